@@ -1,0 +1,112 @@
+# Every tunable of scriptgraph. After a change, `dvc repro` reruns the stages that read it.
+
+sources: data/sample  # a folder with tasks.txt, articles/, captions/, titles/ and labelled/
+
+encoder:
+  model: sentence-transformers/all-MiniLM-L6-v2  # a Sentence Transformers model: hub name or folder
+  revision: main  # a commit here pins the model
+  int8: true  # on a CPU, embed narration with 8-bit weights
+
+cluster:
+  scheduler: null  # a Dask scheduler, such as tcp://127.0.0.1:8786; null works on this machine
+
+library:
+  keyword_share: 0.85  # share of the task's keywords that an article's title must hold
+  relaxed_keyword_share: 0.75  # used instead when that finds fewer than `articles`
+  articles: 10  # the most articles for a task
+  topic_similarity: 0.8  # least cosine for an article whose title is not the task's own
+  simplify: false  # shorten steps with `simplifier`
+  simplifier: google/flan-t5-small  # a seq2seq model: hub name or folder
+  edit_distance: 0.1  # steps nearer than this are one step
+  paraphrase_similarity: 0.72  # least cosine at which steps of different methods merge
+  never_together:  # no path holds a step naming a key and a step naming one of its values
+    bleach: [ammonia, vinegar, lemon, acid, peroxide, alcohol]
+    peroxide: [vinegar]
+
+labels:
+  method: ordered  # or `paper`: greedy matching, which drops the labels that it cannot match
+  k1: 0.35  # `paper`: least cosine of a match
+  confidence: 0.75  # `ordered`: a label whose match scores less stays a step in its own words
+
+retrieve:
+  k2: 0.75  # least cosine between a video's title and the task
+
+narration:
+  method: joint  # or `paper`: each window goes to its nearest step
+  stop_words: [subscribe, subscribed, subscribers, channel, sponsor, sponsored, patreon, instagram, facebook]
+  window_words: 10  # a cue grows by its neighbours until it has more words than this
+  k3: 0.4  # `paper`: least cosine between a window and a step
+  topic_similarity: 0.45  # `joint`: a video whose best windows are less like the steps is about something else
+  presence: 0.5  # `joint`: a step less likely than this to have been done is skipped
+  min_support: 0.15  # `joint`: an article's step is kept when this share of the videos speak of it
+  max_steps: 20  # the best supported steps are kept
+
+split:
+  train_share: 0.4  # by a hash of the video id; the other videos are held out for evaluation
+
+train:
+  model: bart  # bart, bart-paper or markov
+  seed: 0
+  markov:
+    spread: 0.8  # prior standard deviation of the weights; smaller is smoother
+    narrated_weight: 0.2  # worth of a narrated path in a task that has labelled ones too
+  bart:
+    checkpoint: facebook/bart-base  # hub name or folder
+    revision: main
+    spelling: pointer  # how the decoder writes a step: pointer (one position), text or marker
+    normalise: allowed  # over the symbols that may come next, or over the whole `vocabulary`
+    frozen: [embeddings, encoder]  # of: embeddings, encoder
+    pretrain_epochs: 6
+    epochs: 10
+    patience: 4  # epochs without a better validation loss before stopping
+    validation_share: 0.12  # paths set aside for stopping and for the mixture's weight
+    learning_rate: 1.0e-4
+    warmup_steps: 20
+    dropout: 0.0
+    paths_per_tree: 40  # paths of one task that share an encoded library and a prefix tree
+    batch: 1  # trees an update
+    gpu_batch: 4  # the same on a GPU, in one padded pass
+    path_loss: 0.1  # weight of the path-level contrastive loss; 0 leaves it out
+    temperature: 0.1
+    negatives: 6
+    mixed_precision: true  # bf16 where the device has it
+    mix: true  # mix with `markov`, by a weight fitted on the validation paths
+  bart-paper:  # Zhou et al., appendix A.2
+    checkpoint: facebook/bart-base
+    revision: main
+    spelling: text
+    normalise: vocabulary
+    frozen: []
+    pretrain_epochs: 50
+    epochs: 50  # the length of the paper's curriculum
+    patience: 50
+    validation_share: 0.0
+    learning_rate: 2.0e-5
+    warmup_steps: 1000
+    dropout: 0.1
+    paths_per_tree: 1
+    batch: 32
+    gpu_batch: 32
+    path_loss: 0.1
+    temperature: 0.1
+    negatives: 6
+    mixed_precision: false
+    mix: false
+
+predict:
+  beams: 8  # completions weighed against each other for a query
+
+decode:
+  method: sample  # or `beam`, the paper's; `bart-paper` always uses `beam`
+  samples: 400
+  beams: 40
+  edge_threshold: 0.175  # an edge that no more than this share of paths take is cut
+  step_threshold: 0.1  # a step that no more than this share of paths take is left out of the drawing
+
+relations:
+  min_videos: 4  # with fewer, a graph claims no relation and says so
+  min_share: 0.1  # a relation is claimed when the 95% interval of its share lies above this
+
+reground:
+  cron: "0 * * * *"  # when `reground/new-videos` runs
+  retrain_share: 0.1  # it goes on to training once more than this share of the paths is new

@@ -1,0 +1,3 @@
+from scriptgraph.cli import main
+
+main()

@@ -1,0 +1,128 @@
+"""The public API: ask a graph or a model what comes next, in your own words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import networkx as nx
+
+from scriptgraph.core.config import load_params, validated
+from scriptgraph.graphs.exports import to_networkx
+from scriptgraph.graphs.lookup import find_step
+from scriptgraph.graphs.querying import Changes, Check, check_path, compare, graph_scorer
+from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.models.fitted import Fitted, check_format, read_model
+from scriptgraph.models.protocol import Scorer
+from scriptgraph.models.search import Prediction, predict
+from scriptgraph.core.records import Query, Route, first_occurrences
+from scriptgraph.sources.json_files import read_json
+
+Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
+
+
+@dataclass(frozen=True, slots=True)
+class NextStep:
+    """The probabilities of all next steps fall short of 1 by the chance that the task is finished."""
+
+    id: int
+    text: str
+    probability: float
+
+
+def _path(done: Done, steps: Sequence[str]) -> Route:
+    return first_occurrences(find_step(said, steps) for said in ([done] if isinstance(done, str) else done))
+
+
+def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], list[str]]:
+    answer: Prediction = predict(scorer, [_path(done, steps)], load_params().predict.beams)[0]
+    following = [NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance]
+    return following, [] if answer.finished > 0.5 else [steps[step] for step in answer.completion]
+
+
+class Graph:
+    """A graph script. Get one from `load_graph`."""
+
+    def __init__(self, file: GraphFile) -> None:
+        self._file = file
+
+    @property
+    def task(self) -> str:
+        return self._file.task
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """The steps' texts; a step's id is its position."""
+        return tuple(step.text for step in self._file.steps)
+
+    @property
+    def optional(self) -> tuple[int, ...]:
+        return self._file.optional
+
+    @property
+    def interchangeable(self) -> tuple[tuple[int, int], ...]:
+        return self._file.interchangeable
+
+    @property
+    def requires(self) -> tuple[tuple[int, int], ...]:
+        return self._file.requires
+
+    def to_networkx(self) -> nx.DiGraph:
+        """Nodes are step ids, `START` and `END`, each with its `text`. Edges have `weight`, `weak` and `videos`."""
+        return to_networkx(self._file)
+
+    def next_steps(self, done: Done = ()) -> list[NextStep]:
+        """The steps that may come next, likeliest first."""
+        return _ask(graph_scorer(self._file), self.steps, done)[0]
+
+    def complete(self, done: Done = ()) -> list[str]:
+        """The rest of the task; nothing, if it is more likely finished than not."""
+        return _ask(graph_scorer(self._file), self.steps, done)[1]
+
+    def check(self, done: Done, *, finished: bool = True) -> Check:
+        """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
+        return check_path(self._file, _path(done, self.steps), finished)
+
+    def compare(self, newer: "Graph") -> Changes:
+        return compare(self._file, newer._file)
+
+
+class Model:
+    """A trained path model. Get one from `load_model`."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    @property
+    def tasks(self) -> dict[str, tuple[str, ...]]:
+        """The tasks that it was trained on, with their steps."""
+        return {name: task.steps for name, task in self._fitted.tasks.items()}
+
+    def _ask(self, task: str, done: Done, steps: Sequence[str] | None) -> tuple[list[NextStep], list[str]]:
+        library = self._fitted.library_for(Query(task, (), tuple(steps) if steps else None), str(self._fitted.folder))
+        return _ask(self._fitted.scorer(library), library.steps, done)
+
+    def next_steps(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[NextStep]:
+        """The steps that may come next, likeliest first. Give `steps` for a task that it has not seen."""
+        return self._ask(task, done, steps)[0]
+
+    def complete(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[str]:
+        """The rest of the task; nothing, if it is more likely finished than not."""
+        return self._ask(task, done, steps)[1]
+
+
+def read_graph_file(path: Path) -> GraphFile:
+    document = read_json(path)
+    check_format(document, path, "graph")
+    return validated(GraphFile, document, path)
+
+
+def load_graph(path: str | PathLike[str]) -> Graph:
+    return Graph(read_graph_file(Path(path)))
+
+
+def load_model(folder: str | PathLike[str]) -> Model:
+    return Model(read_model(Path(folder)))
+
+
+__all__ = ["Changes", "Check", "Graph", "Model", "NextStep", "load_graph", "load_model"]

@@ -1,0 +1,231 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from scriptgraph.core.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
+
+if TYPE_CHECKING:
+    from scriptgraph.core.config import Params
+
+app = typer.Typer(
+    help="Graph scripts of sequential, optional and interchangeable steps, from how-to articles and videos.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+Settings = Annotated[list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")]
+ModelName = Annotated[str | None, Option(metavar="NAME", help="bart (the default), bart-paper or markov.")]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
+
+
+def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
+    from scriptgraph.core.config import load_params, parse_settings
+
+    return load_params(None, parse_settings(settings or []) | {key: value for key, value in (flags or {}).items() if value})
+
+
+def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
+    from scriptgraph.core.files import to_json
+
+    for record in records:
+        typer.echo(to_json(record, indent).encode())
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    tasks: Annotated[Path | None, Option(help="Task names, one a line.")] = None,
+    wikihow: Annotated[list[Path] | None, Option(help="A wikiHow CSV, or Markdown procedures.")] = None,
+    captions: Annotated[list[Path] | None, Option(help="A caption file, or a folder of them.")] = None,
+    titles: Annotated[list[Path] | None, Option(help="A table of video_id and title, or HowTo100M_v1.csv.")] = None,
+    crosstask: Annotated[list[Path] | None, Option(help="The CrossTask release, as a zip or a folder.")] = None,
+    labels: Annotated[list[Path] | None, Option(help="A table of task, video, start, end and label.")] = None,
+    model: ModelName = None,
+) -> None:
+    """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
+    from scriptgraph.commands.creating import create_workspace
+
+    given = {"articles": wikihow or [], "captions": captions or [], "titles": titles or [], "labelled": (crosstask or []) + (labels or [])}
+    create_workspace(folder, tasks, given, model)
+    typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
+
+
+@app.command()
+def check(everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False) -> None:
+    """Check this workspace's inputs and params, without loading a model."""
+    from scriptgraph.commands.checking import Checkup
+    from scriptgraph.workspace.layout import open_workspace
+
+    checkup = Checkup(open_workspace(), everything)
+    try:
+        checkup.run()
+    finally:
+        typer.echo("\n".join(checkup.lines))
+    if checkup.faults:
+        raise ScriptgraphError("\n".join(checkup.faults))
+
+
+@app.command()
+def serve() -> None:
+    """Serve this workspace's Prefect deployments, starting a local server if none answers."""
+    from scriptgraph_flows.serving import serve_workspace
+
+    serve_workspace()
+
+
+@app.command()
+def ground(
+    captions: Annotated[list[Path], Argument(help="Caption files, or folders of them.")],
+    steps: Annotated[Path, Option(help="The steps, one a line, in article order.")],
+    task: Annotated[str, Option(help="The task's name, which each record then carries.")] = "",
+    method: Annotated[str | None, Option(metavar="NAME", help="joint (the default) or paper.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Find the steps in narrated videos. Prints JSON Lines."""
+    from scriptgraph.commands import grounding
+
+    _print_json(grounding.ground(steps, task, captions, _params(settings, {"narration.method": method})))
+
+
+@app.command()
+def fit(
+    paths: Annotated[Path, Argument(help="A path set, as JSON Lines.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    model: ModelName = None,
+    pretrain: Annotated[Path | None, Option(help="A path set of narrated videos, to train on first.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Train a path model. If it is stopped, the same command goes on from the last checkpoint."""
+    from scriptgraph.commands import modelling
+
+    modelling.fit(paths, pretrain, out, _params(settings, {"train.model": model}))
+
+
+@app.command()
+def predict(model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None) -> None:
+    """Rank the next steps and complete each query. Prints JSON Lines."""
+    from scriptgraph.commands import modelling
+
+    _print_json(modelling.predict(model, queries, _params(settings)))
+
+
+@app.command()
+def graph(model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None) -> None:
+    """Decode each task's graph, as JSON, SVG, DOT, Mermaid and GraphML."""
+    from scriptgraph.commands import modelling
+
+    modelling.graph(model, out, _params(settings))
+
+
+@app.command("next")
+def next_steps(
+    source: Annotated[Path, Argument(metavar="GRAPH|MODEL")],
+    done: Done = None,
+    task: Annotated[str | None, Option(help="For a model: which task.")] = None,
+    steps: Annotated[Path | None, Option(help="For a task that the model has not seen: its steps, one a line.")] = None,
+) -> None:
+    """Say what comes next, and how to finish. Prints JSON."""
+    from scriptgraph.commands import asking
+
+    _print_json([asking.next_steps(source, done or [], task, steps)], indent=1)
+
+
+@app.command()
+def verify(
+    graph: Path, done: Done = None, unfinished: Annotated[bool, Option("--unfinished", help="More steps are to come.")] = False
+) -> None:
+    """Look for missing and misordered steps. Prints JSON, and exits with 3 if there are any."""
+    from scriptgraph.commands import asking
+
+    verdict = asking.verify(graph, done or [], not unfinished)
+    _print_json([verdict], indent=1)
+    raise typer.Exit(0 if verdict["ok"] else 3)
+
+
+@app.command()
+def diff(old: Path, new: Path) -> None:
+    """Compare two versions of a graph, or of a folder of graphs."""
+    from scriptgraph.commands.asking import differences, read_graphs
+
+    typer.echo(differences(read_graphs(old), read_graphs(new)))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a graph file."""
+    from scriptgraph.graphs.schema import GraphFile
+
+    _print_json([{"$schema": "https://json-schema.org/draft/2020-12/schema"} | GraphFile.model_json_schema()], indent=1)
+
+
+@app.command()
+def sheet(graphs: Path, out: Annotated[Path, Option(help="The folder to write.")], seed: int = 0) -> None:
+    """Write a blind sheet of true/false questions for raters, and its key."""
+    from scriptgraph.commands.asking import read_graphs
+    from scriptgraph.evaluation.questions import write_sheet
+
+    count = write_sheet(list(read_graphs(graphs).values()), out, seed)
+    typer.echo(f"{count} questions in {out / 'sheet.csv'}. Keep {out / 'key.csv'} from the raters.", err=True)
+
+
+@app.command()
+def tally(
+    key: Path,
+    sheets: Annotated[list[Path], Argument(help="One returned sheet for each rater.")],
+    categories: Annotated[Path | None, Option(help="A table of task and category.")] = None,
+) -> None:
+    """Score the raters' sheets by relation and by category. Prints JSON."""
+    from scriptgraph.evaluation.ratings import score_sheets
+
+    _print_json([score_sheets(key, sheets, categories)], indent=1)
+
+
+@app.command()
+def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recently; 0 keeps nothing.")] = 30) -> None:
+    """Remove old entries from this workspace's cache of embeddings and results."""
+    from scriptgraph.embedding.cache import Cache
+    from scriptgraph.workspace import layout, turns
+
+    layout.require_workspace()
+    with turns.turn("stage"):
+        typer.echo(f"Removed {Cache(layout.CACHE).prune(days):,} entries.", err=True)
+
+
+@app.command(hidden=True)
+def stage(name: str) -> None:
+    """Run one stage of dvc.yaml. DVC calls this."""
+    from importlib import import_module
+    from importlib.util import find_spec
+
+    from scriptgraph.workspace import layout, turns
+
+    if not name.isidentifier() or not find_spec(f"scriptgraph.stages.{name}"):
+        raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
+    turns.end_with_parents()
+    layout.require_workspace()
+    with turns.turn("stage"):
+        params = layout.open_workspace()
+        import_module(f"scriptgraph.stages.{name}").run(params)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    log = logging.getLogger("scriptgraph")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except (ScriptgraphError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(PASSING_FAULT_EXIT if isinstance(error, PassingFault) else 1)

@@ -1,0 +1,51 @@
+"""`scriptgraph next`, `verify` and `diff`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from scriptgraph.api import load_graph, load_model, read_graph_file
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.graphs.querying import compare
+from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.sources.pathsets import read_steps
+
+
+def _ids_or_words(done: Sequence[str]) -> list[str | int]:
+    return [int(said) if said.isdecimal() else said for said in done]
+
+
+def next_steps(source: Path, done: Sequence[str], task: str | None, steps: Path | None) -> dict[str, object]:
+    said = _ids_or_words(done)
+    if not source.is_dir():
+        graph = load_graph(source)
+        following, completion = graph.next_steps(said), graph.complete(said)
+    elif task is None:
+        raise ScriptgraphError(f"{source} is a model, which knows several tasks. Name one with --task.")
+    else:
+        model, texts = load_model(source), read_steps(steps) if steps else None
+        following, completion = model.next_steps(task, said, steps=texts), model.complete(task, said, steps=texts)
+    return {
+        "next": [asdict(step) | {"probability": round(step.probability, 4)} for step in following],
+        "finished": round(max(0, 1 - sum(step.probability for step in following)), 4),
+        "completion": completion,
+    }
+
+
+def verify(graph: Path, done: Sequence[str], finished: bool) -> dict[str, object]:
+    check = load_graph(graph).check(_ids_or_words(done), finished=finished)
+    return {"ok": check.ok, **asdict(check)}
+
+
+def read_graphs(path: Path) -> dict[str, GraphFile]:
+    return {graph.task: graph for graph in map(read_graph_file, sorted(path.glob("*.json")) if path.is_dir() else [path])}
+
+
+def differences(old: dict[str, GraphFile], new: dict[str, GraphFile]) -> str:
+    lines = []
+    for task in sorted(old | new):
+        if task not in old or task not in new:
+            lines.append(f"{task}: {'new graph' if task in new else 'graph removed'}")
+        elif changes := str(compare(old[task], new[task])):
+            lines += [f"{task}:", *(f"  {line}" for line in changes.splitlines())]
+    return "\n".join(lines) or "No graph changed."

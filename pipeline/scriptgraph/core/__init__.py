@@ -1,0 +1,1 @@
+"""What every other package uses: records, parameters, errors and a little plumbing."""

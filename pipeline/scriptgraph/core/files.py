@@ -1,0 +1,82 @@
+"""Writing that is whole or absent, and content digests."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from safetensors import SafetensorError
+
+from scriptgraph.core.errors import ScriptgraphError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or folder under. It takes the place of `path` if the block ends well."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    remove(partial)
+    try:
+        yield partial
+        if partial.is_dir():
+            remove(path)
+        partial.replace(path)
+    except (OSError, SafetensorError) as error:
+        raise ScriptgraphError(f"{path} could not be written ({error}). Make room or mend that, and run again.") from None
+    finally:
+        remove(partial)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    return value.model_dump(mode="json", by_alias=True) if isinstance(value, BaseModel) else asdict(value)
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False, default=_plain)
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, to_json(value, indent=1) + "\n")
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(to_json(values).encode()).hexdigest()[:32]
+
+
+def digest_files(*paths: Path) -> str:
+    """A digest of files' content, for keys that must change when code or a local model does."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(digests)
+
+
+def digest_code(*folders: str) -> str:
+    """A digest of these subpackages and `core`, so that no cached result outlives its code."""
+    return digest_files(*(file for folder in ("core", *folders) for file in sorted((PACKAGE / folder).rglob("*.py"))))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,76 @@
+"""What sentence embeddings miss in English: which words carry meaning, and which contradict each other."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from zlib import crc32
+
+import snowballstemmer
+from slugify import slugify
+
+_SMALL_WORDS = """a an the to of and or in on into onto with without for from at by as so if then than that this these
+    those it its is are be been was will your you yours i we my our they their them all some any each how no not
+    s re m ll t ve d"""
+_SMALL = frozenset(_SMALL_WORDS.split())
+
+# Each entry is two sides; a word from one contradicts a word from the other.
+_OPPOSITES = """raise lift up / lower down; open / close shut seal; tighten tight screw / loosen loose unscrew;
+    remove withdraw detach unplug / insert reinsert replace attach install put place close add pour;
+    cool chill freeze cold / cook heat warm boil hot; wet / dry; fill / empty drain; lock / unlock; wrap / unwrap;
+    fold / unfold; push / pull; left / right; front / rear; inside indoor / outside outdoor; start / stop;
+    living live real natural / artificial fake faux plastic synthetic; plant grow / kill; wash / rinse"""
+
+_stemmer, _stemming = snowballstemmer.stemmer("english"), threading.Lock()
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    with _stemming:  # the stemmer keeps its state in itself
+        return str(_stemmer.stemWord(word))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def stems(text: str) -> set[str]:
+    """The stems of the words that carry meaning."""
+    return {stem(word) for word in words(text) if word not in _SMALL}
+
+
+_SIDES = [tuple(stems(side) for side in entry.split("/")) for entry in _OPPOSITES.split(";")]
+
+
+def negated(text: str) -> set[str]:
+    """What the text says to do without: up to two words after `without` or `no`."""
+    found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
+    kept = ([word for word in words(phrase) if word not in _SMALL and word not in ("using", "getting")][:2] for phrase in found)
+    return {stem(word) for phrase in kept for word in phrase}
+
+
+def contradicts(first: str, second: str) -> bool:
+    """Whether one says raise and the other lower, or one says with and the other without."""
+    ours, theirs = stems(first), stems(second)
+    for one, other in _SIDES:
+        sides = [(bool(one & text), bool(other & text)) for text in (ours, theirs)]
+        if sorted(sides) == [(False, True), (True, False)]:
+            return True
+    return bool((negated(first) ^ negated(second)) & ours & theirs)
+
+
+def bare_title(title: str) -> str:
+    return re.sub(r"^how\s+to\s+", "", " ".join(title.split()), flags=re.IGNORECASE)
+
+
+def task_key(name: str) -> str:
+    """Equal for the spellings of one task's name."""
+    return bare_title(name).casefold().replace("’", "'")
+
+
+def slugs(names: Iterable[str]) -> dict[str, str]:
+    """A file name for each task. Names with the same slug each get a suffix of their own."""
+    plain = {name: slugify(re.sub("['’]", "", name), max_length=80) or "task" for name in names}
+    uses = Counter(plain.values())
+    return {name: slug if uses[slug] == 1 else f"{slug}-{crc32(name.encode()):08x}" for name, slug in plain.items()}

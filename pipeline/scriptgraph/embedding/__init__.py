@@ -1,0 +1,1 @@
+"""Sentence embeddings: fast on a CPU, and computed once."""

@@ -1,0 +1,77 @@
+"""Running the encoder: ONNX Runtime on a CPU, Sentence Transformers on a GPU."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from scriptgraph.core.files import replacing
+from scriptgraph.core.hub import best_device, fetch
+from scriptgraph.core.progress import log
+
+_BATCH = 16
+_loading, _gpu = threading.Lock(), threading.Lock()
+Backend = Callable[[Sequence[str]], np.ndarray]
+
+
+def _onnx(name: str, revision: str, int8: bool) -> Backend:
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    snapshot = fetch(name, revision)
+    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-1-{snapshot.revision}"
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            log.info("Converting %s for this CPU, once", name)
+            from scriptgraph.embedding.export import export
+
+            with replacing(folder) as partial:
+                export(snapshot.folder, partial)
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a video to each core is faster than all cores on one
+    session = onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+    def run(texts: Sequence[str]) -> np.ndarray:
+        tokens = [tokenizer.encode(text).ids for text in texts]
+        order = sorted(range(len(texts)), key=lambda text: len(tokens[text]))
+        vectors = []
+        for _, alike in groupby(order, lambda text: len(tokens[text])):  # one length to a batch: no padding
+            ids = np.array([tokens[text] for text in alike], dtype=np.int64)
+            for batch in np.array_split(ids, -(-len(ids) // _BATCH)):
+                vectors.append(session.run(None, {"input_ids": batch, "attention_mask": np.ones_like(batch)})[0])
+        return np.concatenate(vectors)[np.argsort(order)]
+
+    return run
+
+
+def _torch(name: str, revision: str, device: str) -> Backend:
+    from sentence_transformers import SentenceTransformer
+
+    model: Any = SentenceTransformer(str(fetch(name, revision).folder), device=device)
+
+    def run(texts: Sequence[str]) -> np.ndarray:
+        with _gpu:
+            return np.asarray(model.encode(list(texts), batch_size=256, show_progress_bar=False))
+
+    return run
+
+
+@cache
+def _backend(name: str, revision: str, int8: bool) -> Backend:
+    device = best_device()
+    return _onnx(name, revision, int8) if device == "cpu" else _torch(name, revision, device)
+
+
+def embed(name: str, revision: str, int8: bool, texts: Sequence[str]) -> np.ndarray:
+    """Unit vectors in half precision, which is how they are cached."""
+    with _loading:
+        backend = _backend(name, revision, int8)
+    vectors = backend(texts)
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)

@@ -1,0 +1,31 @@
+"""Where shards run: on this machine's cores, or on a Dask cluster."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from scriptgraph.core.errors import PassingFault
+from scriptgraph.core.files import cores
+
+
+@contextmanager
+def open_executor(scheduler: str | None) -> Iterator[Executor]:
+    if scheduler is None:
+        threads = ThreadPoolExecutor(cores())
+        try:
+            yield threads
+        finally:
+            threads.shutdown(cancel_futures=True)
+        return
+
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(scheduler, timeout=20)
+    except (OSError, ValueError) as error:
+        raise PassingFault(f"No Dask scheduler at {scheduler}. Start it, or set cluster.scheduler to null.") from error
+    try:
+        with client:
+            yield client.get_executor(pure=False)
+    except KilledWorker as error:
+        raise PassingFault(f"Dask workers at {scheduler} keep dying. See their logs, then run again.") from error

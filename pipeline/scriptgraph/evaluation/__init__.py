@@ -1,0 +1,1 @@
+"""Scores on held-out videos, and sheets for human raters."""

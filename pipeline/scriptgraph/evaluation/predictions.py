@@ -1,0 +1,38 @@
+"""Next step prediction and partial sequence completion (section 4.2 of the paper)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from rapidfuzz.distance import Levenshtein
+
+from scriptgraph.core.records import Route
+
+Scores = dict[str, float]
+
+
+def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
+    """Each distinct beginning of a path, with all the ways that paths went on from it."""
+    rests = defaultdict(set)
+    for path in paths:
+        for cut in range(1, len(path)):
+            rests[path[:cut]].add(path[cut:])
+    return dict(rests)
+
+
+def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Route]) -> Scores:
+    right, top = {rest[0] for rest in rests}, ranked[:3]
+    hits = len(right.intersection(top))
+    return {
+        "next_acc1": float(top[0] in right),
+        "next_precision3": hits / len(top),
+        "next_recall3": hits / len(right),
+        "next_f1_3": 2 * hits / (len(top) + len(right)),
+        "completion_acc1": float(tuple(completion) in rests),
+        "edit_distance": min(Levenshtein.distance(completion, rest) for rest in rests),
+        "normalized_edit_distance": min(Levenshtein.normalized_distance(completion, rest) for rest in rests),
+    }
+
+
+def mean_scores(rows: Sequence[Scores]) -> Scores:
+    return {name: round(fmean(row[name] for row in rows), 4) for name in rows[0]} if rows else {}

@@ -1,0 +1,1 @@
+"""From paths to a graph script, its relations, and its exports."""

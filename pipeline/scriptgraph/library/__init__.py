@@ -1,0 +1,1 @@
+"""From articles to a library of short, distinct steps."""

@@ -1,0 +1,56 @@
+"""Merging steps that say the same thing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from scriptgraph.core.config import LibraryParams
+from scriptgraph.core.wording import contradicts, stems, words
+
+_WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
+_SHARED_WORDS = 0.6
+
+
+def _same_but_for_spelling(first: str, second: str, params: LibraryParams) -> bool:
+    if Levenshtein.normalized_distance(first.lower(), second.lower(), weights=_WEIGHTS) >= params.edit_distance:
+        return False
+    # One letter is a slip in a long word, but all the difference in `cool` and `cook`, or `3` and `8`.
+    return all(len(word) > 5 for word in stems(first) ^ stems(second))
+
+
+def says_the_same(first: str, second: str, cosine: float, params: LibraryParams) -> bool:
+    ours, theirs = stems(first), stems(second)
+    if cosine < params.paraphrase_similarity or not ours or not theirs or contradicts(first, second):
+        return False
+    if len(ours - theirs) == len(theirs - ours) == 1 and len(ours) <= 3 and cosine < 0.9:
+        return False  # `Add the salt` and `Add the sugar`: the one word that differs is the point
+    return len(ours & theirs) >= _SHARED_WORDS * min(len(ours), len(theirs))
+
+
+def group_steps(texts: Sequence[str], methods: Sequence[int], vectors: np.ndarray, params: LibraryParams) -> list[list[int]]:
+    """Groups in order of first appearance. An author who lists two steps in one method means two steps."""
+    cosines = vectors @ vectors.T
+
+    def alike(a: int, b: int) -> bool:
+        if contradicts(texts[a], texts[b]):
+            return False
+        if _same_but_for_spelling(texts[a], texts[b], params):
+            return True
+        return methods[a] != methods[b] and says_the_same(texts[a], texts[b], cosines[a, b], params)
+
+    groups = {step: [step] for step in range(len(texts))}
+    home = list(range(len(texts)))
+    near = np.argwhere(np.triu(cosines > 0.5, 1)).tolist()
+    for a, b in sorted(near, key=lambda pair: -round(float(cosines[pair[0], pair[1]]), 3)):
+        first, second = sorted((home[a], home[b]))
+        if first != second and all(alike(x, y) for x in groups[first] for y in groups[second]):
+            for step in groups[second]:
+                home[step] = first
+            groups[first] += groups.pop(second)
+    return list(groups.values())
+
+
+def clearest(group: Sequence[int], texts: Sequence[str]) -> int:
+    """The shortest wording that still has a verb and an object."""
+    return min(group, key=lambda step: (len(stems(texts[step])) < 2, len(words(texts[step])), step))

@@ -1,0 +1,1 @@
+"""Path models: what people do next, given what they have done."""

@@ -1,0 +1,1 @@
+"""BART, trained and decoded on prefix trees of paths."""

@@ -1,0 +1,155 @@
+"""A trained model and its folder."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from scriptgraph.core.config import DecodeParams, MarkovParams, Recipe, validated
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.files import digest, write_json, write_text
+from scriptgraph.models.markov import Markov, TaskCounts, fit_markov
+from scriptgraph.models.mixture import mixed
+from scriptgraph.models.protocol import PathModel, Scorer
+from scriptgraph.models.search import without_conflicts
+from scriptgraph.core.records import PathSet, Query
+from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.pathsets import check_ids
+
+MANIFEST, NETWORK, _COUNTS = "model.json", "network", "counts.safetensors"
+
+
+class Manifest(BaseModel):
+    format: Literal[1]
+    model: str
+    seed: int
+    markov: MarkovParams
+    recipe: Recipe | None
+    revision: str  # of the checkpoint that training began from
+    training: str  # a digest of the data, settings and code
+    bart_weight: float
+    scores: dict[str, float]
+    history: list[dict[str, Any]]
+    tasks: list[PathSet]
+
+
+@cache
+def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
+    from scriptgraph.models.bart.network import Network
+    from scriptgraph.models.bart.scoring import Bart
+
+    try:
+        return Bart(Network(folder, Recipe.model_validate_json(recipe)))
+    except (OSError, SafetensorError) as error:
+        raise ScriptgraphError(f"{folder} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Fitted:
+    folder: Path
+    manifest: Manifest
+    markov: Markov
+
+    @property
+    def tasks(self) -> dict[str, PathSet]:
+        return {task.task: task for task in self.manifest.tasks}
+
+    @property
+    def bart(self) -> PathModel | None:
+        recipe = self.manifest.recipe
+        return _load_bart(self.folder / NETWORK, recipe.model_dump_json(), self.manifest.training) if recipe else None
+
+    def scorer(self, library: PathSet) -> Scorer:
+        weight = self.manifest.bart_weight
+        if not (bart := self.bart):
+            scorer = self.markov.scorer(library)
+        elif weight < 1 and self.markov.knows(library):
+            scorer = mixed(bart.scorer(library), self.markov.scorer(library), weight)
+        else:
+            scorer = bart.scorer(library)
+        return without_conflicts(scorer, len(library.steps), library.conflicts)
+
+    def recounted(self, labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> "Fitted":
+        """The same network, with `markov` fitted on other paths."""
+        return replace(self, markov=fit_markov(labelled, narrated, self.manifest.markov))
+
+    def decoding(self, params: DecodeParams) -> DecodeParams:
+        """The paper's model is decoded the paper's way."""
+        return params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
+
+    def fingerprint(self, library: PathSet) -> str:
+        """Changes when the answers for this task might. Without a network, other tasks do not matter."""
+        counts = self.markov.tasks.get((library.task, library.steps))
+        arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
+        return digest(library.steps, library.conflicts, arrays, self.manifest.recipe and self.manifest.training)
+
+    def library_for(self, query: Query, where: str) -> PathSet:
+        known = self.tasks.get(query.task)
+        if query.steps is not None and (known is None or known.steps != query.steps):
+            known = PathSet(query.task, query.steps)
+        if known is None:
+            raise ScriptgraphError(f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`.")
+        check_ids(query.prefix, len(known.steps), where)
+        return known
+
+
+def _card(manifest: Manifest) -> str:
+    start = f"`{manifest.recipe.checkpoint}` at {manifest.revision}" if manifest.recipe else "no pretrained network"
+    return "\n".join(
+        [
+            f"# scriptgraph path model: {manifest.model}\n",
+            f"Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the settings and the data.\n",
+            f"- Tasks: {len(manifest.tasks)}",
+            f"- Paths: {sum(len(task.paths) for task in manifest.tasks)}",
+            f"- Weight of BART against `markov`: {manifest.bart_weight}",
+            *(f"- {name.replace('_', ' ').capitalize()}: {value}" for name, value in manifest.scores.items()),
+            "\nLosses are in nats for each choice of a next step. Use it with `scriptgraph predict` or `scriptgraph graph`.\n",
+        ]
+    )
+
+
+def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
+    """Everything but the network, which training writes."""
+    arrays = {
+        f"{number}/{part.name}": getattr(counts, part.name)
+        for number, task in enumerate(manifest.tasks)
+        if (counts := markov.tasks.get((task.task, task.steps)))
+        for part in fields(counts)
+    }
+    save_file(arrays, folder / _COUNTS)
+    write_text(folder / "README.md", _card(manifest))
+    write_json(folder / MANIFEST, manifest)
+    for weights in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
+
+
+def check_format(document: Any, path: Path, kind: str) -> None:
+    version = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise ScriptgraphError(f"{path}: not a scriptgraph {kind}. Check the path.")
+    if version > 1:
+        raise ScriptgraphError(f"{path}: format {version} is from a later scriptgraph. Upgrade it.")
+
+
+def read_model(folder: Path) -> Fitted:
+    if not (folder / MANIFEST).is_file():
+        raise ScriptgraphError(f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`.")
+    document = read_json(folder / MANIFEST)
+    check_format(document, folder / MANIFEST, "model")
+    manifest = validated(Manifest, document, folder / MANIFEST)
+    try:
+        arrays = load_file(folder / _COUNTS)
+    except (OSError, SafetensorError) as error:
+        raise ScriptgraphError(f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+    counts = {
+        (task.task, task.steps): TaskCounts(*(arrays[f"{number}/{part.name}"] for part in fields(TaskCounts)))
+        for number, task in enumerate(manifest.tasks)
+        if f"{number}/weights" in arrays
+    }
+    return Fitted(folder.resolve(), manifest, Markov(counts))

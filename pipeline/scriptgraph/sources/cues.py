@@ -1,0 +1,57 @@
+"""Turning raw caption text into cues that hold each spoken word once."""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Cue
+from scriptgraph.sources.tables import seconds
+from scriptgraph.sources.text import Skipped
+
+MAX_CUES = 100_000  # about three days of speech
+_MAX_SECONDS = 1e7
+_MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>|\{\\[^{}]{0,50}\}", re.IGNORECASE)
+_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|^\s*>>|[\ud800-\udfff]")
+
+
+def _time(value: Any, where: str) -> float:
+    if isinstance(value, str):
+        value = seconds(value, where)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_SECONDS:
+        raise ScriptgraphError(f"{where}: {value!r:.40} is not a time. Give seconds from the video's start.")
+    return round(float(value), 3)
+
+
+def _lines(text: Any) -> list[str]:
+    if isinstance(text, int | float) and text == text:  # a caption such as `350`, which pandas saved as a number
+        text = str(text)
+    if not isinstance(text, str):
+        return []
+    spoken = (" ".join(_SOUNDS.sub(" ", html.unescape(_MARKUP.sub("", line))).split()) for line in text.split("\n"))
+    return [line for line in spoken if line]
+
+
+def make_cues(raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False) -> tuple[Cue, ...]:
+    """Cues from (start, end, text), or from (start, duration, text) if `lasting`."""
+    timed = []
+    for number, (first, second, text) in enumerate(raw, 1):
+        if number > MAX_CUES:
+            raise ScriptgraphError(f"{where}: over the limit of {MAX_CUES:,} cues in a video. Split it.")
+        place = f"{where}, cue {number}"
+        start = _time(first, place)
+        timed.append((start, max(start, round(_time(second, place) + start * lasting, 3)), _lines(text)))
+    cues: list[Cue] = []
+    shown: list[str] = []
+    shown_until = 0.0
+    for start, end, lines in sorted(timed, key=lambda cue: cue[0]):
+        # Rolling captions show the last lines again above the new one. Said again after a pause, a line is new.
+        again = range(min(len(lines), len(shown), 3) if start <= shown_until + 0.5 else 0, 0, -1)
+        repeated = next((count for count in again if lines[:count] == shown[-count:]), 0)
+        if lines[repeated:]:
+            cues.append(Cue(start, end, " ".join(lines[repeated:])))
+        elif not lines:
+            skipped.add("cue without speech", where)
+        shown, shown_until = lines, end
+    return tuple(cues)

@@ -1,0 +1,62 @@
+"""Labelled videos: CrossTask, and plain tables of task, video, start, end and label."""
+
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+from scriptgraph.core.records import Segment, Task
+from scriptgraph.sources import crosstask, tables
+from scriptgraph.sources.text import Skipped, files_in
+from scriptgraph.core.wording import task_key
+
+
+def label_key(label: str) -> str:
+    return " ".join(label.casefold().split()).rstrip(".")
+
+
+def read_label_table(path: Path) -> list[Segment]:
+    return [
+        Segment(" ".join(row.required("task").split()), row.required("video"), *row.span(), " ".join(row.required("label").split()))
+        for row in tables.read_table(path, ("task", "video", "start", "end", "label"))
+    ]
+
+
+def _usual_order(segments: list[Segment]) -> list[str]:
+    videos = defaultdict(list)
+    for segment in sorted(segments, key=lambda segment: (segment.start, segment.label)):
+        videos[segment.video_id].append(label_key(segment.label))
+    places = defaultdict(list)
+    for labels in videos.values():
+        for place, label in enumerate(labels):
+            places[label].append((place + 0.5) / len(labels))
+    spelled = {label_key(segment.label): segment.label for segment in reversed(segments)}
+    return [spelled[label] for label in sorted(places, key=lambda label: (mean(places[label]), label))]
+
+
+def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
+    """The tasks, each with all of its labels, and the segments. Spellings of one task or label are one."""
+    files = files_in(path)
+    releases = [file.parent for file in files if file.name == crosstask.TASKS]
+    named: list[Task] = []
+    segments: list[Segment] = []
+    for source in releases + [file for file in files if not any(file.is_relative_to(folder) for folder in releases)]:
+        if source.is_dir() or source.suffix.lower() == ".zip":
+            tasks, found = crosstask.read_crosstask(source, skipped)
+            named += tasks
+            segments += found
+        elif source.suffix.lower() in tables.SUFFIXES:
+            segments += read_label_table(source)
+        else:
+            skipped.add("neither CrossTask nor a table of labels", source)
+
+    by_task = defaultdict(list)
+    for segment in segments:
+        by_task[task_key(segment.task)].append(segment)
+    known = {task_key(task.name): task for task in named}
+    tasks = []
+    for key in known | by_task:
+        task = known.get(key) or Task(by_task[key][0].task)
+        listed = set(map(label_key, task.labels))
+        others = [label for label in _usual_order(by_task.get(key, [])) if label_key(label) not in listed]
+        tasks.append(Task(task.name, task.article, (*task.labels, *others)))
+    return tasks, segments

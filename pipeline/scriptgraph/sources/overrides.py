@@ -1,0 +1,39 @@
+"""overrides.yaml: a user's corrections to articles, videos, labels and steps."""
+
+from pathlib import Path
+from typing import Literal
+
+from scriptgraph.core.config import Section, read_yaml, validated
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.sources.pathsets import StepTexts
+from scriptgraph.core.wording import task_key
+
+
+class Choice(Section):
+    pin: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Override(Section):
+    articles: Choice = Choice()
+    videos: Choice = Choice()
+    labels: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    steps: StepTexts | None = None
+
+
+class Overrides(Section):
+    format: Literal["1"]
+    tasks: dict[str, Override] = {}  # noqa: RUF012
+
+    def of(self, task: str) -> Override:
+        return next((entry for name, entry in self.tasks.items() if task_key(name) == task_key(task)), Override())
+
+
+def read_overrides(path: Path) -> Overrides:
+    document = read_yaml(path, "base")  # every value stays text, so that ids such as 007 and 1e5 survive
+    if isinstance(document, dict) and not document.get("tasks"):
+        document = {"format": "1"} | document | {"tasks": {}}
+    overrides = validated(Overrides, document, path)
+    if len(set(map(task_key, overrides.tasks))) < len(overrides.tasks):
+        raise ScriptgraphError(f"{path}: two entries under `tasks` name the same task. Join them.")
+    return overrides

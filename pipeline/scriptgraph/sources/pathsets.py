@@ -1,0 +1,109 @@
+"""Step lists, path sets and queries, and the paper's released sequence files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StrictInt
+
+from scriptgraph.core.config import validated
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, PathSet, Query, first_occurrences
+from scriptgraph.sources.json_files import first_character, read_json, read_json_lines
+from scriptgraph.sources.text import Skipped, read_lines
+
+StepTexts = Annotated[
+    tuple[Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)], ...], Field(min_length=1, max_length=MAX_STEPS)
+]
+Ids = tuple[StrictInt, ...]
+
+
+class _Steps(BaseModel):
+    steps: StepTexts
+
+
+class _PathSet(_Steps):
+    task: str = Field(pattern=r"\S")
+    paths: tuple[Ids, ...]
+    linear: tuple[Ids, ...] | None = None
+    conflicts: tuple[tuple[StrictInt, StrictInt], ...] = ()
+
+
+class _Query(BaseModel):
+    task: str
+    prefix: Ids
+    steps: StepTexts | None = None
+
+
+def check_ids(ids: Iterable[int], size: int, where: str) -> None:
+    for step in ids:
+        if not 0 <= step < size:
+            raise ScriptgraphError(f"{where}: there is no step {step}. Ids are positions in `steps`, from 0 to {size - 1}.")
+
+
+def read_steps(path: Path) -> tuple[str, ...]:
+    unnumbered = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path)]
+    return validated(_Steps, {"steps": unnumbered}, path).steps
+
+
+def _sequences(path: Path) -> list[list[str]]:
+    entries = read_json(path)
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        raise ScriptgraphError(f"{path}: a path set is JSON Lines. Write one object a line, with no list around them.")
+    return [[step.strip() for step in entry.split("<->") if step.strip()] for entry in entries]
+
+
+def _read_released(path: Path) -> list[tuple[str, object]]:
+    """The paper's files name no tasks, so each is named by its number and first step."""
+    entries = _sequences(path)
+    names = [re.sub("(in|out)put(?!.*(in|out)put)", side, path.name) for side in ("input", "output")]
+    inputs, outputs = map(path.with_name, names)
+    if inputs == outputs or not (inputs.exists() and outputs.exists()):
+        raise ScriptgraphError(f"{path}: sequence files come as a pair, *input*.json and *output*.json. Put both in one folder.")
+    libraries, routes = (entries if file == path else _sequences(file) for file in (inputs, outputs))
+    if len(libraries) != len(routes):
+        raise ScriptgraphError(f"{inputs} has {len(libraries)} entries but {outputs} has {len(routes)}. Give a matching pair.")
+    tasks: dict[frozenset[str], tuple[list[str], list[list[int]]]] = {}
+    for number, (library, route) in enumerate(zip(libraries, routes), 1):
+        steps, paths = tasks.setdefault(frozenset(library), (library, []))
+        if not steps or not set(route) <= set(steps):
+            raise ScriptgraphError(f"{outputs}, entry {number}: its steps are not those in {inputs.name}. Give a matching pair.")
+        paths.append([steps.index(step) for step in route])
+    return [
+        (str(path), {"task": f"Task {number}: {steps[0]}", "steps": steps, "paths": paths})
+        for number, (steps, paths) in enumerate(tasks.values(), 1)
+    ]
+
+
+def read_pathsets(path: Path, skipped: Skipped) -> list[PathSet]:
+    tasks: dict[str, PathSet] = {}
+    for where, record in _read_released(path) if first_character(path) == "[" else read_json_lines(path):
+        given = validated(_PathSet, record, where)
+        groups: Sequence[Sequence[int]] = (*given.paths, *(given.linear or ()), *given.conflicts)
+        check_ids((step for group in groups for step in group), len(given.steps), where)
+        for route in given.paths:
+            if not route:
+                skipped.add("empty path", where)
+            elif len(set(route)) < len(route):
+                skipped.add("repeats of a step within a path, whose first occurrence counts", where)
+        earlier = tasks.get(given.task) or PathSet(given.task, given.steps)
+        if earlier.steps != given.steps:
+            raise ScriptgraphError(f"{where}: {given.task!r} stands above with other steps. Rename one of the two.")
+        tasks[given.task] = PathSet(
+            given.task,
+            given.steps,
+            earlier.paths + tuple(first_occurrences(route) for route in given.paths if route),
+            earlier.linear + tuple(map(first_occurrences, given.linear or ())),
+            earlier.conflicts + given.conflicts,
+        )
+    return list(tasks.values())
+
+
+def read_queries(path: Path) -> list[tuple[str, dict[str, object], Query]]:
+    """Each query, after its place and the record as it was written."""
+    queries = []
+    for where, record in read_json_lines(path):
+        given = validated(_Query, record, where)
+        queries.append((where, record, Query(given.task, first_occurrences(given.prefix), given.steps)))
+    return queries

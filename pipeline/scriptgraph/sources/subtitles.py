@@ -1,0 +1,55 @@
+"""WebVTT and SRT."""
+
+import re
+from pathlib import Path
+
+import pysubs2
+import webvtt
+
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Cue
+from scriptgraph.sources.cues import make_cues
+from scriptgraph.sources.text import Skipped, read_text
+
+_STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d[.,]\d{1,3}"
+_TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)
+
+
+def _full(stamp: str) -> str:
+    clock, fraction = re.split("[.,]", stamp)
+    return ":".join(part.zfill(2) for part in ["0", *clock.split(":")][-3:]) + "." + fraction.ljust(3, "0")
+
+
+def _checked(path: Path) -> str:
+    """The file with its timings spelled one way. Both parsers pass over a timing that they cannot read."""
+    text = read_text(path)
+    for number, line in enumerate(text.split("\n"), 1):
+        if re.match(r"\s*\d+:\d.*->|\s*\S+\s*-->\s*\d+:\d", line) and not _TIMING.match(line):
+            raise ScriptgraphError(
+                f"{path}, line {number}: {line[:50]!r} is not a whole timing. Write 00:01:05.000 --> 00:01:07.500."
+            )
+    return _TIMING.sub(lambda timing: f"{_full(timing[1])} --> {_full(timing[2])}", text)
+
+
+def read_vtt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
+    text = _checked(path).lstrip()
+    if not text.upper().startswith("WEBVTT"):
+        raise ScriptgraphError(f"{path}, line 1: a WebVTT file starts with WEBVTT. Fetch it again, or rename it.")
+    # The parser ends a cue at any blank line, but YouTube opens its cues with one, and people leave them out.
+    text = _TIMING.sub(r"\n\g<0>\n[cue]", "WEBVTT" + text[6:])
+    text = re.sub(r"\[cue\]\n[ \t]+\n", "[cue]\n", text)
+    try:
+        captions = webvtt.from_string(text).captions
+    except webvtt.errors.MalformedCaptionError as error:
+        raise ScriptgraphError(f"{path}: {error}. Correct that timing.") from None
+    raw = (
+        (caption.start, caption.end, "\n".join(caption.lines[1:])) for caption in captions if caption.lines[:1] == ["[cue]"]
+    )
+    return make_cues(raw, str(path), skipped)
+
+
+def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
+    events = pysubs2.SSAFile.from_string(_checked(path), format_="srt", keep_html_tags=True).events
+    if not events:
+        raise ScriptgraphError(f"{path}: no timing such as 00:01:05,000 --> 00:01:07,500. Fetch the file again.")
+    return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)

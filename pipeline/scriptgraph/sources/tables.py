@@ -1,0 +1,97 @@
+"""Delimited tables as people save them. Every cell stays text until a reader asks for a time."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.sources.text import opened
+
+SUFFIXES = (".csv", ".tsv", ".txt")
+MAX_CELL = 4 * 2**20
+_HEADER_WITHIN = 30  # lines
+_SYNONYMS = {
+    "videoid": "video", "youtubeid": "video", "videotitle": "title", "taskname": "task",
+    "starttime": "start", "begin": "start", "endtime": "end", "stop": "end",
+}  # fmt: skip
+
+csv.field_size_limit(MAX_CELL)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    cells: dict[str, str]
+    where: str
+    separator: str = ","
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "").strip()
+
+    def required(self, column: str) -> str:
+        if not self[column]:
+            raise ScriptgraphError(f"{self.where}: `{column}` is empty. Fill it in or delete the row.")
+        return self[column]
+
+    def span(self) -> tuple[float, float]:
+        start, end = (seconds(self.required(name), self.where, self.separator == ";") for name in ("start", "end"))
+        if end < start:
+            raise ScriptgraphError(f"{self.where}: it ends ({end} s) before it starts ({start} s). Correct the times.")
+        return start, end
+
+
+def seconds(text: str, where: str, decimal_comma: bool = False) -> float:
+    """`65`, `65.5`, `65,5`, `1:05`, `0:01:05.5`, `65 s` or `1m5s`, in seconds."""
+    plain = re.sub(r"\s", "", text.lower())
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain) and not decimal_comma:
+        raise ScriptgraphError(f"{where}: the comma in {text!r} could mark decimals or thousands. Use a decimal point.")
+    if "," in plain and "." in plain:  # the earlier mark groups thousands
+        plain = plain.replace(min(",.", key=plain.index), "")
+    plain = plain.replace(",", ".")
+    number = r"(\d{1,9}\.?\d*(?:e[-+]?\d\d?)?|\.\d+)"
+    clock = re.fullmatch(rf"(?:(?:(\d{{1,3}}):)?(\d{{1,4}}):(?=[0-5]?\d(?:\.|$)))?{number}", plain)
+    units = re.fullmatch(rf"(?=.)(?:(\d{{1,3}})h)?(?:(\d{{1,4}})m(?:in)?)?(?:{number}s(?:ec)?)?", plain)
+    if not (match := clock or units):
+        raise ScriptgraphError(f"{where}: {text[:40]!r} is not a time. Write seconds (65.5) or minutes:seconds (1:05).")
+    return round(sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1))), 6)
+
+
+def _column(heading: str) -> str:
+    name = re.sub(r"\((s|sec|seconds)\)|[\W_]", "", heading.casefold())
+    return _SYNONYMS.get(name, name)
+
+
+def find_header(path: Path, required: Sequence[str]) -> tuple[int, str, list[str]] | None:
+    """The line number, separator and columns of the first line that names all the required columns."""
+    with opened(path) as file:
+        lines = [file.readline(10_000) for _ in range(_HEADER_WITHIN)]
+    for number, line in enumerate(lines, 1):
+        for separator in ",;\t|":
+            columns = [_column(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
+            if set(required) <= set(columns):
+                return number, separator, columns
+    return None
+
+
+def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    if not (header := find_header(path, required)):
+        raise ScriptgraphError(f"{path}: no header row with the columns {', '.join(required)}. Add or correct it.")
+    above, separator, columns = header
+    if twice := [name for name in required if columns.count(name) > 1]:
+        raise ScriptgraphError(f"{path}, line {above}: two columns mean `{twice[0]}`. Rename one.")
+    with opened(path) as file:
+        reader = csv.reader(islice(file, above, None), delimiter=separator, strict=True, skipinitialspace=True)
+        where = f"{path}, line {above + 1}"
+        try:
+            for cells in reader:
+                if any(cell.strip() for cell in cells[len(columns) :]):
+                    raise ScriptgraphError(f"{where}: more cells than columns. Quote text that holds {separator!r}.")
+                row = Row(dict(zip(columns, cells)), where, separator)
+                repeats_header = all(_column(row[name][:40]) == name for name in required)
+                if any(cell.strip() for cell in cells) and not repeats_header:
+                    yield row
+                where = f"{path}, line {above + reader.line_num + 1}"
+        except csv.Error as error:
+            raise ScriptgraphError(f"{where}: {error}. Check the quotation marks from there on.") from None

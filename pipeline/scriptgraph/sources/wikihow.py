@@ -1,0 +1,35 @@
+"""Koupaee and Wang's two wikiHow tables."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from scriptgraph.core.records import Article
+from scriptgraph.sources.tables import Row, find_header, read_table
+from scriptgraph.sources.text import Skipped
+
+_COLUMNS = ("headline", "title")
+
+
+def _complete_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
+    for row in read_table(path, _COLUMNS):
+        if row["title"] and row["headline"].strip(",; \n"):
+            yield row
+        else:
+            skipped.add("article row without a title or steps", row.where)
+
+
+def _steps(headline: str) -> tuple[str, ...]:
+    pieces = re.split(r"[,;]?[ \t]*\n" if "\n" in headline else r"(?<=[.!?])[\"”')]?[,;]+\s", headline)
+    return tuple(step for piece in pieces if (step := " ".join(piece.split()).strip(",; ")))
+
+
+def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
+    """Titles keep any digits at their end: whether those count parts is settled against the task's name."""
+    rows = _complete_rows(path, skipped)
+    if not find_header(path, (*_COLUMNS, "sectionlabel")):
+        yield from (Article(row["title"], "", _steps(row["headline"])) for row in rows)
+        return
+    for (title, section), steps in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
+        yield Article(title, section, tuple(" ".join(row["headline"].split()) for row in steps))

@@ -1,0 +1,40 @@
+import json
+from functools import partial
+
+from scriptgraph.core.config import Params
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, score_case
+from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.core.files import digest, digest_code, replacing, to_json, write_json, write_text
+from scriptgraph.models.fitted import Fitted, read_model
+from scriptgraph.models.search import predict
+from scriptgraph.core.progress import progress
+from scriptgraph.core.records import PathSet
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.grounded import path_set, read_grounded
+
+
+def _answer(model: Fitted, test: PathSet, beams: int) -> str:
+    prefixes = sorted(cases(test.paths))
+    answers = predict(model.scorer(test), prefixes, beams)
+    return to_json([{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)])
+
+
+def run(params: Params) -> None:
+    model, cache, code = read_model(layout.MODEL), Cache(layout.CACHE), digest_code("models", "evaluation")
+    lines: list[str] = []
+    scores: dict[str, list[Scores]] = {"all": [], "labelled": [], "narrated": []}
+    for library, videos in progress(list(read_grounded()), "evaluating"):
+        held_out = [video for video in videos if is_held_out(video.video_id, params.split.train_share)]
+        if not cases((test := path_set(library, held_out)).paths):
+            continue
+        key = digest(code, model.fingerprint(test), test, params.predict)
+        answers = json.loads(cache.remember(key, partial(_answer, model, test, params.predict.beams)))
+        lines += [to_json(answer) + "\n" for answer in answers]
+        by_prefix = {tuple(answer["prefix"]): answer for answer in answers}
+        for part, kinds in (("all", {True, False}), ("labelled", {True}), ("narrated", {False})):
+            for prefix, rests in cases(video.path for video in held_out if video.labelled in kinds).items():
+                scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
+    with replacing(layout.EVALUATION) as folder:
+        write_text(folder / "predictions.jsonl", "".join(lines))
+        write_json(folder / "scores.json", {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()})

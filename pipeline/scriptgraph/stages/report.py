@@ -1,0 +1,94 @@
+"""Cuts the graphs, and writes their files, the metrics and the page."""
+
+import shutil
+from collections import Counter
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from scriptgraph.core.config import Params
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.evaluation.graph_quality import graph_quality
+from scriptgraph.evaluation.predictions import Scores, mean_scores
+from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.core.files import digest, digest_code, replacing, write_json, write_text
+from scriptgraph.graphs.building import build_graph
+from scriptgraph.graphs.exports import write_graphs
+from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import Grounding
+from scriptgraph.report.page import Entry, page, task_details
+from scriptgraph.sources.json_files import read_json
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.grounded import path_set, read_grounded
+from scriptgraph.workspace.tables import Adjacency, TaskLibrary, read_table
+
+
+def _coverage(videos: list[Grounding]) -> dict[str, Any]:
+    lengths = [len(video.path) for video in videos if video.mentions]
+    return {
+        "videos": len(videos),
+        "grounded": len(lengths),
+        "coverage": round(len(lengths) / max(len(videos), 1), 4),
+        "steps_per_path": round(fmean(lengths or [0]), 2),
+    }
+
+
+def _sizes(graphs: list[GraphFile]) -> Scores:
+    return mean_scores(
+        [
+            {"steps": len(graph.drawn), "edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
+            | {kind: len(getattr(graph, kind)) for kind in ("optional", "interchangeable", "alternatives", "repeatable")}
+            for graph in graphs
+        ]
+    )
+
+
+def _why_no_graph(problem: str, has_steps: bool, videos: list[Grounding]) -> str:
+    if problem and not has_steps:
+        return problem
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(video.dropped for video in videos).items())
+    return f"no video could be grounded: {reasons}" if videos else "no videos. Add some, or pin them in overrides.yaml"
+
+
+def run(params: Params) -> None:
+    matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
+    problems = {entry.library.task: entry.problem for entry in read_table(layout.LIBRARIES, TaskLibrary)}
+    cache, code = Cache(layout.CACHE), digest_code("graphs", "report")
+    graphs, entries, qualities, everything = [], [], [], []
+    for library, videos in progress(list(read_grounded()), "graphs"):
+        everything += videos
+        graph, weights, problem = None, np.zeros((1, 1)), ""
+        if row := matrices.get(library.task):
+            weights = np.array(row.weights)
+            graphs.append(graph := build_graph(path_set(library, videos), weights, params, library, videos))
+            training, test = (
+                path_set(library, (video for video in videos if is_held_out(video.video_id, params.split.train_share) == side))
+                for side in (False, True)
+            )
+            if training.paths and test.paths:
+                qualities.append(graph_quality(np.array(row.scored_weights), training, test.paths, params.decode))
+        else:
+            problem = _why_no_graph(problems[library.task], bool(library.steps), videos)
+            log.warning("No graph for %s: %s", library.task, problem)
+        key = digest(code, graph, weights.tolist(), videos, params.decode)
+        details = cache.remember(key, partial(task_details, graph, weights, videos, params.decode))
+        entries.append(Entry(library.task, graph.videos if graph else 0, problem, details))
+
+    with replacing(layout.GRAPHS) as folder:
+        folder.mkdir()
+        write_graphs(graphs, folder)
+    write_text(layout.PAGE, page(entries))
+    metrics = {
+        "format": 1,
+        "prediction": read_json(layout.EVALUATION / "scores.json"),
+        "grounding": {name: _coverage([v for v in everything if v.labelled == kind]) for name, kind in (("labelled", True), ("narrated", False))},
+        "graphs": {"tasks": len(entries), "with_graph": len(graphs), **_sizes(graphs)},
+        "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
+    }
+    write_json(layout.METRICS, metrics)
+    with replacing(layout.PUBLISHED) as published:
+        shutil.copyfile(layout.GROUNDED / "videos.json", published)
+    log.info("%d graphs in %s. Open %s to read them.", len(graphs), layout.GRAPHS, layout.PAGE)

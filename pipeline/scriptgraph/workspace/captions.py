@@ -1,0 +1,60 @@
+"""The tables of captions. They can be larger than memory, so only the videos asked for are loaded."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from scriptgraph.core.files import digest, replacing
+from scriptgraph.core.records import Cue, Title, Video
+from scriptgraph.workspace.tables import open_table, read_table, write_rows, write_table
+
+_TIMES = pa.list_(pa.float64())
+_COLUMNS = {"video_id": pa.string(), "digest": pa.string(), "start": _TIMES, "end": _TIMES, "text": pa.list_(pa.string())}
+
+
+def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
+    own_titles = []
+
+    def row(video: Video) -> dict[str, Any]:
+        if video.title:
+            own_titles.append(Title(video.video_id, video.title))
+        cues = {name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")}
+        return {"video_id": video.video_id, "digest": digest(cues), **cues}
+
+    with replacing(folder) as partial:
+        count = write_rows(partial / "captions.parquet", _COLUMNS, map(row, videos))
+        write_table(partial / "titles.parquet", Title, chain(own_titles, titles))
+    return count
+
+
+class Captions:
+    """The videos of several folders. A video in a later folder replaces one with its id in an earlier."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
+        self._tables = [open_table(folder / "captions.parquet") for folder in folders]
+        self._places: dict[str, tuple[int, int]] = {}
+        self.digests: dict[str, str] = {}
+        for number, table in enumerate(self._tables):
+            for group in range(table.num_row_groups):
+                index = table.read_row_group(group, ["video_id", "digest"]).to_pydict()
+                self._places |= dict.fromkeys(index["video_id"], (number, group))
+                self.digests |= dict(zip(index["video_id"], index["digest"]))
+
+    def titles(self) -> Iterator[Title]:
+        for folder in self._folders:
+            yield from read_table(folder / "titles.parquet", Title)
+
+    def load(self, video_ids: Iterable[str]) -> Iterator[Video]:
+        groups = defaultdict(set)
+        for video_id in video_ids:
+            groups[self._places[video_id]].add(video_id)
+        for (number, group), wanted in sorted(groups.items()):
+            rows = self._tables[number].read_row_group(group)
+            places = [place for place, video_id in enumerate(rows["video_id"].to_pylist()) if video_id in wanted]
+            for row in rows.take(places).to_pylist():
+                yield Video(row["video_id"], tuple(map(Cue, row["start"], row["end"], row["text"])))
