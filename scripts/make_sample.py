@@ -96,7 +96,11 @@ def route(procedure: Procedure, random: Random) -> list[int]:
 
 
 def narration(procedure: Procedure, random: Random) -> list[str]:
-    lines = ["hello everybody and welcome back", f"today we {procedure.name.lower()}", "please subscribe to the channel"]
+    lines = [
+        "hello everybody and welcome back",
+        f"today we {procedure.name.lower()}",
+        "please subscribe to the channel",
+    ]
     for step in route(procedure, random):
         lines += random.sample(CHATTER, random.randint(2, 3))
         lines.append(f"{random.choice(LEAD_INS)} {random.choice(procedure.steps[step][2:])}".strip())

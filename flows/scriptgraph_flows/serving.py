@@ -37,7 +37,9 @@ def _answers() -> bool:
 def _local_server(url: str) -> Iterator[None]:
     address = urlsplit(url)
     if address.hostname not in ("127.0.0.1", "localhost") or not address.port:
-        raise ScriptgraphError(f"No Prefect server answers at {url}. Start it, or name a port of 127.0.0.1 in prefect.toml.")
+        raise ScriptgraphError(
+            f"No Prefect server answers at {url}. Start it, or name a port of 127.0.0.1 in prefect.toml."
+        )
     _SERVER_HOME.mkdir(parents=True, exist_ok=True)
     logs = _SERVER_HOME / "server.log"
     environment = {"PREFECT_HOME": str(_SERVER_HOME.resolve())} | tool_environment()
@@ -50,7 +52,9 @@ def _local_server(url: str) -> Iterator[None]:
         deadline = time.monotonic() + _START_SECONDS
         while not _answers():
             if server.poll() is not None or time.monotonic() > deadline:
-                raise ScriptgraphError(f"The Prefect server did not start. See {logs}, or choose another port in prefect.toml.")
+                raise ScriptgraphError(
+                    f"The Prefect server did not start. See {logs}, or choose another port in prefect.toml."
+                )
             time.sleep(0.5)
         yield
 
@@ -60,7 +64,9 @@ def _refuse_a_shared_server(url: str, description: str) -> None:
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         served = client.read_deployment_by_name("induce/howto100m")
         if served.description != description and served.status == "READY" and not served.paused:
-            raise ScriptgraphError(f"{url} serves another workspace. Stop that one, or choose another port in prefect.toml.")
+            raise ScriptgraphError(
+                f"{url} serves another workspace. Stop that one, or choose another port in prefect.toml."
+            )
 
 
 def _end_children() -> None:
@@ -79,7 +85,9 @@ def serve_workspace() -> None:
     try:
         schedule = Cron(params.reground.cron)
     except ValueError:
-        raise ScriptgraphError(f"{layout.PARAMS}: reground.cron is not a cron schedule. For every hour, write '0 * * * *'.") from None
+        raise ScriptgraphError(
+            f"{layout.PARAMS}: reground.cron is not a cron schedule. For every hour, write '0 * * * *'."
+        ) from None
     os.environ[WORKSPACE] = str(Path.cwd())
     description = f"The scriptgraph workspace {Path.cwd()}"
     options: dict[str, Any] = {"entrypoint_type": EntrypointType.MODULE_PATH, "description": description}

@@ -8,6 +8,7 @@ from pathlib import Path
 import networkx as nx
 
 from scriptgraph.core.config import load_params, validated
+from scriptgraph.core.records import Query, Route, first_occurrences
 from scriptgraph.graphs.exports import to_networkx
 from scriptgraph.graphs.lookup import find_step
 from scriptgraph.graphs.querying import Changes, Check, check_path, compare, graph_scorer
@@ -15,7 +16,6 @@ from scriptgraph.graphs.schema import GraphFile
 from scriptgraph.models.fitted import Fitted, check_format, read_model
 from scriptgraph.models.protocol import Scorer
 from scriptgraph.models.search import Prediction, predict
-from scriptgraph.core.records import Query, Route, first_occurrences
 from scriptgraph.sources.json_files import read_json
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
@@ -36,7 +36,9 @@ def _path(done: Done, steps: Sequence[str]) -> Route:
 
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], list[str]]:
     answer: Prediction = predict(scorer, [_path(done, steps)], load_params().predict.beams)[0]
-    following = [NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance]
+    following = [
+        NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance
+    ]
     return following, [] if answer.finished > 0.5 else [steps[step] for step in answer.completion]
 
 

@@ -22,7 +22,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-Settings = Annotated[list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")
+]
 ModelName = Annotated[str | None, Option(metavar="NAME", help="bart (the default), bart-paper or markov.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
 Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
@@ -31,7 +33,9 @@ Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps
 def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
     from scriptgraph.core.config import load_params, parse_settings
 
-    return load_params(None, parse_settings(settings or []) | {key: value for key, value in (flags or {}).items() if value})
+    return load_params(
+        None, parse_settings(settings or []) | {key: value for key, value in (flags or {}).items() if value}
+    )
 
 
 def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
@@ -55,7 +59,12 @@ def init(
     """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
     from scriptgraph.commands.creating import create_workspace
 
-    given = {"articles": wikihow or [], "captions": captions or [], "titles": titles or [], "labelled": (crosstask or []) + (labels or [])}
+    given = {
+        "articles": wikihow or [],
+        "captions": captions or [],
+        "titles": titles or [],
+        "labelled": (crosstask or []) + (labels or []),
+    }
     create_workspace(folder, tasks, given, model)
     typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
 
@@ -112,7 +121,9 @@ def fit(
 
 
 @app.command()
-def predict(model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None) -> None:
+def predict(
+    model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None
+) -> None:
     """Rank the next steps and complete each query. Prints JSON Lines."""
     from scriptgraph.commands import modelling
 
@@ -120,7 +131,9 @@ def predict(model: ModelFolder, queries: Annotated[Path, Argument(help="Queries,
 
 
 @app.command()
-def graph(model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None) -> None:
+def graph(
+    model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None
+) -> None:
     """Decode each task's graph, as JSON, SVG, DOT, Mermaid and GraphML."""
     from scriptgraph.commands import modelling
 
@@ -142,7 +155,9 @@ def next_steps(
 
 @app.command()
 def verify(
-    graph: Path, done: Done = None, unfinished: Annotated[bool, Option("--unfinished", help="More steps are to come.")] = False
+    graph: Path,
+    done: Done = None,
+    unfinished: Annotated[bool, Option("--unfinished", help="More steps are to come.")] = False,
 ) -> None:
     """Look for missing and misordered steps. Prints JSON, and exits with 3 if there are any."""
     from scriptgraph.commands import asking

@@ -38,7 +38,9 @@ def verify(graph: Path, done: Sequence[str], finished: bool) -> dict[str, object
 
 
 def read_graphs(path: Path) -> dict[str, GraphFile]:
-    return {graph.task: graph for graph in map(read_graph_file, sorted(path.glob("*.json")) if path.is_dir() else [path])}
+    return {
+        graph.task: graph for graph in map(read_graph_file, sorted(path.glob("*.json")) if path.is_dir() else [path])
+    }
 
 
 def differences(old: dict[str, GraphFile], new: dict[str, GraphFile]) -> str:

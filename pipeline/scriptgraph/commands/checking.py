@@ -8,16 +8,16 @@ from typing import TypeVar
 
 from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Task
+from scriptgraph.core.wording import stems, task_key
 from scriptgraph.grounding.retrieval import speaks_of
 from scriptgraph.library.articles import TitleIndex
-from scriptgraph.core.records import Task
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
 from scriptgraph.sources.overrides import Overrides, read_overrides
 from scriptgraph.sources.text import Skipped
 from scriptgraph.sources.titles import read_titles
-from scriptgraph.core.wording import stems, task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tasks import gather_tasks
 
@@ -40,14 +40,22 @@ class Checkup:
         except ScriptgraphError as error:
             self.faults.append(str(error))
         self._partial |= count == limit
-        self.lines.append(f"{count:>9,} {what}" + (", and stopped there: --all reads the rest" if count == limit else ""))
+        self.lines.append(
+            f"{count:>9,} {what}" + (", and stopped there: --all reads the rest" if count == limit else "")
+        )
 
     def _judge(self, task: Task, index: TitleIndex, overrides: Overrides, labelled: int, hints: list[set[str]]) -> str:
         override = overrides.of(task.name)
         index.resolve(task.name, (*override.articles.pin, *override.articles.exclude))
-        articles = {*index.matching(task.name, self._params.library), *index.titled(task.article), *override.articles.pin}
+        articles = {
+            *index.matching(task.name, self._params.library),
+            *index.titled(task.article),
+            *override.articles.pin,
+        }
         narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
-        steps = "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
+        steps = (
+            "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
+        )
         if not (override.steps or articles) and index.titles:
             steps += f" (nearest: {'; '.join(index.nearest(task.name))})"
         videos = f"{labelled} labelled videos, about {narrated} narrated" if labelled or narrated else "NO VIDEOS"
@@ -64,14 +72,26 @@ class Checkup:
             labelled.extend(tasks)
             return {(task_key(segment.task), segment.video_id) for segment in segments}
 
-        index = TitleIndex(article.title for article in self._read("article lists", lambda: read_articles(folders["articles"], skipped)))
+        index = TitleIndex(
+            article.title
+            for article in self._read("article lists", lambda: read_articles(folders["articles"], skipped))
+        )
         counts = Counter(task for task, _ in self._read("labelled videos", labelled_videos))
-        titles = {title.video_id: title.text for title in self._read("titles", lambda: read_titles(folders["titles"], skipped))}
+        titles = {
+            title.video_id: title.text
+            for title in self._read("titles", lambda: read_titles(folders["titles"], skipped))
+        }
         videos = (
             *self._read("narrated videos", lambda: read_captions([folders["captions"]], skipped)),
-            *self._read("videos in the inbox", lambda: read_captions([layout.INBOX], skipped, unreadable) if layout.INBOX.exists() else ()),
+            *self._read(
+                "videos in the inbox",
+                lambda: read_captions([layout.INBOX], skipped, unreadable) if layout.INBOX.exists() else (),
+            ),
         )
-        hints = [stems(video.title or titles.get(video.video_id) or " ".join(cue.text for cue in video.cues)) for video in videos]
+        hints = [
+            stems(video.title or titles.get(video.video_id) or " ".join(cue.text for cue in video.cues))
+            for video in videos
+        ]
         if untitled := sum(not video.title and video.video_id not in titles for video in videos):
             self.lines.append(f"{untitled:,} videos have no title, so their captions will stand in for one.")
         self.lines += skipped.lines() + [f"Will be skipped: {fault}" for fault in unreadable]
@@ -79,5 +99,7 @@ class Checkup:
             return
         overrides = read_overrides(layout.OVERRIDES)
         tasks = gather_tasks(sources.tasks, labelled, overrides, index.titles)
-        self.lines.append(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if self._partial else ":"))
+        self.lines.append(
+            f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if self._partial else ":")
+        )
         self.lines += [self._judge(task, index, overrides, counts[task_key(task.name)], hints) for task in tasks]

@@ -52,7 +52,13 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
         for source in given[kind]:
             _copy_in(source, folder)
             names = source.with_name(TASK_IDS)
-            if kind == "titles" and source.is_file() and is_listing(source) and names.exists() and names not in given[kind]:
+            if (
+                kind == "titles"
+                and source.is_file()
+                and is_listing(source)
+                and names.exists()
+                and names not in given[kind]
+            ):
                 shutil.copyfile(names, folder / TASK_IDS)
     sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"")
     _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))

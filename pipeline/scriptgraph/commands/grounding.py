@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scriptgraph.core.config import Params
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.progress import log
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
-from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.grounding.narration import embed_steps, embed_videos, ground_task
 from scriptgraph.library.building import library_of_steps
-from scriptgraph.core.progress import log
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.pathsets import read_steps
 from scriptgraph.sources.text import Skipped
@@ -24,10 +24,14 @@ def ground(steps: Path, task: str, captions: Sequence[Path], params: Params) -> 
     if not videos:
         raise ScriptgraphError(f"{captions[0]}: no captions in it. Give caption files, or a folder of them.")
     if len(videos) > MAX_VIDEOS:
-        raise ScriptgraphError(f"{captions[0]}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves.")
+        raise ScriptgraphError(
+            f"{captions[0]}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
+        )
     with open_executor(params.cluster.scheduler) as executor:
         encoder = Encoder(params.encoder, None, executor)
-        aligned = ground_task(library, embed_steps(library, encoder), embed_videos(videos, encoder, params.narration), params.narration)
+        aligned = ground_task(
+            library, embed_steps(library, encoder), embed_videos(videos, encoder, params.narration), params.narration
+        )
     for video in aligned.videos:
         first = {mention.step: mention for mention in reversed(video.mentions)}
         record: dict[str, object] = {"video_id": video.video_id, "path": [first[step] for step in video.path]}

@@ -6,15 +6,15 @@ from pathlib import Path
 from scriptgraph.api import read_graph_file
 from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.wording import slugs
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import adjacency
 from scriptgraph.graphs.exports import EXPORTS, write_graphs
 from scriptgraph.models import fitting, search
 from scriptgraph.models.fitted import read_model
-from scriptgraph.core.progress import log, progress
 from scriptgraph.sources.pathsets import read_pathsets, read_queries
 from scriptgraph.sources.text import Skipped
-from scriptgraph.core.wording import slugs
 
 
 def fit(paths: Path, pretrain: Path | None, out: Path, params: Params) -> None:
@@ -24,7 +24,9 @@ def fit(paths: Path, pretrain: Path | None, out: Path, params: Params) -> None:
     if not any(task.paths for task in (*labelled, *narrated)):
         raise ScriptgraphError(f"{paths}: no path with a step in it. There is nothing to learn from.")
     manifest = fitting.fit(labelled, narrated, params.train, out)
-    log.info("Wrote %s: %s", out, ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.scores.items()))
+    log.info(
+        "Wrote %s: %s", out, ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.scores.items())
+    )
 
 
 def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, object]]:
@@ -49,9 +51,14 @@ def graph(folder: Path, out: Path, params: Params) -> None:
         try:
             read_graph_file(file)
         except ScriptgraphError:
-            raise ScriptgraphError(f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out.") from None
+            raise ScriptgraphError(
+                f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out."
+            ) from None
     decoding = model.decoding(params.decode)
-    graphs = [build_graph(task, adjacency(model.scorer(task), task, decoding), params) for task in progress(model.manifest.tasks, "decoding")]
+    graphs = [
+        build_graph(task, adjacency(model.scorer(task), task, decoding), params)
+        for task in progress(model.manifest.tasks, "decoding")
+    ]
     write_graphs(graphs, out)
     current = set(slugs(model.tasks).values())
     for file in earlier:

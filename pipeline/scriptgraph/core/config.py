@@ -215,6 +215,8 @@ def edit_params(path: Path, changes: dict[str, Any]) -> None:
         place[name] = value
     writer = YAML()
     writer.width = 200
-    writer.representer.add_representer(type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null"))
+    writer.representer.add_representer(
+        type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
     with replacing(path) as partial:
         writer.dump(document, partial)

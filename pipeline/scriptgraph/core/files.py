@@ -38,7 +38,9 @@ def replacing(path: Path) -> Iterator[Path]:
             remove(path)
         partial.replace(path)
     except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(f"{path} could not be written ({error}). Make room or mend that, and run again.") from None
+        raise ScriptgraphError(
+            f"{path} could not be written ({error}). Make room or mend that, and run again."
+        ) from None
     finally:
         remove(partial)
 

@@ -31,7 +31,9 @@ def fetch(name: str, revision: str = "main") -> Snapshot:
 
     remedy = f"Run `hf download {name}` while online, or name a local folder in params.yaml."
     try:
-        cached = [try_to_load_from_cache(name, file, revision=revision) for file in ("config.json", "model.safetensors")]
+        cached = [
+            try_to_load_from_cache(name, file, revision=revision) for file in ("config.json", "model.safetensors")
+        ]
         if all(isinstance(file, str) for file in cached):
             folder = Path(str(cached[0])).parent
         else:

@@ -46,7 +46,10 @@ _SIDES = [tuple(stems(side) for side in entry.split("/")) for entry in _OPPOSITE
 def negated(text: str) -> set[str]:
     """What the text says to do without: up to two words after `without` or `no`."""
     found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
-    kept = ([word for word in words(phrase) if word not in _SMALL and word not in ("using", "getting")][:2] for phrase in found)
+    kept = (
+        [word for word in words(phrase) if word not in _SMALL and word not in ("using", "getting")][:2]
+        for phrase in found
+    )
     return {stem(word) for phrase in kept for word in phrase}
 
 

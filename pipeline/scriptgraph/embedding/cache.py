@@ -56,7 +56,9 @@ class Cache:
 
             def read(connection: sqlite3.Connection, wanted: list[str] = wanted) -> None:
                 for key in wanted:
-                    row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
+                    row = connection.execute(
+                        "SELECT used, checksum, value FROM entries WHERE key = ?", (key,)
+                    ).fetchone()
                     if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
                         found[key] = row[2]
                         if row[0] != _today():

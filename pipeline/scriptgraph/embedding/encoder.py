@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from scriptgraph.core.config import EncoderParams
-from scriptgraph.embedding.backends import embed
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.core.files import digest
 from scriptgraph.core.hub import fetch
 from scriptgraph.core.progress import progress
+from scriptgraph.embedding.backends import embed
+from scriptgraph.embedding.cache import Cache
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts in, unit vectors [texts, D] out
 _TEXTS_A_SHARD = 512
@@ -44,7 +44,9 @@ class Encoder:
             return np.zeros((0, 0), dtype=np.float32)
         keys = [digest(self.revision, text) for text in texts]
         known = self._known(keys)
-        missing = sorted({key: text for key, text in zip(keys, texts) if key not in known}.items(), key=lambda item: len(item[1]))
+        missing = sorted(
+            {key: text for key, text in zip(keys, texts) if key not in known}.items(), key=lambda item: len(item[1])
+        )
         shards = [missing[first : first + _TEXTS_A_SHARD] for first in range(0, len(missing), _TEXTS_A_SHARD)]
         self._fill(known, [([key for key, _ in shard], [text for _, text in shard]) for shard in shards], int8=False)
         return _vectors(b"".join(known[key] for key in keys), len(texts))

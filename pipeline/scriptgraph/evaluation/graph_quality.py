@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from scriptgraph.core.config import DecodeParams
+from scriptgraph.core.records import Pair, PathSet, Route
 from scriptgraph.evaluation.predictions import Scores
 from scriptgraph.graphs.edges import cut, move_counts, move_shares, moves
-from scriptgraph.core.records import Pair, PathSet, Route
 
 
 def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Scores:
@@ -17,7 +17,9 @@ def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Score
     return {"transitions_allowed": allowed, "edges_taken": taken, "f1": 2 * allowed * taken / (allowed + taken or 1)}
 
 
-def graph_quality(weights: np.ndarray, training: PathSet, held_out: Sequence[Route], params: DecodeParams) -> dict[str, Scores]:
+def graph_quality(
+    weights: np.ndarray, training: PathSet, held_out: Sequence[Route], params: DecodeParams
+) -> dict[str, Scores]:
     """For the model's graph, the linear script, and a graph cut from the training paths' counts."""
     size = len(training.steps)
     graphs = {

@@ -27,16 +27,25 @@ def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
     edges, optional, swaps = script
 
     def said(nodes: list[Node]) -> str:
-        return " or ".join(sorted(f"“{graph.steps[node].text}”" if isinstance(node, int) else f"the {node.lower()}" for node in nodes))
+        return " or ".join(
+            sorted(f"“{graph.steps[node].text}”" if isinstance(node, int) else f"the {node.lower()}" for node in nodes)
+        )
 
     for step in sorted(optional):
         yield "optional", f"Can the step {said([step])} be left out?"
     for a, b in sorted(swaps):
         yield "interchangeable", f"Can the steps {said([a])} and {said([b])} be done in either order?"
-    others = {node for edge in edges for node in edge if isinstance(node, int)} - optional - {step for pair in swaps for step in pair}
+    others = (
+        {node for edge in edges for node in edge if isinstance(node, int)}
+        - optional
+        - {step for pair in swaps for step in pair}
+    )
     for step in sorted(others):
         earlier, later = [a for a, b in edges if b == step], [b for a, b in edges if a == step]
-        yield "sequential", f"Is it reasonable that the step {said([step])} follows {said(earlier)} and leads to {said(later)}?"
+        yield (
+            "sequential",
+            f"Is it reasonable that the step {said([step])} follows {said(earlier)} and leads to {said(later)}?",
+        )
 
 
 def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:
@@ -48,7 +57,9 @@ def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:
 def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
     """Write sheet.csv for raters and key.csv to keep from them. A question that both scripts raise is asked once."""
     if not graphs or (folder / "sheet.csv").exists() or (folder / "key.csv").exists():
-        raise ScriptgraphError(f"{folder} holds a sheet already. Choose another --out." if graphs else "No graphs there. Check the path.")
+        raise ScriptgraphError(
+            f"{folder} holds a sheet already. Choose another --out." if graphs else "No graphs there. Check the path."
+        )
     raised = defaultdict(list)
     for graph in graphs:
         ours = {(edge.source, edge.target) for edge in graph.edges}, set(graph.optional), set(graph.interchangeable)
@@ -56,7 +67,10 @@ def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
             for kind, question in _ask(graph, script):
                 raised[graph.task, kind, question].append(system)
     numbered = list(enumerate(Random(seed).sample(sorted(raised), len(raised)), 1))
-    _write(folder / "sheet.csv", [("id", "task", "question", "answer"), *((f"q{n}", task, text, "") for n, (task, _, text) in numbered)])
+    _write(
+        folder / "sheet.csv",
+        [("id", "task", "question", "answer"), *((f"q{n}", task, text, "") for n, (task, _, text) in numbered)],
+    )
     key = ((f"q{n}", asked[0], asked[1], system) for n, asked in numbered for system in raised[asked])
     _write(folder / "key.csv", [("id", "task", "kind", "system"), *key])
     return len(numbered)

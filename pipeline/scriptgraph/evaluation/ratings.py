@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.sources.tables import read_table
 from scriptgraph.core.wording import task_key
+from scriptgraph.sources.tables import read_table
 
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
@@ -18,9 +18,13 @@ def _read_answers(sheet: Path, questions: set[str]) -> dict[str, bool | None]:
     for row in read_table(sheet, ("id", "answer")):
         question, answer = row.required("id").lower(), row["answer"].lower().rstrip(".")
         if question not in questions or question in answers:
-            raise ScriptgraphError(f"{row.where}: {question} stands twice, or is not in the key. Use this sheet's own key.")
+            raise ScriptgraphError(
+                f"{row.where}: {question} stands twice, or is not in the key. Use this sheet's own key."
+            )
         if answer and answer not in _ANSWERS:
-            raise ScriptgraphError(f"{row.where}: {row['answer']!r} is no answer. Write true or false, or leave it empty.")
+            raise ScriptgraphError(
+                f"{row.where}: {row['answer']!r} is no answer. Write true or false, or leave it empty."
+            )
         answers[question] = _ANSWERS.get(answer)
     return answers
 
@@ -48,9 +52,15 @@ def _agreement(questions: pd.DataFrame) -> dict[str, float | None]:
 
 def score_sheets(key_file: Path, sheets: Sequence[Path], categories: Path | None) -> dict[str, Any]:
     columns = ("id", "task", "kind", "system")
-    key = pd.DataFrame([[row.required(name) for name in columns] for row in read_table(key_file, columns)], columns=columns)
+    key = pd.DataFrame(
+        [[row.required(name) for name in columns] for row in read_table(key_file, columns)], columns=columns
+    )
     raters = [_read_answers(sheet, set(key.id)) for sheet in sheets]
-    named = {task_key(row["task"]): row.required("category") for row in read_table(categories, ("task", "category"))} if categories else {}
+    named = (
+        {task_key(row["task"]): row.required("category") for row in read_table(categories, ("task", "category"))}
+        if categories
+        else {}
+    )
     key["category"] = [named.get(task_key(task.removeprefix("'")), "uncategorised") for task in key.task]
     key["yes"] = [sum(answers.get(question) is True for answers in raters) for question in key.id]
     key["answers"] = [sum(answers.get(question) is not None for answers in raters) for question in key.id]

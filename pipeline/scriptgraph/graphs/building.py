@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from scriptgraph.core.config import Params
+from scriptgraph.core.records import Grounding, Library, PathSet, Step
 from scriptgraph.graphs.edges import graph_edges, move_counts
 from scriptgraph.graphs.relations import find_relations
 from scriptgraph.graphs.schema import GraphFile, GraphStep, Kind
-from scriptgraph.core.records import Grounding, Library, PathSet, Step
 
 
 def build_graph(
@@ -22,9 +22,13 @@ def build_graph(
     steps = library.steps if library else map(Step, task.steps)
 
     def claimed(kind: Kind) -> Any:
-        return tuple(found.steps if len(found.steps) > 1 else found.steps[0] for found in relations if found.kind == kind)
+        return tuple(
+            found.steps if len(found.steps) > 1 else found.steps[0] for found in relations if found.kind == kind
+        )
 
-    too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {params.relations.min_videos}."
+    too_few = (
+        f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {params.relations.min_videos}."
+    )
     return GraphFile(
         format=1,
         task=task.task,
@@ -33,7 +37,12 @@ def build_graph(
             GraphStep(id=number, text=step.text, videos=uses[number], article=step.article, place=step.place)
             for number, step in enumerate(steps)
         ),
-        edges=graph_edges(weights, move_counts(task.paths, len(task.steps)), params.decode.edge_threshold, params.decode.step_threshold),
+        edges=graph_edges(
+            weights,
+            move_counts(task.paths, len(task.steps)),
+            params.decode.edge_threshold,
+            params.decode.step_threshold,
+        ),
         optional=claimed("optional"),
         interchangeable=claimed("interchangeable"),
         requires=claimed("requires"),

@@ -35,13 +35,19 @@ def _reading_order(graph: GraphFile) -> list[Node]:
     order: list[Node] = ["START"]
     while left:
         reached = [node for node in left if any(edge.target == node and edge.source in order for edge in graph.edges)]
-        order.append(min(reached or left, key=lambda node: left.in_degree(node, "weight") / (left.out_degree(node, "weight") + 1)))
+        order.append(
+            min(
+                reached or left, key=lambda node: left.in_degree(node, "weight") / (left.out_degree(node, "weight") + 1)
+            )
+        )
         left.remove_node(order[-1])
     return [*order, "END"]
 
 
 def layout(graph: GraphFile) -> pygraphviz.AGraph:
-    drawing = pygraphviz.AGraph(name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true")
+    drawing = pygraphviz.AGraph(
+        name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
+    )
     drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor="#1f6b3a")
     if len(graph.edges) > _DENSE:
         drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
@@ -51,7 +57,15 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
     choices = {step for pair in graph.alternatives for step in pair}
     for node in order:
         if isinstance(node, str):
-            drawing.add_node(node, id=f"end-{node}", style="rounded,filled", fillcolor=_INK, fontcolor="white", fontsize="10", height="0.28")
+            drawing.add_node(
+                node,
+                id=f"end-{node}",
+                style="rounded,filled",
+                fillcolor=_INK,
+                fontcolor="white",
+                fontsize="10",
+                height="0.28",
+            )
             continue
         kinds = {"optional": graph.optional, "alternative": choices, "repeatable": graph.repeatable}
         marks = [kind for kind, steps in kinds.items() if node in steps]
@@ -67,7 +81,9 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
     swaps = nx.Graph(graph.interchangeable).subgraph(graph.drawn).copy()
     while swaps.number_of_edges():
         group = sorted(nx.max_weight_clique(swaps, weight=None)[0])
-        drawing.add_subgraph(group, f"cluster_{group[0]}", label="any order", labeljust="l", style="rounded,filled", color=_SWAP)
+        drawing.add_subgraph(
+            group, f"cluster_{group[0]}", label="any order", labeljust="l", style="rounded,filled", color=_SWAP
+        )
         swaps.remove_nodes_from(group)
 
     for edge in graph.edges:

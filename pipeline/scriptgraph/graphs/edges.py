@@ -11,10 +11,10 @@ from itertools import pairwise
 import numpy as np
 
 from scriptgraph.core.config import DecodeParams
+from scriptgraph.core.records import Pair, PathSet, Route
 from scriptgraph.graphs.schema import Edge
 from scriptgraph.models.protocol import Scorer
 from scriptgraph.models.search import beam_search, sample_paths
-from scriptgraph.core.records import Pair, PathSet, Route
 
 _ENOUGH_DRAWS = 0.05  # of those begun; with fewer at the end, the model has lost its way in a long library
 
@@ -56,7 +56,9 @@ def _strongest_ways(weights: np.ndarray, threshold: float) -> dict[int, int]:
         if node not in before:
             before[node] = parent
             for step in np.flatnonzero(weights[node, :root]).tolist():
-                heapq.heappush(frontier, (-1.0 if weights[node, step] > threshold else -weights[node, step], step, node))
+                heapq.heappush(
+                    frontier, (-1.0 if weights[node, step] > threshold else -weights[node, step], step, node)
+                )
     return before
 
 
@@ -92,5 +94,7 @@ def graph_edges(weights: np.ndarray, observed: np.ndarray, threshold: float, ste
             weak=bool(weights[a, b] <= threshold),
             videos=int(observed[a, b]),
         )
-        for a, b in sorted(cut(weights, threshold, step_threshold), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1]))
+        for a, b in sorted(
+            cut(weights, threshold, step_threshold), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1])
+        )
     )

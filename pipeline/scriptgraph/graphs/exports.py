@@ -7,16 +7,22 @@ from pathlib import Path
 import networkx as nx
 
 from scriptgraph.core.files import write_text
+from scriptgraph.core.wording import slugs
 from scriptgraph.graphs.drawing import layout, printable, to_svg
 from scriptgraph.graphs.schema import GraphFile, Node
-from scriptgraph.core.wording import slugs
 
 
 def to_networkx(graph: GraphFile) -> nx.DiGraph:
     network = nx.DiGraph(task=graph.task, videos=graph.videos)
     network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
     for step in graph.steps:
-        network.add_node(step.id, text=step.text, videos=step.videos, optional=step.id in graph.optional, repeatable=step.id in graph.repeatable)
+        network.add_node(
+            step.id,
+            text=step.text,
+            videos=step.videos,
+            optional=step.id in graph.optional,
+            repeatable=step.id in graph.repeatable,
+        )
     for edge in graph.edges:
         network.add_edge(edge.source, edge.target, weight=edge.weight, weak=edge.weak, videos=edge.videos)
     return network
@@ -37,7 +43,10 @@ def to_mermaid(graph: GraphFile) -> str:
     for step in graph.drawn:
         text = re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(graph.steps[step].text))
         lines.append(f'  s{step}("{text}")' + (":::optional" if step in graph.optional else ""))
-    lines += [f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.weight:.0%}"| {name(edge.target)}' for edge in graph.edges]
+    lines += [
+        f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.weight:.0%}"| {name(edge.target)}'
+        for edge in graph.edges
+    ]
     return "\n".join([*lines, "  classDef optional stroke-dasharray: 4 3", ""])
 
 

@@ -16,7 +16,9 @@ def _agreement(said: set[str], step: set[str], uses: Counter[str]) -> float:
     shared = {word for word in step if any(fuzz.ratio(word, other) >= _TYPO for other in said)}
     unknown = sum(not any(fuzz.ratio(word, other) >= _TYPO for other in uses) for word in said)
     found = sum(1 / uses[word] for word in shared)
-    wanted = sum(1 / uses[word] for word in uses if any(fuzz.ratio(word, other) >= _TYPO for other in said)) + unknown / 2
+    wanted = (
+        sum(1 / uses[word] for word in uses if any(fuzz.ratio(word, other) >= _TYPO for other in said)) + unknown / 2
+    )
     return 0.8 * found / (wanted or 1) + 0.2 * len(shared) / (len(step) or 1)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
+from scriptgraph.core.records import Route
 from scriptgraph.graphs.schema import Relation
 from scriptgraph.graphs.shares import before_counts, claim, wilson
 from scriptgraph.models.protocol import done_matrix
-from scriptgraph.core.records import Route
 
 _NEARLY_ALL = 0.8
 _MOST_TOLERATED = 0.25
@@ -44,4 +44,6 @@ def requirements(paths: Sequence[Route], size: int, min_share: float, free: set[
             order.add_edge(a, b)
             if not follows[a, b]:
                 follows |= np.outer(follows[:, a], follows[b])
-    return [claim("requires", (a, b), before[a, b], both[a, b]) for a, b in sorted(nx.transitive_reduction(order).edges)]
+    return [
+        claim("requires", (a, b), before[a, b], both[a, b]) for a, b in sorted(nx.transitive_reduction(order).edges)
+    ]

@@ -7,10 +7,10 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 
+from scriptgraph.core.records import Route
 from scriptgraph.graphs.schema import GraphFile, Node
 from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 from scriptgraph.models.search import without_conflicts
-from scriptgraph.core.records import Route
 
 _EARLIER_EDGE, _NO_EDGE, _TOO_EARLY = 0.05, 0.001, 0.05
 
@@ -62,14 +62,18 @@ def graph_scorer(graph: GraphFile) -> Scorer:
         weights[tuple(end if isinstance(end, int) else size for end in (edge.source, edge.target))] = edge.weight
 
     def chances(prefix: Route) -> np.ndarray:
-        onward = weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * weights[[size, *prefix]].sum(axis=0) + _NO_EDGE
+        onward = (
+            weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * weights[[size, *prefix]].sum(axis=0) + _NO_EDGE
+        )
         pending = [step for step in _still_needed(graph, prefix) if not set(order[step]) & set(prefix)]
         onward[sorted({later for step in pending for later in (*order[step], size)})] *= _TOO_EARLY
         onward[sorted({earlier for step in prefix for earlier in order.predecessors(step)})] *= _TOO_EARLY
         return onward
 
     def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        return normalised(np.where(done_matrix(prefixes, size), -np.inf, np.log([chances(prefix) for prefix in prefixes])))
+        return normalised(
+            np.where(done_matrix(prefixes, size), -np.inf, np.log([chances(prefix) for prefix in prefixes]))
+        )
 
     return without_conflicts(scorer, size, (*graph.conflicts, *graph.alternatives))
 

@@ -9,12 +9,12 @@ import networkx as nx
 import numpy as np
 
 from scriptgraph.core.config import RelationParams
+from scriptgraph.core.records import Grounding, PathSet
 from scriptgraph.graphs.edges import move_counts
 from scriptgraph.graphs.precedence import requirements
 from scriptgraph.graphs.schema import Relation
 from scriptgraph.graphs.shares import before_counts, claim, often
 from scriptgraph.models.protocol import done_matrix
-from scriptgraph.core.records import Grounding, PathSet
 
 _RARELY_BOTH = 0.25  # of the videos that chance would give both steps
 _CHANCE = 0.01
@@ -79,7 +79,11 @@ def done_twice(video: Grounding) -> set[int]:
 def _repeatable(videos: Sequence[Grounding], min_share: float) -> list[Relation]:
     uses = Counter(step for video in videos for step in video.path)
     twice = Counter(step for video in videos for step in done_twice(video))
-    return [claim("repeatable", (step,), count, uses[step]) for step, count in sorted(twice.items()) if often(count, uses[step], 2 * min_share)]
+    return [
+        claim("repeatable", (step,), count, uses[step])
+        for step, count in sorted(twice.items())
+        if often(count, uses[step], 2 * min_share)
+    ]
 
 
 def find_relations(task: PathSet, videos: Sequence[Grounding], params: RelationParams) -> list[Relation]:

@@ -50,7 +50,9 @@ class GraphFile(_Part):
     interchangeable: tuple[tuple[int, int], ...]
     requires: tuple[tuple[int, int], ...] = Field(description="[before, after], transitively reduced.")
     sequential: tuple[tuple[int, int], ...] = ()
-    alternatives: tuple[tuple[int, int], ...] = Field(default=(), description="People do one or the other, rarely both.")
+    alternatives: tuple[tuple[int, int], ...] = Field(
+        default=(), description="People do one or the other, rarely both."
+    )
     repeatable: tuple[int, ...] = ()
     relations: tuple[Relation, ...] = ()
     conflicts: tuple[tuple[int, int], ...] = Field(default=(), description="Kept apart whatever the videos say.")
@@ -62,7 +64,14 @@ class GraphFile(_Part):
     def _ids_are_positions(self) -> Self:
         if [step.id for step in self.steps] != list(range(len(self.steps))):
             raise ValueError("step ids must count up from 0")
-        groups = [*self.interchangeable, *self.requires, *self.sequential, *self.alternatives, *self.conflicts, *self.linear]
+        groups = [
+            *self.interchangeable,
+            *self.requires,
+            *self.sequential,
+            *self.alternatives,
+            *self.conflicts,
+            *self.linear,
+        ]
         groups += [self.optional, self.repeatable, *(relation.steps for relation in self.relations)]
         named = [step for group in groups for step in group]
         named += [end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scriptgraph.graphs.schema import Kind, Relation
 from scriptgraph.core.records import Route
+from scriptgraph.graphs.schema import Kind, Relation
 
 _Z = 1.96
 
@@ -14,7 +14,9 @@ def wilson(count: float, total: float) -> tuple[float, float]:
     if not total:
         return 0.0, 1.0
     centre, reach = count + _Z**2 / 2, _Z * (count * (total - count) / total + _Z**2 / 4) ** 0.5
-    return round(float(max(centre - reach, 0) / (total + _Z**2)), 3), round(float((centre + reach) / (total + _Z**2)), 3)
+    return round(float(max(centre - reach, 0) / (total + _Z**2)), 3), round(
+        float((centre + reach) / (total + _Z**2)), 3
+    )
 
 
 def often(count: float, total: float, share: float) -> bool:

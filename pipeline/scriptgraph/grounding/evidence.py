@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 from scipy import sparse
 
-from scriptgraph.grounding.timeline import Timeline
 from scriptgraph.core.records import Library
 from scriptgraph.core.wording import stems
+from scriptgraph.grounding.timeline import Timeline
 
 _WHITENING = 3.0  # shrinkage of the covariance, in units of its mean eigenvalue
 _LEARNED = 0.75  # weight of the learned wording, given many videos
@@ -39,7 +39,9 @@ class Evidence:
 
         def bag(texts: list[list[str]]) -> sparse.csr_array:
             found = np.array([columns[word] for text in texts for word in text], dtype=int)
-            return sparse.csr_array((np.ones(len(found)), found, np.cumsum([0, *map(len, texts)])), (len(texts), len(columns)))
+            return sparse.csr_array(
+                (np.ones(len(found)), found, np.cumsum([0, *map(len, texts)])), (len(texts), len(columns))
+            )
 
         heard = bag(said)
         rarity = np.log((1 + len(said)) / (1 + heard.sum(axis=0))) + 1
@@ -75,6 +77,8 @@ class Evidence:
             learned = shared / (belief.sum(axis=0) + 1e-9) - (self._words @ self._words.mean(axis=0))[:, None]
             weight = _LEARNED * others / (others + _LEARNED_HALF)
             scores = (1 - weight) * scores + weight * _standard(learned)
-        scores = _standard((1 - _SMOOTHED) * _standard(scores) + _SMOOTHED * (self._smooth @ _standard(scores))).clip(-20, 20)
+        scores = _standard((1 - _SMOOTHED) * _standard(scores) + _SMOOTHED * (self._smooth @ _standard(scores))).clip(
+            -20, 20
+        )
         crowding = np.log(np.exp(scores).mean(axis=1, keepdims=True))
         return _SHARPNESS * (scores - _RIVALRY * np.maximum(crowding, 0))

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from scriptgraph.core.config import NarrationParams
+from scriptgraph.core.records import Library, Mention
 from scriptgraph.grounding.evidence import Evidence
 from scriptgraph.grounding.order import Order
 from scriptgraph.grounding.timeline import Timeline
-from scriptgraph.core.records import Library, Mention
 
 _ROUNDS, _RAMP, _SWEEPS = 8, 5, 2
 _HABIT = 0.4  # weight of the task's usual order, against this video's own, when its steps are ranked
@@ -107,7 +107,9 @@ def align(timeline: Timeline, evidence: Evidence, library: Library, params: Narr
                 steps.append(step)
         ranked = _ranked(steps, where[span], order.usually_before)
         first = dict(zip(ranked, _best_windows(ranked, peaks[span])))
-        found = sorted([*first.items(), *_repeats(first, evidence.spoken[span], timeline.time[span])], key=lambda pair: pair[1])
+        found = sorted(
+            [*first.items(), *_repeats(first, evidence.spoken[span], timeline.time[span])], key=lambda pair: pair[1]
+        )
         windows = timeline.windows[span]
         mentions.append(
             [

@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from scriptgraph.core.config import LabelParams
-from scriptgraph.embedding.encoder import Embed
 from scriptgraph.core.records import Grounding, Library, Mention, Segment, Step, Task
-from scriptgraph.sources.labelled import label_key
 from scriptgraph.core.wording import contradicts, stem, stems, words
+from scriptgraph.embedding.encoder import Embed
+from scriptgraph.sources.labelled import label_key
 
 _CONTEXT, _COVERAGE, _PLACE, _CONTRADICTION = 0.4, 0.55, 0.3, 0.3
 _ENOUGH_LABELS = 3  # with fewer steps than this from labels, the article's steps stay too
@@ -36,7 +36,9 @@ def greedy_matches(labels: Sequence[str], steps: Sequence[str], embed: Embed, k1
     return matches
 
 
-def match_scores(task: str, labels: Sequence[str], steps: Sequence[str], places: Sequence[float], embed: Embed) -> np.ndarray:
+def match_scores(
+    task: str, labels: Sequence[str], steps: Sequence[str], places: Sequence[float], embed: Embed
+) -> np.ndarray:
     """[labels, steps]. `places` says how far through its article each step is, from 0 to 1."""
     vectors, topic = embed(steps), embed([task])[0]
     # Set in its task, `start loose` comes to mean wheel nuts. The task's own direction is then taken out again.
@@ -48,7 +50,9 @@ def match_scores(task: str, labels: Sequence[str], steps: Sequence[str], places:
     for row, label in enumerate(labels):
         telling = {word: 1 / uses[word] for word in sorted(stems(label))}
         for column, step in enumerate(steps):
-            covered = sum(weight for word, weight in telling.items() if word in said[column]) / (sum(telling.values()) or 1)
+            covered = sum(weight for word, weight in telling.items() if word in said[column]) / (
+                sum(telling.values()) or 1
+            )
             scores[row, column] += (
                 _COVERAGE * covered
                 - _PLACE * abs((row + 0.5) / len(labels) - places[column])
@@ -62,7 +66,10 @@ def match_labels(task: str, labels: Sequence[str], library: Library, embed: Embe
         return [Match(label, None, 0.0) for label in labels]
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
-    last = {step.article: max(other.place for other in library.steps if other.article == step.article) for step in library.steps}
+    last = {
+        step.article: max(other.place for other in library.steps if other.article == step.article)
+        for step in library.steps
+    }
     places = [(step.place - 0.5) / last[step.article] for step in library.steps]
     matches = []
     for label, scores in zip(labels, match_scores(task, labels, library.texts, places, embed)):
@@ -120,6 +127,10 @@ def ground_labelled(
     videos = []
     for video_id, labelled in _by_video(segments).items():
         matched = [(segment, *used[key]) for segment in labelled if (key := label_key(segment.label)) in used]
-        mentions = tuple(Mention(new[step], segment.start, segment.end, score, segment.label) for segment, step, score in matched)
-        videos.append(Grounding(task.name, video_id, mentions, labelled=True, dropped="" if mentions else "no label matched"))
+        mentions = tuple(
+            Mention(new[step], segment.start, segment.end, score, segment.label) for segment, step, score in matched
+        )
+        videos.append(
+            Grounding(task.name, video_id, mentions, labelled=True, dropped="" if mentions else "no label matched")
+        )
     return replace(whole.keep(kept), fixed=True), videos

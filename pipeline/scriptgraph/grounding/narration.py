@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scriptgraph.core.config import NarrationParams
+from scriptgraph.core.records import Grounding, Library, Mention, Video
 from scriptgraph.embedding.encoder import Embed, Encoder
 from scriptgraph.grounding.evidence import Evidence
 from scriptgraph.grounding.joint import align, support
 from scriptgraph.grounding.timeline import Timeline
 from scriptgraph.grounding.windows import Window, make_windows
-from scriptgraph.core.records import Grounding, Library, Mention, Video
 
 _FEWEST_STEPS = 5
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
@@ -85,7 +85,11 @@ def ground_task(
         mentions = {video.video_id: _nearest_steps(video, steps, params.k3) for video in videos if video.windows}
     else:
         for video in videos:
-            if video.windows and video.video_id not in pinned and topic_similarity(video, steps) < params.topic_similarity:
+            if (
+                video.windows
+                and video.video_id not in pinned
+                and topic_similarity(video, steps) < params.topic_similarity
+            ):
                 dropped[video.video_id] = "captions are about something else"
         usable = sorted((video for video in videos if video.video_id not in dropped), key=lambda video: video.video_id)
         if usable and not library.fixed:
@@ -97,8 +101,14 @@ def ground_task(
                 found = align(*_listen(group, library, steps), library, params)
                 mentions |= dict(zip((video.video_id for video in group), found))
 
-    grounded = [Grounding(library.task, video.video_id, tuple(mentions.get(video.video_id, ())), title=video.title) for video in videos]
+    grounded = [
+        Grounding(library.task, video.video_id, tuple(mentions.get(video.video_id, ())), title=video.title)
+        for video in videos
+    ]
     return Aligned(
         tuple(kept),
-        tuple(video if video.mentions else replace(video, dropped=dropped.get(video.video_id, "no step heard")) for video in grounded),
+        tuple(
+            video if video.mentions else replace(video, dropped=dropped.get(video.video_id, "no step heard"))
+            for video in grounded
+        ),
     )

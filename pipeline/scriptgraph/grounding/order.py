@@ -5,8 +5,8 @@ Both start from the article's order and move towards what the videos show.
 
 import numpy as np
 
-from scriptgraph.grounding.timeline import Timeline
 from scriptgraph.core.records import Library
+from scriptgraph.grounding.timeline import Timeline
 
 _GAPS = np.array([-1e9, -120, -60, -30, -15, -6, -0.01, 0.01, 6, 15, 30, 60, 120, 1e9])  # bin edges, in seconds
 _SAME = len(_GAPS) // 2 - 1  # the bin of two steps in one window
@@ -69,7 +69,9 @@ class Order:
         widths = np.diff(self._bins, axis=1) / self._timeline.lengths[self._timeline.video, None]
         chance = (belief.T @ widths / (belief.sum(axis=0)[:, None] + 1e-9))[None]
         chance = (chance + chance.transpose(1, 0, 2)[:, :, ::-1]) / 2  # of each gap, were steps placed at random
-        self._odds = (seen / (chance + 1e-9) + _PRIOR_VIDEOS * self._prior_odds) / (seen.sum(axis=2, keepdims=True) + _PRIOR_VIDEOS)
+        self._odds = (seen / (chance + 1e-9) + _PRIOR_VIDEOS * self._prior_odds) / (
+            seen.sum(axis=2, keepdims=True) + _PRIOR_VIDEOS
+        )
         self._odds[:, :, _SAME] = _SAME_ODDS
         places = self._tenths.T @ belief + _PRIOR_VIDEOS * self._prior_places
         self._places = places / places.sum(axis=0)

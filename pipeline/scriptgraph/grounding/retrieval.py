@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scriptgraph.embedding.encoder import Embed
 from scriptgraph.core.hub import best_device
 from scriptgraph.core.wording import contradicts, negated, stems, task_key
+from scriptgraph.embedding.encoder import Embed
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
@@ -22,7 +22,10 @@ _SALES_TALK = re.compile(
 def title_readings(title: str) -> list[str]:
     """A title's parts, without the channel's name around them or the words that every title has."""
     whole = task_key(title)
-    plain = (" ".join(re.sub(r"[^\w\s']", " ", _SALES_TALK.sub(" ", part)).split()) for part in [whole, *_DIVIDERS.split(whole)])
+    plain = (
+        " ".join(re.sub(r"[^\w\s']", " ", _SALES_TALK.sub(" ", part)).split())
+        for part in [whole, *_DIVIDERS.split(whole)]
+    )
     return [reading for reading in dict.fromkeys(plain) if len(reading.split()) > 1] or [whole]
 
 
@@ -45,12 +48,16 @@ def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[t
         yield from zip(np.repeat(pending, np.diff(limits).astype(int)).tolist(), found.tolist(), cosines.tolist())
 
 
-def similar_titles(tasks: Sequence[str], titles: Sequence[str], embed: Embed, k2: float) -> dict[tuple[str, str], float]:
+def similar_titles(
+    tasks: Sequence[str], titles: Sequence[str], embed: Embed, k2: float
+) -> dict[tuple[str, str], float]:
     """The cosine of each (task, title) above k2, by the title's best reading."""
     queries = embed([title_readings(task)[0] for task in tasks])
     best: dict[tuple[str, str], float] = {}
     for first in range(0, len(titles) if tasks else 0, _TITLES_AT_ONCE):
-        readings = [(title, reading) for title in titles[first : first + _TITLES_AT_ONCE] for reading in title_readings(title)]
+        readings = [
+            (title, reading) for title in titles[first : first + _TITLES_AT_ONCE] for reading in title_readings(title)
+        ]
         for query, found, cosine in search(embed([reading for _, reading in readings]), queries, k2):
             pair = tasks[query], readings[found][0]
             best[pair] = max(best.get(pair, 0), round(cosine, 3))

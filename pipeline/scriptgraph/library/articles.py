@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process, utils
 
 from scriptgraph.core.config import LibraryParams
-from scriptgraph.embedding.encoder import Embed
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Task
-from scriptgraph.sources.overrides import Choice
 from scriptgraph.core.wording import bare_title, contradicts, stems, task_key
+from scriptgraph.embedding.encoder import Embed
+from scriptgraph.sources.overrides import Choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,9 @@ class TitleIndex:
         return [title for title in rarest if _is_titled(title, name)]
 
     def nearest(self, name: str, count: int = 3) -> list[str]:
-        found = process.extract(name, self.titles, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=count)
+        found = process.extract(
+            name, self.titles, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=count
+        )
         return [title for title, _, _ in found]
 
     def resolve(self, task: str, names: Sequence[str]) -> list[str]:
@@ -69,13 +71,17 @@ class TitleIndex:
         return titles
 
 
-def choose_articles(task: Task, index: TitleIndex, embed: Embed, params: LibraryParams, choice: Choice) -> list[Candidate]:
+def choose_articles(
+    task: Task, index: TitleIndex, embed: Embed, params: LibraryParams, choice: Choice
+) -> list[Candidate]:
     """The articles considered, best first, each kept or with the reason that it is not."""
     pinned, excluded = index.resolve(task.name, choice.pin), index.resolve(task.name, choice.exclude)
     own = {title for name in (task.name, task.article) if name for title in index.titled(name)} - set(excluded)
     titles = sorted({*pinned, *own, *index.matching(task.name, params)})
     vectors = embed([task_key(task.name), *(re.sub(r"(?<=[^\d\s])\d$", "", task_key(title)) for title in titles)])
-    ranked = sorted(zip(titles, (vectors[1:] @ vectors[0]).tolist()), key=lambda pair: (pair[0] not in own, -round(pair[1], 3)))
+    ranked = sorted(
+        zip(titles, (vectors[1:] @ vectors[0]).tolist()), key=lambda pair: (pair[0] not in own, -round(pair[1], 3))
+    )
 
     candidates: list[Candidate] = []
     for title, similarity in ranked:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from scriptgraph.core.config import LibraryParams
-from scriptgraph.embedding.encoder import Embed
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Pair, Route, Step, first_occurrences
+from scriptgraph.embedding.encoder import Embed
 from scriptgraph.library.cleaning import clean, is_filler, is_warning
 from scriptgraph.library.merging import clearest, group_steps, says_the_same
 from scriptgraph.library.methods import hazards, menu_conflicts, split_methods
-from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Pair, Route, Step, first_occurrences
 
 _RESTART_GAP = 4  # a paraphrase this many steps later begins the task again; nearer, it is the same job going on
 
@@ -42,7 +42,9 @@ def library_of_articles(
     task: str, articles: Sequence[Article], rewrites: Mapping[str, str], embed: Embed, params: LibraryParams
 ) -> Library:
     if (lines := sum(len(article.steps) for article in articles)) > MAX_STEPS:
-        raise ScriptgraphError(f"its articles hold {lines} steps, over the limit of {MAX_STEPS}: exclude some in overrides.yaml")
+        raise ScriptgraphError(
+            f"its articles hold {lines} steps, over the limit of {MAX_STEPS}: exclude some in overrides.yaml"
+        )
     found: list[Step] = []
     notes: list[str] = []
     methods: list[Route] = []

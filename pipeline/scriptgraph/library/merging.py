@@ -28,7 +28,9 @@ def says_the_same(first: str, second: str, cosine: float, params: LibraryParams)
     return len(ours & theirs) >= _SHARED_WORDS * min(len(ours), len(theirs))
 
 
-def group_steps(texts: Sequence[str], methods: Sequence[int], vectors: np.ndarray, params: LibraryParams) -> list[list[int]]:
+def group_steps(
+    texts: Sequence[str], methods: Sequence[int], vectors: np.ndarray, params: LibraryParams
+) -> list[list[int]]:
     """Groups in order of first appearance. An author who lists two steps in one method means two steps."""
     cosines = vectors @ vectors.T
 

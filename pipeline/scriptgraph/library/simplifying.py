@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from scriptgraph.core.hub import best_device, fetch, quieten_transformers
-from scriptgraph.library.cleaning import clean
 from scriptgraph.core.progress import progress
 from scriptgraph.core.wording import stems, words
+from scriptgraph.library.cleaning import clean
 
 _BATCH = 16
 _SHORT = 8  # words; such a step is left alone
@@ -22,7 +22,13 @@ def keeps_meaning(original: str, rewrite: str) -> bool:
     in_order = all(word in remaining for word in after)
     opening = stems(" ".join(before[:4]))
     ends_well = bool(after) and bool(stems(after[-1]))
-    return in_order and ends_well and opening <= stems(rewrite) and _MEANING & set(before) <= set(after) and len(after) < len(before)
+    return (
+        in_order
+        and ends_well
+        and opening <= stems(rewrite)
+        and _MEANING & set(before) <= set(after)
+        and len(after) < len(before)
+    )
 
 
 def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
@@ -39,7 +45,11 @@ def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
     rewrites = {}
     for first in progress(range(0, len(long), _BATCH), "simplifying"):
         batch = long[first : first + _BATCH]
-        prompts = tokenizer([f"Write a shorter version of this instruction: {step}." for step in batch], padding=True, return_tensors="pt")
+        prompts = tokenizer(
+            [f"Write a shorter version of this instruction: {step}." for step in batch],
+            padding=True,
+            return_tensors="pt",
+        )
         outputs = model.generate(**prompts.to(model.device), max_new_tokens=48, do_sample=False)
         for step, rewrite in zip(batch, map(clean, tokenizer.batch_decode(outputs, skip_special_tokens=True))):
             if keeps_meaning(step, rewrite):

@@ -14,11 +14,11 @@ from safetensors.numpy import load_file, save_file
 from scriptgraph.core.config import DecodeParams, MarkovParams, Recipe, validated
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest, write_json, write_text
+from scriptgraph.core.records import PathSet, Query
 from scriptgraph.models.markov import Markov, TaskCounts, fit_markov
 from scriptgraph.models.mixture import mixed
 from scriptgraph.models.protocol import PathModel, Scorer
 from scriptgraph.models.search import without_conflicts
-from scriptgraph.core.records import PathSet, Query
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.pathsets import check_ids
 
@@ -94,7 +94,9 @@ class Fitted:
         if query.steps is not None and (known is None or known.steps != query.steps):
             known = PathSet(query.task, query.steps)
         if known is None:
-            raise ScriptgraphError(f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`.")
+            raise ScriptgraphError(
+                f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`."
+            )
         check_ids(query.prefix, len(known.steps), where)
         return known
 
@@ -139,14 +141,18 @@ def check_format(document: Any, path: Path, kind: str) -> None:
 
 def read_model(folder: Path) -> Fitted:
     if not (folder / MANIFEST).is_file():
-        raise ScriptgraphError(f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`.")
+        raise ScriptgraphError(
+            f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`."
+        )
     document = read_json(folder / MANIFEST)
     check_format(document, folder / MANIFEST, "model")
     manifest = validated(Manifest, document, folder / MANIFEST)
     try:
         arrays = load_file(folder / _COUNTS)
     except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+        raise ScriptgraphError(
+            f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again."
+        ) from None
     counts = {
         (task.task, task.steps): TaskCounts(*(arrays[f"{number}/{part.name}"] for part in fields(TaskCounts)))
         for number, task in enumerate(manifest.tasks)

@@ -12,11 +12,11 @@ from scriptgraph.core.config import Recipe, TrainParams
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest, digest_code, remove, replacing, write_json
 from scriptgraph.core.hub import fetch
+from scriptgraph.core.progress import log
+from scriptgraph.core.records import PathSet
 from scriptgraph.models.fitted import MANIFEST, NETWORK, Manifest, write_model
 from scriptgraph.models.markov import fit_markov
 from scriptgraph.models.mixture import choices, mean_loss, mixture_losses
-from scriptgraph.core.progress import log
-from scriptgraph.core.records import PathSet
 from scriptgraph.sources.json_files import read_json
 
 if TYPE_CHECKING:
@@ -64,7 +64,10 @@ def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkp
             log.info("Pretraining on %d narrated paths", sum(len(task.paths) for task in tasks))
             network, history = _train(base.folder, tasks, recipe, recipe.pretrain_epochs, params.seed, checkpoint)
             network.save(partial / NETWORK)
-        write_json(partial / _RECORD, {"format": 1, "training": key, "revision": base.revision if base else "", "history": history})
+        write_json(
+            partial / _RECORD,
+            {"format": 1, "training": key, "revision": base.revision if base else "", "history": history},
+        )
     remove(checkpoint)
 
 
@@ -84,16 +87,25 @@ def check_destination(out: Path) -> None:
         raise ScriptgraphError(f"{out} exists and is not a model, so it will not be replaced. Choose another --out.")
     own = {MANIFEST, NETWORK, "README.md", "counts.safetensors"}
     if others := sorted(file.name for file in out.glob("[!.]*") if file.name not in own):
-        raise ScriptgraphError(f"{out} also holds {others[0]}, which a new model would remove. Move it, or choose another --out.")
+        raise ScriptgraphError(
+            f"{out} also holds {others[0]}, which a new model would remove. Move it, or choose another --out."
+        )
 
 
 def finetune(
-    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, pretrained: Path, out: Path, checkpoints: Path
+    labelled: Sequence[PathSet],
+    narrated: Sequence[PathSet],
+    params: TrainParams,
+    pretrained: Path,
+    out: Path,
+    checkpoints: Path,
 ) -> Manifest:
     recipe, begun = params.recipe, read_json(pretrained / _RECORD)
     with_labels = {task.task for task in labelled if task.paths}
     # A task that has narrated paths only is trained on again, or fine-tuning would forget it.
-    tasks = [task for task in labelled if task.paths] + [task for task in narrated if task.paths and task.task not in with_labels]
+    tasks = [task for task in labelled if task.paths] + [
+        task for task in narrated if task.paths and task.task not in with_labels
+    ]
     key = digest(labelled, narrated, params.markov, begun["training"])
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov)
@@ -117,13 +129,18 @@ def finetune(
             weight = _UNFITTED_WEIGHT if recipe.mix else 1.0
             if validation:
                 parts = choices(Bart(network), validation), choices(fit_markov(training, [], params.markov), validation)
-                scores |= {"validation_loss_of_bart": mean_loss(*parts[0]), "validation_loss_of_markov": mean_loss(*parts[1])}
+                scores |= {
+                    "validation_loss_of_bart": mean_loss(*parts[0]),
+                    "validation_loss_of_markov": mean_loss(*parts[1]),
+                }
                 if recipe.mix:
                     mixtures = mixture_losses(*parts)
                     weight = min(mixtures, key=mixtures.__getitem__)
                     scores["validation_loss_of_the_mixture"] = mixtures[weight]
         else:
-            history.append({"stage": "markov", "epoch": 1, "loss": round(scores.get("training_loss_of_markov", 0.0), 5)})
+            history.append(
+                {"stage": "markov", "epoch": 1, "loss": round(scores.get("training_loss_of_markov", 0.0), 5)}
+            )
         manifest = Manifest(
             format=1,
             model=params.model,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scriptgraph.core.config import MarkovParams
-from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised
 from scriptgraph.core.records import PathSet, Route
+from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised
 
 # Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
 _DONE, _LAST, _BEFORE_LAST, _BIAS, _ORDER = 0.6, 1.0, 0.35, 2.5, 0.125

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scriptgraph.models.protocol import PathModel, Scorer, next_counts, normalised
 from scriptgraph.core.records import PathSet, Route
+from scriptgraph.models.protocol import PathModel, Scorer, next_counts, normalised
 
 # For each task, log probabilities [prefixes, steps + 1] and how often each choice was made.
 Choices = tuple[list[np.ndarray], list[np.ndarray]]
@@ -25,13 +25,20 @@ def mixed(first: Scorer, second: Scorer, weight: float) -> Scorer:
 
 def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
     counts = [next_counts(task.paths, len(task.steps)) for task in tasks]
-    return [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)], [np.array(list(made.values())) for made in counts]
+    return [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)], [
+        np.array(list(made.values())) for made in counts
+    ]
 
 
 def mean_loss(scores: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> float:
-    return float(-sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, counts)) / sum(made.sum() for made in counts))
+    return float(
+        -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, counts))
+        / sum(made.sum() for made in counts)
+    )
 
 
 def mixture_losses(first: Choices, second: Choices) -> dict[float, float]:
     """The mean loss at each weight of `first`."""
-    return {weight: mean_loss([_blend(*pair, weight) for pair in zip(first[0], second[0])], first[1]) for weight in _WEIGHTS}
+    return {
+        weight: mean_loss([_blend(*pair, weight) for pair in zip(first[0], second[0])], first[1]) for weight in _WEIGHTS
+    }

@@ -8,8 +8,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 from scriptgraph.core.records import Pair, Route
+from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 
 _QUERIES_AT_ONCE = 128
 _MISS_COST = 0.5  # what a completion that is not exactly right costs, on top of its edit distance

@@ -11,10 +11,10 @@ import numpy as np
 
 from scriptgraph.core.config import DecodeParams
 from scriptgraph.core.files import to_json
+from scriptgraph.core.records import Grounding
 from scriptgraph.graphs.drawing import to_svg
 from scriptgraph.graphs.edges import graph_edges, move_counts
 from scriptgraph.graphs.schema import GraphFile
-from scriptgraph.core.records import Grounding
 
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 
@@ -27,7 +27,9 @@ class Entry:
     details: str
 
 
-def task_details(graph: GraphFile | None, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams) -> str:
+def task_details(
+    graph: GraphFile | None, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
+) -> str:
     cuts, drawings = [], {}
     if graph:
         observed = move_counts((video.path for video in videos if video.mentions), len(graph.steps))

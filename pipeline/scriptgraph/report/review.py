@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from scriptgraph.core.records import Library
 from scriptgraph.grounding.labels import Match
 from scriptgraph.library.articles import Candidate
-from scriptgraph.core.records import Library
 from scriptgraph.sources.labelled import label_key
 
 
@@ -15,7 +15,10 @@ def review_library(library: Library, candidates: Sequence[Candidate], rewrites: 
         lines.append(f"  article {candidate.title} ({candidate.similarity:.2f}), {verdict}")
     for number, step in enumerate(library.steps):
         lines.append(f"  {number:>3} {step.text}" + (f"  [{step.article}, line {step.place}]" if step.article else ""))
-        lines += [f"        {'rewritten from' if wording in rewrites else 'merged with'}: {wording}" for wording in step.wordings]
+        lines += [
+            f"        {'rewritten from' if wording in rewrites else 'merged with'}: {wording}"
+            for wording in step.wordings
+        ]
     lines += [f"  method: {' '.join(map(str, method))}" for method in library.methods]
     if library.conflicts:
         lines.append(f"  never together: {' '.join(f'{a}+{b}' for a, b in library.conflicts)}")

@@ -54,7 +54,9 @@ def _segments(text: str, task: Task, video_id: str, where: str) -> Iterator[Segm
         if not any(cells) or row["step"].lower() == "step":
             continue
         if any(cells[3:]) or not re.fullmatch(r"\d{1,4}", row["step"]) or not 1 <= int(row["step"]) <= len(task.labels):
-            raise ScriptgraphError(f"{row.where}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it.")
+            raise ScriptgraphError(
+                f"{row.where}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it."
+            )
         yield Segment(task.name, video_id, *row.span(), task.labels[int(row["step"]) - 1])
 
 

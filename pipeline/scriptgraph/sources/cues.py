@@ -33,7 +33,9 @@ def _lines(text: Any) -> list[str]:
     return [line for line in spoken if line]
 
 
-def make_cues(raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False) -> tuple[Cue, ...]:
+def make_cues(
+    raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False
+) -> tuple[Cue, ...]:
     """Cues from (start, end, text), or from (start, duration, text) if `lasting`."""
     timed = []
     for number, (first, second, text) in enumerate(raw, 1):

@@ -5,9 +5,9 @@ from pathlib import Path
 from statistics import mean
 
 from scriptgraph.core.records import Segment, Task
+from scriptgraph.core.wording import task_key
 from scriptgraph.sources import crosstask, tables
 from scriptgraph.sources.text import Skipped, files_in
-from scriptgraph.core.wording import task_key
 
 
 def label_key(label: str) -> str:
@@ -16,7 +16,12 @@ def label_key(label: str) -> str:
 
 def read_label_table(path: Path) -> list[Segment]:
     return [
-        Segment(" ".join(row.required("task").split()), row.required("video"), *row.span(), " ".join(row.required("label").split()))
+        Segment(
+            " ".join(row.required("task").split()),
+            row.required("video"),
+            *row.span(),
+            " ".join(row.required("label").split()),
+        )
         for row in tables.read_table(path, ("task", "video", "start", "end", "label"))
     ]
 

@@ -10,7 +10,9 @@ from markdown_it.tree import SyntaxTreeNode
 from scriptgraph.core.records import Article
 from scriptgraph.sources.text import Skipped, read_text
 
-_NOT_STEPS = re.compile(r"ingredient|you.{0,6} need|tools|materials|supplies|equipment|tips|notes|see also|references", re.I)
+_NOT_STEPS = re.compile(
+    r"ingredient|you.{0,6} need|tools|materials|supplies|equipment|tips|notes|see also|references", re.I
+)
 _STEP_HEADING = re.compile(r"(?:step\s*\d+\s*[.:)–-]?|\d+[.)])\s+(.+)", re.I)
 
 
@@ -36,7 +38,9 @@ def read_markdown(path: Path, skipped: Skipped) -> Iterator[Article]:
         elif block.type in lists and _NOT_STEPS.search(part):
             skipped.add("list of supplies or tips", f"{path}, under {part!r}")
         elif block.type in lists:
-            lists[block.type].setdefault(part, []).extend(_text(item.children[0]) for item in block.children if item.children)
+            lists[block.type].setdefault(part, []).extend(
+                _text(item.children[0]) for item in block.children if item.children
+            )
     methods = lists["heading"] or lists["ordered_list"] or lists["bullet_list"]
     if not methods:
         skipped.add("Markdown file without a list of steps", path)

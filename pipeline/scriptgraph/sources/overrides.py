@@ -5,8 +5,8 @@ from typing import Literal
 
 from scriptgraph.core.config import Section, read_yaml, validated
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.sources.pathsets import StepTexts
 from scriptgraph.core.wording import task_key
+from scriptgraph.sources.pathsets import StepTexts
 
 
 class Choice(Section):

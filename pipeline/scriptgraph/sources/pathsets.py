@@ -14,7 +14,8 @@ from scriptgraph.sources.json_files import first_character, read_json, read_json
 from scriptgraph.sources.text import Skipped, read_lines
 
 StepTexts = Annotated[
-    tuple[Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)], ...], Field(min_length=1, max_length=MAX_STEPS)
+    tuple[Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)], ...],
+    Field(min_length=1, max_length=MAX_STEPS),
 ]
 Ids = tuple[StrictInt, ...]
 
@@ -39,7 +40,9 @@ class _Query(BaseModel):
 def check_ids(ids: Iterable[int], size: int, where: str) -> None:
     for step in ids:
         if not 0 <= step < size:
-            raise ScriptgraphError(f"{where}: there is no step {step}. Ids are positions in `steps`, from 0 to {size - 1}.")
+            raise ScriptgraphError(
+                f"{where}: there is no step {step}. Ids are positions in `steps`, from 0 to {size - 1}."
+            )
 
 
 def read_steps(path: Path) -> tuple[str, ...]:
@@ -60,15 +63,21 @@ def _read_released(path: Path) -> list[tuple[str, object]]:
     names = [re.sub("(in|out)put(?!.*(in|out)put)", side, path.name) for side in ("input", "output")]
     inputs, outputs = map(path.with_name, names)
     if inputs == outputs or not (inputs.exists() and outputs.exists()):
-        raise ScriptgraphError(f"{path}: sequence files come as a pair, *input*.json and *output*.json. Put both in one folder.")
+        raise ScriptgraphError(
+            f"{path}: sequence files come as a pair, *input*.json and *output*.json. Put both in one folder."
+        )
     libraries, routes = (entries if file == path else _sequences(file) for file in (inputs, outputs))
     if len(libraries) != len(routes):
-        raise ScriptgraphError(f"{inputs} has {len(libraries)} entries but {outputs} has {len(routes)}. Give a matching pair.")
+        raise ScriptgraphError(
+            f"{inputs} has {len(libraries)} entries but {outputs} has {len(routes)}. Give a matching pair."
+        )
     tasks: dict[frozenset[str], tuple[list[str], list[list[int]]]] = {}
     for number, (library, route) in enumerate(zip(libraries, routes), 1):
         steps, paths = tasks.setdefault(frozenset(library), (library, []))
         if not steps or not set(route) <= set(steps):
-            raise ScriptgraphError(f"{outputs}, entry {number}: its steps are not those in {inputs.name}. Give a matching pair.")
+            raise ScriptgraphError(
+                f"{outputs}, entry {number}: its steps are not those in {inputs.name}. Give a matching pair."
+            )
         paths.append([steps.index(step) for step in route])
     return [
         (str(path), {"task": f"Task {number}: {steps[0]}", "steps": steps, "paths": paths})

@@ -43,7 +43,9 @@ def read_vtt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     except webvtt.errors.MalformedCaptionError as error:
         raise ScriptgraphError(f"{path}: {error}. Correct that timing.") from None
     raw = (
-        (caption.start, caption.end, "\n".join(caption.lines[1:])) for caption in captions if caption.lines[:1] == ["[cue]"]
+        (caption.start, caption.end, "\n".join(caption.lines[1:]))
+        for caption in captions
+        if caption.lines[:1] == ["[cue]"]
     )
     return make_cues(raw, str(path), skipped)
 

@@ -22,7 +22,9 @@ def _task_names(path: Path) -> dict[str, str]:
         if entry := re.fullmatch(r'\s*"?(\d+)"?\s*[\t,;|]\s*"?(.+?)"?[\s,;|]*', line):
             names[entry[1]] = entry[2]
         elif names and line.strip(" \t,;|"):  # above the first task it is a heading
-            raise ScriptgraphError(f"{path}, line {number}: expected a task's id, a tab and its name. Correct the line.")
+            raise ScriptgraphError(
+                f"{path}, line {number}: expected a task's id, a tab and its name. Correct the line."
+            )
     return names
 
 

@@ -20,7 +20,9 @@ def holds_many_videos(path: Path) -> bool:
     """Whether this is HowTo100M's `{video_id: {start, end, text}}`."""
     if path.suffix.lower() != ".json" or first_character(path) != "{":
         return False
-    return all(isinstance(value, dict) and "start" in _lower_keys(value) for _, (_, value) in zip([0], read_members(path)))
+    return all(
+        isinstance(value, dict) and "start" in _lower_keys(value) for _, (_, value) in zip([0], read_members(path))
+    )
 
 
 def read_howto100m(path: Path, skipped: Skipped) -> Iterator[Video]:
@@ -36,16 +38,22 @@ def read_transcript(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     document = read_json(path)
     segments = document if isinstance(document, list) else _lower_keys(document).get("segments")
     if not isinstance(segments, list):
-        raise ScriptgraphError(f"{path}: not captions. Give Whisper's JSON, HowTo100M's, or a list of {{text, start, duration}}.")
+        raise ScriptgraphError(
+            f"{path}: not captions. Give Whisper's JSON, HowTo100M's, or a list of {{text, start, duration}}."
+        )
     entries = [_lower_keys(segment) for segment in segments]
     ending = "duration" if entries and "end" not in entries[0] else "end"
     for number, entry in enumerate(entries, 1):
         if not {"text", "start", ending} <= entry.keys():
-            raise ScriptgraphError(f"{path}, cue {number}: it needs `text`, `start` and `{ending}`. Add what is missing.")
+            raise ScriptgraphError(
+                f"{path}, cue {number}: it needs `text`, `start` and `{ending}`. Add what is missing."
+            )
     raw = ((entry["start"], entry[ending], entry["text"]) for entry in entries)
     return make_cues(raw, str(path), skipped, lasting=ending == "duration")
 
 
 def read_caption_table(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     rows = read_table(path, ("start", "end", "text"))
-    return make_cues(((*row.span(), "" if row["text"] in ("NaN", "nan") else row["text"]) for row in rows), str(path), skipped)
+    return make_cues(
+        ((*row.span(), "" if row["text"] in ("NaN", "nan") else row["text"]) for row in rows), str(path), skipped
+    )

@@ -4,12 +4,12 @@ import json
 from functools import partial
 
 from scriptgraph.core.config import DecodeParams, Params
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.core.files import digest, digest_code, to_json
-from scriptgraph.graphs.edges import adjacency
-from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.core.progress import progress
 from scriptgraph.core.records import PathSet
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.graphs.edges import adjacency
+from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import path_set, read_grounded
 from scriptgraph.workspace.tables import Adjacency, write_table
@@ -30,7 +30,15 @@ def run(params: Params) -> None:
     rows = []
     for library, videos in progress(list(read_grounded()), "decoding"):
         if (task := path_set(library, videos)).paths:
-            labelled, narrated = (path_set(library, (video for video in videos if video.labelled == kind)) for kind in (True, False))
+            labelled, narrated = (
+                path_set(library, (video for video in videos if video.labelled == kind)) for kind in (True, False)
+            )
             training = scored.tasks.get(task.task)
-            rows.append(Adjacency(task.task, matrix(scored.recounted([labelled], [narrated]), task), matrix(scored, training) if training else []))
+            rows.append(
+                Adjacency(
+                    task.task,
+                    matrix(scored.recounted([labelled], [narrated]), task),
+                    matrix(scored, training) if training else [],
+                )
+            )
     write_table(layout.ADJACENCY, Adjacency, rows)

@@ -2,14 +2,14 @@ import json
 from functools import partial
 
 from scriptgraph.core.config import Params
+from scriptgraph.core.files import digest, digest_code, replacing, to_json, write_json, write_text
+from scriptgraph.core.progress import progress
+from scriptgraph.core.records import PathSet
 from scriptgraph.embedding.cache import Cache
 from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, score_case
 from scriptgraph.evaluation.split import is_held_out
-from scriptgraph.core.files import digest, digest_code, replacing, to_json, write_json, write_text
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.search import predict
-from scriptgraph.core.progress import progress
-from scriptgraph.core.records import PathSet
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import path_set, read_grounded
 
@@ -17,7 +17,9 @@ from scriptgraph.workspace.grounded import path_set, read_grounded
 def _answer(model: Fitted, test: PathSet, beams: int) -> str:
     prefixes = sorted(cases(test.paths))
     answers = predict(model.scorer(test), prefixes, beams)
-    return to_json([{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)])
+    return to_json(
+        [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]
+    )
 
 
 def run(params: Params) -> None:
@@ -37,4 +39,6 @@ def run(params: Params) -> None:
                 scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
     with replacing(layout.EVALUATION) as folder:
         write_text(folder / "predictions.jsonl", "".join(lines))
-        write_json(folder / "scores.json", {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()})
+        write_json(
+            folder / "scores.json", {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()}
+        )

@@ -13,7 +13,9 @@ def run(params: Params) -> None:
     skipped = Skipped()
     unreadable: list[str] = []
     count = write_videos(layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable), ())
-    write_json(layout.INBOX_REPORT, {"format": 1, "videos": count, "unreadable": unreadable, "skipped": skipped.lines()})
+    write_json(
+        layout.INBOX_REPORT, {"format": 1, "videos": count, "unreadable": unreadable, "skipped": skipped.lines()}
+    )
     log.info("%d videos in the inbox", count)
     skipped.report()
     for fault in unreadable:

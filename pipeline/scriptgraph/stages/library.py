@@ -2,16 +2,16 @@ from collections import defaultdict
 from pathlib import Path
 
 from scriptgraph.core.config import Params
-from scriptgraph.embedding.cache import Cache
-from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import write_text
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import Article, Library, Task
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.library.articles import TitleIndex, choose_articles
 from scriptgraph.library.building import library_of_articles, library_of_steps
 from scriptgraph.library.cleaning import clean
 from scriptgraph.library.simplifying import simplify
-from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Article, Library, Task
 from scriptgraph.report.review import review_library
 from scriptgraph.sources.overrides import read_overrides
 from scriptgraph.workspace import layout
@@ -41,7 +41,9 @@ def run(params: Params) -> None:
     def build(task: Task) -> TaskLibrary:
         if steps := overrides.of(task.name).steps:
             return TaskLibrary(library_of_steps(task.name, steps, params.library))
-        chosen = [part for candidate in candidates[task.name] if not candidate.dropped for part in articles[candidate.title]]
+        chosen = [
+            part for candidate in candidates[task.name] if not candidate.dropped for part in articles[candidate.title]
+        ]
         try:
             library = library_of_articles(task.name, chosen, rewrites, embed, params.library)
         except ScriptgraphError as error:
@@ -53,7 +55,10 @@ def run(params: Params) -> None:
 
     built = [build(task) for task in progress(tasks, "libraries")]
     write_table(layout.LIBRARIES, TaskLibrary, built)
-    reviews = (review_library(entry.library, candidates.get(entry.library.task, ()), rewrites, entry.problem) for entry in built)
+    reviews = (
+        review_library(entry.library, candidates.get(entry.library.task, ()), rewrites, entry.problem)
+        for entry in built
+    )
     write_text(layout.REVIEW / "libraries.txt", "\n".join(reviews))
     for entry in built:
         if entry.problem:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from scriptgraph.core.config import Params
+from scriptgraph.core.files import digest, digest_code, replacing, write_json, write_text
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import Grounding
 from scriptgraph.embedding.cache import Cache
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import Scores, mean_scores
 from scriptgraph.evaluation.split import is_held_out
-from scriptgraph.core.files import digest, digest_code, replacing, write_json, write_text
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.exports import write_graphs
 from scriptgraph.graphs.schema import GraphFile
-from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Grounding
 from scriptgraph.report.page import Entry, page, task_details
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.workspace import layout
@@ -40,7 +40,10 @@ def _sizes(graphs: list[GraphFile]) -> Scores:
     return mean_scores(
         [
             {"steps": len(graph.drawn), "edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
-            | {kind: len(getattr(graph, kind)) for kind in ("optional", "interchangeable", "alternatives", "repeatable")}
+            | {
+                kind: len(getattr(graph, kind))
+                for kind in ("optional", "interchangeable", "alternatives", "repeatable")
+            }
             for graph in graphs
         ]
     )
@@ -65,7 +68,10 @@ def run(params: Params) -> None:
             weights = np.array(row.weights)
             graphs.append(graph := build_graph(path_set(library, videos), weights, params, library, videos))
             training, test = (
-                path_set(library, (video for video in videos if is_held_out(video.video_id, params.split.train_share) == side))
+                path_set(
+                    library,
+                    (video for video in videos if is_held_out(video.video_id, params.split.train_share) == side),
+                )
                 for side in (False, True)
             )
             if training.paths and test.paths:
@@ -84,7 +90,10 @@ def run(params: Params) -> None:
     metrics = {
         "format": 1,
         "prediction": read_json(layout.EVALUATION / "scores.json"),
-        "grounding": {name: _coverage([v for v in everything if v.labelled == kind]) for name, kind in (("labelled", True), ("narrated", False))},
+        "grounding": {
+            name: _coverage([v for v in everything if v.labelled == kind])
+            for name, kind in (("labelled", True), ("narrated", False))
+        },
         "graphs": {"tasks": len(entries), "with_graph": len(graphs), **_sizes(graphs)},
         "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
     }

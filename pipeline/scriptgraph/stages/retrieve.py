@@ -2,14 +2,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from scriptgraph.core.config import Params
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import Title
+from scriptgraph.core.wording import stems
 from scriptgraph.embedding.cache import Cache
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
 from scriptgraph.grounding.retrieval import near_miss, similar_titles, speaks_of
-from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Title
 from scriptgraph.sources.overrides import Choice, read_overrides
-from scriptgraph.core.wording import stems
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import Captions
 from scriptgraph.workspace.tables import Retrieved, TaskLibrary, read_table, write_table
@@ -32,7 +32,9 @@ def _titles(captions: Captions) -> tuple[dict[str, str], dict[str, list[Title]]]
     return own, searched
 
 
-def _chosen(task: str, found: _Found, choice: Choice, captions: Captions, titles: dict[str, str]) -> Iterator[Retrieved]:
+def _chosen(
+    task: str, found: _Found, choice: Choice, captions: Captions, titles: dict[str, str]
+) -> Iterator[Retrieved]:
     for video in choice.pin:
         if video in captions.digests:
             found[video] = "overrides", 1.0, ""
@@ -58,7 +60,12 @@ def run(params: Params) -> None:
 
     untitled = captions.digests.keys() - {title.video_id for titles in searched.values() for title in titles}
     if lacking := len(captions.digests) - len(own):
-        log.info("%d videos have no title: %d are found by their task ids and %d by their captions", lacking, lacking - len(untitled), len(untitled))
+        log.info(
+            "%d videos have no title: %d are found by their task ids and %d by their captions",
+            lacking,
+            lacking - len(untitled),
+            len(untitled),
+        )
     for video in progress(captions.load(untitled), "captions", len(untitled)):
         said = stems(" ".join(cue.text for cue in video.cues))
         for task in tasks:
@@ -70,4 +77,8 @@ def run(params: Params) -> None:
     kept = {row.video_id for row in rows if not row.dropped}
     log.info("%d of %d videos retrieved for some task", len(kept), len(captions.digests))
     for video in sorted(Captions([layout.ARRIVALS]).digests.keys() - kept)[:20]:
-        log.warning("Inbox video %s (%s) matches no task. Pin it in overrides.yaml if it should.", video, own.get(video, "no title"))
+        log.warning(
+            "Inbox video %s (%s) matches no task. Pin it in overrides.yaml if it should.",
+            video,
+            own.get(video, "no title"),
+        )

@@ -13,7 +13,13 @@ from scriptgraph.core.records import Cue, Title, Video
 from scriptgraph.workspace.tables import open_table, read_table, write_rows, write_table
 
 _TIMES = pa.list_(pa.float64())
-_COLUMNS = {"video_id": pa.string(), "digest": pa.string(), "start": _TIMES, "end": _TIMES, "text": pa.list_(pa.string())}
+_COLUMNS = {
+    "video_id": pa.string(),
+    "digest": pa.string(),
+    "start": _TIMES,
+    "end": _TIMES,
+    "text": pa.list_(pa.string()),
+}
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:

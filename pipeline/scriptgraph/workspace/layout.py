@@ -61,7 +61,9 @@ def open_workspace() -> Params:
     sources = Sources(Path(params.sources))
     for path in (OVERRIDES, sources.tasks, *sources.folders.values()):
         if not path.exists():
-            raise ScriptgraphError(f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {PARAMS}.")
+            raise ScriptgraphError(
+                f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {PARAMS}."
+            )
     link_code()
     return params
 

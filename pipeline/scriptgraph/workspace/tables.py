@@ -49,7 +49,14 @@ class Adjacency:
 _TEXT, _NUMBER, _ID, _FLAG = pa.string(), pa.float64(), pa.int32(), pa.bool_()
 _TEXTS, _ID_LISTS, _MATRIX = pa.list_(_TEXT), pa.list_(pa.list_(_ID)), pa.list_(pa.list_(_NUMBER))
 _STEP = pa.struct({"text": _TEXT, "article": _TEXT, "place": _ID, "wordings": _TEXTS})
-_LIBRARY = {"task": _TEXT, "steps": pa.list_(_STEP), "methods": _ID_LISTS, "conflicts": _ID_LISTS, "notes": _TEXTS, "fixed": _FLAG}
+_LIBRARY = {
+    "task": _TEXT,
+    "steps": pa.list_(_STEP),
+    "methods": _ID_LISTS,
+    "conflicts": _ID_LISTS,
+    "notes": _TEXTS,
+    "fixed": _FLAG,
+}
 _MENTION = pa.struct({"step": _ID, "start": _NUMBER, "end": _NUMBER, "score": _NUMBER, "text": _TEXT})
 SCHEMAS: dict[type, dict[str, pa.DataType]] = {
     Article: {"title": _TEXT, "part": _TEXT, "steps": _TEXTS},
@@ -58,8 +65,23 @@ SCHEMAS: dict[type, dict[str, pa.DataType]] = {
     Task: {"name": _TEXT, "article": _TEXT, "labels": _TEXTS},
     Library: _LIBRARY,
     TaskLibrary: {"library": pa.struct(_LIBRARY), "problem": _TEXT},
-    Retrieved: {"task": _TEXT, "video_id": _TEXT, "title": _TEXT, "found_by": _TEXT, "similarity": _NUMBER, "digest": _TEXT, "dropped": _TEXT},
-    Grounding: {"task": _TEXT, "video_id": _TEXT, "mentions": pa.list_(_MENTION), "labelled": _FLAG, "title": _TEXT, "dropped": _TEXT},
+    Retrieved: {
+        "task": _TEXT,
+        "video_id": _TEXT,
+        "title": _TEXT,
+        "found_by": _TEXT,
+        "similarity": _NUMBER,
+        "digest": _TEXT,
+        "dropped": _TEXT,
+    },
+    Grounding: {
+        "task": _TEXT,
+        "video_id": _TEXT,
+        "mentions": pa.list_(_MENTION),
+        "labelled": _FLAG,
+        "title": _TEXT,
+        "dropped": _TEXT,
+    },
     Adjacency: {"task": _TEXT, "weights": _MATRIX, "scored_weights": _MATRIX},
 }
 

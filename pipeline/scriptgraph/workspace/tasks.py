@@ -8,9 +8,9 @@ from rapidfuzz import process
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Task
+from scriptgraph.core.wording import bare_title, task_key
 from scriptgraph.sources.overrides import Overrides
 from scriptgraph.sources.text import read_lines
-from scriptgraph.core.wording import bare_title, task_key
 
 MAX_TASKS = 50_000
 _MAX_NAME = 300
@@ -33,7 +33,9 @@ def gather_tasks(listed: Path, labelled: Iterable[Task], overrides: Overrides, t
             tasks.setdefault(task_key(name), Task(name))
         elif task_key(name) not in tasks:
             nearest = process.extractOne(name, [task.name for task in tasks.values()])
-            raise ScriptgraphError(f"overrides.yaml: there is no task {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else ""))
+            raise ScriptgraphError(
+                f"overrides.yaml: there is no task {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
+            )
     if not 0 < len(tasks) <= MAX_TASKS:
         raise ScriptgraphError(f"{listed}: there are {len(tasks)} tasks. Name from 1 to {MAX_TASKS:,}, one a line.")
     return list(tasks.values())

@@ -18,7 +18,9 @@ FLOW_PID = "SCRIPTGRAPH_FLOW_PID"
 
 def _is_dvc_run(process: psutil.Process) -> bool:
     command = process.cmdline()
-    return any(Path(word).name == "dvc" for word in command[:3]) and ("repro" in command or {"exp", "run"} <= set(command))
+    return any(Path(word).name == "dvc" for word in command[:3]) and (
+        "repro" in command or {"exp", "run"} <= set(command)
+    )
 
 
 def dvc_runs() -> list[int]:

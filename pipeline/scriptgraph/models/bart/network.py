@@ -105,7 +105,10 @@ class Network(nn.Module):
         return torch.cat([tokens, words + self.context(pooling @ states[: len(library.source)]).float()])
 
     def _attend(self, attention: Any, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-        heads = (part.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2) for part in (attention.q_proj(hidden), keys, values))
+        heads = (
+            part.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
+            for part in (attention.q_proj(hidden), keys, values)
+        )
         query, key, value = heads  # [B, heads, positions, D / heads]
         mixed = functional.scaled_dot_product_attention(
             query, key, value, mask[:, None], dropout_p=self.recipe.dropout * self.training
@@ -115,7 +118,9 @@ class Network(nn.Module):
     def _drop(self, hidden: Tensor) -> Tensor:
         return functional.dropout(hidden, self.recipe.dropout, self.training)
 
-    def decode(self, encoded: Encoded, inputs: Tensor, depths: Tensor, mask: Tensor, recall: Recall | None = None) -> Tensor:
+    def decode(
+        self, encoded: Encoded, inputs: Tensor, depths: Tensor, mask: Tensor, recall: Recall | None = None
+    ) -> Tensor:
         """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D] and tree mask [B, N, seen]."""
         decoder = self.bart.model.decoder
         positions = functional.embedding(depths + decoder.embed_positions.offset, decoder.embed_positions.weight)

@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from scriptgraph.core.records import Route
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.spelling import Spelled
 from scriptgraph.models.bart.tree import Tree
 from scriptgraph.models.protocol import next_counts
-from scriptgraph.core.records import Route
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,9 @@ def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:
         hidden = network.decode(encoded, pad_sequence(inputs, True), depths, mask)  # [B, N, D]
     entropy = contrast = torch.zeros((), device=network.device)
     for row, packed in enumerate(batch):
-        scores = network.log_probabilities(hidden[row, packed.forks], encoded.symbols[row], network.tensor(packed.allowed))
+        scores = network.log_probabilities(
+            hidden[row, packed.forks], encoded.symbols[row], network.tensor(packed.allowed)
+        )
         entropy = entropy - (scores * network.tensor(packed.taken)).sum()
         if packed.negatives:
             contrast = contrast + _contrast(network, packed, hidden[row], mask[row])

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from scriptgraph.core.files import digest
+from scriptgraph.core.progress import log
+from scriptgraph.core.records import PathSet, Route
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.tree import Tree
 from scriptgraph.models.protocol import Scorer, done_matrix
-from scriptgraph.core.progress import log
-from scriptgraph.core.records import PathSet, Route
 
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128

@@ -8,12 +8,12 @@ from random import Random
 
 import torch
 
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import PathSet, Route
 from scriptgraph.models.bart.checkpoint import Run
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.packing import Packed, losses, pack
 from scriptgraph.models.negatives import curriculum, negative
-from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import PathSet, Route
 
 _CHECKPOINT_SECONDS = 60  # a checkpoint is over a gigabyte, so quick epochs share one
 _SYMBOLS_A_TREE = 3_000  # attention is quadratic in this
@@ -40,7 +40,9 @@ def make_trees(
             if chances and recipe.path_loss and len(task.paths) > 1:
                 # Positives that the tree holds already cost nothing.
                 positives = paths[1:] + paths[:1] if len(paths) > 1 else [random.choice(task.paths)]
-                drawn = (negative(random.choice(paths), size, observed, chances, random) for _ in range(recipe.negatives))
+                drawn = (
+                    negative(random.choice(paths), size, observed, chances, random) for _ in range(recipe.negatives)
+                )
                 negatives = [path for path in drawn if path]
             library = network.speller.spell(task.steps, random.sample(range(size), size))
             trees.append(pack(library, paths, recipe.normalise == "vocabulary", positives, negatives))
