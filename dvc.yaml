@@ -96,6 +96,7 @@ stages:
       - ${code}/embedding
       - ${code}/library
       - ${code}/sources
+      - ${code}/grounding/actions.py
       - ${code}/grounding/labels.py
       - ${code}/report/review.py
     params: [encoder, labels, library.never_together]

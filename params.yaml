@@ -26,7 +26,7 @@ library:
 labels:
   method: ordered  # or `paper`: greedy matching, which drops the labels that it cannot match
   k1: 0.35  # `paper`: least cosine of a match
-  confidence: 0.75  # `ordered`: a label whose match scores less stays a step in its own words
+  confidence: 0.65  # `ordered`: a label whose match scores less stays a step in its own words
 
 retrieve:
   k2: 0.75  # least cosine between a video's title and the task
@@ -48,7 +48,7 @@ train:
   model: bart  # bart, bart-paper or markov
   seed: 0
   markov:
-    spread: 0.8  # prior standard deviation of the weights; smaller is smoother
+    spread: 1.1  # prior standard deviation of the weights; smaller is smoother
     narrated_weight: 0.2  # worth of a narrated path in a task that has labelled ones too
   bart:
     checkpoint: facebook/bart-base  # hub name or folder
@@ -59,6 +59,7 @@ train:
     pretrain_epochs: 6
     epochs: 10
     patience: 4  # epochs without a better validation loss before stopping
+    averaged_share: 0.6  # the weights of this last share of the epochs are averaged
     validation_share: 0.12  # paths set aside for stopping and for the mixture's weight
     learning_rate: 1.0e-4
     warmup_steps: 20
@@ -80,6 +81,7 @@ train:
     pretrain_epochs: 50
     epochs: 50  # the length of the paper's curriculum
     patience: 50
+    averaged_share: 0.0
     validation_share: 0.0
     learning_rate: 2.0e-5
     warmup_steps: 1000

@@ -84,6 +84,7 @@ class Recipe(Section):
     pretrain_epochs: NonNegativeInt
     epochs: PositiveInt
     patience: PositiveInt
+    averaged_share: Share
     validation_share: Annotated[float, Field(ge=0, le=0.5)]
     learning_rate: PositiveFloat
     warmup_steps: NonNegativeInt

@@ -39,10 +39,12 @@ def move_shares(paths: Iterable[Route], size: int) -> np.ndarray:
 def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray:
     """The share of decoded paths that take each edge."""
     size = len(task.steps)
+    if not task.paths:
+        return move_shares((), size)
     if params.method == "beam":
         return move_shares((path for _, path in beam_search(scorer, [()], params.beams)[0]), size)
     # Draws keep to moves that somebody made, so that every edge has a video to show for itself.
-    drawn = sample_paths(scorer, params.samples, move_counts(task.paths, size) > 0 if task.paths else None)
+    drawn = sample_paths(scorer, params.samples, move_counts(task.paths, size) > 0)
     return move_shares(drawn.elements() if drawn.total() >= _ENOUGH_DRAWS * params.samples else task.paths, size)
 
 

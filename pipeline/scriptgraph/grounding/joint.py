@@ -29,8 +29,10 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def support(timeline: Timeline, evidence: Evidence) -> np.ndarray:
-    """[K]: the share of videos that plainly speak of each step."""
-    return (timeline.max(evidence.spoken) > SAID).mean(axis=0)
+    """[K]: the share of the other videos that bear out one which plainly speaks of the step."""
+    speaking = (timeline.max(evidence.spoken) > SAID).sum(axis=0)
+    others = len(timeline.lengths) - 1
+    return np.maximum(speaking - 1, 0) / others if others else speaking
 
 
 def _infer(timeline: Timeline, evidence: Evidence, order: Order) -> tuple[np.ndarray, np.ndarray]:

@@ -11,9 +11,10 @@ from scriptgraph.core.config import LabelParams
 from scriptgraph.core.records import Grounding, Library, Mention, Segment, Step, Task
 from scriptgraph.core.wording import contradicts, stem, stems, words
 from scriptgraph.embedding.encoder import Embed
+from scriptgraph.grounding.actions import same_action
 from scriptgraph.sources.labelled import label_key
 
-_CONTEXT, _COVERAGE, _PLACE, _CONTRADICTION = 0.4, 0.55, 0.3, 0.3
+_CONTEXT, _COVERAGE, _PLACE, _CONTRADICTION, _OTHER_ACTION = 0.4, 0.55, 0.3, 0.3, 0.2
 _ENOUGH_LABELS = 3  # with fewer steps than this from labels, the article's steps stay too
 
 
@@ -57,6 +58,7 @@ def match_scores(
                 _COVERAGE * covered
                 - _PLACE * abs((row + 0.5) / len(labels) - places[column])
                 - _CONTRADICTION * contradicts(label, step)
+                - _OTHER_ACTION * (1 - same_action(label, step))
             )
     return scores
 
@@ -76,7 +78,8 @@ def match_labels(task: str, labels: Sequence[str], library: Library, embed: Embe
         same = [step for step, text in enumerate(library.texts) if words(text) == words(label)]
         best = same[0] if same else int(scores.argmax())
         score = 1.0 if same else round(min(float(scores[best]), 1.0), 3)
-        sure = score >= params.confidence and not contradicts(label, library.texts[best])
+        agrees = same_action(label, library.texts[best]) and not contradicts(label, library.texts[best])
+        sure = bool(same) or (score >= params.confidence and agrees)
         matches.append(Match(label, best if sure else None, score, best))
     return matches
 

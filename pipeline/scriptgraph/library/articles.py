@@ -64,9 +64,8 @@ class TitleIndex:
         titles = []
         for name in names:
             if not (found := self.titled(name)):
-                raise ScriptgraphError(
-                    f"overrides.yaml, {task}: there is no article {name!r}. The nearest are: {'; '.join(self.nearest(name))}."
-                )
+                nearest = "; ".join(self.nearest(name))
+                raise ScriptgraphError(f"overrides.yaml, {task}: there is no article {name!r}. The nearest: {nearest}.")
             titles += found
         return titles
 

@@ -28,11 +28,13 @@ def library_of_steps(task: str, texts: Sequence[str], params: LibraryParams) -> 
     return with_hazards(library, params)
 
 
-def _restarts(texts: Sequence[str], vectors: np.ndarray, params: LibraryParams) -> list[int]:
+def _restarts(task: str, texts: Sequence[str], vectors: np.ndarray, params: LibraryParams) -> list[int]:
     restarts = [0]
     for later, text in enumerate(texts):
         earlier = range(restarts[-1], later - _RESTART_GAP + 1)
-        repeats = any(says_the_same(texts[step], text, vectors[step] @ vectors[later], params) for step in earlier)
+        repeats = any(
+            says_the_same(task, texts[step], text, vectors[step] @ vectors[later], params) for step in earlier
+        )
         if repeats and "again" not in text:
             restarts.append(later)
     return restarts
@@ -59,13 +61,15 @@ def library_of_articles(
             elif not is_filler(text):
                 found.append(Step(rewrites.get(text, text), source, place, (text,) if text in rewrites else ()))
         if texts := [step.text for step in found[first:]]:
-            stretches = split_methods(texts, _restarts(texts, embed(texts), params))
+            stretches = split_methods(texts, _restarts(task, texts, embed(texts), params))
             methods += [tuple(first + place for place in stretch) for stretch in stretches]
             conflicts |= {(first + a, first + b) for a, b in menu_conflicts(texts)}
 
     texts = [step.text for step in found]
     method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
-    groups = group_steps(texts, [method_of[step] for step in range(len(found))], embed(texts), params) if found else []
+    groups = (
+        group_steps(task, texts, [method_of[step] for step in range(len(found))], embed(texts), params) if found else []
+    )
     steps = []
     for group in groups:
         best = found[clearest(group, texts)]

@@ -19,17 +19,18 @@ def _same_but_for_spelling(first: str, second: str, params: LibraryParams) -> bo
     return all(len(word) > 5 for word in stems(first) ^ stems(second))
 
 
-def says_the_same(first: str, second: str, cosine: float, params: LibraryParams) -> bool:
+def says_the_same(task: str, first: str, second: str, cosine: float, params: LibraryParams) -> bool:
     ours, theirs = stems(first), stems(second)
     if cosine < params.paraphrase_similarity or not ours or not theirs or contradicts(first, second):
         return False
     if len(ours - theirs) == len(theirs - ours) == 1 and len(ours) <= 3 and cosine < 0.9:
         return False  # `Add the salt` and `Add the sugar`: the one word that differs is the point
+    ours, theirs = ours - stems(task) or ours, theirs - stems(task) or theirs  # any step may hold the task's own words
     return len(ours & theirs) >= _SHARED_WORDS * min(len(ours), len(theirs))
 
 
 def group_steps(
-    texts: Sequence[str], methods: Sequence[int], vectors: np.ndarray, params: LibraryParams
+    task: str, texts: Sequence[str], methods: Sequence[int], vectors: np.ndarray, params: LibraryParams
 ) -> list[list[int]]:
     """Groups in order of first appearance. An author who lists two steps in one method means two steps."""
     cosines = vectors @ vectors.T
@@ -39,7 +40,7 @@ def group_steps(
             return False
         if _same_but_for_spelling(texts[a], texts[b], params):
             return True
-        return methods[a] != methods[b] and says_the_same(texts[a], texts[b], cosines[a, b], params)
+        return methods[a] != methods[b] and says_the_same(task, texts[a], texts[b], cosines[a, b], params)
 
     groups = {step: [step] for step in range(len(texts))}
     home = list(range(len(texts)))

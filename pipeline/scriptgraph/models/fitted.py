@@ -45,9 +45,11 @@ def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
     from scriptgraph.models.bart.scoring import Bart
 
     try:
-        return Bart(Network(folder, Recipe.model_validate_json(recipe)))
+        network = Network(folder, Recipe.model_validate_json(recipe))
     except (OSError, SafetensorError) as error:
         raise ScriptgraphError(f"{folder} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+    network.freeze(network.bart.model)
+    return Bart(network)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,12 +108,12 @@ def _card(manifest: Manifest) -> str:
     return "\n".join(
         [
             f"# scriptgraph path model: {manifest.model}\n",
-            f"Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the settings and the data.\n",
+            f"Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the details.\n",
             f"- Tasks: {len(manifest.tasks)}",
             f"- Paths: {sum(len(task.paths) for task in manifest.tasks)}",
             f"- Weight of BART against `markov`: {manifest.bart_weight}",
             *(f"- {name.replace('_', ' ').capitalize()}: {value}" for name, value in manifest.scores.items()),
-            "\nLosses are in nats for each choice of a next step. Use it with `scriptgraph predict` or `scriptgraph graph`.\n",
+            "\nLosses are in nats for each choice of a next step. Use it with `scriptgraph predict` or `graph`.\n",
         ]
     )
 

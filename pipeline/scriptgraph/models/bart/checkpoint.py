@@ -17,12 +17,18 @@ from scriptgraph.core.progress import log
 class Run:
     weights: dict[str, Tensor]  # those being trained
     optimizer: torch.optim.Optimizer
-    best: dict[str, Tensor] = field(default_factory=dict)  # at the lowest validation loss
+    kept: dict[str, Tensor] = field(default_factory=dict)  # those to end with
     history: list[dict[str, float]] = field(default_factory=list)  # a row an epoch
+
+    def keep(self, share: float) -> None:
+        """Move the kept weights this share of the way to the present ones."""
+        for name, weight in self.weights.items():
+            now = weight.detach().to("cpu", copy=True)
+            self.kept[name] = self.kept.get(name, now).lerp_(now, share)
 
     def save(self, path: Path) -> None:
         tensors = {f"weights/{name}": weight.detach() for name, weight in self.weights.items()}
-        tensors |= {f"best/{name}": weight for name, weight in self.best.items()}
+        tensors |= {f"kept/{name}": weight for name, weight in self.kept.items()}
         for number, moments in self.optimizer.state_dict()["state"].items():
             tensors |= {f"{number}/{name}": moment for name, moment in moments.items()}
         with replacing(path) as partial:
@@ -31,7 +37,7 @@ class Run:
     def resume(self, path: Path) -> None:
         if not path.exists():
             return
-        groups: dict[str, dict[str, Tensor]] = {"best": {}}
+        groups: dict[str, dict[str, Tensor]] = {"kept": {}}
         try:
             with safe_open(path, "pt") as file:
                 history = json.loads(file.metadata()["history"])
@@ -43,7 +49,7 @@ class Run:
             return
         for name, weight in groups.pop("weights").items():
             self.weights[name].data.copy_(weight)
-        self.best, self.history = groups.pop("best"), history
+        self.kept, self.history = groups.pop("kept"), history
         moments = {int(number): state for number, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         log.info("Resuming after epoch %d", len(history))

@@ -56,10 +56,11 @@ class Network(nn.Module):
         nn.init.zeros_(self.context.weight)
         if (folder / "pointer.safetensors").exists():
             self.context.load_state_dict(load_file(folder / "pointer.safetensors"))
-        if "encoder" in recipe.frozen:
-            self.bart.model.encoder.requires_grad_(False)
-        self.bart.model.shared.requires_grad_("embeddings" not in recipe.frozen)
         self.device = torch.device(best_device())
+        self._bf16 = recipe.mixed_precision and self._has_bf16()
+        if "encoder" in recipe.frozen:
+            self.freeze(self.bart.model.encoder)
+        self.bart.model.shared.requires_grad_("embeddings" not in recipe.frozen)
         self.to(self.device).eval()
 
     def save(self, folder: Path) -> None:
@@ -67,14 +68,21 @@ class Network(nn.Module):
         self.speller.tokenizer.save(str(folder / "tokenizer.json"))
         save_file(self.context.state_dict(), folder / "pointer.safetensors")
 
+    def _has_bf16(self) -> bool:
+        """Emulated, bf16 is slower than fp32."""
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
     def precision(self) -> AbstractContextManager[Any]:
-        """bf16 where the hardware has it. Emulated, it is slower than fp32."""
-        kind = self.device.type
-        if kind == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(kind, torch.bfloat16, enabled=self.recipe.mixed_precision and native)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
+
+    def freeze(self, part: nn.Module) -> None:
+        """Weights that no longer change are cast once, where autocast would cast them at every pass."""
+        part.requires_grad_(False)
+        for module in part.modules():
+            if self._bf16 and isinstance(module, nn.Linear):
+                module.to(torch.bfloat16)
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.device)

@@ -10,7 +10,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from scriptgraph.core.records import Route
-from scriptgraph.models.bart.network import Network
+from scriptgraph.models.bart.network import Encoded, Network
 from scriptgraph.models.bart.spelling import Spelled
 from scriptgraph.models.bart.tree import Tree
 from scriptgraph.models.protocol import next_counts
@@ -63,8 +63,8 @@ def _contrast(network: Network, packed: Packed, hidden: Tensor, mask: Tensor) ->
     return -(cosines.float() / network.recipe.temperature).log_softmax(-1)[:, 0].sum()
 
 
-def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:
-    """The cross entropy and the path-level loss, each summed over the paths of a batch of trees."""
+def decode_trees(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Encoded, Tensor]:
+    """The nodes' last hidden states [B, N, D], the encoded libraries, and the tree masks."""
     size = max(len(packed.tree) for packed in batch)
     mask = torch.eye(size, dtype=torch.bool).repeat(len(batch), 1, 1)  # [B, N, N]; padding sees itself
     for row, packed in enumerate(batch):
@@ -79,7 +79,12 @@ def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:
             for packed, table in zip(batch, encoded.symbols)
         ]
         depths = pad_sequence([network.tensor(packed.tree.depths) for packed in batch], True)
-        hidden = network.decode(encoded, pad_sequence(inputs, True), depths, mask)  # [B, N, D]
+        return network.decode(encoded, pad_sequence(inputs, True), depths, mask), encoded, mask
+
+
+def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:
+    """The cross entropy and the path-level loss, each summed over the paths of a batch of trees."""
+    hidden, encoded, mask = decode_trees(network, batch)
     entropy = contrast = torch.zeros((), device=network.device)
     for row, packed in enumerate(batch):
         scores = network.log_probabilities(

@@ -25,9 +25,9 @@ class TreeScorer:
         self._network = network.eval()
         # An order that looks shuffled, as in training, and does not depend on how the steps are numbered.
         order = sorted(range(len(steps)), key=lambda step: digest(steps[step]))
-        self._library = network.speller.spell(steps, order)
+        self.library = network.speller.spell(steps, order)
         with torch.no_grad(), network.precision():
-            self._encoded = network.encode([self._library])
+            self._encoded = network.encode([self.library])
         self._answers: dict[Route, np.ndarray] = {}
         self._forget()
 
@@ -63,12 +63,12 @@ class TreeScorer:
     def _answer(self, prefixes: Sequence[Route]) -> None:
         if len(self._tree) > _NODES_KEPT:
             self._forget()
-        size, symbols = len(self._library.words), self._encoded.symbols[0]
+        size, symbols = len(self.library.words), self._encoded.symbols[0]
         forced_too = self._network.recipe.normalise == "vocabulary"
         forks = [
-            (row, fork, self._tree.add(self._library.write(prefix) + fork.stem))
+            (row, fork, self._tree.add(self.library.write(prefix) + fork.stem))
             for row, prefix in enumerate(prefixes)
-            for fork in self._library.forks(prefix, forced_too)
+            for fork in self.library.forks(prefix, forced_too)
         ]
         self._catch_up()
         allowed = np.zeros((len(forks), len(symbols)), dtype=bool)

@@ -73,7 +73,7 @@ def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int,
             total_contrast += contrast.item()
         torch.nn.utils.clip_grad_norm_(run.weights.values(), 1.0)
         run.optimizer.step()
-        run.optimizer.zero_grad()
+        run.optimizer.zero_grad(set_to_none=False)  # allocating gradients anew is slow on a CPU
     network.eval()
     return {
         "loss": total_entropy / sum(tree.length for tree in trees),
@@ -94,7 +94,10 @@ def _epochs_since_best(history: list[dict[str, float]]) -> int:
 def train(
     network: Network, tasks: Sequence[PathSet], validation: Sequence[PathSet], epochs: int, seed: int, checkpoint: Path
 ) -> list[dict[str, float]]:
-    """Train in place, going on from `checkpoint` if it exists. Returns the losses of each epoch."""
+    """Train in place, going on from `checkpoint` if it exists. Returns the losses of each epoch.
+
+    The result is the mean of the last epochs' weights or, if it stops before those, the best on validation.
+    """
     run = start_run(network)
     run.resume(checkpoint)
     held_out = make_trees(network, validation, Random(seed))
@@ -108,14 +111,15 @@ def train(
         if held_out:
             row["validation_loss"] = _mean_loss(network, held_out)
         run.history.append({"epoch": epoch + 1} | {name: round(value, 5) for name, value in row.items()})
-        if held_out and not _epochs_since_best(run.history):
-            run.best = {name: weight.detach().to("cpu", copy=True) for name, weight in run.weights.items()}
+        averaged = epoch + 1 - round(epochs * (1 - network.recipe.averaged_share))
+        if averaged > 0 or (held_out and not _epochs_since_best(run.history)):
+            run.keep(1 / max(averaged, 1))
         if epoch == 0 or time.monotonic() - saved > _CHECKPOINT_SECONDS:
             run.save(checkpoint)
             saved = time.monotonic()
         minutes = (time.monotonic() - began) * (epochs - epoch - 1) / 60
         figures = ", ".join(f"{name} {value:.3f}" for name, value in row.items())
         log.info("Epoch %d/%d: %s; up to %.1f min to go", epoch + 1, epochs, figures, minutes)
-    for name, weight in run.best.items():
+    for name, weight in run.kept.items():
         run.weights[name].data.copy_(weight)
     return run.history
