@@ -1,0 +1,54 @@
+import shutil
+
+import pytest
+from helpers import commit, dvc, scriptgraph
+from hypothesis import HealthCheck, settings
+
+from scriptgraph.core.config import load_params
+from scriptgraph.core.hub import fetch
+from scriptgraph.embedding.encoder import Encoder
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def params():
+    return load_params()
+
+
+@pytest.fixture(scope="session")
+def encoder(params):
+    return Encoder(params.encoder)
+
+
+@pytest.fixture(scope="session")
+def small_bart(tmp_path_factory):
+    """BART's architecture and tokenizer, with a few random weights."""
+    import torch
+    from transformers import BartConfig, BartForConditionalGeneration
+
+    folder = tmp_path_factory.mktemp("bart")
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 64}
+    halves = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()}
+    torch.manual_seed(0)
+    BartForConditionalGeneration(BartConfig(d_model=32, init_std=0.2, **halves)).save_pretrained(folder)
+    shutil.copyfile(fetch("facebook/bart-base").folder / "tokenizer.json", folder / "tokenizer.json")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """The sample, reproduced and committed. Tests that change it take `workspace`."""
+    folder = tmp_path_factory.mktemp("built") / "my workspace"
+    scriptgraph("init", folder, "--model", "markov")
+    dvc(folder, "repro")
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def workspace(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "my workspace", symlinks=True)

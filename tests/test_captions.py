@@ -1,0 +1,98 @@
+import json
+
+import pytest
+from helpers import write
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Cue
+from scriptgraph.sources import json_files
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.text import Skipped
+
+CUES = (Cue(1.5, 4.0, "salt & pepper"), Cue(65.0, 67.25, "now stir"))
+SEGMENTS = [{"start": 1.5, "end": 4, "text": " salt & pepper"}, {"start": 65, "end": 67.25, "text": "now stir"}]
+FORMATS = {
+    "a.en.vtt": "WEBVTT\n\nNOTE hi\n\n00:01.500 --> 00:04.000 align:start\n<b>salt</b> &amp; pepper\n\n"
+    "2\n01:05.000 --> 01:07.250\nnow\nstir\n",
+    "a.SRT": "1\n00:00:01,500 --> 00:00:04,000\n<i>salt & pepper</i>\n\n2\n00:01:05,000 --> 00:01:07,250\nnow stir\n",
+    "a.json": json.dumps({"text": "all of it", "segments": SEGMENTS}),
+    "a.en.json": '[{"text": "salt & pepper", "start": 1.5, "duration": 2.5},\n'
+    '{"text": "now stir", "start": 65, "duration": 2.25}]',
+    "all.json": '{"a": {"start": [1.5, 2, 5, 6, 65], "end": [4, 5, 6, 7, 67.25],\n'
+    '"text": ["salt & pepper", "salt & pepper", NaN, "[Music]", "now\\nstir"]}}',
+    "a.csv": "start,end,text\n1.5,4,salt & pepper\n5,6,\n65,67.25,now stir\n",
+    "a.en.csv": "My captions\n\nText;END;Start;note\nsalt & pepper;4;1,5;x\n;;;\nnow stir;1:07,25;1:05;\n",
+}
+
+
+def read(path, **options):
+    return list(read_captions([path], Skipped(), **options))
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "windows"])
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_cues(tmp_path, name, saved):
+    (video,) = read(write(tmp_path / name, saved(FORMATS[name])))
+    assert (video.video_id, video.cues) == ("a", CUES)
+
+
+def test_rolling_captions_give_each_word_once(tmp_path):
+    text = (
+        "WEBVTT\nKind: captions\n\n00:00:00.000 --> 00:00:02.000\n \nfirst<00:00:01.000><c> peel</c>\n\n"
+        "00:00:02.000 --> 00:00:02.010\nfirst peel\n \n\n"
+        "00:00:02.010 --> 00:00:04.000\nfirst peel\nthe<00:00:03.000><c> pear</c>\n\n"
+        "00:00:30.000 --> 00:00:32.000\nthe pear\n"
+    )
+    assert [cue.text for cue in read(write(tmp_path / "a.vtt", text))[0].cues] == ["first peel", "the pear", "the pear"]
+
+
+def test_a_download_folder_gives_one_track_and_a_title_for_each_video(tmp_path):
+    write(tmp_path / "Tea [part 1] [-6tnn1G1dRg].de.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nhallo\n")
+    write(tmp_path / "Tea [part 1] [-6tnn1G1dRg].en.vtt", FORMATS["a.en.vtt"])
+    write(tmp_path / "007.en.srt", FORMATS["a.SRT"])
+    write(tmp_path / "007.info.json", '{"id": "007", "title": "Soup: how?"}')
+    write(tmp_path / "007.mp4", "")
+    skipped = Skipped()
+    videos = [(video.video_id, video.title, video.cues) for video in read_captions([tmp_path], skipped)]
+    assert videos == [("-6tnn1G1dRg", "Tea [part 1]", CUES), ("007", "Soup: how?", CUES)]
+    assert skipped.counts == {"another track of the same video": 1, "not a caption file": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.vtt", "", "line 1"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:0", "line 3"),
+        ("a.srt", "just words", "no timing"),
+        ("a.json", '[{"text": "x", "start": 1}]', "cue 1"),
+        ("a.json", '[{"text": "x", "start": -1, "end": 2}]', "not a time"),
+        ("a.json", "[" * 100_000, "nested too deeply"),
+        ("a.json", '{"a": {"start": [], "end": [], "text": []}, "b": {"st', "after the entry 'a'"),
+        ("a.json", '{"a": {"start": [1], "end": [], "text": []}}', "one length"),
+        ("a.csv", "start,end,text\n1,2,salt, pepper\n", "line 2: more cells"),
+        ("a.csv", "start,end,text\n5,2,x\n", "before it starts"),
+        ("a.doc", "x", "not a caption file"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_is_named_with_the_place(tmp_path, name, text, message):
+    with pytest.raises(ScriptgraphError, match=f"{name}.*{message}"):
+        read(write(tmp_path / name, text))
+
+
+def test_another_encoding_is_refused(tmp_path):
+    (tmp_path / "a.vtt").write_bytes("WEBVTT".encode("utf-16"))
+    with pytest.raises(ScriptgraphError, match="Save it as UTF-8"):
+        read(tmp_path)
+
+
+@given(
+    st.dictionaries(st.text(), st.lists(st.text() | st.integers()) | st.integers()),
+    st.integers(1, 20),
+    st.sampled_from([None, 1]),
+)
+def test_streaming_reads_what_json_does_wherever_the_chunks_end(tmp_path, monkeypatch, document, chunk, indent):
+    monkeypatch.setattr(json_files, "_CHUNK", chunk)
+    assert dict(json_files.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document

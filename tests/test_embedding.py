@@ -1,0 +1,98 @@
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
+
+from scriptgraph.core.config import edit_params
+from scriptgraph.core.hub import fetch
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.embedding.executors import open_executor
+
+
+def test_vectors_agree_with_sentence_transformers(encoder, params):
+    from sentence_transformers import SentenceTransformer
+
+    texts = sample_speech(0)
+    true = SentenceTransformer(str(fetch(params.encoder.model).folder)).encode(texts)
+    assert (encoder(texts) * true).sum(axis=1).min() > 0.999
+    assert (encoder.videos([texts])[0] * true).sum(axis=1).min() > 0.95
+
+
+def test_only_new_text_is_embedded_until_the_encoder_changes(tmp_path, params):
+    def embedded(texts, **changes):
+        encoder = Encoder(params.encoder.model_copy(update=changes), Cache(tmp_path / "cache"))
+        encoder.videos(texts)
+        return encoder.embedded
+
+    assert embedded([["a", "b"]]) == 2
+    assert embedded([["c"], ["a", "b"]]) == 1
+    assert embedded([["c"]], int8=False) == 1
+    assert embedded([["c"]], model=str(shutil.copytree(fetch(params.encoder.model).folder, tmp_path / "other"))) == 1
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 50, 5000, 20_000])
+def test_a_truncated_shard_loses_only_its_own_entries(tmp_path, kept_bytes):
+    cache, entries = (
+        Cache(tmp_path),
+        {f"{shard}{number}": bytes([number]) * 3000 for shard in "ab" for number in range(20)},
+    )
+    cache.put(entries)
+    os.truncate(tmp_path / "a.sqlite", kept_bytes)
+    found = cache.get(entries)
+    assert found.items() < entries.items()
+    assert sum(key[0] == "b" for key in found) == 20
+    cache.put(entries)
+    assert cache.get(entries) == entries
+
+
+def test_pruning_keeps_what_was_used_lately(tmp_path):
+    cache = Cache(tmp_path)
+    cache.put({"a": b"1"})
+    assert (cache.prune(1), cache.prune(0), cache.get(["a"])) == (0, 1, {})
+
+
+def test_a_missing_model_is_named_with_the_remedy(tmp_path):
+    files = write(tmp_path / "steps.txt", "Boil"), write(tmp_path / "a.csv", "start,end,text\n1,2,boil")
+    done = scriptgraph(
+        "ground",
+        "--steps",
+        *files,
+        env={"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"},
+        code=75,
+    )
+    assert "hf download sentence-transformers/all-MiniLM-L6-v2" in done.stderr
+
+
+@pytest.fixture
+def cluster():
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": quiet}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, workspace, built, params, encoder):
+    videos = [sample_speech(number) for number in range(24)]
+    with (
+        Client(cluster) as client,
+        open_executor(cluster.scheduler_address) as executor,
+        ThreadPoolExecutor() as thread,
+    ):
+        worker, victim = next(iter(client.run(os.getpid).items()))
+        work = thread.submit(Encoder(params.encoder, None, executor).videos, videos)
+        wait_for(lambda: client.processing()[worker])
+        os.kill(victim, signal.SIGKILL)
+        np.testing.assert_array_equal(np.concatenate(work.result()), np.concatenate(encoder.videos(videos)))
+
+    edit_params(workspace / "params.yaml", {"cluster.scheduler": cluster.scheduler_address})
+    shutil.rmtree(workspace / ".scriptgraph/cache")
+    done = dvc(workspace, "repro", "--force", "--downstream", "retrieve")
+    assert "Aligned 2 of 2" in done.stderr
+    assert any(name.startswith("ground_task") for name in cluster.scheduler.task_prefixes)
+    assert graphs(workspace) == graphs(built)

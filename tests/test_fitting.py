@@ -1,0 +1,134 @@
+import json
+import shutil
+
+import pytest
+from helpers import records, scriptgraph, write, write_lines
+
+from scriptgraph.core.config import load_params
+from scriptgraph.core.records import PathSet
+from scriptgraph.models.bart import training
+from scriptgraph.models.fitted import read_model
+from scriptgraph.models.fitting import fit
+from scriptgraph.models.search import predict
+
+TEA = PathSet("Tea", ("pour", "unused", "boil water", "drink"), ((2, 0, 3),) * 8 + ((2, 3),) * 2)
+SOUP = PathSet("Soup", ("serve it", "chop leeks", "simmer"), ((1, 2, 0),) * 10)
+
+
+@pytest.fixture
+def settings(small_bart):
+    def settings(**changes):
+        recipe = {
+            "checkpoint": str(small_bart),
+            "epochs": 4,
+            "dropout": 0.1,
+            "paths_per_tree": 3,
+            "learning_rate": 3e-3,
+        }
+        return load_params(None, {"train.bart": recipe | changes}).train
+
+    return settings
+
+
+def weights(folder):
+    return (folder / "network/model.safetensors").read_bytes()
+
+
+@pytest.fixture
+def stop_and_fit(monkeypatch, tmp_path):
+    """Stop one run in its third epoch and start another. Returns the epochs that the second one trains."""
+
+    def stop_and_fit(first, second):
+        epochs, train_epoch = [], training.train_epoch
+
+        def counted(network, run, trees, epoch, total):
+            epochs.append(epoch)
+            if len(epochs) == 3:
+                raise KeyboardInterrupt
+            return train_epoch(network, run, trees, epoch, total)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(training, "train_epoch", counted)
+            patch.setattr(training, "_CHECKPOINT_SECONDS", 0)
+            with pytest.raises(KeyboardInterrupt):
+                fit(*first, tmp_path / "model")
+            assert not (tmp_path / "model").exists()
+            fit(*second, tmp_path / "model")
+        return epochs[3:]
+
+    return stop_and_fit
+
+
+def test_a_resumed_run_equals_an_unbroken_one_with_its_seed(tmp_path, settings, stop_and_fit):
+    job = [TEA], [], settings()
+    assert stop_and_fit(job, job) == [2, 3]
+    fit(*job, tmp_path / "unbroken")
+    fit([TEA], [], settings().model_copy(update={"seed": 1}), tmp_path / "other")
+    assert weights(tmp_path / "model") == weights(tmp_path / "unbroken") != weights(tmp_path / "other")
+
+
+@pytest.mark.parametrize(("task", "changes"), [(SOUP, {}), (TEA, {"dropout": 0.2})])
+def test_a_checkpoint_of_other_data_or_settings_is_not_resumed(settings, stop_and_fit, task, changes):
+    assert stop_and_fit(([TEA], [], settings()), ([task], [], settings(**changes))) == [0, 1, 2, 3]
+
+
+def test_the_network_learns_and_keeps_a_task_that_is_only_narrated(tmp_path, settings):
+    fit([TEA], [SOUP], settings(mix=False, epochs=15, pretrain_epochs=2, dropout=0.0), tmp_path / "model")
+    model = read_model(tmp_path / "model")
+    assert predict(model.scorer(TEA), [()], 4)[0].completion == (2, 0, 3)
+    assert predict(model.scorer(SOUP), [()], 4)[0].completion == (1, 2, 0)
+
+
+@pytest.mark.parametrize("name", ["bart", "bart-paper", "markov"])
+def test_fit_predict_and_graph_on_awkward_input(tmp_path, small_bart, name):
+    tasks = [
+        {"task": "C++", "steps": ["a <-> b", "unused", "煮水"], "paths": [[2, 0], [], [0]]},
+        {"task": "C#", "steps": ["only"], "paths": [[0]]},
+        {"task": "Nobody", "steps": ["x", "y"], "paths": []},
+    ]
+    start = shutil.copytree(small_bart, tmp_path / "start")
+    changes = [] if name == "markov" else ["-S", f"train.{name}={{checkpoint: '{start}', epochs: 2}}"]
+    done = scriptgraph(
+        "fit", write_lines(tmp_path / "paths", tasks), "--out", tmp_path / "made", "--model", name, *changes
+    )
+    assert "empty path" in done.stderr
+    shutil.rmtree(start)
+    model = (tmp_path / "made").rename(tmp_path / "moved")
+    assert "Paths: 3" in (model / "README.md").read_text()
+
+    queries = [
+        {"task": "C++", "prefix": [2], "mine": 1},
+        {"task": "C#", "prefix": [0]},
+        {"task": "New", "steps": ["p", "q"], "prefix": []},
+    ]
+    answers = records(scriptgraph("predict", model, write_lines(tmp_path / "queries", queries)))
+    assert [sorted(answer["next"]) for answer in answers] == [[0, 1], [], [0, 1]]
+    assert (answers[0]["mine"], answers[1]["finished"], answers[1]["completion"]) == (1, 1, [])
+
+    scriptgraph("graph", model, "--out", tmp_path / "graphs")
+    graphs = {
+        graph["task"]: graph for graph in (json.loads(file.read_text()) for file in tmp_path.glob("graphs/*.json"))
+    }
+    assert graphs.keys() == {"C++", "C#", "Nobody"}
+    assert [step["text"] for step in graphs["C++"]["steps"]] == tasks[0]["steps"]
+    assert "Too few videos" in graphs["C#"]["caveat"]
+    assert graphs["Nobody"]["edges"] == []
+
+
+def test_commands_refuse_bad_arguments_and_spare_the_users_files(tmp_path):
+    paths = write_lines(tmp_path / "paths", [{"task": "Tea", "steps": ["a"], "paths": [[0]]}])
+    mine = write(tmp_path / "mine/notes.json", "{}")
+    scriptgraph("fit", paths, "--out", tmp_path / "model", "--model", "markov")
+    refusals = {
+        "train.model": ("fit", paths, "--out", tmp_path / "other", "--model", "gpt"),
+        "will not be replaced": ("fit", paths, "--out", mine.parent),
+        "holds no other JSON": ("graph", tmp_path / "model", "--out", mine.parent),
+        "line 1: the model has not seen": (
+            "predict",
+            tmp_path / "model",
+            write(tmp_path / "q", '{"task": "?", "prefix": []}'),
+        ),
+    }
+    for message, arguments in refusals.items():
+        assert message in scriptgraph(*arguments, code=1).stderr
+    assert mine.read_text() == "{}"

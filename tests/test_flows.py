@@ -1,0 +1,119 @@
+"""Both deployments, through the real command line and a real server."""
+
+import json
+import re
+import signal
+import socket
+import subprocess
+
+import httpx
+import psutil
+import pytest
+from filelock import FileLock
+from helpers import drop_video, dvc, environment, graphs, run, wait_for, write
+
+from scriptgraph.core.config import edit_params, load_params
+
+
+class Service:
+    def __init__(self, folder, home):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        write(folder / "prefect.toml", (folder / "prefect.toml").read_text().replace("4200", str(port)))
+        edit_params(folder / "params.yaml", {"reground.cron": "0 0 29 2 *"})
+        self.folder, self.env = folder, {"PREFECT_HOME": str(home)}
+        self.api = httpx.Client(base_url=f"http://127.0.0.1:{port}/api", trust_env=False, timeout=60)
+        self.process = subprocess.Popen(["scriptgraph", "serve"], cwd=folder, env=environment(**self.env))
+
+    def ready(self):
+        assert self.process.poll() is None
+        try:
+            return len(self.api.post("/deployments/filter").json()) == 2
+        except httpx.TransportError:
+            return False
+
+    def prefect(self, *arguments):
+        return run("prefect", *arguments, cwd=self.folder, env=self.env).stdout
+
+    def start(self, deployment, *arguments):
+        return re.search(r"UUID: (\S+)", self.prefect("deployment", "run", deployment, *arguments))[1]
+
+    def state(self, flow):
+        return self.api.get(f"/flow_runs/{flow}").json()["state_type"]
+
+    def finish(self, flow, state="COMPLETED"):
+        wait_for(lambda: self.state(flow) in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED"))
+        assert self.state(flow) == state
+        return flow
+
+    def artifact(self, flow, key):
+        found = self.api.post("/artifacts/filter", json={"artifacts": {"flow_run_id": {"any_": [flow]}}}).json()
+        return next((artifact["data"] for artifact in found if artifact["key"] == key), None)
+
+    def logs(self, flow):
+        found = self.api.post("/logs/filter", json={"logs": {"flow_run_id": {"any_": [flow]}}}).json()
+        return "\n".join(line["message"] for line in found)
+
+    def stages(self):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return [child for child in children if child.name() == "scriptgraph"]
+
+
+@pytest.fixture
+def service(workspace, tmp_path):
+    service = Service(workspace, tmp_path / "prefect")
+    try:
+        wait_for(service.ready)
+        yield service
+    finally:
+        service.process.terminate()
+        service.process.wait(60)
+
+
+def test_a_day_of_service(service, workspace):
+    before = graphs(workspace)["brew-pour-over-coffee"]["videos"]
+    overrides = json.dumps({"decode.edge_threshold": 0.45})
+    induce = service.start("induce/howto100m", "--param", f"overrides={overrides}", "--param", "target=report")
+    queued = service.start("reground/new-videos")
+    assert "Nothing new" in service.artifact(service.finish(queued), "new-videos")
+    first, second = (service.api.get(f"/flow_runs/{service.finish(flow)}").json() for flow in (induce, queued))
+    assert first["end_time"] <= second["start_time"]
+    assert "- edge:" in service.artifact(induce, "graph-changes")
+    assert "graphs.edges" in service.artifact(induce, "metrics")
+    assert "Running stage 'report'" in service.logs(induce)
+
+    # One video is grounded, but is too few to train for.
+    edit_params(workspace / "params.yaml", {"reground.retrain_share": 0.02})
+    drop_video(workspace, "new-0")
+    assert "/new-0" in service.artifact(service.finish(service.start("reground/new-videos")), "new-videos")
+    assert "report" in json.loads(dvc(workspace, "status", "--json").stdout)
+    assert graphs(workspace)["brew-pour-over-coffee"]["videos"] == before
+
+    # Holding the stages' lock keeps a stage alive until it is cancelled.
+    for number in (1, 2):
+        drop_video(workspace, f"new-{number}", number)
+    with FileLock(workspace / ".scriptgraph/stage.lock"):
+        cancelled = service.start("induce/howto100m")
+        stages = wait_for(service.stages)
+        service.prefect("flow-run", "cancel", cancelled)
+        service.finish(cancelled, "CANCELLED")
+        assert not psutil.wait_procs(stages, 20)[1]
+
+        by_hand = subprocess.Popen(["dvc", "repro", "ingest_inbox"], cwd=workspace, env=environment())
+        waiting = service.start("reground/new-videos")
+        wait_for(lambda: "Waiting for the DVC run" in service.logs(waiting))
+    assert by_hand.wait(120) == 0
+    assert "Brew Pour Over Coffee" in service.artifact(service.finish(waiting), "new-videos")
+    assert graphs(workspace)["brew-pour-over-coffee"]["videos"] == before + 3
+    assert json.loads(dvc(workspace, "status", "--json").stdout) == {}
+
+    # A fault that will not pass is tried once.
+    write(workspace / "data/sample/labelled/bad.csv", "no header")
+    failed = service.finish(service.start("induce/howto100m"), "FAILED")
+    assert service.logs(failed).count("Running stage 'ingest_labelled'") == 1
+    assert load_params(workspace / "params.yaml").decode.edge_threshold == 0.45
+
+    started = psutil.Process(service.process.pid).children(recursive=True)
+    service.process.send_signal(signal.SIGINT)
+    assert service.process.wait(60) == 0
+    assert not psutil.wait_procs(started, 5)[1]

@@ -1,0 +1,71 @@
+"""On public data and an independent scorer, where `benchmarks.common` finds them."""
+
+import json
+
+import pytest
+from helpers import records, run, scriptgraph, write
+
+from benchmarks import labels
+from benchmarks.common import DATA, SHARED, score
+from benchmarks.graphs import requires
+from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.sources.text import Skipped
+
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
+
+
+def test_files_as_people_have_them():
+    files = [file for file in (DATA / "formats").iterdir() if "wikihow" not in file.name]
+    videos = list(read_captions(files, Skipped()))
+    assert len(videos) == len(files)
+    for video in videos:
+        texts = [cue.text for cue in video.cues]
+        assert len(set(texts)) > 0.9 * len(texts) > 5
+        assert not any(mark in text for text in texts for mark in ("<c>", "&gt;", "&nbsp;", "-->"))
+    articles = list(read_articles(DATA / "formats/wikihowAll_sampled.csv", Skipped()))
+    assert sum(len(article.steps) for article in articles) > 4 * len(articles)
+    assert read_pathsets(DATA / "formats/crosstask_wikihow_output_sequences.json", Skipped())[0].paths
+    tasks, segments = read_labelled(DATA / "corpus/crosstask_release.zip", Skipped())
+    assert (len(tasks), len({(segment.task, segment.video_id) for segment in segments})) == (18, 2750)
+
+
+def test_the_pipelines_metrics_agree_with_the_scorer(built):
+    theirs = score("predictions", built / "data/paths/test.jsonl", built / "data/evaluation/predictions.jsonl")
+    assert json.loads((built / "reports/metrics.json").read_text())["prediction"]["all"] == pytest.approx(
+        theirs, abs=1e-4
+    )
+
+
+def test_markov_on_the_papers_paths(tmp_path):
+    test = DATA / "paths/crosstask.test.jsonl"
+    queries = write(tmp_path / "queries", run("python", SHARED / "bin/score", "queries", test).stdout)
+    scriptgraph("fit", DATA / "paths/crosstask.train.jsonl", "--out", tmp_path / "model", "--model", "markov")
+    scores = score("predictions", test, records(scriptgraph("predict", tmp_path / "model", queries)))
+    assert scores["next_acc1"] >= 0.735
+    assert scores["completion_acc1"] >= 0.5
+
+
+def test_narration_against_human_step_times():
+    task = DATA / "narration/change-a-tire"
+    scores = score(
+        "grounding",
+        task / "truth.json",
+        records(scriptgraph("ground", "--steps", task / "steps.txt", task / "raw_caption.json")),
+    )
+    assert scores["step_f1"] >= 0.48
+    assert scores["path_similarity"] >= 0.6
+    assert scores["edge_f1"] >= 0.7
+
+
+def test_label_matches():
+    scores = labels.matching("ordered", {})
+    assert scores["accuracy"] >= 0.55
+    assert scores["kept_right"] >= 0.8
+
+
+@pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.89), ("captaincook.noisy", 0.8)])
+def test_requires_against_human_graphs(name, least):
+    assert requires(name)["f1"] >= least

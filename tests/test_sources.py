@@ -1,0 +1,113 @@
+"""Articles, labels, titles, path sets and overrides."""
+
+import json
+import shutil
+
+import pytest
+from helpers import write, write_lines
+
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Article, Segment, Task, Title
+from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.overrides import read_overrides
+from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.sources.tables import seconds
+from scriptgraph.sources.text import Skipped
+from scriptgraph.sources.titles import read_titles
+
+IDS = ["-6tnn1G1dRg", "007", "1e5", "NA"]
+
+
+@pytest.mark.parametrize("text", ["65.5", "65,5", "1:05.5", "0:01:05,5", "65.5 s", "1m5.5s", " 6.55e1 "])
+def test_times_as_people_type_them(text):
+    assert seconds(text, "here") == 65.5
+
+
+@pytest.mark.parametrize("text", ["1,234", "1:75", "soon", "nan", "-3"])
+def test_an_ambiguous_or_impossible_time_is_refused(text):
+    with pytest.raises(ScriptgraphError, match="here"):
+        seconds(text, "here")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "part"),
+    [
+        ("all.csv", 'headline,title,text\n"\nBoil water, then wait.,\nPour it.",How to Make Tea,\n,,\n', ""),
+        ("resaved.csv", ',Title,Headline\n0,How to Make Tea,"Boil water, then wait., Pour it."\n', ""),
+        (
+            "sep.csv",
+            'overview,headline,text,sectionLabel,title\nx,"\nBoil water, then wait.",y,Pot,How to Make Tea\n'
+            "x,Pour it.,y,Pot,How to Make Tea\n",
+            "Pot",
+        ),
+        (
+            "tea.md",
+            "# How to Make Tea\n## Ingredients\n- tea\n## Pot\n1. **Boil** water, then wait.\n2. Pour it.\n",
+            "Pot",
+        ),
+    ],
+)
+def test_every_article_format_gives_the_same_steps(tmp_path, name, text, part):
+    articles = list(read_articles(write(tmp_path / name, text), Skipped()))
+    assert articles == [Article("How to Make Tea", part, ("Boil water, then wait.", "Pour it."))]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_a_label_table_keeps_ids_as_typed(tmp_path, separator):
+    rows = [["Labels for May"], [], ["Task", "Video ID", "Start (s)", "End", "LABEL", "by"], [""] * 6]
+    rows += [["Make Tea", video, "1:05", "70", "boil", "x"] for video in IDS]
+    file = write(tmp_path / "labels.csv", "\ufeff" + "\r\n".join(separator.join(row) for row in rows))
+    tasks, segments = read_labelled(file, Skipped())
+    assert tasks == [Task("Make Tea", "", ("boil",))]
+    assert segments == [Segment("Make Tea", video, 65, 70, "boil") for video in IDS]
+
+
+def test_crosstask_reads_the_same_from_a_folder_and_a_zip(tmp_path):
+    write(tmp_path / "release/tasks_primary.txt", "7\nMake Tea\nhttps://www.wikihow.com/Brew-Tea\n2\nboil,pour\n\n")
+    write(tmp_path / "release/annotations/7__a_b.csv", "2,9.5,10\n1,1,2\n")
+    shutil.make_archive(tmp_path / "zipped", "zip", tmp_path, "release")
+    segments = [Segment("Make Tea", "_a_b", 9.5, 10, "pour"), Segment("Make Tea", "_a_b", 1, 2, "boil")]
+    for source in ("release", "zipped.zip"):
+        assert read_labelled(tmp_path / source, Skipped()) == (
+            [Task("Make Tea", "Brew Tea", ("boil", "pour"))],
+            segments,
+        )
+
+
+def test_task_ids_stand_in_for_titles(tmp_path):
+    listing = write(
+        tmp_path / "HowTo100M_v1.csv", "video_id,category_1,category_2,rank,task_id\nNA,Food,,1,7\nb,,,2,8\n"
+    )
+    with pytest.raises(ScriptgraphError, match=r"task_ids\.csv"):
+        list(read_titles(listing, Skipped()))
+    write(tmp_path / "task_ids.csv", "7\tMake Tea, Quickly\n")
+    skipped = Skipped()
+    assert list(read_titles(tmp_path, skipped)) == [Title("NA", "Make Tea, Quickly", listed=True)]
+    assert skipped.counts.total() == 1
+
+
+def test_the_papers_sequence_files_are_a_path_set(tmp_path):
+    write(tmp_path / "x_input_sequences.json", json.dumps(["boil <-> pour <->", "pour <-> boil <->"]))
+    outputs = write(tmp_path / "x_output_sequences.json", json.dumps(["pour <->", "boil <-> pour <->"]))
+    (task,) = read_pathsets(outputs, Skipped())
+    assert (task.steps, task.paths) == (("boil", "pour"), ((1,), (0, 1)))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"paths": [[2]]}, "no step 2"), ({"paths": [[True]]}, "paths.0.0"), ({"steps": ["x"] * 501}, "at most 500")],
+)
+def test_a_bad_path_set_names_its_line(tmp_path, change, message):
+    good = {"task": "a", "steps": ["x", "y"], "paths": [[0]]}
+    with pytest.raises(ScriptgraphError, match=f"line 2.*{message}"):
+        read_pathsets(write_lines(tmp_path / "paths.jsonl", [good, good | {"task": "b"} | change]), Skipped())
+
+
+def test_overrides_keep_ids_as_typed_and_refuse_unknown_keys(tmp_path):
+    file = write(
+        tmp_path / "overrides.yaml", f"format: 1\ntasks:\n  make tea:\n    videos:\n      pin: [{', '.join(IDS)}]\n"
+    )
+    assert list(read_overrides(file).of("How to Make Tea").videos.pin) == IDS
+    with pytest.raises(ScriptgraphError, match="vidoes"):
+        read_overrides(write(file, file.read_text().replace("videos", "vidoes")))

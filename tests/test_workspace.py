@@ -1,0 +1,133 @@
+"""The DAG, under the real DVC."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import COFFEE, ROOT, dvc, graphs, run, sample_speech, scriptgraph, stages_run, vtt, write
+
+from scriptgraph.core.config import edit_params
+from scriptgraph.core.files import PACKAGE
+from scriptgraph.evaluation.split import is_held_out
+
+SAMPLE = ROOT / "data/sample"
+
+
+@pytest.mark.parametrize(
+    ("task", "skipped", "swapped"),
+    [
+        ("brew-pour-over-coffee", "filter", ("water", "beans")),
+        ("repot-a-houseplant", "mesh", ("roots", "leaves")),
+        ("patch-a-bicycle-tube", "chalk", ("patch", "thorns")),
+    ],
+)
+def test_the_samples_planted_relations_come_out(built, task, skipped, swapped):
+    graph = graphs(built)[task]
+    ids = {word: step["id"] for step in graph["steps"] for word in step["text"].lower().split()}
+    assert graph["optional"] == [ids[skipped]]
+    assert graph["interchangeable"] == [sorted(ids[word] for word in swapped)]
+
+
+def test_the_model_is_trained_on_no_held_out_video(built):
+    videos = pd.read_parquet(built / "data/grounded/groundings.parquet").query("dropped == ''")
+    training = sum(not is_held_out(video, 0.4) for video in videos.video_id)
+    tasks = json.loads((built / "models/final/model.json").read_text())["tasks"]
+    assert sum(len(task["paths"]) for task in tasks) == training < len(videos) / 2
+    assert sum(graph["videos"] for graph in graphs(built).values()) == len(videos)
+
+
+def test_changes_rerun_only_what_they_touch_and_old_commits_come_back(workspace, built):
+    assert stages_run(dvc(workspace, "repro")) == []
+    edit_params(workspace / "params.yaml", {"decode.edge_threshold": 0.45})
+    assert stages_run(dvc(workspace, "repro")) == ["report"]
+    assert (
+        json.loads(dvc(workspace, "metrics", "diff", "--json").stdout)["reports/metrics.json"]["graphs.edges"]["diff"]
+        < 0
+    )
+
+    edit_params(workspace / "params.yaml", {"narration.presence": 0.6, "train.markov.spread": 0.3})
+    assert "Aligned 2 of 2 tasks anew, and embedded 0 new texts" in dvc(workspace, "repro").stderr
+    assert "validation_loss" in dvc(workspace, "plots", "diff", "--json").stdout
+    run("git", "checkout", "-q", ".", cwd=workspace)
+    dvc(workspace, "checkout")
+    assert graphs(workspace) == graphs(built)
+    assert (workspace / "models/final/model.json").read_text() == (built / "models/final/model.json").read_text()
+
+
+def test_experiments(workspace):
+    run("git", "config", "user.name", "test", cwd=workspace)
+    run("git", "config", "user.email", "test@localhost", cwd=workspace)
+    dvc(workspace, "exp", "run", "-S", "decode.edge_threshold=0.45", "--name", "sparse")
+    assert "graphs.edges" in dvc(workspace, "exp", "diff", "HEAD", "sparse").stdout
+
+
+def test_push_then_pull_into_a_fresh_clone(workspace, tmp_path):
+    clone = tmp_path / "clone"
+    run("git", "clone", "-q", workspace, clone)
+    for folder, verb in ((workspace, "push"), (clone, "pull")):
+        dvc(folder, "remote", "add", "--default", "store", tmp_path / "store")
+        dvc(folder, verb)
+    assert graphs(clone) == graphs(workspace)
+    assert set(stages_run(dvc(clone, "repro"))) <= {"link_code"}
+
+
+def test_an_upgrade_reruns_the_stages_whose_code_changed(workspace, tmp_path):
+    package = shutil.copytree(PACKAGE, tmp_path / "site/scriptgraph")
+    write(package / "template/params.yaml", (ROOT / "params.yaml").read_text())
+    upgraded = {"PYTHONPATH": str(package.parent)}
+    scriptgraph("check", cwd=workspace, env=upgraded)
+    with (package / "graphs/relations.py").open("a") as file:
+        file.write("# changed\n")
+    assert set(stages_run(dvc(workspace, "repro", env=upgraded))) - {"link_code"} == {"report"}
+
+
+def test_labelled_videos_alone_with_bart_and_overrides(tmp_path, small_bart):
+    folder = tmp_path / "labelled"
+    scriptgraph("init", folder, "--labels", SAMPLE / "labelled/labels.csv")
+    edit_params(folder / "params.yaml", {"train.bart.checkpoint": str(small_bart), "train.bart.epochs": 2})
+    corrections = {COFFEE: {"labels": {"serve": "Drink up"}, "videos": {"exclude": ["synthetic-coffee-30"]}}}
+    write(folder / "overrides.yaml", json.dumps({"format": 1, "tasks": corrections}))
+    dvc(folder, "repro")
+    coffee = graphs(folder)["brew-pour-over-coffee"]
+    assert (coffee["videos"], coffee["steps"][-1]["text"]) == (19, "Drink up")
+    assert len(pd.read_csv(folder / "reports/loss.csv")) == 2
+
+
+def test_untitled_narration_with_own_steps_beside_tasks_that_lack_things(tmp_path):
+    folder = tmp_path / "narrated"
+    for number in range(3):
+        write(tmp_path / f"captions/{number}.vtt", vtt(sample_speech(number)))
+    tasks = write(tmp_path / "tasks.txt", f"{COFFEE}\nPatch Jeans\nPatch a Roof\n")
+    scriptgraph(
+        "init",
+        folder,
+        "--model=markov",
+        "--tasks",
+        tasks,
+        "--wikihow",
+        SAMPLE / "articles",
+        "--captions",
+        tmp_path / "captions",
+    )
+    steps = ["Boil water in the kettle", "Grind the beans", "Let it bloom", "Serve in a mug"]
+    write(folder / "overrides.yaml", json.dumps({"format": 1, "tasks": {COFFEE: {"steps": steps}}}))
+    found = scriptgraph("check", cwd=folder).stdout
+    assert "Patch Jeans: 1 candidate articles; NO VIDEOS" in found
+    assert "Patch a Roof: NO ARTICLE (nearest: How to Patch" in found
+    log = dvc(folder, "repro").stderr
+    assert "3 by their captions" in log
+    assert "No graph for Patch Jeans: no videos" in log
+    assert "No graph for Patch a Roof: no article" in log
+    (graph,) = graphs(folder).values()
+    assert (graph["videos"], [step["text"] for step in graph["steps"]]) == (3, steps)
+
+
+def test_bad_params_and_missing_files_fail_at_once(workspace, tmp_path):
+    assert "no such file" in scriptgraph("init", tmp_path / "new", "--tasks", tmp_path / "absent", code=1).stderr
+    assert not (tmp_path / "new").exists()
+    assert "not empty" in scriptgraph("init", workspace, code=1).stderr
+    (workspace / "data/sample/tasks.txt").unlink()
+    assert "tasks.txt is missing" in scriptgraph("check", cwd=workspace, code=1).stderr
+    write(workspace / "params.yaml", "decode:\n  edge_threshold: 17.5\n")
+    assert "params.yaml: decode.edge_threshold" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr
