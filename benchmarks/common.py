@@ -1,0 +1,92 @@
+"""Where the evaluation data lies, and how results are scored, timed and printed."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+import pandas as pd
+import psutil
+
+from scriptgraph.commands.creating import tool_environment
+from scriptgraph.core.files import to_json
+from scriptgraph.core.records import PathSet
+from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.sources.text import Skipped
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
+DATA, CORPUS = SHARED / "data", SHARED / "data/corpus"
+WORK = ROOT / ".scriptgraph/benchmarks"  # kept between runs
+
+
+def run(*command: object, cwd: Path | None = None) -> str:
+    words = list(map(str, command))
+    return subprocess.run(words, cwd=cwd, env=tool_environment(), stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def score(kind: str, truth: Path, found: Path | Iterable[Any]) -> dict[str, float]:
+    """By the independent scorer, of a file or folder, or of records."""
+    if isinstance(found, Path):
+        return json.loads(run(sys.executable, SHARED / "bin/score", kind, truth, found))
+    with NamedTemporaryFile("w") as file:
+        file.writelines(to_json(record) + "\n" for record in found)
+        file.flush()
+        return score(kind, truth, Path(file.name))
+
+
+def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    began = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - began
+
+
+def show(title: str, rows: Mapping[str, Mapping[str, Any]]) -> None:
+    table = pd.DataFrame.from_dict(dict(rows), orient="index").round(3)
+    print(f"\n{title}\n{table.to_string(na_rep='')}", flush=True)
+
+
+def paths(name: str) -> list[PathSet]:
+    return read_pathsets(DATA / f"paths/{name}.jsonl", Skipped())
+
+
+def init_corpus(folder: Path, model: str, labelled: bool = True, videos: Path = CORPUS / "howto100m") -> None:
+    sources = {"tasks": CORPUS / "tasks.txt", "wikihow": CORPUS / "wikihowAll.csv"}
+    sources |= {"captions": videos / "raw_caption.json", "titles": videos / "titles.csv"}
+    sources |= {"crosstask": CORPUS / "crosstask_release.zip"} if labelled else {}
+    run("scriptgraph", "init", folder, "--model", model, *(f"--{flag}={path}" for flag, path in sources.items()))
+
+
+def narrated_workspace() -> Path:
+    """The narrated corpus alone, grounded with the default settings."""
+    folder = WORK / "narrated"
+    if not folder.exists():
+        init_corpus(folder, "markov", labelled=False)
+    for name in ("params.yaml", "dvc.yaml"):
+        text = (ROOT / name).read_text().replace("sources: data/sample", "sources: data/sources")
+        (folder / name).write_text(text)
+    run("dvc", "repro", "-q", "paths", cwd=folder)
+    return folder
+
+
+def measured(*command: object, cwd: Path | None = None, out: Path = Path(os.devnull)) -> dict[str, float]:
+    """A command's time, and the peak memory of its largest process."""
+    with out.open("w") as file:
+        began = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=tool_environment(), stdout=file)
+        # A forked child starts out with this process's peak as its own, so the memory is sampled instead.
+        peak = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                root = psutil.Process(process.pid)
+                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
+            time.sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}

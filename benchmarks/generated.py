@@ -1,0 +1,47 @@
+"""Larger input of the real shape, generated from copies of the real corpus."""
+
+import csv
+import json
+from pathlib import Path
+from random import Random
+
+from benchmarks.common import CORPUS
+
+_FILLER = {"verb": ["Tune", "Fold", "Draw", "Paint"], "thing": ["Banjo", "Kite", "Lantern", "Canoe", "Quilt"]}
+
+
+def _table(path: Path) -> list[list[str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def _other_title(random: Random) -> str:
+    return f"{random.choice(_FILLER['verb'])} a {random.choice(_FILLER['thing'])} model {random.randrange(10**9)}"
+
+
+def write_videos(folder: Path, times: int, on_topic: bool) -> None:
+    """Each copy of a video has a word of its own, so no cache knows it. Unless `on_topic`, no task has its title."""
+    folder.mkdir(parents=True, exist_ok=True)
+    captions, random = json.loads((CORPUS / "howto100m/raw_caption.json").read_text()), Random(0)
+    header, *titles = _table(CORPUS / "howto100m/titles.csv")
+    video_id, title = header.index("video_id"), header.index("title")
+    with (folder / "raw_caption.json").open("w") as file, (folder / "titles.csv").open("w", newline="") as table:
+        rows = csv.writer(table)
+        rows.writerow(["video_id", "title"])
+        for copy in range(times):
+            for number, row in enumerate(titles):
+                cues, name = captions[row[video_id]], row[video_id] + (f"-{copy}" if copy else "")
+                text = [f"{line} take{copy}" if copy and not at else line for at, line in enumerate(cues["text"])]
+                file.write(f"{',' if copy or number else '{'}{json.dumps(name)}:{json.dumps(cues | {'text': text})}")
+                rows.writerow([name, row[title] if on_topic or not copy else _other_title(random)])
+        file.write("}")
+
+
+def write_articles(path: Path, times: int) -> None:
+    """The real table's unread `text` column is most of its 620 MB, so each copy is given one."""
+    (header, *articles), random = _table(CORPUS / "wikihowAll.csv"), Random(0)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = csv.writer(file)
+        rows.writerows([header, *articles])
+        for _ in range(times - 1):
+            rows.writerows([headline, f"How to {_other_title(random)}", headline * 2] for headline, *_ in articles)

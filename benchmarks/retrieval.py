@@ -1,0 +1,41 @@
+"""Title retrieval against a model-labelled sample.
+
+retrieval_labels.json says whether a title is about its task, by a digest of the two. A language model labelled it.
+The sample is every fourth (task, title) pair, by digest, that either rule retrieves.
+"""
+
+import json
+from pathlib import Path
+
+from benchmarks.common import CORPUS, WORK, show
+from scriptgraph.core.config import load_params
+from scriptgraph.core.files import digest
+from scriptgraph.embedding.cache import Cache
+from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.grounding.retrieval import near_miss, search, similar_titles
+from scriptgraph.sources.text import Skipped, read_lines
+from scriptgraph.sources.titles import read_titles
+
+
+def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
+    """The (task, title) pairs that each rule finds, when tasks are named in this wording."""
+    params, names = load_params(), {wording.format(task): task for task in read_lines(CORPUS / "tasks.txt")}
+    titles = sorted({title.text for title in read_titles(CORPUS / "howto100m/titles.csv", Skipped())})
+    embed, k2, tasks = Encoder(params.encoder, Cache(WORK / "cache")), params.retrieve.k2, list(names)
+    similar = similar_titles(tasks, titles, embed, k2)
+    return {
+        "paper": {(names[tasks[task]], titles[title]) for task, title, _ in search(embed(titles), embed(tasks), k2)},
+        "ours": {
+            (names[task], title) for (task, title), cosine in similar.items() if not near_miss(task, title, cosine - k2)
+        },
+    }
+
+
+def precision() -> None:
+    labels, rows = json.loads(Path(__file__).with_name("retrieval_labels.json").read_text()), {}
+    for wording in ("{}", "How to {}"):
+        for rule, pairs in retrieved(wording).items():
+            judged = [labels[key] for pair in pairs if (key := digest(pair)[:10]) in labels]
+            row = {"titles": len(pairs), "labelled": len(judged), "precision": sum(judged) / len(judged)}
+            rows[f"{rule}, {wording.format('TASK')}"] = row
+    show("Retrieval (model-labelled)", rows)

@@ -1,0 +1,81 @@
+"""Table 1 of the paper, on our split of its paths."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.accuracy import Rows, remembered, score_model, score_parts, score_task, with_intervals
+from benchmarks.baselines import Bigrams, Linear, RandomModel
+from benchmarks.common import narrated_workspace, paths, show
+from benchmarks.direct import Direct
+from scriptgraph.core.config import Recipe, TrainParams, load_params
+from scriptgraph.core.records import PathSet
+from scriptgraph.evaluation.predictions import cases, score_case
+from scriptgraph.models.fitted import read_model
+from scriptgraph.models.fitting import fit
+from scriptgraph.models.markov import fit_markov
+from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.sources.text import Skipped
+
+TRAIN, TEST, DEFAULTS = paths("crosstask.train"), paths("crosstask.test"), load_params()
+
+
+def bart_rows(name: str, params: TrainParams, narrated: Sequence[PathSet]) -> Rows:
+    with TemporaryDirectory() as folder:
+        fit(TRAIN, narrated, params, Path(folder, "model"))
+        return score_parts(name, read_model(Path(folder, "model")), TEST, DEFAULTS.predict.beams)
+
+
+def next_step_rows(recipe: Recipe) -> Rows:
+    model, rows = Direct(TRAIN, recipe, next_only=True), []
+    for task in TEST:
+        rests = cases(task.paths)
+        for (prefix, ways), scores in zip(rests.items(), model.scorer(task)(list(rests))):
+            ranked = [step for step in np.argsort(-scores[:-1]).tolist() if step not in prefix]
+            rows.append({name: value for name, value in score_case(ranked, (), ways).items() if "next" in name})
+    return {"Direct NSP": rows}
+
+
+def completion_rows(recipe: Recipe) -> Rows:
+    model = Direct(TRAIN, recipe, next_only=False)
+    lengths = ((task, length) for task in TEST for length in range(1, len(task.steps)))
+    return {
+        "Direct PSC": [
+            row for task, length in lengths for row in score_task(model.scorer(task, length), task, 1, length)
+        ]
+    }
+
+
+def main() -> None:
+    lines = (narrated_workspace() / "data/paths").glob("t*.jsonl")
+    by_task: dict[str, list[PathSet]] = {}
+    for task in (task for file in sorted(lines) for task in read_pathsets(file, Skipped())):
+        by_task.setdefault(task.task, []).append(task)
+    narrated = [
+        PathSet(name, parts[0].steps, sum((part.paths for part in parts), ())) for name, parts in by_task.items()
+    ]
+
+    plain = {"Random": RandomModel(), "Linear (CrossTask's order)": Linear(), "bigram counts": Bigrams(TRAIN)}
+    rows = {
+        name: score_model(model, TEST, 1 if name == "Random" else DEFAULTS.predict.beams)
+        for name, model in plain.items()
+    }
+    rows["markov"] = score_model(fit_markov(TRAIN, [], DEFAULTS.train.markov), TEST, DEFAULTS.predict.beams)
+    variants = {
+        "BART, path loss": ({}, []),
+        "BART": ({"path_loss": 0}, []),
+        "BART, path loss, pretrained": ({}, narrated),
+        "BART, pretrained": ({"path_loss": 0}, narrated),
+        "ReBART": ({"path_loss": 0, "spelling": "marker"}, []),
+    }
+    for name, (changes, pretraining) in variants.items():
+        rows |= remembered(bart_rows, name, load_params(None, {"train.bart": changes}).train, pretraining)
+        show(name, {row: with_intervals(rows[row]) for row in (name, f"{name} + markov")})
+    rows |= remembered(next_step_rows, DEFAULTS.train.bart) | remembered(completion_rows, DEFAULTS.train.bart)
+    show("Table 1", {name: with_intervals(scores) for name, scores in rows.items()})
+
+
+if __name__ == "__main__":
+    main()
