@@ -14,7 +14,7 @@ run: setup
 	.venv/bin/dvc repro
 
 test: setup
-	.venv/bin/pytest --numprocesses 2 --dist loadfile
+	.venv/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: setup
 	.venv/bin/ruff check .

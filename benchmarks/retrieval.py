@@ -1,6 +1,6 @@
 """Title retrieval against a model-labelled sample.
 
-retrieval_labels.json says whether a title is about its task, by a digest of the two. A language model labelled it.
+retrieval_labels.json says, by a digest of the two, whether a title plainly shows its task. A model labelled it.
 The sample is every fourth (task, title) pair, by digest, that either rule retrieves.
 """
 

@@ -1,6 +1,8 @@
+import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from helpers import commit, dvc, scriptgraph
 from hypothesis import HealthCheck, settings
 
@@ -42,10 +44,14 @@ def small_bart(tmp_path_factory):
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """The sample, reproduced and committed. Tests that change it take `workspace`."""
-    folder = tmp_path_factory.mktemp("built") / "my workspace"
-    scriptgraph("init", folder, "--model", "markov")
-    dvc(folder, "repro")
-    commit(folder)
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root  # the workers share one
+    folder = root / "my workspace"
+    with FileLock(root / "built.lock"):
+        if not folder.exists():
+            scriptgraph("init", folder, "--model", "markov")
+            dvc(folder, "repro")
+            commit(folder)
     return folder
 
 

@@ -4,7 +4,6 @@ import resource
 import signal
 import sys
 
-import pytest
 from helpers import drop_video, dvc, graphs, run, scriptgraph, write
 
 from scriptgraph.core.config import read_yaml
@@ -29,8 +28,7 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-@pytest.mark.parametrize("fault", ["killed", "disk full"])
-def test_a_stage_that_fails_part_way_leaves_nothing_that_passes_for_whole(workspace, built, fault):
+def test_a_stage_that_is_killed_or_fills_the_disk_leaves_nothing_that_passes_for_whole(workspace, built):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40))
 
@@ -38,10 +36,8 @@ def test_a_stage_that_fails_part_way_leaves_nothing_that_passes_for_whole(worksp
     for stage, files in outputs(workspace):
         for file in files:
             file.rename(file.with_name(f"{file.name}.whole"))
-        if fault == "killed":
-            run(sys.executable, "-c", KILLED_STAGE, "stage", stage, cwd=workspace, code=-signal.SIGKILL)
-        else:
-            assert "Make room" in scriptgraph("stage", stage, cwd=workspace, code=1, preexec_fn=no_room).stderr
+        assert "Make room" in scriptgraph("stage", stage, cwd=workspace, code=1, preexec_fn=no_room).stderr
+        run(sys.executable, "-c", KILLED_STAGE, "stage", stage, cwd=workspace, code=-signal.SIGKILL)
         assert not any(file.exists() for file in files), stage
         for file in files:
             file.with_name(f"{file.name}.whole").rename(file)

@@ -98,6 +98,11 @@ def test_retrieval_ignores_how_to_and_keeps_near_misses_out(encoder, params):
     assert kept == {(tasks[0], titles[0]), (tasks[1], titles[0])}
 
 
+def test_a_title_that_teaches_another_action_is_a_near_miss():
+    assert near_miss("Grow a Melon", "How to Carve a Melon", 0.1)
+    assert not near_miss("Grow a Melon", "Melons from seed", 0.1)
+
+
 def test_search_returns_every_title_above_the_threshold():
     vectors = np.random.default_rng(0).normal([1, 0], 0.4, (5000, 2)).astype(np.float32)
     found = {title for _, title, _ in search(vectors, np.float32([[1, 0]]), 0.75)}

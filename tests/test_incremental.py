@@ -12,8 +12,8 @@ changes = st.lists(
 )
 
 
-@settings(max_examples=2, phases=[Phase.explicit, Phase.generate])
-@given(st.lists(changes, min_size=1, max_size=2).filter(lambda rounds: len(rounds[0]) > 1))
+@settings(max_examples=1, phases=[Phase.explicit, Phase.generate])  # each takes a minute; raise it to search further
+@given(st.lists(changes, min_size=1, max_size=3).filter(lambda rounds: len(set(rounds[0])) > 1))
 @example([[("a", 1), ("b", 2), ("synthetic-coffee-01", 3)], [("a", 4), ("synthetic-coffee-01", None)]])
 def test_any_history_of_changes_gives_the_graphs_of_a_run_from_scratch(built, tmp_path_factory, rounds):
     folder = tmp_path_factory.mktemp("history")

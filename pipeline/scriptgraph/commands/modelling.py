@@ -36,7 +36,7 @@ def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, objec
     for number, (where, _, query) in enumerate(asked):
         libraries[query.task, query.steps] = model.library_for(query, where)
         groups[query.task, query.steps].append(number)
-    answers = {}
+    answers: dict[int, search.Prediction] = {}
     for key, numbers in progress(groups.items(), "predicting", len(groups)):
         prefixes = [asked[number][2].prefix for number in numbers]
         answers |= dict(zip(numbers, search.predict(model.scorer(libraries[key]), prefixes, params.predict.beams)))

@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 
 def _label(text: str, marks: list[str]) -> str:
     # In an HTML-like label everything but entities and backslash escapes is literal.
-    lines = [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), 30)]
+    lines = [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), 26)]
     if marks:
         lines.append(f'<font point-size="9" color="#52606f">{" · ".join(marks)}</font>')
     return f"<{'<br/>'.join(lines) or ' '}>"

@@ -11,7 +11,7 @@ from scriptgraph.embedding.encoder import Embed
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
-_MISSING_WORD = 0.06
+_MISSING_WORDS = 0.18
 _DIVIDERS = re.compile(r"\s[-–—~/:]+\s|[|:!?()\[\]•]|\.\s")
 _SALES_TALK = re.compile(
     r"\b(?:how (?:to|i|do (?:i|you))|diy|easy|easily|quick(?:ly)?|simple|(?:the )?(?:best|perfect|easiest)(?: way to)?|"
@@ -67,11 +67,15 @@ def similar_titles(
 def near_miss(task: str, title: str, margin: float) -> bool:
     """Whether a word that the cosine makes little of sets the title apart: artificial, with, smoke for catch.
 
-    `margin` is how far the cosine lies above k2. It has to pay for each word of the task that the title lacks.
+    `margin` is how far the cosine lies above k2. It has to pay for the share of the task's words that the title lacks.
     """
     lacks_the_restriction = bool(negated(task)) and not negated(task) & negated(title)
-    missing = stems(task_key(task)) - stems(title) - {"make", "get"}
-    return lacks_the_restriction or contradicts(task, title) or margin < _MISSING_WORD * len(missing)
+    keywords = stems(task_key(task))
+    missing = keywords - stems(title) - {"make", "get"}
+    # `How to` brings a verb. If that is not the task's, the title teaches something else: carving, not growing.
+    other_verb = "how to" in title.casefold() and bool(missing & stems(task_key(task).partition(" ")[0]))
+    share = (len(missing) + other_verb) / max(len(keywords), 1)
+    return lacks_the_restriction or contradicts(task, title) or margin < _MISSING_WORDS * share
 
 
 def speaks_of(task: str, said: set[str], share: float = 0.75) -> bool:

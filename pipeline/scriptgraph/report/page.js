@@ -2,6 +2,7 @@
 const byId = (id) => document.getElementById(id);
 const tasks = JSON.parse(byId("data").textContent);
 const PAGE = 15;
+const WIDE_PIXELS = 720; // a drawing wider than this would be too small to read in one column
 let shown = null;
 
 // Strings become text nodes, so users' text is never read as markup.
@@ -84,6 +85,7 @@ function draw() {
   byId("threshold-value").textContent = `${cut.threshold} (${counted(cut.edges.length, "edge")})`;
   byId("threshold").setAttribute("aria-valuetext", cut.threshold);
   byId("drawing").innerHTML = cut.svg; // Graphviz has escaped its text
+  byId("script").classList.toggle("wide", byId("drawing").firstChild.width.baseVal.value > WIDE_PIXELS);
   for (const title of byId("drawing").querySelectorAll("title")) title.textContent = "";
   for (const step of shown.graph.steps) {
     if (byId(`step-${step.id}`)) makeChoosable(byId(`step-${step.id}`), step.text, () => chooseStep(step.id));

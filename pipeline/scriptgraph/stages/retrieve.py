@@ -76,9 +76,9 @@ def run(params: Params) -> None:
     write_table(layout.RETRIEVED, Retrieved, rows)
     kept = {row.video_id for row in rows if not row.dropped}
     log.info("%d of %d videos retrieved for some task", len(kept), len(captions.digests))
-    for video in sorted(Captions([layout.ARRIVALS]).digests.keys() - kept)[:20]:
+    for new in sorted(Captions([layout.ARRIVALS]).digests.keys() - kept)[:20]:
         log.warning(
             "Inbox video %s (%s) matches no task. Pin it in overrides.yaml if it should.",
-            video,
-            own.get(video, "no title"),
+            new,
+            own.get(new, "no title"),
         )

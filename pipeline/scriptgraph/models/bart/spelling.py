@@ -71,8 +71,14 @@ class Speller:
     def _encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(f" {text}", add_special_tokens=False).ids
 
+    def _token(self, text: str) -> int:
+        token = self.tokenizer.token_to_id(text)
+        if token is None:
+            raise ScriptgraphError(f"The checkpoint's tokenizer lacks {text}. Name a BART checkpoint.")
+        return token
+
     def _steps(self, steps: Sequence[str]) -> list[list[int]]:
-        separator = self.tokenizer.token_to_id(SEPARATOR)
+        separator = self._token(SEPARATOR)
         seen: Counter[str] = Counter()
         encoded = []
         for text in map(_plain, steps):
@@ -95,7 +101,7 @@ class Speller:
         return sorted(kept)
 
     def spell(self, steps: Sequence[str], order: Sequence[int]) -> Spelled:
-        end, begin = self.tokenizer.token_to_id("</s>"), self.tokenizer.token_to_id("<s>")
+        end, begin = self._token("</s>"), self._token("<s>")
         encoded = self._steps(steps)
         source, spans, written = [begin], [range(0)] * len(steps), list(encoded)
         for position, step in enumerate(order, 1):
