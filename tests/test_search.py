@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scriptgraph.core.records import PathSet
 from scriptgraph.models.markov import fit_markov
 from scriptgraph.models.negatives import corrupt, curriculum, negative
+from scriptgraph.models.neighbours import neighbours, tabulate
 from scriptgraph.models.search import predict, sample_paths, without_conflicts
 
 SIZE = 5
@@ -31,6 +32,12 @@ def test_predictions_use_each_unused_step_once(params, paths, prefix):
 def test_markov_remembers_more_than_the_last_step(params):
     first, second = predict(markov([(0, 2, 3), (1, 2, 4)] * 10, params), [(0, 2), (1, 2)], 4)
     assert (first.completion, second.completion) == ((3,), (4,))
+
+
+def test_neighbours_vote_for_their_first_later_step_that_is_not_done():
+    votes = neighbours(*tabulate(SIZE, [(0, 1, 2, 3), (4,)], [1, 1]))([(), (2, 0, 1), (4,)])
+    assert votes[1:].argmax(axis=1).tolist() == [3, SIZE]
+    assert votes[0, 0] == pytest.approx(votes[0, 4])
 
 
 def test_samples_follow_the_models_probabilities(params):

@@ -60,7 +60,7 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
                 and names not in given[kind]
             ):
                 shutil.copyfile(names, folder / TASK_IDS)
-    sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"")
+    sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"\n")
     _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
 
 

@@ -113,7 +113,7 @@ def _card(manifest: Manifest) -> str:
             f"- Paths: {sum(len(task.paths) for task in manifest.tasks)}",
             f"- Weight of BART against `markov`: {manifest.bart_weight}",
             *(f"- {name.replace('_', ' ').capitalize()}: {value}" for name, value in manifest.scores.items()),
-            "\nLosses are in nats for each choice of a next step. Use it with `scriptgraph predict` or `graph`.\n",
+            "\nLosses are in nats for each distinct prefix. Use it with `scriptgraph predict` or `graph`.\n",
         ]
     )
 

@@ -1,4 +1,4 @@
-"""A log-linear model for each task, on the steps done, the last two, and the usual order of pairs."""
+"""A log-linear model for each task, on the steps done and the usual order of pairs, mixed with `neighbours`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,14 @@ import numpy as np
 
 from scriptgraph.core.config import MarkovParams
 from scriptgraph.core.records import PathSet, Route
+from scriptgraph.models.mixture import mixed
+from scriptgraph.models.neighbours import neighbours, tabulate
 from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised
 
 # Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
 _DONE, _LAST, _BEFORE_LAST, _BIAS, _ORDER = 0.6, 1.0, 0.35, 2.5, 0.125
 _ORDER_FEATURES = 7
+_NEIGHBOURS = 0.45  # their weight in the mixture
 _CROWD = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
 
 
@@ -23,8 +26,10 @@ class TaskCounts:
     frequency: np.ndarray  # [K]
     weights: np.ndarray  # [3K + 3, K + 1]
     order_weights: np.ndarray  # [7]
+    path_weights: np.ndarray  # [Q], of the distinct paths
+    places: np.ndarray  # [Q, K + 1]
 
-    def __call__(self, prefixes: Sequence[Route]) -> np.ndarray:
+    def log_linear(self, prefixes: Sequence[Route]) -> np.ndarray:
         done, history, order = _features(prefixes, self.before, self.frequency)
         return normalised(np.where(done, -np.inf, history @ self.weights + order @ self.order_weights))
 
@@ -82,7 +87,7 @@ def fit_counts(size: int, paths: Sequence[Route], weights: Sequence[float], spre
 
     start = np.zeros(_ORDER_FEATURES + len(scale) * (size + 1))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80})
-    return TaskCounts(before, frequency, *unpack(best.x))
+    return TaskCounts(before, frequency, *unpack(best.x), *tabulate(size, paths, weights))
 
 
 def uniform(size: int) -> Scorer:
@@ -97,7 +102,9 @@ class Markov:
         return (library.task, library.steps) in self.tasks
 
     def scorer(self, library: PathSet) -> Scorer:
-        return self.tasks.get((library.task, library.steps)) or uniform(len(library.steps))
+        if not (counts := self.tasks.get((library.task, library.steps))):
+            return uniform(len(library.steps))
+        return mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
 
 
 def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:

@@ -7,7 +7,8 @@ import numpy as np
 from scriptgraph.core.records import PathSet, Route
 from scriptgraph.models.protocol import PathModel, Scorer, next_counts, normalised
 
-# For each task, log probabilities [prefixes, steps + 1] and how often each choice was made.
+# For each task, log probabilities [prefixes, steps + 1] and the share of paths that made each choice.
+# Each distinct prefix counts once, as it does in the evaluation.
 Choices = tuple[list[np.ndarray], list[np.ndarray]]
 _WEIGHTS = [step / 20 for step in range(1, 20)]
 
@@ -25,9 +26,8 @@ def mixed(first: Scorer, second: Scorer, weight: float) -> Scorer:
 
 def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
     counts = [next_counts(task.paths, len(task.steps)) for task in tasks]
-    return [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)], [
-        np.array(list(made.values())) for made in counts
-    ]
+    scores = [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)]
+    return scores, [np.array([row / row.sum() for row in made.values()]) for made in counts]
 
 
 def mean_loss(scores: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> float:

@@ -65,5 +65,5 @@ def run(params: Params) -> None:
     with replacing(layout.LABELLED_GROUNDING) as folder:
         write_table(folder / "libraries.parquet", Library, libraries)
         write_table(folder / "groundings.parquet", Grounding, groundings)
-    write_text(layout.REVIEW / "labels.txt", "\n".join(reviews))
+    write_text(layout.REVIEW / "labels.txt", "\n".join(reviews) or "No task has labelled videos.\n")
     log.info("%d labelled videos grounded", sum(bool(video.mentions) for video in groundings))

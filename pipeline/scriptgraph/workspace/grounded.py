@@ -19,7 +19,7 @@ def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
 
 
 def write_path_sets(path: Path, tasks: Iterable[PathSet]) -> None:
-    write_text(path, "".join(to_json(task) + "\n" for task in tasks if task.paths))
+    write_text(path, "".join(to_json(task) + "\n" for task in tasks if task.paths) or "\n")  # DVC warns of empty files
 
 
 def training_paths(kind: str) -> list[PathSet]:
