@@ -68,6 +68,11 @@ def test_the_papers_rule_takes_the_first_mention(tmp_path):
     ("label", "step", "matched"),
     [
         ("cut onion", "Slice the onions", True),
+        ("put bread in pan", "Lay the bread in the hot pan", True),
+        ("put bread in pan", "Place the bread on a plate straight from the pan", False),
+        ("pour mixture into pan", "Sprinkle water onto your pan", False),
+        ("put wheel", "Put the old tire in your trunk", False),
+        ("top toast", "Put the toast on a plate", False),
         ("remove cap", "Close up the cap", False),
         ("cut fish", "Choose a thick cut of fish", False),
         ("put jar in water", "Remove the jars from the water and place them on a towel", False),

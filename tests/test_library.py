@@ -53,12 +53,19 @@ def test_paraphrases_merge_under_the_clearest_wording_which_keeps_its_place(buil
     [
         ("Cool the eggs", "Cook the eggs"),
         ("Raise the car jack", "Lower the car jack"),
+        ("Steam the milk", "Pour the steamed milk over the espresso"),
         ("Add the salt", "Add the sugar"),
         ("Prepare pots for your rose cutting", "Prepare your rose cutting by removing leaves"),
     ],
 )
 def test_different_steps_stay_apart(build, pair):
     assert build("Grow a Rose Cutting", *([step] for step in pair)).texts == pair
+
+
+def test_a_step_said_again_with_more_detail_begins_another_method(build):
+    first = ["Remove excess leaves.", "Dip it in hormone.", "Stick it in a pot.", "Wait for roots."]
+    library = build("Grow a Rose", [*first, "Prepare your rose by removing excess leaves.", "Stand it in a vase."])
+    assert library.methods == ((0, 1, 2, 3), (0, 4))
 
 
 def test_warnings_become_notes(build):

@@ -9,7 +9,7 @@ from scriptgraph.core.config import LibraryParams
 from scriptgraph.core.wording import contradicts, stems, words
 
 _WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
-_SHARED_WORDS = 0.6
+_SHARED_WORDS, _TELLING_WORDS = 0.6, 3
 
 
 def _same_but_for_spelling(first: str, second: str, params: LibraryParams) -> bool:
@@ -19,9 +19,21 @@ def _same_but_for_spelling(first: str, second: str, params: LibraryParams) -> bo
     return all(len(word) > 5 for word in stems(first) ^ stems(second))
 
 
+def _uses_the_result(later: str, earlier: str) -> bool:
+    """As `Pour the steamed milk` does of `Steam the milk`."""
+    verb = stems(earlier.partition(" ")[0])
+    return any(word.endswith("ed") and stems(word) == verb for word in words(later)[1:]) and bool(verb)
+
+
 def says_the_same(task: str, first: str, second: str, cosine: float, params: LibraryParams) -> bool:
     ours, theirs = stems(first), stems(second)
-    if cosine < params.paraphrase_similarity or not ours or not theirs or contradicts(first, second):
+    if not ours or not theirs or contradicts(first, second):
+        return False
+    if _uses_the_result(first, second) or _uses_the_result(second, first):
+        return False
+    if len(ours & theirs - stems(task)) >= _TELLING_WORDS and (ours <= theirs or theirs <= ours):
+        return True  # one only adds detail, which is enough to lower the cosine
+    if cosine < params.paraphrase_similarity:
         return False
     if len(ours - theirs) == len(theirs - ours) == 1 and len(ours) <= 3 and cosine < 0.9:
         return False  # `Add the salt` and `Add the sugar`: the one word that differs is the point
@@ -44,7 +56,7 @@ def group_steps(
 
     groups = {step: [step] for step in range(len(texts))}
     home = list(range(len(texts)))
-    near = np.argwhere(np.triu(cosines > 0.5, 1)).tolist()
+    near = np.argwhere(np.triu(cosines > 0.4, 1)).tolist()
     for a, b in sorted(near, key=lambda pair: -round(float(cosines[pair[0], pair[1]]), 3)):
         first, second = sorted((home[a], home[b]))
         if first != second and all(alike(x, y) for x in groups[first] for y in groups[second]):
