@@ -6,6 +6,7 @@ from helpers import COFFEE, ROOT, run, scriptgraph, write
 
 import scriptgraph as package
 from scriptgraph import ScriptgraphError, load_graph, load_model
+from scriptgraph.graphs.lookup import find_step
 
 GRAPH = "reports/graphs/patch-a-bicycle-tube.json"
 
@@ -36,6 +37,11 @@ def test_next_steps_and_completion_from_the_users_own_words(graph):
     assert graph.complete(range(8)) == []
     with pytest.raises(ScriptgraphError, match="is like no step"):
         graph.next_steps(["feed the cat"])
+
+
+@pytest.mark.parametrize(("said", "step"), [("chose a pot", 0), ("took it out", 1), ("swept", 2), ("froze them", 3)])
+def test_steps_are_found_in_the_past_tense(said, step):
+    assert find_step(said, ["Choose a slightly larger pot", "Take the pot out", "Sweep up", "Freeze the seeds"]) == step
 
 
 def test_check_allows_skips_and_swaps_but_not_mistakes(graph):

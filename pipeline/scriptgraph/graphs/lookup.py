@@ -4,11 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rapidfuzz import fuzz
+from simplemma import lemmatize
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.wording import contradicts, stems, words
 
 _ENOUGH, _CLEAR_LEAD, _TYPO = 0.4, 0.03, 82
+
+
+def _roots(text: str) -> set[str]:
+    """People tell what they did in the past tense, and no stemmer takes "chose" to "choose"."""
+    return stems(" ".join(lemmatize(word, lang="en") for word in words(text)))
 
 
 def _agreement(said: set[str], step: set[str], uses: Counter[str]) -> float:
@@ -29,8 +35,8 @@ def find_step(said: str | int, steps: Sequence[str]) -> int:
         return said
     if same := [step for step, text in enumerate(steps) if text == said or (words(text) == words(said) != [])]:
         return same[0]
-    uses = Counter(word for text in steps for word in stems(text))
-    scores = [_agreement(stems(said), stems(text), uses) * (0.3 if contradicts(said, text) else 1) for text in steps]
+    uses = Counter(word for text in steps for word in _roots(text))
+    scores = [_agreement(_roots(said), _roots(text), uses) * (0.3 if contradicts(said, text) else 1) for text in steps]
     ranked = sorted(range(len(steps)), key=lambda step: -scores[step])
     best, runner_up = [*(scores[step] for step in ranked), 0.0][:2]
     if best >= _ENOUGH and best - runner_up >= _CLEAR_LEAD:
