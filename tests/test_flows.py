@@ -107,7 +107,11 @@ def test_a_day_of_service(service, workspace):
     assert graphs(workspace)["brew-pour-over-coffee"]["videos"] == before + 3
     assert json.loads(dvc(workspace, "status", "--json").stdout) == {}
 
-    # A fault that will not pass is tried once.
+    # A fault that may pass is tried again, and any other is not.
+    flaky = "stages:\n  flaky:\n    cmd: test -e tried || { touch tried; exit 75; }\n"
+    write(workspace / "dvc.yaml", (workspace / "dvc.yaml").read_text().replace("stages:\n", flaky, 1))
+    retried = service.finish(service.start("induce/howto100m", "--param", "target=flaky"))
+    assert service.logs(retried).count("Running stage 'flaky'") == 2
     write(workspace / "data/sample/labelled/bad.csv", "no header")
     failed = service.finish(service.start("induce/howto100m"), "FAILED")
     assert service.logs(failed).count("Running stage 'ingest_labelled'") == 1
