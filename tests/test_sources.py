@@ -48,8 +48,9 @@ def test_an_ambiguous_or_impossible_time_is_refused(text):
         ),
     ],
 )
-def test_every_article_format_gives_the_same_steps(tmp_path, name, text, part):
-    articles = list(read_articles(write(tmp_path / name, text), Skipped()))
+@pytest.mark.parametrize("space", " \xa0")
+def test_every_article_format_gives_the_same_steps(tmp_path, name, text, part, space):
+    articles = list(read_articles(write(tmp_path / name, text.replace(" ", space)), Skipped()))
     assert articles == [Article("How to Make Tea", part, ("Boil water, then wait.", "Pour it."))]
 
 
@@ -61,6 +62,13 @@ def test_a_label_table_keeps_ids_as_typed(tmp_path, separator):
     tasks, segments = read_labelled(file, Skipped())
     assert tasks == [Task("Make Tea", "", ("boil",))]
     assert segments == [Segment("Make Tea", video, 65, 70, "boil") for video in IDS]
+
+
+def test_a_point_among_decimal_commas_is_not_guessed_at(tmp_path):
+    table = "task;video;start;end;label\nTea;a;1.200;1300;pour\nTea;a;1;{};boil\n"
+    assert read_labelled(write(tmp_path / "points.csv", table.format("4.25")), Skipped())[1][0].start == 1.2
+    with pytest.raises(ScriptgraphError, match=r"line 2: the point in '1\.200'"):
+        read_labelled(write(tmp_path / "commas.csv", table.format("4,25")), Skipped())
 
 
 def test_crosstask_reads_the_same_from_a_folder_and_a_zip(tmp_path):

@@ -7,7 +7,7 @@ from statistics import mean
 from scriptgraph.core.records import Segment, Task
 from scriptgraph.core.wording import task_key
 from scriptgraph.sources import crosstask, tables
-from scriptgraph.sources.text import Skipped, files_in
+from scriptgraph.sources.text import Skipped, files_in, one_line
 
 
 def label_key(label: str) -> str:
@@ -16,13 +16,8 @@ def label_key(label: str) -> str:
 
 def read_label_table(path: Path) -> list[Segment]:
     return [
-        Segment(
-            " ".join(row.required("task").split()),
-            row.required("video"),
-            *row.span(),
-            " ".join(row.required("label").split()),
-        )
-        for row in tables.read_table(path, ("task", "video", "start", "end", "label"))
+        Segment(one_line(row.required("task")), row.required("video"), start, end, one_line(row.required("label")))
+        for row, start, end in tables.with_spans(tables.read_table(path, ("task", "video", "start", "end", "label")))
     ]
 
 

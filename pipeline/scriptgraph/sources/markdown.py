@@ -23,7 +23,8 @@ def _text(block: SyntaxTreeNode) -> str:
 
 
 def read_markdown(path: Path, skipped: Skipped) -> Iterator[Article]:
-    front, body = re.match(r"(?:---\n(.*?)\n---\n)?(.*)", read_text(path), re.DOTALL).groups()  # type: ignore[union-attr]
+    text = read_text(path).replace("\xa0", " ")  # pasted from a page; CommonMark would see no list item
+    front, body = re.match(r"(?:---\n(.*?)\n---\n)?(.*)", text, re.DOTALL).groups()  # type: ignore[union-attr]
     named = re.search(r"^title:\s*[\"']?(.+?)[\"']?\s*$", front or "", re.MULTILINE | re.I)
     title, part = named[1] if named else "", ""
     lists: dict[str, dict[str, list[str]]] = {"ordered_list": {}, "heading": {}, "bullet_list": {}}

@@ -47,6 +47,8 @@ def check_ids(ids: Iterable[int], size: int, where: str) -> None:
 
 def read_steps(path: Path) -> tuple[str, ...]:
     unnumbered = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path)]
+    if not unnumbered:
+        raise ScriptgraphError(f"{path}: it holds no steps. Write one step a line.")
     return validated(_Steps, {"steps": unnumbered}, path).steps
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -56,6 +56,22 @@ def seconds(text: str, where: str, decimal_comma: bool = False) -> float:
     if not (match := clock or units):
         raise ScriptgraphError(f"{where}: {text[:40]!r} is not a time. Write seconds (65.5) or minutes:seconds (1:05).")
     return round(sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1))), 6)
+
+
+def with_spans(rows: Iterable[Row]) -> Iterator[tuple[Row, float, float]]:
+    """Each row with its start and end. Among decimal commas, the point in `1.200` may group thousands."""
+    commas, doubtful = False, ""
+    for row in rows:
+        span = row.span()
+        for time in (row["start"], row["end"]):
+            commas |= bool(re.search(r",\d+$", time))
+            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", time):
+                doubtful = doubtful or f"{row.where}: the point in {time!r}"
+        if commas and doubtful:
+            raise ScriptgraphError(
+                f"{doubtful} could mark decimals or thousands, since other times have a comma. Use one kind of mark."
+            )
+        yield row, *span
 
 
 def _column(heading: str) -> str:

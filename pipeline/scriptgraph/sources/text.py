@@ -51,9 +51,14 @@ def read_text(path: Path) -> str:
     return text
 
 
+def one_line(text: str) -> str:
+    """Any run of white space, line breaks and no-break spaces included, as one space."""
+    return " ".join(text.split())
+
+
 def read_lines(path: Path) -> list[str]:
     """A list with one item a line. Empty lines are not items."""
-    return [" ".join(line.split()) for line in read_text(path).split("\n") if line.strip()]
+    return [one_line(line) for line in read_text(path).split("\n") if line.strip()]
 
 
 def files_in(path: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Title
 from scriptgraph.sources.tables import find_header, read_table
-from scriptgraph.sources.text import Skipped, files_in, read_text
+from scriptgraph.sources.text import Skipped, files_in, one_line, read_text
 
 TASK_IDS = "task_ids.csv"
 
@@ -20,7 +20,7 @@ def _task_names(path: Path) -> dict[str, str]:
     names = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if entry := re.fullmatch(r'\s*"?(\d+)"?\s*[\t,;|]\s*"?(.+?)"?[\s,;|]*', line):
-            names[entry[1]] = entry[2]
+            names[entry[1]] = one_line(entry[2])
         elif names and line.strip(" \t,;|"):  # above the first task it is a heading
             raise ScriptgraphError(
                 f"{path}, line {number}: expected a task's id, a tab and its name. Correct the line."
@@ -48,6 +48,6 @@ def read_titles(path: Path, skipped: Skipped) -> Iterator[Title]:
             continue
         for row in read_table(file, ("video", "title")):
             if row["title"]:
-                yield Title(row.required("video"), " ".join(row["title"].split()))
+                yield Title(row.required("video"), one_line(row["title"]))
             else:
                 skipped.add("video without a title", row.where)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scriptgraph.core.records import Article
 from scriptgraph.sources.tables import Row, find_header, read_table
-from scriptgraph.sources.text import Skipped
+from scriptgraph.sources.text import Skipped, one_line
 
 _COLUMNS = ("headline", "title")
 
@@ -22,14 +22,14 @@ def _complete_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
 
 def _steps(headline: str) -> tuple[str, ...]:
     pieces = re.split(r"[,;]?[ \t]*\n" if "\n" in headline else r"(?<=[.!?])[\"”')]?[,;]+\s", headline)
-    return tuple(step for piece in pieces if (step := " ".join(piece.split()).strip(",; ")))
+    return tuple(step for piece in pieces if (step := one_line(piece).strip(",; ")))
 
 
 def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
     """Titles keep any digits at their end: whether those count parts is settled against the task's name."""
     rows = _complete_rows(path, skipped)
     if not find_header(path, (*_COLUMNS, "sectionlabel")):
-        yield from (Article(row["title"], "", _steps(row["headline"])) for row in rows)
+        yield from (Article(one_line(row["title"]), "", _steps(row["headline"])) for row in rows)
         return
     for (title, section), steps in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
-        yield Article(title, section, tuple(" ".join(row["headline"].split()) for row in steps))
+        yield Article(one_line(title), one_line(section), tuple(one_line(row["headline"]) for row in steps))
