@@ -52,7 +52,12 @@ class Service:
 
     def logs(self, flow):
         found = self.api.post("/logs/filter", json={"logs": {"flow_run_id": {"any_": [flow]}}}).json()
-        return "\n".join(line["message"] for line in found)
+        return "\n".join(f"{'task' if line['task_run_id'] else 'flow'}: {line['message']}" for line in found)
+
+    def whole_log(self, flow):
+        """Lines reach the server in batches, the last of them after the run's final state."""
+        wait_for(lambda: "flow: Finished in state" in self.logs(flow))
+        return self.logs(flow)
 
     def stages(self):
         children = psutil.Process(self.process.pid).children(recursive=True)
@@ -80,7 +85,7 @@ def test_a_day_of_service(service, workspace):
     assert first["end_time"] <= second["start_time"]
     assert "- edge:" in service.artifact(induce, "graph-changes")
     assert "graphs.edges" in service.artifact(induce, "metrics")
-    assert "Running stage 'report'" in service.logs(induce)
+    assert "Running stage 'report'" in service.whole_log(induce)
 
     # One video is grounded, but is too few to train for.
     edit_params(workspace / "params.yaml", {"reground.retrain_share": 0.02})
@@ -111,10 +116,12 @@ def test_a_day_of_service(service, workspace):
     flaky = "stages:\n  flaky:\n    cmd: test -e tried || { touch tried; exit 75; }\n"
     write(workspace / "dvc.yaml", (workspace / "dvc.yaml").read_text().replace("stages:\n", flaky, 1))
     retried = service.finish(service.start("induce/howto100m", "--param", "target=flaky"))
-    assert service.logs(retried).count("Running stage 'flaky'") == 2
+    assert service.whole_log(retried).count("task: Running stage 'flaky'") == 2
     write(workspace / "data/sample/labelled/bad.csv", "no header")
-    failed = service.finish(service.start("induce/howto100m"), "FAILED")
-    assert service.logs(failed).count("Running stage 'ingest_labelled'") == 1
+    log = service.whole_log(service.finish(service.start("induce/howto100m"), "FAILED"))
+    assert log.count("task: Running stage 'ingest_labelled'") == 1
+    assert "bad.csv: no header row" in log
+    assert "Traceback" not in log
     assert load_params(workspace / "params.yaml").decode.edge_threshold == 0.45
 
     started = psutil.Process(service.process.pid).children(recursive=True)

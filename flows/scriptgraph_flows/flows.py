@@ -1,5 +1,6 @@
 """The two flows: run the DAG, and take in new videos."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -25,6 +26,17 @@ from scriptgraph_flows import dag
 WORKSPACE = "SCRIPTGRAPH_WORKSPACE"
 _LAST_GROUNDING_STAGE = "paths"
 _Results = tuple[dict[str, Any], dict[str, GraphFile]]
+
+
+def _without_traceback(record: logging.LogRecord) -> bool:
+    """Prefect logs a traceback with every failure. For bad input, the message is all that a user needs."""
+    if record.exc_info and isinstance(error := record.exc_info[1], ScriptgraphError):
+        record.msg, record.args, record.exc_info = str(error), (), None
+    return True
+
+
+for _logger in ("prefect.flow_runs", "prefect.task_runs", "prefect.engine"):
+    logging.getLogger(_logger).addFilter(_without_traceback)
 
 
 def _may_pass(_task: Any, _run: Any, state: State) -> bool:
