@@ -1,6 +1,8 @@
-"""Table 1 of the paper, on our split of its paths."""
+"""Table 1 of the paper, on our split of its paths. Arguments: the trained rows to run (all of them)."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -48,34 +50,44 @@ def completion_rows(recipe: Recipe) -> Rows:
     }
 
 
-def main() -> None:
-    lines = (narrated_workspace() / "data/paths").glob("t*.jsonl")
+def narrated_paths() -> list[PathSet]:
+    files = sorted((narrated_workspace() / "data/paths").glob("t*.jsonl"))
     by_task: dict[str, list[PathSet]] = {}
-    for task in (task for file in sorted(lines) for task in read_pathsets(file, Skipped())):
+    for task in (task for file in files for task in read_pathsets(file, Skipped())):
         by_task.setdefault(task.task, []).append(task)
-    narrated = [
-        PathSet(name, parts[0].steps, sum((part.paths for part in parts), ())) for name, parts in by_task.items()
-    ]
+    return [PathSet(name, parts[0].steps, sum((part.paths for part in parts), ())) for name, parts in by_task.items()]
 
-    plain = {"Random": RandomModel(), "Linear (CrossTask's order)": Linear(), "bigram counts": Bigrams(TRAIN)}
-    rows = {
+
+def variant(name: str, pretrained: bool, **changes: object) -> Rows:
+    params = load_params(None, {"train.bart": changes}).train
+    return remembered(bart_rows, name, params, narrated_paths() if pretrained else [])
+
+
+def counting_rows() -> Rows:
+    models = {
+        "Random": RandomModel(),
+        "Linear (CrossTask's order)": Linear(),
+        "bigram counts": Bigrams(TRAIN),
+        "markov": fit_markov(TRAIN, [], DEFAULTS.train.markov),
+    }
+    return {
         name: score_model(model, TEST, 1 if name == "Random" else DEFAULTS.predict.beams)
-        for name, model in plain.items()
+        for name, model in models.items()
     }
-    rows["markov"] = score_model(fit_markov(TRAIN, [], DEFAULTS.train.markov), TEST, DEFAULTS.predict.beams)
-    variants = {
-        "BART, path loss": ({}, []),
-        "BART": ({"path_loss": 0}, []),
-        "BART, path loss, pretrained": ({}, narrated),
-        "BART, pretrained": ({"path_loss": 0}, narrated),
-        "ReBART": ({"path_loss": 0, "spelling": "marker"}, []),
-    }
-    for name, (changes, pretraining) in variants.items():
-        rows |= remembered(bart_rows, name, load_params(None, {"train.bart": changes}).train, pretraining)
-        show(name, {row: with_intervals(rows[row]) for row in (name, f"{name} + markov")})
-    rows |= remembered(next_step_rows, DEFAULTS.train.bart) | remembered(completion_rows, DEFAULTS.train.bart)
-    show("Table 1", {name: with_intervals(scores) for name, scores in rows.items()})
 
+
+TRAINED: dict[str, Callable[[], Rows]] = {
+    "bart": partial(variant, "BART", False, path_loss=0),
+    "path-loss": partial(variant, "BART, path loss", False),
+    "pretrained": partial(variant, "BART, pretrained", True, path_loss=0),
+    "pretrained-path-loss": partial(variant, "BART, pretrained, path loss", True),
+    "rebart": partial(variant, "ReBART", False, path_loss=0, spelling="marker"),
+    "nsp": partial(remembered, next_step_rows, DEFAULTS.train.bart),
+    "psc": partial(remembered, completion_rows, DEFAULTS.train.bart),
+}
 
 if __name__ == "__main__":
-    main()
+    table: Rows = {}
+    for work in [counting_rows, *(TRAINED[name] for name in sys.argv[1:] or TRAINED)]:
+        table |= work()
+        show("Table 1, so far", {name: with_intervals(scores) for name, scores in table.items()})

@@ -45,7 +45,7 @@ def test_markov_on_the_papers_paths(tmp_path):
     scriptgraph("fit", DATA / "paths/crosstask.train.jsonl", "--out", tmp_path / "model", "--model", "markov")
     scores = score("predictions", test, records(scriptgraph("predict", tmp_path / "model", queries)))
     assert scores["next_acc1"] >= 0.735
-    assert scores["completion_acc1"] >= 0.5
+    assert scores["completion_acc1"] >= 0.51
 
 
 def test_narration_against_human_step_times():
