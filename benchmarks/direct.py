@@ -34,7 +34,7 @@ class Direct:
         examples = defaultdict(list)
         for task in tasks:
             for path in task.paths:
-                for cut in range(1, len(path) + 1):
+                for cut in range(1, min(len(path) + 1, len(task.steps))):  # after the last step there is no choice
                     examples[task.steps, path[:cut]].append(path[cut : cut + 1] if next_only else path[cut:])
         random, run = Random(0), start_run(network)
         order = [example for _ in range(_EPOCHS) for example in random.sample(list(examples), len(examples))]

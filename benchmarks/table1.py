@@ -81,7 +81,8 @@ TRAINED: dict[str, Callable[[], Rows]] = {
     "path-loss": partial(variant, "BART, path loss", False),
     "pretrained": partial(variant, "BART, pretrained", True, path_loss=0),
     "pretrained-path-loss": partial(variant, "BART, pretrained, path loss", True),
-    "rebart": partial(variant, "ReBART", False, path_loss=0, spelling="marker"),
+    # A marker means nothing until the encoder learns to tie it to the step beside it.
+    "rebart": partial(variant, "ReBART", False, path_loss=0, spelling="marker", frozen=["embeddings"]),
     "nsp": partial(remembered, next_step_rows, DEFAULTS.train.bart),
     "psc": partial(remembered, completion_rows, DEFAULTS.train.bart),
 }
