@@ -1,7 +1,8 @@
 # The only DAG: `dvc repro` and the Prefect flows both run it.
+# `scriptgraph upgrade` keeps scriptgraph's stages current, and leaves what you add.
 vars:
-  - format: 1
-  - code: .scriptgraph/code/scriptgraph  # a link to the installed package, so that an upgrade reruns what it changed
+  - format: 2
+  - code: .scriptgraph/code/scriptgraph  # a link to the installed package
 
 stages:
   link_code:
@@ -11,15 +12,22 @@ stages:
       - .scriptgraph/code:
           cache: false
 
+  fingerprint:
+    desc: Digest the code and the defaults that each stage uses, so that an upgrade reruns what it changed
+    cmd: scriptgraph stage fingerprint
+    deps:
+      - ${code}
+      - .scriptgraph/code/defaults.yaml
+    outs:
+      - .scriptgraph/fingerprints:
+          cache: false
+
   ingest_articles:
     desc: Articles to Parquet
     cmd: scriptgraph stage ingest_articles
     deps:
       - ${sources}/articles
-      - ${code}/stages/ingest_articles.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/sources
+      - .scriptgraph/fingerprints/ingest_articles
     outs:
       - data/articles.parquet
 
@@ -28,10 +36,7 @@ stages:
     cmd: scriptgraph stage ingest_labelled
     deps:
       - ${sources}/labelled
-      - ${code}/stages/ingest_labelled.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/sources
+      - .scriptgraph/fingerprints/ingest_labelled
     outs:
       - data/labelled
 
@@ -41,10 +46,7 @@ stages:
     deps:
       - ${sources}/captions
       - ${sources}/titles
-      - ${code}/stages/ingest_videos.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/sources
+      - .scriptgraph/fingerprints/ingest_videos
     outs:
       - data/videos
 
@@ -53,158 +55,172 @@ stages:
     cmd: scriptgraph stage ingest_inbox
     deps:
       - data/inbox
-      - ${code}/stages/ingest_inbox.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/sources
+      - .scriptgraph/fingerprints/ingest_inbox
     outs:
       - data/arrivals
       - reports/inbox.json:
           cache: false
 
-  library:
-    desc: Choose each task's articles, and clean and merge their steps
-    cmd: scriptgraph stage library
+  tasks:
+    desc: Name the tasks
+    cmd: scriptgraph stage tasks
     deps:
       - ${sources}/tasks.txt
       - overrides.yaml
       - data/articles.parquet
       - data/labelled
-      - ${code}/stages/library.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding
-      - ${code}/library
-      - ${code}/sources
-      - ${code}/report/review.py
-    params: [encoder, library]
+      - .scriptgraph/fingerprints/tasks
+    outs:
+      - data/tasks.parquet
+
+  library:
+    desc: Make each task's steps from its articles and labels, and give them their ids
+    cmd: scriptgraph stage library
+    deps:
+      - overrides.yaml
+      - data/tasks.parquet
+      - data/articles.parquet
+      - data/labelled
+      - .scriptgraph/fingerprints/library
+    params:
+      - encoder
+      - library
+      - labels
     outs:
       - data/libraries.parquet
       - reports/review/libraries.txt:
           cache: false
+      - data/label_ids.json:
+          cache: false
+          persist: true
 
   ground_labelled:
-    desc: Match labels to steps
+    desc: Put the labelled videos on the steps
     cmd: scriptgraph stage ground_labelled
     deps:
       - overrides.yaml
       - data/labelled
       - data/libraries.parquet
-      - ${code}/stages/ground_labelled.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding
-      - ${code}/library
-      - ${code}/sources
-      - ${code}/grounding/actions.py
-      - ${code}/grounding/labels.py
-      - ${code}/report/review.py
-    params: [encoder, labels, library.never_together]
+      - .scriptgraph/fingerprints/ground_labelled
     outs:
       - data/grounded_labelled
       - reports/review/labels.txt:
           cache: false
 
   retrieve:
-    desc: Find each task's videos by their titles
+    desc: Find each task's narrated videos
     cmd: scriptgraph stage retrieve
     deps:
       - overrides.yaml
-      - data/libraries.parquet
+      - data/tasks.parquet
+      - data/labelled
       - data/videos
       - data/arrivals
-      - ${code}/stages/retrieve.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding
-      - ${code}/sources
-      - ${code}/grounding/retrieval.py
-    params: [encoder.model, encoder.revision, retrieve]
+      - .scriptgraph/fingerprints/retrieve
+    params:
+      - encoder.model
+      - encoder.revision
+      - retrieve
     outs:
       - data/retrieved.parquet
 
-  ground_narration:
-    desc: Embed the retrieved videos' windows, and align them to the steps
-    cmd: scriptgraph stage ground_narration
+  split:
+    desc: Hold some videos out of training
+    cmd: scriptgraph stage split
     deps:
       - data/grounded_labelled
       - data/retrieved.parquet
+      - .scriptgraph/fingerprints/split
+    params:
+      - split
+    outs:
+      - data/split.parquet
+
+  ground_narration:
+    desc: Embed the retrieved videos' speech, and align it with the steps
+    cmd: scriptgraph stage ground_narration
+    deps:
+      - data/libraries.parquet
+      - data/retrieved.parquet
+      - data/split.parquet
       - data/videos
       - data/arrivals
-      - ${code}/stages/ground_narration.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding
-      - ${code}/grounding
-      - ${code}/evaluation/split.py
-    params: [encoder, narration, split]
+      - .scriptgraph/fingerprints/ground_narration
+    params:
+      - encoder
+      - narration
     outs:
       - data/grounded_narration
 
   paths:
-    desc: Join all videos' paths, and hold some out
+    desc: Join all videos' paths
     cmd: scriptgraph stage paths
     deps:
+      - overrides.yaml
+      - data/libraries.parquet
+      - data/retrieved.parquet
+      - data/split.parquet
       - data/grounded_labelled
       - data/grounded_narration
-      - data/retrieved.parquet
-      - ${code}/stages/paths.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/sources
-      - ${code}/evaluation/split.py
-    params: [split]
+      - .scriptgraph/fingerprints/paths
+    params:
+      - narration.min_support
+      - narration.max_steps
     outs:
       - data/grounded
       - data/paths
 
   pretrain:
-    desc: Train on narrated paths
+    desc: Train on the narrated training paths
     cmd: scriptgraph stage pretrain
     deps:
       - data/paths/train.narrated.jsonl
-      - ${code}/stages/pretrain.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/models
-      - ${code}/sources
-    params: [train]
+      - .scriptgraph/fingerprints/pretrain
+    params:
+      - train
     outs:
       - models/pretrained
 
   finetune:
-    desc: Train on labelled paths
+    desc: Train on the labelled training paths, for the model that is scored
     cmd: scriptgraph stage finetune
     deps:
       - data/paths/train.labelled.jsonl
       - data/paths/train.narrated.jsonl
       - models/pretrained
-      - ${code}/stages/finetune.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/models
-      - ${code}/sources
-    params: [train]
+      - .scriptgraph/fingerprints/finetune
+    params:
+      - train
     outs:
-      - models/final
+      - models/scored
       - reports/loss.csv:
           cache: false
+
+  refit:
+    desc: Fit on every path, for the model to use
+    cmd: scriptgraph stage refit
+    deps:
+      - data/paths
+      - models/pretrained
+      - models/scored
+      - .scriptgraph/fingerprints/refit
+    params:
+      - train
+      - refit
+    outs:
+      - models/final
 
   decode:
     desc: Decode paths into adjacency matrices
     cmd: scriptgraph stage decode
     deps:
-      - data/grounded
       - models/final
-      - ${code}/stages/decode.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding/cache.py
-      - ${code}/models
-      - ${code}/sources
-      - ${code}/graphs/edges.py
-      - ${code}/graphs/schema.py
-    params: [decode.method, decode.samples, decode.beams]
+      - models/scored
+      - .scriptgraph/fingerprints/decode
+    params:
+      - decode.method
+      - decode.samples
+      - decode.beams
     outs:
       - data/adjacency.parquet
 
@@ -212,38 +228,29 @@ stages:
     desc: Predict the held-out paths
     cmd: scriptgraph stage evaluate
     deps:
+      - data/libraries.parquet
       - data/grounded
-      - models/final
-      - ${code}/stages/evaluate.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding/cache.py
-      - ${code}/models
-      - ${code}/sources
-      - ${code}/evaluation/predictions.py
-      - ${code}/evaluation/split.py
-    params: [predict, split]
+      - models/scored
+      - .scriptgraph/fingerprints/evaluate
+    params:
+      - predict
     outs:
       - data/evaluation
 
   report:
-    desc: Cut the graphs, find relations, and write the metrics and the page
+    desc: Cut the graphs, find relations and plans, and write the metrics and the page
     cmd: scriptgraph stage report
     deps:
+      - overrides.yaml
       - data/libraries.parquet
       - data/grounded
       - data/adjacency.parquet
       - data/evaluation
-      - ${code}/stages/report.py
-      - ${code}/core
-      - ${code}/workspace
-      - ${code}/embedding/cache.py
-      - ${code}/evaluation
-      - ${code}/graphs
-      - ${code}/models
-      - ${code}/report
-      - ${code}/sources
-    params: [decode.edge_threshold, decode.step_threshold, relations, split]
+      - .scriptgraph/fingerprints/report
+    params:
+      - decode.edge_threshold
+      - decode.step_threshold
+      - relations
     outs:
       - data/published.json
       - reports/graphs

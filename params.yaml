@@ -1,4 +1,4 @@
-# Every tunable of scriptgraph. After a change, `dvc repro` reruns the stages that read it.
+# scriptgraph's parameters. After a change, `dvc repro` reruns the stages that read it.
 
 sources: data/sample  # a folder with tasks.txt, articles/, captions/, titles/ and labelled/
 
@@ -26,7 +26,7 @@ library:
 labels:
   method: ordered  # or `paper`: greedy matching, which drops the labels that it cannot match
   k1: 0.35  # `paper`: least cosine of a match
-  confidence: 0.65  # `ordered`: a label whose match scores less stays a step in its own words
+  confidence: 0.65  # `ordered`: the least chance at which a label is taken to be about a step of the article
 
 retrieve:
   k2: 0.75  # least cosine between a video's title and the task
@@ -34,10 +34,12 @@ retrieve:
 narration:
   method: joint  # or `paper`: each window goes to its nearest step
   stop_words: [subscribe, subscribed, subscribers, channel, sponsor, sponsored, patreon, instagram, facebook]
-  window_words: 10  # a cue grows by its neighbours until it has more words than this
+  window_words: 10  # `joint` cuts speech into passages of about so many words; `paper` grows each cue past this
   k3: 0.4  # `paper`: least cosine between a window and a step
-  topic_similarity: 0.45  # `joint`: a video whose best windows are less like the steps is about something else
+  topic_similarity: 0.45  # `joint`: a video whose best passages are less like the steps is about something else
   presence: 0.5  # `joint`: a step less likely than this to have been done is skipped
+  min_score: 0.25  # `joint`: a step that was not heard is inferred only at a moment at least this likely
+  heard: 0.5  # `joint`: a mention is heard when its words alone make the step at least this likely
   min_support: 0.15  # `joint`: an article's step is kept when this share of the videos speak of it
   max_steps: 20  # the best supported steps are kept
 
@@ -94,6 +96,9 @@ train:
     negatives: 6
     mixed_precision: false
     mix: false
+
+refit:
+  network: false  # for models/final, also train BART again on every path; `markov` always is
 
 predict:
   beams: 8  # completions weighed against each other for a query

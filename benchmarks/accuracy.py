@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import WORK
-from scriptgraph.core.files import digest, digest_code, to_json
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
+from scriptgraph.core.files import digest, to_json
 from scriptgraph.core.records import PathSet
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.evaluation.predictions import Scores, cases, score_case
 from scriptgraph.models.fitted import Fitted
 from scriptgraph.models.mixture import mixed
@@ -44,7 +45,7 @@ def score_parts(name: str, model: Fitted, test: Sequence[PathSet], beams: int) -
 
 def remembered(work: Callable[..., Rows], *arguments: object) -> Rows:
     """Rows take minutes each, so a stopped run keeps those that it finished."""
-    key = digest(work.__name__, digest_code("models"), arguments)
+    key = digest(work.__name__, digest_code("scriptgraph.models.fitting"), arguments)
     return json.loads(Cache(WORK / "cache").remember(key, lambda: to_json(partial(work, *arguments)())))
 
 

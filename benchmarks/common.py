@@ -68,9 +68,8 @@ def narrated_workspace() -> Path:
     folder = WORK / "narrated"
     if not folder.exists():
         init_corpus(folder, "markov", labelled=False)
-    for name in ("params.yaml", "dvc.yaml"):
-        text = (ROOT / name).read_text().replace("sources: data/sample", "sources: data/sources")
-        (folder / name).write_text(text)
+    (folder / "params.yaml").write_text((ROOT / "params.yaml").read_text().replace("data/sample", "data/sources", 1))
+    run("scriptgraph", "upgrade", cwd=folder)
     run("dvc", "repro", "-q", "paths", cwd=folder)
     return folder
 

@@ -1,31 +1,76 @@
-"""Label matching against YouwikiHow's matches of CrossTask labels to wikiHow steps."""
+"""Label matching against YouwikiHow's matches of CrossTask labels to wikiHow steps. `fit` writes the weights."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Sequence
+from functools import cache
+from random import Random
 from typing import Any
 
+import numpy as np
+
 from benchmarks.common import DATA, WORK, show
+from benchmarks.regression import choice, logistic
+from scriptgraph.alignment.weights import Features, Head, linear
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import load_params
+from scriptgraph.core.files import write_json
 from scriptgraph.core.records import Library, Step
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.labels import match_labels
+from scriptgraph.grounding.label_matching import WEIGHTS, match_labels, pair_features, sure_features
 from scriptgraph.library.cleaning import clean
-from scriptgraph.library.simplifying import simplify
 
 
+@cache
 def matched_tasks() -> list[dict[str, Any]]:
     return [json.loads(line) for line in (DATA / "step_matches.jsonl").read_text().splitlines()]
 
 
-def matching(method: str, rewrites: Mapping[str, str]) -> dict[str, float]:
-    params = load_params(None, {"labels.method": method})
-    embed, answers = Encoder(params.encoder, Cache(WORK / "cache")), []
-    for task in matched_tasks():
-        steps = (
-            Step(rewrites.get(text, text), "article", place) for place, text in enumerate(map(clean, task["steps"]), 1)
-        )
-        matches = match_labels(task["task"], task["labels"], Library(task["task"], tuple(steps)), embed, params.labels)
+@cache
+def _encoder() -> Encoder:
+    return Encoder(load_params().encoder, Cache(WORK / "cache"))
+
+
+def _library(task: dict[str, Any]) -> Library:
+    return Library(
+        task["task"], tuple(Step(clean(text), "article", place) for place, text in enumerate(task["steps"], 1))
+    )
+
+
+@cache
+def _features(number: int) -> Features:
+    task = matched_tasks()[number]
+    return pair_features(task["labels"], _library(task), _encoder())
+
+
+def fit(numbers: Sequence[int]) -> dict[str, Head]:
+    rights = [matched_tasks()[number]["right"] for number in numbers]
+    rows, true = [], []
+    for number, right in zip(numbers, rights):
+        stacked = np.stack(list(_features(number).values()), axis=-1)
+        rows += [stacked[:, label] for label, steps in enumerate(right) if steps]
+        true += [np.isin(range(len(stacked)), steps) for steps in right if steps]
+    weights = choice(np.concatenate(rows), np.concatenate(true), np.array(list(map(len, true))), 3.0)
+    which = dict(zip(_features(numbers[0]), weights.round(3).tolist()))
+
+    scores = [linear(which, _features(number)) for number in numbers]
+    best_is_right = [
+        best in steps for found, right in zip(scores, rights) for best, steps in zip(found.argmax(axis=0), right)
+    ]
+    features = [sure_features(found) for found in scores]
+    weights = logistic(
+        np.concatenate([np.stack(list(one.values()), -1) for one in features]), np.array(best_is_right), 0.1
+    )
+    return {"which": which, "sure": dict(zip(features[0], weights.round(3).tolist()))}
+
+
+def matching(method: str, unread: bool = False) -> dict[str, float]:
+    """Each task is matched with weights from the others. `unread` is a control: the steps trade their texts."""
+    params, answers = load_params(None, {"labels.method": method}), []
+    for number, task in enumerate(matched_tasks()):
+        weights = fit([other for other in range(len(matched_tasks())) if other != number])
+        texts = Random(number).sample(task["steps"], len(task["steps"])) if unread else task["steps"]
+        matches = match_labels(task["labels"], _library(task | {"steps": texts}), _encoder(), params.labels, weights)
         answers += zip((match.step for match in matches), task["right"])
     kept = [step in right for step, right in answers if step is not None]
     rightly_unmatched = sum(step is None and not right for step, right in answers)
@@ -36,12 +81,12 @@ def matching(method: str, rewrites: Mapping[str, str]) -> dict[str, float]:
     }
 
 
-def accuracy() -> None:
-    steps = [clean(step) for task in matched_tasks() for step in task["steps"]]
-    rewrites = simplify(steps, load_params().library.simplifier)
+if __name__ == "__main__":
+    if sys.argv[1:] == ["fit"]:
+        write_json(WEIGHTS, fit(range(len(matched_tasks()))))
     rows = {
-        method + note: matching(method, used)
-        for method in ("paper", "ordered")
-        for note, used in (("", {}), (", simplified", rewrites))
+        "paper": matching("paper"),
+        "fitted": matching("ordered"),
+        "steps shuffled": matching("ordered", unread=True),
     }
-    show(f"Labels ({len(rewrites)} of {len(steps)} steps have an accepted rewrite)", rows)
+    show("Labels, each task left out of fitting", rows)

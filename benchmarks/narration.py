@@ -1,144 +1,160 @@
-"""Narration against CrossTask's human step times."""
+"""Narration against human step times, beside two controls.
 
-import json
-from collections.abc import Sequence
-from functools import cache
-from itertools import combinations
+Arguments choose among: `shipped`, `left-out` (fits the weights twice more), `encoder`, `speed` and `quotes`.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import fmean
-from typing import Any
+from tempfile import TemporaryDirectory
+from zlib import crc32
 
-import numpy as np
-
-from benchmarks.common import DATA, WORK, score, seconds, show
-from benchmarks.labels import matched_tasks
+from benchmarks.common import DATA, measured, narrated_workspace, score, show
+from benchmarks.fit_aligner import fit
+from benchmarks.narrated import Case, all_crosstask_cases, embedded, recipe_cases, shuffled
+from scriptgraph.alignment.weights import Weights
 from scriptgraph.core.config import load_params
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.records import Article, Library, Route, Video, first_occurrences
-from scriptgraph.embedding.cache import Cache
-from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.embedding.executors import open_executor
-from scriptgraph.grounding.narration import embed_steps, embed_videos, ground_task
-from scriptgraph.grounding.windows import make_windows
-from scriptgraph.library.building import library_of_articles, library_of_steps
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.pathsets import read_steps
-from scriptgraph.sources.text import Skipped
+from scriptgraph.core.files import write_json
+from scriptgraph.core.records import Grounding, Mention, Video
+from scriptgraph.grounding.narration import ground_more, ground_task
+from scriptgraph.workspace.grounded import read_grounded
 
-TASKS = sorted((DATA / "narration").iterdir())
-Paths = dict[str, list[dict[str, Any]]]  # by video, its steps and their times
+Ground = Callable[[Case], Iterable[Grounding]]
+_SHOWN = ("step_f1", "edge_f1", "order_error", "decoys_per_video", "calibration_error")
+_OTHER_ENCODER = "intfloat/e5-small-v2"
 
 
-@cache
-def _videos(task: Path) -> list[Video]:
-    return list(read_captions([task / "raw_caption.json"], Skipped()))
-
-
-def _ground(task: Path, library: Library, changes: dict[str, Any], alone: bool = False) -> Paths:
+def aligned(case: Case, weights: Weights | None = None, **changes: object) -> Sequence[Grounding]:
     params = load_params(None, changes)
-    with open_executor(None) as executor:
-        encoder = Encoder(params.encoder, Cache(WORK / "cache"), executor)
-        videos, steps = embed_videos(_videos(task), encoder, params.narration), embed_steps(library, encoder)
-    found = {}
-    for group in [[video] for video in videos] if alone else [videos]:
-        aligned = ground_task(library, steps, group, params.narration)
-        for video in aligned.videos:
-            found[video.video_id] = [
-                {"step": aligned.kept[m.step], "start": m.start, "end": m.end} for m in video.mentions
-            ]
+    return ground_task(*embedded(case, params), params.narration, weights=weights).videos
+
+
+def unread(case: Case) -> Iterable[Grounding]:
+    """A control: every step in the list's order, evenly spaced."""
+    for video in case.videos:
+        each = max((cue.end for cue in video.cues), default=0) / len(case.steps)
+        mentions = (Mention(step, each * step, each * (step + 1), 1, "") for step in range(len(case.steps)))
+        yield Grounding(case.task, video.video_id, tuple(mentions))
+
+
+def shuffled_in_time(case: Case) -> Sequence[Grounding]:
+    """A control: each video's cues keep their times and trade their words."""
+
+    def traded(video: Video) -> Video:
+        texts = Random(video.video_id).sample([cue.text for cue in video.cues], len(video.cues))
+        return replace(video, cues=tuple(replace(cue, text=text) for cue, text in zip(video.cues, texts)))
+
+    return aligned(replace(case, videos=tuple(map(traded, case.videos))))
+
+
+def in_groups(size: int, case: Case) -> list[Grounding]:
+    return [video for group in case.in_groups(size) for video in aligned(group)]
+
+
+def one_more(case: Case) -> list[Grounding]:
+    """Each fifth of the videos, a video at a time, with what was learned from the rest."""
+    params, (steps, videos), found = load_params().narration, embedded(case), []
+    for fifth in range(5):
+        rest = [video for number, video in enumerate(videos) if number % 5 != fifth]
+        knowledge = ground_task(steps, rest, params).knowledge
+        assert knowledge
+        found += ground_more(knowledge, videos[fifth::5], params)
     return found
 
 
-def _unread(task: Path, size: int) -> Paths:
-    """Every step in the list's order, evenly spaced."""
-    ends = {video.video_id: max((cue.end for cue in video.cues), default=0) for video in _videos(task)}
-    return {
-        video: [{"step": step, "start": end * step / size, "end": end * (step + 1) / size} for step in range(size)]
-        for video, end in ends.items()
+def scored(cases: Sequence[Case], ground: Ground) -> dict[str, float]:
+    """The cases' videos, scored as one set."""
+    with TemporaryDirectory() as folder:
+        write_json(
+            truth := Path(folder, "truth.json"), {video: rows for case in cases for video, rows in case.truth.items()}
+        )
+        paths = ({"video_id": video.video_id, "path": video.mentions} for case in cases for video in ground(case))
+        return score("grounding", truth, paths)
+
+
+def _without_unlabelled(ground: Ground, case: Case) -> Iterable[Grounding]:
+    for video in ground(case):
+        yield replace(video, mentions=tuple(found for found in video.mentions if found.step not in case.unlabelled))
+
+
+def table(grounds: dict[str, Ground], recipes: Sequence[str]) -> None:
+    rows = {}
+    for kind in ("hard", "true", "article"):
+        for name, ground in grounds.items():
+            tasks = [
+                scored([case], partial(_without_unlabelled, ground))
+                for case in all_crosstask_cases()
+                if case.kind == kind
+            ]
+            rows[f"{kind} lists, {name}"] = {column: fmean(task[column] for task in tasks) for column in _SHOWN}
+    for kind, cases in (("in order", recipe_cases()), ("shuffled", list(map(shuffled, recipe_cases())))):
+        for name in recipes:
+            scores = scored(cases, grounds[name])
+            rows[f"recipes {kind}, {name}"] = {column: scores[column] for column in ("step_f1", "calibration_error")}
+    show("Narration", rows)
+
+
+def shipped() -> None:
+    everywhere: dict[str, Ground] = {
+        "shipped weights": aligned,
+        "captions unread": unread,
+        "captions shuffled in time": shuffled_in_time,
+        "the paper's rule": partial(aligned, **{"narration.method": "paper"}),
     }
-
-
-def _detection(kind: str, found: set[Any], true: set[Any]) -> dict[str, float]:
-    return {
-        f"{kind}_precision": len(found & true) / max(len(found), 1),
-        f"{kind}_recall": len(found & true) / len(true),
+    many = {
+        "8 videos at a time": partial(in_groups, 8),
+        "1 video at a time": partial(in_groups, 1),
+        "one more": one_more,
     }
+    table(everywhere | many, list(everywhere))
 
 
-def _scores(task: Path, found: Paths) -> dict[str, float]:
-    size, truth = len(read_steps(task / "steps.txt")), json.loads((task / "truth.json").read_text())
-    true = {
-        video: first_occurrences(row[0] for row in sorted(rows, key=lambda row: row[1]))
-        for video, rows in truth.items()
-    }
-    ours = {video: first_occurrences(mention["step"] for mention in found.get(video, ())) for video in truth}
-
-    def skips(paths: dict[str, Route]) -> set[Any]:
-        return {(video, step) for video, path in paths.items() for step in range(size) if step not in path}
-
-    def swaps(paths: dict[str, Route]) -> set[Any]:
-        return {(video, a, b) for video, path in paths.items() for a, b in combinations(path, 2) if a > b}
-
-    scores = score(
-        "grounding", task / "truth.json", ({"video_id": video, "path": path} for video, path in found.items())
-    )
-    del scores["videos"]
-    return scores | _detection("skip", skips(ours), skips(true)) | _detection("swap", swaps(ours), swaps(true))
+def left_out() -> None:
+    """Each half is one CrossTask task and half of the dishes, and is aligned with weights from the other."""
+    cases = [*all_crosstask_cases(), *recipe_cases()]
+    halves = {case.task: crc32(case.task.encode()) % 2 for case in recipe_cases()}
+    halves |= {task: half for half, task in enumerate(sorted({case.task for case in all_crosstask_cases()}))}
+    weights = [fit([case for case in cases if halves[case.task] != half]) for half in (0, 1)]
+    table({"tasks left out": lambda case: aligned(case, weights[halves[case.task]])}, ["tasks left out"])
 
 
-def _on_article_steps(task: Path, method: str) -> Paths:
-    """Ground on the real article's library, then credit each step to the first label that it is right for."""
-    entry = next(entry for entry in matched_tasks() if entry["task"].lower().replace(" ", "-") == task.name)
-    params, article = load_params(), Article(entry["task"], "", tuple(entry["steps"]))
-    library = library_of_articles(entry["task"], [article], {}, Encoder(params.encoder), params.library)
-    labels = [
-        [label for label, right in enumerate(entry["right"]) if step.place - 1 in right] for step in library.steps
-    ]
-    return {
-        video: [mention | {"step": label} for mention in path for label in labels[mention["step"]][:1]]
-        for video, path in _ground(task, library, {"narration.method": method}).items()
-    }
-
-
-def _mean(rows: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {name: fmean(row[name] for row in rows) for name in rows[0]}
-
-
-def accuracy() -> None:
-    results: dict[str, list[dict[str, float]]] = {}
-    for task in TASKS:
-        library = library_of_steps(task.name, read_steps(task / "steps.txt"), load_params().library)
-        found = {
-            "captions unread": _unread(task, len(library.steps)),
-            "paper": _ground(task, library, {"narration.method": "paper"}),
-            "joint": _ground(task, library, {}),
-            "joint, 32-bit encoder": _ground(task, library, {"encoder.int8": False}),
-            "joint, one video at a time": _ground(task, library, {}, alone=True),
-            "paper, article steps": _on_article_steps(task, "paper"),
-            "joint, article steps": _on_article_steps(task, "joint"),
-        }
-        for name, paths in found.items():
-            results.setdefault(name, []).append(_scores(task, paths))
-    show("Narration, mean over the tasks", {name: _mean(rows) for name, rows in results.items()})
-    show("Narration by task, joint", {task.name: row for task, row in zip(TASKS, results["joint"])})
+def encoder() -> None:
+    table({_OTHER_ENCODER: partial(aligned, **{"encoder.model": _OTHER_ENCODER})}, [_OTHER_ENCODER])
 
 
 def speed() -> None:
-    from sentence_transformers import SentenceTransformer
+    """The whole command, beside the paper's rule, which embeds overlapping windows and then does next to nothing."""
+    rows: dict[str, dict[str, float]] = defaultdict(dict)
+    for task in sorted((DATA / "narration").iterdir()):
+        for method in ("paper", "joint"):
+            command = (
+                "scriptgraph",
+                "ground",
+                "--method",
+                method,
+                "--steps",
+                task / "steps.txt",
+                task / "raw_caption.json",
+            )
+            rows[task.name][method] = measured(*command)["seconds"]
+        rows[task.name]["ratio"] = rows[task.name]["joint"] / rows[task.name]["paper"]
+    show("Seconds to ground", rows)
 
-    params = load_params()
-    videos = [
-        [window.text for window in make_windows(video.cues, params.narration)] for video in _videos(TASKS[0])[:80]
-    ]
-    videos = [texts for texts in videos if texts]
-    windows = [text for texts in videos for text in texts]
-    plain = SentenceTransformer(str(fetch(params.encoder.model).folder))
-    with open_executor(None) as executor:
-        encoder = Encoder(params.encoder, None, executor)
-        plain.encode(videos[0]), encoder.videos(videos[:1])  # both warm up
-        times = np.array([seconds(plain.encode, windows), seconds(encoder.videos, videos)])
-    rows = zip(("SentenceTransformer.encode", "scriptgraph"), len(windows) / times, times[0] / times)
-    show(
-        f"Embedding {len(windows)} windows",
-        {name: {"windows_a_second": rate, "ratio": ratio} for name, rate, ratio in rows},
-    )
+
+def quotes(count: int = 100) -> None:
+    """Quotes drawn at random from the real corpus, for a reader to judge."""
+    tasks = list(read_grounded(narrated_workspace()))
+    heard = [(task, mention) for task in tasks for video in task.videos for mention in video.mentions if mention.heard]
+    for number, (task, mention) in enumerate(Random(0).sample(heard, count), 1):
+        print(f"{number}. {task.library.task}: {task.library.texts[mention.step]}\n    {mention.text}")
+
+
+if __name__ == "__main__":
+    parts = {"shipped": shipped, "left-out": left_out, "encoder": encoder, "speed": speed, "quotes": quotes}
+    for part in sys.argv[1:] or ("shipped", "left-out", "speed"):
+        parts[part]()

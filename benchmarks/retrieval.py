@@ -8,9 +8,9 @@ import json
 from pathlib import Path
 
 from benchmarks.common import CORPUS, WORK, show
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import load_params
 from scriptgraph.core.files import digest
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.grounding.retrieval import near_miss, search, similar_titles
 from scriptgraph.sources.text import Skipped, read_lines

@@ -10,7 +10,7 @@ from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
 
 from scriptgraph.core.config import edit_params
 from scriptgraph.core.hub import fetch
-from scriptgraph.embedding.cache import Cache
+from scriptgraph.core.cache import Cache
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
 

@@ -17,6 +17,8 @@ from prefect.states import State
 from scriptgraph.commands.asking import differences, read_graphs
 from scriptgraph.core.config import Params, edit_params
 from scriptgraph.core.errors import PassingFault, ScriptgraphError
+from scriptgraph.dag.declarations import BY_NAME
+from scriptgraph.dag.running import OUTDATED, open_workspace, read_dag
 from scriptgraph.graphs.schema import GraphFile
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.workspace import layout, turns
@@ -92,7 +94,10 @@ def _in_turn() -> Iterator[Params]:
     os.chdir(os.environ.get(WORKSPACE, "."))
     layout.require_workspace()
     with turns.turn("flow"):
-        yield layout.open_workspace()
+        params = open_workspace()
+        if BY_NAME.keys() - read_dag()[1]:
+            get_run_logger().warning("%s", OUTDATED)
+        yield params
 
 
 @flow

@@ -20,6 +20,7 @@ from prefect.types.entrypoint import EntrypointType
 from scriptgraph.commands.creating import tool_environment
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.progress import log
+from scriptgraph.dag.running import open_workspace
 from scriptgraph.workspace import layout
 from scriptgraph_flows.flows import WORKSPACE, induce, reground
 from scriptgraph_flows.processes import process_group
@@ -79,7 +80,7 @@ def _end_children() -> None:
 
 
 def serve_workspace() -> None:
-    params, url = layout.open_workspace(), get_current_settings().api.url
+    params, url = open_workspace(), get_current_settings().api.url
     if not url:
         raise ScriptgraphError('prefect.toml names no server. Under [api], add url = "http://127.0.0.1:4200/api".')
     try:

@@ -8,12 +8,13 @@ from pathlib import Path
 import networkx as nx
 
 from scriptgraph.core.config import load_params, validated
+from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import Query, Route, first_occurrences
 from scriptgraph.graphs.exports import to_networkx
 from scriptgraph.graphs.lookup import find_step
-from scriptgraph.graphs.querying import Changes, Check, check_path, compare, graph_scorer
+from scriptgraph.graphs.querying import Changes, Check, Rules, check_path, compare, graph_scorer
 from scriptgraph.graphs.schema import GraphFile
-from scriptgraph.models.fitted import Fitted, check_format, read_model
+from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.protocol import Scorer
 from scriptgraph.models.search import Prediction, predict
 from scriptgraph.sources.json_files import read_json
@@ -34,19 +35,19 @@ def _path(done: Done, steps: Sequence[str]) -> Route:
     return first_occurrences(find_step(said, steps) for said in ([done] if isinstance(done, str) else done))
 
 
-def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], list[str]]:
+def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
     answer: Prediction = predict(scorer, [_path(done, steps)], load_params().predict.beams)[0]
     following = [
         NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance
     ]
-    return following, [] if answer.finished > 0.5 else [steps[step] for step in answer.completion]
+    return following, () if answer.finished > 0.5 else answer.completion
 
 
 class Graph:
     """A graph script. Get one from `load_graph`."""
 
     def __init__(self, file: GraphFile) -> None:
-        self._file = file
+        self._file, self._rules = file, Rules(file)
 
     @property
     def task(self) -> str:
@@ -75,15 +76,17 @@ class Graph:
 
     def next_steps(self, done: Done = ()) -> list[NextStep]:
         """The steps that may come next, likeliest first."""
-        return _ask(graph_scorer(self._file), self.steps, done)[0]
+        return _ask(graph_scorer(self._rules), self.steps, done)[0]
 
     def complete(self, done: Done = ()) -> list[str]:
-        """The rest of the task; nothing, if it is more likely finished than not."""
-        return _ask(graph_scorer(self._file), self.steps, done)[1]
+        """The rest of the task. It holds every step that is left and is not known to be optional."""
+        path = _path(done, self.steps)
+        likely = _ask(graph_scorer(self._rules), self.steps, path)[1]
+        return [self.steps[step] for step in self._rules.completed(path, likely)]
 
     def check(self, done: Done, *, finished: bool = True) -> Check:
         """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
-        return check_path(self._file, _path(done, self.steps), finished)
+        return check_path(self._rules, _path(done, self.steps), finished)
 
     def compare(self, newer: "Graph") -> Changes:
         return compare(self._file, newer._file)
@@ -102,7 +105,8 @@ class Model:
 
     def _ask(self, task: str, done: Done, steps: Sequence[str] | None) -> tuple[list[NextStep], list[str]]:
         library = self._fitted.library_for(Query(task, (), tuple(steps) if steps else None), str(self._fitted.folder))
-        return _ask(self._fitted.scorer(library), library.steps, done)
+        following, rest = _ask(self._fitted.scorer(library), library.steps, done)
+        return following, [library.steps[step] for step in rest]
 
     def next_steps(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[NextStep]:
         """The steps that may come next, likeliest first. Give `steps` for a task that it has not seen."""

@@ -73,7 +73,7 @@ def init(
 def check(everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False) -> None:
     """Check this workspace's inputs and params, without loading a model."""
     from scriptgraph.commands.checking import Checkup
-    from scriptgraph.workspace.layout import open_workspace
+    from scriptgraph.dag.running import open_workspace
 
     checkup = Checkup(open_workspace(), everything)
     try:
@@ -82,6 +82,15 @@ def check(everything: Annotated[bool, Option("--all", help="Read large sources t
         typer.echo("\n".join(checkup.lines))
     if checkup.faults:
         raise ScriptgraphError("\n".join(checkup.faults))
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring this workspace's dvc.yaml and params.yaml up to this release. What you added or changed stays."""
+    from scriptgraph.dag import upgrading
+
+    changes = upgrading.upgrade()
+    typer.echo("\n".join([*changes, "Now run `dvc repro`, and commit."]) if changes else "This workspace is current.")
 
 
 @app.command()
@@ -134,7 +143,7 @@ def predict(
 def graph(
     model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None
 ) -> None:
-    """Decode each task's graph, as JSON, SVG, DOT, Mermaid and GraphML."""
+    """Decode each task's graph, as JSON, SVG, DOT, Mermaid, GraphML and a Markdown checklist."""
     from scriptgraph.commands import modelling
 
     modelling.graph(model, out, _params(settings))
@@ -208,7 +217,7 @@ def tally(
 @app.command()
 def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recently; 0 keeps nothing.")] = 30) -> None:
     """Remove old entries from this workspace's cache of embeddings and results."""
-    from scriptgraph.embedding.cache import Cache
+    from scriptgraph.core.cache import Cache
     from scriptgraph.workspace import layout, turns
 
     layout.require_workspace()
@@ -219,18 +228,9 @@ def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recen
 @app.command(hidden=True)
 def stage(name: str) -> None:
     """Run one stage of dvc.yaml. DVC calls this."""
-    from importlib import import_module
-    from importlib.util import find_spec
+    from scriptgraph.dag.running import run_stage
 
-    from scriptgraph.workspace import layout, turns
-
-    if not name.isidentifier() or not find_spec(f"scriptgraph.stages.{name}"):
-        raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
-    turns.end_with_parents()
-    layout.require_workspace()
-    with turns.turn("stage"):
-        params = layout.open_workspace()
-        import_module(f"scriptgraph.stages.{name}").run(params)
+    run_stage(name)
 
 
 def main() -> None:

@@ -10,10 +10,11 @@ from pathlib import Path
 from scriptgraph.core.config import TEMPLATE, edit_params, load_params
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import remove
+from scriptgraph.dag.rendering import ignore_outputs, render
 from scriptgraph.sources.titles import TASK_IDS, is_listing
 from scriptgraph.workspace import layout
 
-_COPIED = (layout.DAG, layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"), Path(".dvcignore"))
+_COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"), Path(".dvcignore"))
 _OWN_SOURCES = Path("data/sources")
 
 
@@ -68,6 +69,8 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     for name in _COPIED:
         shutil.copyfile(TEMPLATE / name, root / name)
     (root / ".gitignore").write_text(f"/{layout.PRIVATE}/\n.*.partial\n")
+    (root / layout.DAG).write_text(render(), encoding="utf-8")
+    ignore_outputs(root)
     (root / layout.INBOX).mkdir(parents=True)
     (root / layout.INBOX / ".keep").touch()
     _run(root, "git", "init", "-q")

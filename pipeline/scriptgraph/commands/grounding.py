@@ -30,10 +30,13 @@ def ground(steps: Path, task: str, captions: Sequence[Path], params: Params) -> 
     with open_executor(params.cluster.scheduler) as executor:
         encoder = Encoder(params.encoder, None, executor)
         aligned = ground_task(
-            library, embed_steps(library, encoder), embed_videos(videos, encoder, params.narration), params.narration
+            embed_steps(library, encoder), embed_videos(videos, encoder, params.narration), params.narration
         )
     for video in aligned.videos:
         first = {mention.step: mention for mention in reversed(video.mentions)}
-        record: dict[str, object] = {"video_id": video.video_id, "path": [first[step] for step in video.path]}
-        yield record | ({"task": task} if task else {}) | ({"dropped": video.dropped} if video.dropped else {})
+        record: dict[str, object] = {
+            "video_id": video.video_id,
+            "path": [mention for mention in video.mentions if first[mention.step] is mention],
+        }
+        yield record | ({"task": task} if task else {}) | ({"dropped": video.dropped} if not video.mentions else {})
     log.info("Grounded %d of %d videos", sum(bool(video.mentions) for video in aligned.videos), len(videos))

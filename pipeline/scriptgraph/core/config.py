@@ -1,5 +1,6 @@
 """The types of params.yaml. Its values, and what they mean, are in that file alone."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -13,6 +14,7 @@ from scriptgraph.core.files import PACKAGE, replacing
 Share = Annotated[float, Field(ge=0, le=1)]
 ModelName = Literal["bart", "bart-paper", "markov"]
 NarrationMethod = Literal["joint", "paper"]
+OWN_KEYS = ("never_together",)  # mappings whose keys are the user's, so that no default is added to them
 M = TypeVar("M", bound=BaseModel)
 
 # A wheel carries the template inside the package; an editable install finds it in the checkout.
@@ -62,6 +64,8 @@ class NarrationParams(Section):
     k3: Share
     topic_similarity: Share
     presence: Share
+    min_score: Share
+    heard: Share
     min_support: Share
     max_steps: PositiveInt
 
@@ -111,6 +115,10 @@ class TrainParams(Section):
         return {"bart": self.bart, "bart-paper": self.bart_paper, "markov": None}[self.model]
 
 
+class RefitParams(Section):
+    network: bool
+
+
 class PredictParams(Section):
     beams: PositiveInt
 
@@ -143,6 +151,7 @@ class Params(Section):
     narration: NarrationParams
     split: SplitParams
     train: TrainParams
+    refit: RefitParams
     predict: PredictParams
     decode: DecodeParams
     relations: RelationParams
@@ -164,25 +173,36 @@ def validated(kind: type[M], value: Any, where: str | Path) -> M:
 
 def read_yaml(path: Path, kind: str = "safe") -> Any:
     try:
-        return YAML(typ=kind, pure=True).load(path.read_bytes()) or {}
+        reader = YAML(typ=kind, pure=True)
+        reader.preserve_quotes = True
+        return reader.load(path.read_bytes()) or {}
     except (YAMLError, RecursionError) as error:
         raise ScriptgraphError(f"{path}: not valid YAML. Correct it and run again.\n{error}") from None
 
 
-def _over(defaults: Any, given: Any, key: str = "") -> Any:
-    if not (isinstance(defaults, dict) and isinstance(given, dict)) or key == "never_together":
+def _over(usual: Any, given: Any, key: str = "") -> Any:
+    if not (isinstance(usual, dict) and isinstance(given, dict)) or key in OWN_KEYS:
         return given
-    return defaults | {name: _over(defaults.get(name), value, name) for name, value in given.items()}
+    return usual | {name: _over(usual.get(name), value, name) for name, value in given.items()}
 
 
 @cache
-def _defaults() -> dict[str, Any]:
+def defaults() -> dict[str, Any]:
     return read_yaml(TEMPLATE / "params.yaml")
+
+
+def _without_own_sections(path: Path) -> Any:
+    """A section that the user's own stages read is theirs. Any other unknown one is a slip."""
+    given, dag = read_yaml(path), path.with_name("dvc.yaml")
+    if not isinstance(given, dict) or given.keys() <= defaults().keys() or not dag.exists():
+        return given
+    named = set(re.findall(r"[\w-]+", dag.read_text(encoding="utf-8")))
+    return {name: value for name, value in given.items() if name in defaults() or name not in named}
 
 
 def load_params(path: Path | None = None, changes: dict[str, Any] | None = None) -> Params:
     """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted."""
-    values = _over(_defaults(), read_yaml(path)) if path else _defaults()
+    values = _over(defaults(), _without_own_sections(path)) if path else defaults()
     for dotted, value in (changes or {}).items():
         for name in reversed(dotted.split(".")):
             value = {name: value}
@@ -214,8 +234,13 @@ def edit_params(path: Path, changes: dict[str, Any]) -> None:
         for section in sections:
             place = place.setdefault(section, {})
         place[name] = value
+    write_yaml(path, document)
+
+
+def write_yaml(path: Path, document: Any) -> None:
     writer = YAML()
     writer.width = 200
+    writer.indent(mapping=2, sequence=4, offset=2)
     writer.representer.add_representer(
         type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
     )

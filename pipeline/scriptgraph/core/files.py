@@ -75,9 +75,14 @@ def digest_files(*paths: Path) -> str:
     return digest(digests)
 
 
-def digest_code(*folders: str) -> str:
-    """A digest of these subpackages and `core`, so that no cached result outlives its code."""
-    return digest_files(*(file for folder in ("core", *folders) for file in sorted((PACKAGE / folder).rglob("*.py"))))
+def link(path: Path, target: Path) -> bool:
+    """Make `path` a symbolic link to `target`, and say whether it was anything else before."""
+    if path.is_symlink() and path.readlink() == target:
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove(path)
+    path.symlink_to(target)
+    return True
 
 
 def cores() -> int:

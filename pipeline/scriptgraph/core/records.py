@@ -8,6 +8,7 @@ Pair = tuple[int, int]
 
 MAX_STEPS = 500
 MAX_STEP_LENGTH = 2_000
+MAX_TASK_NAME = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,8 @@ class Article:
     title: str
     part: str
     steps: tuple[str, ...]
+    own: bool = False  # the user wrote it, so it is kept word for word
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,55 +65,87 @@ class Task:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A step of a library: `text` came from the `place`-th line, counting from 1, of `article`."""
+    """A step of a library. It rests on the `place`-th line, counting from 1, of `article`."""
 
     text: str
     article: str = ""
     place: int = 0
     wordings: tuple[str, ...] = ()  # other ways to say it
+    detail: str = ""  # for a label, the article's sentence
+    optional: bool = False  # by its author's word
+    discovered: bool = False  # found in the narration
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line of an article, with the steps that stand for it or the reason that none does."""
+
+    text: str
+    article: str
+    steps: Route = ()
+    dropped: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Library:
+    """A step's id is its place in `steps`, and stays the same for a whole run."""
+
     task: str
     steps: tuple[Step, ...]
-    methods: tuple[Route, ...] = ()  # stretches of article order that describe one way to do the task
+    methods: tuple[Route, ...] = ()  # stretches of listed order that describe one way to do the task
     conflicts: tuple[Pair, ...] = ()  # steps that no path holds both of
     notes: tuple[str, ...] = ()  # warnings
-    fixed: bool = False  # given by the user or by labels, so never pruned
+    fixed: bool = False  # given by the user or by labels, so no step is ever dropped
+    lines: tuple[Line, ...] = ()  # the articles, or the user's list, in their own order
+    label_order: Route = ()  # where the steps are labels, their usual order
+    menus: tuple[Route, ...] = ()  # steps that read like options, of which one would do
 
     @property
     def texts(self) -> tuple[str, ...]:
         return tuple(step.text for step in self.steps)
 
-    def keep(self, kept: Iterable[int]) -> "Library":
-        """The library of these steps alone, renumbered in the order given."""
-        new = {old: position for position, old in enumerate(kept)}
-        methods = (tuple(new[step] for step in method if step in new) for method in self.methods)
-        return Library(
-            self.task,
-            tuple(self.steps[old] for old in new),
-            tuple(method for method in methods if method),
-            tuple((new[a], new[b]) for a, b in self.conflicts if a in new and b in new),
-            self.notes,
-            self.fixed,
-        )
+    @property
+    def order(self) -> Route:
+        """Every step, as listed."""
+        return first_occurrences((*self.label_order, *range(len(self.steps))))
+
+
+@dataclass(frozen=True, slots=True)
+class LabelUse:
+    """The step that a label stands for, if any, and how the label compares with the article."""
+
+    label: str
+    step: int | None
+    score: float
+    remark: str
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieved:
+    task: str
+    video_id: str
+    title: str
+    found_by: str
+    similarity: float
+    digest: str  # of its captions
+    dropped: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A moment of a video that shows a step."""
+    """A moment of a video that shows a step. Unless labelled or `heard`, it is inferred from the steps around it."""
 
     step: int
     start: float
     end: float
     score: float
     text: str
+    heard: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Grounding:
-    """A video's mentions in time order, repeats included. `dropped` says why there are none."""
+    """A video's mentions in time order, repeats included. `dropped` says why it has no path."""
 
     task: str
     video_id: str
@@ -118,10 +153,12 @@ class Grounding:
     labelled: bool = False
     title: str = ""
     dropped: str = ""
+    held_out: bool = False
 
     @property
     def path(self) -> Route:
-        return first_occurrences(mention.step for mention in self.mentions)
+        """Inferred steps are left out: they follow from the usual order, so they cannot be evidence for it."""
+        return first_occurrences(mention.step for mention in self.mentions if mention.heard)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,10 @@ _OPPOSITES = """raise lift up / lower down; open / close shut seal; tighten tigh
     fold / unfold; push / pull; left / right; front / rear; inside indoor / outside outdoor; start / stop;
     living live real natural / artificial fake faux plastic synthetic; plant grow / kill; wash / rinse"""
 
+_OPTIONAL = re.compile(
+    r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$", re.IGNORECASE
+)
+
 _stemmer, _stemming = snowballstemmer.stemmer("english"), threading.Lock()
 
 
@@ -35,9 +39,13 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
+def stem_list(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in their order."""
+    return [stem(word) for word in words(text) if word not in _SMALL]
+
+
 def stems(text: str) -> set[str]:
-    """The stems of the words that carry meaning."""
-    return {stem(word) for word in words(text) if word not in _SMALL}
+    return set(stem_list(text))
 
 
 _SIDES = [tuple(stems(side) for side in entry.split("/")) for entry in _OPPOSITES.split(";")]
@@ -61,6 +69,11 @@ def contradicts(first: str, second: str) -> bool:
         if sorted(sides) == [(False, True), (True, False)]:
             return True
     return bool((negated(first) ^ negated(second)) & ours & theirs)
+
+
+def is_optional(text: str) -> bool:
+    """Whether a step's author marks it so."""
+    return bool(_OPTIONAL.search(text))
 
 
 def bare_title(title: str) -> str:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.metadata import version
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from scriptgraph.core.files import replacing
+from scriptgraph.core.code import digest_code
+from scriptgraph.core.files import PACKAGE, digest, digest_files, replacing
 from scriptgraph.core.hub import best_device, fetch
 from scriptgraph.core.progress import log
 
@@ -24,7 +26,8 @@ def _onnx(name: str, revision: str, int8: bool) -> Backend:
     from tokenizers import Tokenizer
 
     snapshot = fetch(name, revision)
-    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-1-{snapshot.revision}"
+    exporter = digest_files(PACKAGE / "embedding/export.py")[:8]
+    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-{exporter}-{snapshot.revision}"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             log.info("Converting %s for this CPU, once", name)
@@ -61,6 +64,13 @@ def _torch(name: str, revision: str, device: str) -> Backend:
             return np.asarray(model.encode(list(texts), batch_size=256, show_progress_bar=False))
 
     return run
+
+
+def describe() -> str:
+    """What makes this process's vectors, apart from the model: the device, the library that runs it, and our code."""
+    device = best_device()
+    libraries = ("onnxruntime" if device == "cpu" else "torch", "sentence-transformers")
+    return digest(device, [version(library) for library in libraries], digest_code(__name__))
 
 
 @cache

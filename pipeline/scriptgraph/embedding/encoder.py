@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import EncoderParams
 from scriptgraph.core.files import digest
 from scriptgraph.core.hub import fetch
 from scriptgraph.core.progress import progress
-from scriptgraph.embedding.backends import embed
-from scriptgraph.embedding.cache import Cache
+from scriptgraph.embedding.backends import describe, embed
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts in, unit vectors [texts, D] out
 _TEXTS_A_SHARD = 512
@@ -20,6 +20,7 @@ _TEXTS_A_SHARD = 512
 class Encoder:
     def __init__(self, params: EncoderParams, cache: Cache | None = None, executor: Executor | None = None) -> None:
         self.revision = fetch(params.model, params.revision).revision
+        self.identity = digest(self.revision, executor.submit(describe).result() if executor else describe())
         self.embedded = 0  # texts that were not in the cache
         self._params, self._cache = params, cache
         self._map = executor.map if executor else map
@@ -42,22 +43,22 @@ class Encoder:
         """Full-precision vectors of separate texts."""
         if not texts:
             return np.zeros((0, 0), dtype=np.float32)
-        keys = [digest(self.revision, text) for text in texts]
+        keys = [digest(self.identity, text) for text in texts]
         known = self._known(keys)
         missing = sorted(
             {key: text for key, text in zip(keys, texts) if key not in known}.items(), key=lambda item: len(item[1])
         )
         shards = [missing[first : first + _TEXTS_A_SHARD] for first in range(0, len(missing), _TEXTS_A_SHARD)]
         self._fill(known, [([key for key, _ in shard], [text for _, text in shard]) for shard in shards], int8=False)
-        return _vectors(b"".join(known[key] for key in keys), len(texts))
+        return _vectors(b"".join(known[key] for key in keys), len(texts)).astype(np.float32)
 
     def videos(self, videos: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """Vectors of each video's windows.
+        """Vectors of each video's texts, in half precision.
 
         An 8-bit result depends on the other texts in its batch. Embedding and caching a video as a whole
         keeps its vectors the same whatever other videos there are.
         """
-        keys = [digest(self.revision, self._params.int8, texts) for texts in videos]
+        keys = [digest(self.identity, self._params.int8, texts) for texts in videos]
         known = self._known(keys)
         missing = {key: texts for key, texts in zip(keys, videos) if key not in known}
         self._fill(known, [([key], texts) for key, texts in missing.items()], self._params.int8)
@@ -65,4 +66,4 @@ class Encoder:
 
 
 def _vectors(data: bytes, count: int) -> np.ndarray:
-    return np.frombuffer(data, dtype=np.float16).reshape(count, -1).astype(np.float32)
+    return np.frombuffer(data, dtype=np.float16).reshape(count, -1)

@@ -8,14 +8,14 @@ import pandas as pd
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.wording import task_key
-from scriptgraph.sources.tables import read_table
+from scriptgraph.sources.tables import read_rows
 
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
 
 def _read_answers(sheet: Path, questions: set[str]) -> dict[str, bool | None]:
     answers: dict[str, bool | None] = {}
-    for row in read_table(sheet, ("id", "answer")):
+    for row in read_rows(sheet, ("id", "answer")):
         question, answer = row.required("id").lower(), row["answer"].lower().rstrip(".")
         if question not in questions or question in answers:
             raise ScriptgraphError(
@@ -53,11 +53,11 @@ def _agreement(questions: pd.DataFrame) -> dict[str, float | None]:
 def score_sheets(key_file: Path, sheets: Sequence[Path], categories: Path | None) -> dict[str, Any]:
     columns = ("id", "task", "kind", "system")
     key = pd.DataFrame(
-        [[row.required(name) for name in columns] for row in read_table(key_file, columns)], columns=columns
+        [[row.required(name) for name in columns] for row in read_rows(key_file, columns)], columns=columns
     )
     raters = [_read_answers(sheet, set(key.id)) for sheet in sheets]
     named = (
-        {task_key(row["task"]): row.required("category") for row in read_table(categories, ("task", "category"))}
+        {task_key(row["task"]): row.required("category") for row in read_rows(categories, ("task", "category"))}
         if categories
         else {}
     )

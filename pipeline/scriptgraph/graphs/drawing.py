@@ -8,8 +8,10 @@ import networkx as nx
 import pygraphviz
 
 from scriptgraph.graphs.schema import GraphFile, Node
+from scriptgraph.plans.tree import Group, Plan, leaves, only
 
 _INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
+_FRAMES = {"any_order": ("any order", _SWAP), "one_of": ("one of", _CHOICE), "sequence": ("in this order", "#f6f8fa")}
 _FONT = "Helvetica,Arial,sans-serif"
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
 
@@ -44,6 +46,19 @@ def _reading_order(graph: GraphFile) -> list[Node]:
     return [*order, "END"]
 
 
+def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None:
+    """Frame the plan's any-order groups and choices, and the runs within them."""
+    if isinstance(part, Group):
+        if framed := inside or part.kind != "sequence":
+            label, colour = _FRAMES[part.kind]
+            name = f"cluster_{leaves(part)[0]}_{len(leaves(part))}"
+            drawing = drawing.add_subgraph(
+                leaves(part), name, label=label, labeljust="l", style="rounded,filled", color=colour
+            )
+        for inner in part.parts:
+            _frame(drawing, inner, framed)
+
+
 def layout(graph: GraphFile) -> pygraphviz.AGraph:
     drawing = pygraphviz.AGraph(
         name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
@@ -68,6 +83,7 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
             )
             continue
         kinds = {"optional": graph.optional, "alternative": choices, "repeatable": graph.repeatable}
+        kinds["not confirmed"] = [node] if graph.plan is not None and graph.steps[node].status == "unconfirmed" else []
         marks = [kind for kind, steps in kinds.items() if node in steps]
         drawing.add_node(
             node,
@@ -77,14 +93,8 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
             fillcolor=_CHOICE if node in choices else _OPTIONAL if "optional" in marks else _STEP,
         )
 
-    # A box says that any two steps in it swap, so only cliques get one. Other pairs have their green edges.
-    swaps = nx.Graph(graph.interchangeable).subgraph(graph.drawn).copy()
-    while swaps.number_of_edges():
-        group = sorted(nx.max_weight_clique(swaps, weight=None)[0])
-        drawing.add_subgraph(
-            group, f"cluster_{group[0]}", label="any order", labeljust="l", style="rounded,filled", color=_SWAP
-        )
-        swaps.remove_nodes_from(group)
+    if graph.plan is not None and (plan := only(graph.plan, set(graph.drawn).__contains__)) is not None:
+        _frame(drawing, plan)
 
     for edge in graph.edges:
         backwards = order.index(edge.source) > order.index(edge.target)

@@ -8,6 +8,7 @@ import networkx as nx
 
 from scriptgraph.core.files import write_text
 from scriptgraph.core.wording import slugs
+from scriptgraph.graphs.checklist import to_checklist
 from scriptgraph.graphs.drawing import layout, printable, to_svg
 from scriptgraph.graphs.schema import GraphFile, Node
 
@@ -21,6 +22,7 @@ def to_networkx(graph: GraphFile) -> nx.DiGraph:
             text=step.text,
             videos=step.videos,
             optional=step.id in graph.optional,
+            status=step.status,
             repeatable=step.id in graph.repeatable,
         )
     for edge in graph.edges:
@@ -56,6 +58,7 @@ EXPORTS: dict[str, Callable[[GraphFile], str]] = {
     "dot": lambda graph: layout(graph).string(),
     "mmd": to_mermaid,
     "graphml": to_graphml,
+    "md": to_checklist,
 }
 
 

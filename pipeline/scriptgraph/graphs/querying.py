@@ -1,6 +1,6 @@
 """Questions that a graph file can answer by itself."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,8 +11,10 @@ from scriptgraph.core.records import Route
 from scriptgraph.graphs.schema import GraphFile, Node
 from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 from scriptgraph.models.search import without_conflicts
+from scriptgraph.plans.tree import Group, Plan, leaves, pairs
 
 _EARLIER_EDGE, _NO_EDGE, _TOO_EARLY = 0.05, 0.001, 0.05
+_DUE = 0.15  # the least weight of a needed step whose turn has come, though no video may show it
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,50 +43,89 @@ class Changes:
         return "\n".join(f"{mark} {line}" for mark, lines in marked for line in lines)
 
 
-def _must_precede(graph: GraphFile) -> nx.DiGraph:
-    order = nx.DiGraph(graph.requires)
-    order.add_nodes_from(range(len(graph.steps)))
-    return nx.transitive_closure(order)
+class Rules:
+    """What a graph asks of somebody who follows it."""
+
+    def __init__(self, graph: GraphFile) -> None:
+        self.graph, self.plan, size = graph, graph.followed_plan, len(graph.steps)
+        self.order = leaves(self.plan)
+        self.must = np.zeros((size, size), dtype=bool)  # by the videos or the user, the row's step has to come first
+        for pair in nx.transitive_closure(nx.DiGraph(graph.requires)).edges:
+            self.must[pair] = True
+        # The plan also orders steps that the videos say little of. A graph without one has only `requires`.
+        self.usually = self.must | (pairs(self.plan, "sequence", size) & ~self.must.T & (graph.plan is not None))
+        self.rivals = pairs(self.plan, "one_of", size)
+        for a, b in (*graph.conflicts, *(graph.alternatives if graph.plan is None else ())):
+            self.rivals[a, b] = self.rivals[b, a] = True
+
+    def _chosen(self, part: Plan, taken: Collection[int]) -> list[int]:
+        """Its steps, of each choice those of the branches taken, or else of the commonest."""
+        if not isinstance(part, Group):
+            return [part]
+        parts = list(part.parts)
+        if part.kind == "one_of":
+            begun = [branch for branch in parts if any(step in taken for step in leaves(branch))]
+            parts = begun or [
+                max(parts, key=lambda branch: max(self.graph.steps[step].videos for step in leaves(branch)))
+            ]
+        return [step for branch in parts for step in self._chosen(branch, taken)]
+
+    def needed(self, done: Collection[int]) -> list[int]:
+        """The steps that are left and are not known to be optional, in the plan's order."""
+        graph, settled, needed = self.graph, list(done), []
+        for step in self._chosen(self.plan, done):
+            rare = graph.plan is None and 2 * graph.steps[step].videos < graph.videos and not self.rivals[step].any()
+            if not (step in done or step in graph.optional or rare or self.rivals[step, settled].any()):
+                needed.append(step)
+                settled.append(step)
+        return needed
+
+    def passed(self, step: int, done: Collection[int]) -> bool:
+        """Whether a step that comes after this one is done."""
+        return bool(self.usually[step, list(done)].any())
+
+    def completed(self, done: Route, likely: Route) -> list[int]:
+        """The `likely` rest of a path, with every step that is still needed put in its place."""
+        rest = [step for step in likely if step in self.order]
+        for step in self.needed((*done, *rest)):
+            later = (place for place, other in enumerate(rest) if self.usually[step, other])
+            rest.insert(next(later, len(rest)), step)
+        return rest
 
 
-def _still_needed(graph: GraphFile, done: Route) -> list[int]:
-    replaced = {step for pair in (*graph.alternatives, *graph.conflicts) if set(pair) & set(done) for step in pair}
-    chosen_between = {step for pair in graph.alternatives for step in pair}
-    usual = [step for step in graph.drawn if step in chosen_between or 2 * graph.steps[step].videos >= graph.videos]
-    return [step for step in usual if step not in {*done, *graph.optional, *replaced}]
-
-
-def graph_scorer(graph: GraphFile) -> Scorer:
-    """Follow the edges from the last step. Off the edges, fall back on those of earlier steps."""
-    size, order = len(graph.steps), _must_precede(graph)
+def graph_scorer(rules: Rules) -> Scorer:
+    """Follow the edges from the last step. Off the edges, fall back on those of earlier steps, and on the plan."""
+    graph, size = rules.graph, len(rules.graph.steps)
     weights = np.zeros((size + 1, size + 1))
     for edge in graph.edges:
         weights[tuple(end if isinstance(end, int) else size for end in (edge.source, edge.target))] = edge.weight
+    dropped = np.array([*(bool(step.dropped) for step in graph.steps), False])
 
     def chances(prefix: Route) -> np.ndarray:
         onward = (
             weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * weights[[size, *prefix]].sum(axis=0) + _NO_EDGE
         )
-        pending = [step for step in _still_needed(graph, prefix) if not set(order[step]) & set(prefix)]
-        onward[sorted({later for step in pending for later in (*order[step], size)})] *= _TOO_EARLY
-        onward[sorted({earlier for step in prefix for earlier in order.predecessors(step)})] *= _TOO_EARLY
+        pending = [step for step in rules.needed(prefix) if not rules.passed(step, prefix)]
+        blocked = np.r_[rules.usually[pending].any(axis=0), bool(pending)]
+        due = [step for step in pending if not blocked[step] and graph.plan is not None]
+        onward[due] = np.maximum(onward[due], _DUE)
+        onward[blocked] *= _TOO_EARLY
+        onward[:size][rules.must[:, list(prefix)].any(axis=1)] *= _TOO_EARLY
         return onward
 
     def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        return normalised(
-            np.where(done_matrix(prefixes, size), -np.inf, np.log([chances(prefix) for prefix in prefixes]))
-        )
+        scores = np.log([chances(prefix) for prefix in prefixes])
+        return normalised(np.where(done_matrix(prefixes, size) | dropped, -np.inf, scores))
 
-    return without_conflicts(scorer, size, (*graph.conflicts, *graph.alternatives))
+    return without_conflicts(scorer, size, np.argwhere(rules.rivals).tolist())
 
 
-def check_path(graph: GraphFile, path: Route, finished: bool) -> Check:
-    order, texts = _must_precede(graph), [step.text for step in graph.steps]
-    missing = [step for step in _still_needed(graph, path) if finished or set(order[step]) & set(path)]
+def check_path(rules: Rules, path: Route, finished: bool) -> Check:
+    texts = [step.text for step in rules.graph.steps]
     return Check(
-        tuple(texts[step] for step in missing),
-        tuple((texts[b], texts[a]) for a, b in combinations(path, 2) if order.has_edge(b, a)),
-        tuple((texts[a], texts[b]) for a, b in graph.conflicts if a in path and b in path),
+        tuple(texts[step] for step in rules.needed(path) if finished or rules.passed(step, path)),
+        tuple((texts[b], texts[a]) for a, b in combinations(path, 2) if rules.must[b, a]),
+        tuple((texts[a], texts[b]) for a, b in rules.graph.conflicts if a in path and b in path),
     )
 
 

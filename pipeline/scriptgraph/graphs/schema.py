@@ -1,8 +1,14 @@
 """The graph file. Its JSON Schema is generated from these classes."""
 
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from scriptgraph.core.records import Line, first_occurrences
+from scriptgraph.plans.scoring import Fit
+from scriptgraph.plans.status import Status
+from scriptgraph.plans.tree import Plan, group, leaves, only
 
 Node = int | Literal["START", "END"]
 Kind = Literal["sequential", "optional", "interchangeable", "requires", "alternative", "repeatable"]
@@ -12,12 +18,49 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1."""
+
+    video: str
+    start: float
+    end: float
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class VideoSeconds:
+    """How long a step lasts in edited video, which is seldom how long it takes: the median and the quartiles."""
+
+    usual: float
+    low: float
+    high: float
+    basis: str
+
+
+@dataclass(frozen=True, slots=True)
+class PlanFit:
+    """How held-out paths fit a plan made without them, and how they fit the listed order."""
+
+    plan: Fit
+    list: Fit | None
+
+
 class GraphStep(_Part):
     id: int = Field(description="Its position in `steps`.")
     text: str
-    videos: int = Field(default=0, description="The videos that show it.")
-    article: str = Field(default="", description="Where the text came from; empty for a label or a user's own step.")
+    videos: int = Field(default=0, description="The videos in which it was labelled or heard.")
+    article: str = Field(default="", description="The article that the text or the detail came from, if any.")
     place: int = Field(default=0, description="Its line in that article, from 1.")
+    detail: str = Field(default="", description="For a label, the article's sentence about it.")
+    status: Status = Field(default="unconfirmed", description="`unconfirmed` where the videos do not settle it.")
+    status_by: str = Field(default="videos", description="On whose word: `videos`, `author` or `overrides`.")
+    dropped: str = Field(default="", description="Why this step of the article is no part of the script, if it is not.")
+    discovered: bool = Field(default=False, description="Found in the narration, not in an article.")
+    clips: tuple[Clip, ...] = ()
+    video_seconds: VideoSeconds | None = None
+    stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
 
 
 class Edge(_Part):
@@ -56,9 +99,17 @@ class GraphFile(_Part):
     repeatable: tuple[int, ...] = ()
     relations: tuple[Relation, ...] = ()
     conflicts: tuple[tuple[int, int], ...] = Field(default=(), description="Kept apart whatever the videos say.")
-    linear: tuple[tuple[int, ...], ...] = Field(default=(), description="The orders that articles or labels give.")
+    linear: tuple[tuple[int, ...], ...] = Field(
+        default=(), description="`label_order` if there is one, else the listed order."
+    )
     notes: tuple[str, ...] = Field(default=(), description="The articles' warnings.")
     caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
+    plan: Plan | None = Field(default=None, description="Every step once, dropped ones too. Older graphs have none.")
+    plan_fit: PlanFit | None = None
+    visibility: float | None = Field(default=None, description="The share of the videos that show a well-seen step.")
+    article: tuple[Line, ...] = Field(default=(), description="The article's lines, and what became of each.")
+    article_order: tuple[int, ...] = Field(default=(), description="The steps that the article has, in its order.")
+    label_order: tuple[int, ...] = Field(default=(), description="Where the steps are labels, their listed order.")
 
     @model_validator(mode="after")
     def _ids_are_positions(self) -> Self:
@@ -73,11 +124,23 @@ class GraphFile(_Part):
             *self.linear,
         ]
         groups += [self.optional, self.repeatable, *(relation.steps for relation in self.relations)]
-        named = [step for group in groups for step in group]
+        groups += [self.article_order, self.label_order, *(line.steps for line in self.article)]
+        named = [step for ids in groups for step in ids]
+        if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):
+            raise ValueError("the plan must hold each step once")
         named += [end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)]
         if unknown := [step for step in named if not 0 <= step < len(self.steps)]:
             raise ValueError(f"there is no step {unknown[0]}")
         return self
+
+    @property
+    def followed_plan(self) -> Plan:
+        """The plan without the dropped steps. For a graph that has none, its listed order."""
+        whole = self.plan
+        if whole is None:
+            whole = group("sequence", first_occurrences((*sum(self.linear[:1], ()), *range(len(self.steps)))))
+        kept = only(whole, lambda step: not self.steps[step].dropped)
+        return whole if kept is None else kept
 
     @property
     def drawn(self) -> list[int]:

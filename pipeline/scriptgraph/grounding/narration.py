@@ -1,114 +1,131 @@
 """Grounding a task's narrated videos, by either method."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from scriptgraph.alignment.arrays import in_context, unit
+from scriptgraph.alignment.evidence import Evidence
+from scriptgraph.alignment.knowledge import Knowledge
+from scriptgraph.alignment.learning import Learner
+from scriptgraph.alignment.locating import locate
+from scriptgraph.alignment.mentions import find_mentions
+from scriptgraph.alignment.passages import Speech, make_passages
+from scriptgraph.alignment.scale import Scale, measure_scale
+from scriptgraph.alignment.topic import survey
+from scriptgraph.alignment.weights import Weights, shipped_weights
 from scriptgraph.core.config import NarrationParams
+from scriptgraph.core.files import digest
 from scriptgraph.core.records import Grounding, Library, Mention, Video
 from scriptgraph.embedding.encoder import Embed, Encoder
-from scriptgraph.grounding.evidence import Evidence
-from scriptgraph.grounding.joint import align, support
-from scriptgraph.grounding.timeline import Timeline
-from scriptgraph.grounding.windows import Window, make_windows
+from scriptgraph.grounding.windows import make_windows, nearest_steps
 
-_FEWEST_STEPS = 5
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
+_MOST_TEACHERS = 400  # videos that a task learns from. More teach nothing new, and are aligned with what these show.
+OFF_TOPIC = "captions are about something else"
 
 
 @dataclass(frozen=True, slots=True)
-class Narrated:
-    video_id: str
-    title: str
-    windows: list[Window]
+class Steps:
+    """A library as one encoder sees it."""
+
+    library: Library
     vectors: np.ndarray
+    scale: Scale
 
 
 @dataclass(frozen=True, slots=True)
 class Aligned:
-    kept: tuple[int, ...]  # the library's steps that the videos support; mentions count among these
     videos: tuple[Grounding, ...]
+    knowledge: Knowledge | None  # from all of them; the paper's rule learns nothing
 
 
-def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Narrated]:
-    windows = [make_windows(video.cues, params) for video in videos]
-    vectors = iter(encoder.videos([[window.text for window in found] for found in windows if found]))
-    return [
-        Narrated(video.video_id, video.title, found, next(vectors) if found else np.zeros((0, 0)))
-        for video, found in zip(videos, windows)
-    ]
+def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Speech]:
+    cut = [(make_windows if params.method == "paper" else make_passages)(video.cues, params) for video in videos]
+    embedded = encoder.videos([[part.text for part in passages if part.text] for passages in cut if passages])[::-1]
+    speech = []
+    for video, passages in zip(videos, cut):
+        spoken = embedded.pop() if passages else np.zeros((0, 0))
+        vectors = np.zeros((len(passages), spoken.shape[1]), dtype=np.float16)
+        vectors[[bool(passage.text) for passage in passages]] = spoken
+        speech.append(Speech(video.video_id, passages, vectors))
+    return speech
 
 
-def embed_steps(library: Library, embed: Embed) -> np.ndarray:
+def embed_steps(library: Library, embed: Embed) -> Steps:
     means = np.array([embed([step.text, *step.wordings]).mean(axis=0) for step in library.steps])
-    return means / np.linalg.norm(means, axis=1, keepdims=True)
+    return Steps(library, unit(means), measure_scale(embed))
 
 
-def _nearest_steps(video: Narrated, steps: np.ndarray, k3: float) -> list[Mention]:
-    """The paper's rule."""
-    return [
-        Mention(int(cosines.argmax()), window.start, window.end, round(float(cosines.max()), 3), window.text)
-        for window, cosines in zip(video.windows, video.vectors @ steps.T)
-        if cosines.max() >= k3
-    ]
+def topic_similarity(video: Speech, steps: Steps) -> float:
+    best = steps.scale.likeness(in_context(video.vectors) @ steps.vectors.T).max(axis=0)
+    return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
-def topic_similarity(video: Narrated, steps: np.ndarray) -> float:
-    return float(np.sort((video.vectors @ steps.T).max(axis=0))[-_TOPIC_STEPS:].mean())
+def _unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool) -> str:
+    if not video.passages:
+        return "no speech"
+    judged = params.method == "joint" and not pinned
+    return OFF_TOPIC if judged and topic_similarity(video, steps) < params.topic_similarity else ""
 
 
-def _listen(videos: Sequence[Narrated], library: Library, steps: np.ndarray) -> tuple[Timeline, Evidence]:
-    timeline = Timeline([video.windows for video in videos])
-    return timeline, Evidence(timeline, np.concatenate([video.vectors for video in videos]), library, steps)
+def _grounding(task: str, video_id: str, mentions: Sequence[Mention], dropped: str) -> Grounding:
+    heard = any(mention.heard for mention in mentions)
+    return Grounding(task, video_id, tuple(mentions), dropped=dropped or ("" if heard else "no step heard"))
 
 
-def _supported(videos: Sequence[Narrated], library: Library, steps: np.ndarray, params: NarrationParams) -> list[int]:
-    shares = support(*_listen(videos, library, steps))
-    best = np.argsort(-shares, kind="stable")[: params.max_steps].tolist()
-    return sorted(step for rank, step in enumerate(best) if shares[step] >= params.min_support or rank < _FEWEST_STEPS)
+def _align_alone(video: Speech, knowledge: Knowledge, weights: Weights, params: NarrationParams) -> list[Mention]:
+    evidence = Evidence(video, knowledge.topic, weights)
+    return find_mentions(evidence, locate(evidence, knowledge.tally, knowledge.lean, weights), weights, params)
+
+
+def _align_together(
+    steps: Steps, videos: Sequence[Speech], weights: Weights, params: NarrationParams
+) -> tuple[Knowledge, dict[str, list[Mention]]]:
+    videos = sorted(videos, key=lambda video: digest(video.video_id))
+    topic = survey(steps.library, steps.vectors, steps.scale, videos[:_MOST_TEACHERS])
+    learner = Learner(topic, [Evidence(video, topic, weights) for video in videos[:_MOST_TEACHERS]], weights)
+    knowledge = learner.fit()
+    mentions = {
+        evidence.speech.video_id: find_mentions(evidence, located, weights, params)
+        for evidence, located, _ in learner.e_step()
+    }
+    mentions |= {video.video_id: _align_alone(video, knowledge, weights, params) for video in videos[_MOST_TEACHERS:]}
+    return knowledge, mentions
 
 
 def ground_task(
-    library: Library,
-    steps: np.ndarray,
-    videos: Sequence[Narrated],
+    steps: Steps,
+    videos: Sequence[Speech],
     params: NarrationParams,
     pinned: Collection[str] = (),
     held_out: Collection[str] = (),
+    weights: Weights | None = None,
 ) -> Aligned:
-    """A record for each video. The videos that are not `held_out` learn no wording or order from those that are."""
-    dropped = {video.video_id: "no speech" for video in videos if not video.windows}
-    kept = list(range(len(library.steps)))
-    mentions: dict[str, Sequence[Mention]] = {}
+    """A record for each video. The videos that are not `held_out` learn nothing from those that are."""
+    dropped = {video.video_id: _unusable(video, steps, params, video.video_id in pinned) for video in videos}
+    usable = [video for video in videos if not dropped[video.video_id]]
+    knowledge, mentions = None, {}
     if params.method == "paper":
-        mentions = {video.video_id: _nearest_steps(video, steps, params.k3) for video in videos if video.windows}
-    else:
-        for video in videos:
-            if (
-                video.windows
-                and video.video_id not in pinned
-                and topic_similarity(video, steps) < params.topic_similarity
-            ):
-                dropped[video.video_id] = "captions are about something else"
-        usable = sorted((video for video in videos if video.video_id not in dropped), key=lambda video: video.video_id)
-        if usable and not library.fixed:
-            kept = _supported(usable, library, steps, params)
-            library, steps = library.keep(kept), steps[kept]
-        training = [video for video in usable if video.video_id not in held_out]
-        for group in (usable, training) if len(training) < len(usable) else (usable,):
-            if group:
-                found = align(*_listen(group, library, steps), library, params)
-                mentions |= dict(zip((video.video_id for video in group), found))
-
-    grounded = [
-        Grounding(library.task, video.video_id, tuple(mentions.get(video.video_id, ())), title=video.title)
-        for video in videos
-    ]
+        for video in usable:
+            mentions[video.video_id] = nearest_steps(video.passages, video.vectors @ steps.vectors.T, params.k3)
+    elif usable:
+        knowledge, mentions = _align_together(steps, usable, weights or shipped_weights(), params)
+        if 0 < len(training := [video for video in usable if video.video_id not in held_out]) < len(usable):
+            mentions |= _align_together(steps, training, weights or shipped_weights(), params)[1]
+    task = steps.library.task
     return Aligned(
-        tuple(kept),
-        tuple(
-            video if video.mentions else replace(video, dropped=dropped.get(video.video_id, "no step heard"))
-            for video in grounded
-        ),
+        tuple(_grounding(task, video, mentions.get(video, ()), dropped[video]) for video in dropped), knowledge
     )
+
+
+def ground_more(
+    knowledge: Knowledge, videos: Sequence[Speech], params: NarrationParams, weights: Weights | None = None
+) -> Iterator[Grounding]:
+    """Each video alone, with what a task has learned."""
+    steps = Steps(knowledge.topic.library, knowledge.topic.steps, knowledge.topic.scale)
+    for video in videos:
+        dropped = _unusable(video, steps, params, pinned=False)
+        mentions = () if dropped else _align_alone(video, knowledge, weights or shipped_weights(), params)
+        yield _grounding(steps.library.task, video.video_id, mentions, dropped)

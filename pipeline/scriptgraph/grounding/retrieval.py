@@ -1,17 +1,19 @@
 """Finding a task's videos by their titles."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from scriptgraph.core.hub import best_device
-from scriptgraph.core.wording import contradicts, negated, stems, task_key
+from scriptgraph.core.wording import contradicts, negated, stem, stem_list, stems, task_key, words
 from scriptgraph.embedding.encoder import Embed
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
 _MISSING_WORDS = 0.18
+_SOME = 0.1  # of a task's videos
 _DIVIDERS = re.compile(r"\s[-–—~/:]+\s|[|:!?()\[\]•]|\.\s")
 _SALES_TALK = re.compile(
     r"\b(?:how (?:to|i|do (?:i|you))|diy|easy|easily|quick(?:ly)?|simple|(?:the )?(?:best|perfect|easiest)(?: way to)?|"
@@ -64,18 +66,51 @@ def similar_titles(
     return best
 
 
-def near_miss(task: str, title: str, margin: float) -> bool:
-    """Whether a word that the cosine makes little of sets the title apart: artificial, with, smoke for catch.
+def _keywords(task: str) -> set[str]:
+    return stems(task_key(task)) - {"make", "get"} - negated(task)
 
-    `margin` is how far the cosine lies above k2. It has to pay for the share of the task's words that the title lacks.
-    """
-    lacks_the_restriction = bool(negated(task)) and not negated(task) & negated(title)
-    keywords = stems(task_key(task))
-    missing = keywords - stems(title) - {"make", "get"}
-    # `How to` brings a verb. If that is not the task's, the title teaches something else: carving, not growing.
+
+def _outweighed(task: str, title: str, margin: float) -> bool:
+    """Whether the cosine lies far enough above k2, by `margin`, to pay for the task's words that the title lacks."""
+    missing = _keywords(task) - stems(title)
+    # `How to` brings a verb. If that is not the task's, the title may teach something else: carving, not growing.
     other_verb = "how to" in title.casefold() and bool(missing & stems(task_key(task).partition(" ")[0]))
-    share = (len(missing) + other_verb) / max(len(keywords), 1)
-    return lacks_the_restriction or contradicts(task, title) or margin < _MISSING_WORDS * share
+    return margin >= _MISSING_WORDS * (len(missing) + other_verb) / max(len(stems(task_key(task))), 1)
+
+
+def is_doubtful(task: str, title: str) -> bool:
+    """Whether the title lacks a word of the task, or its `without`. A cosine makes little of either."""
+    return bool(_keywords(task) - stems(title) or (negated(task) and not negated(task) & negated(title)))
+
+
+def settle(task: str, titles: Mapping[str, tuple[str, float]], speech: Mapping[str, str]) -> dict[str, str]:
+    """By video, why it is not of this task, or nothing. `titles` has each video's title and margin over k2, and
+    `speech` the captions of those whose title is doubtful."""
+    said = {video: Counter(stem_list(text)) for video, text in speech.items()}
+    action = stems(task_key(task).partition(" ")[0])
+
+    def lacks(video: str) -> set[str]:
+        # A thing that is named once may be an aside, such as "don't use the microwave".
+        missing = _keywords(task) - stems(titles[video][0])
+        return {word for word in missing if said[video][word] < (1 if word in action else 2)}
+
+    lacking = {video: lacks(video) for video in titles}
+    # A word that hardly any of the videos has, such as `office` in the user's own title, sets none of them apart.
+    absent = Counter(word for missing in lacking.values() for word in missing)
+    qualifiers = {word for word, count in absent.items() if count <= (1 - _SOME) * len(titles)}
+    spelled = {stem(word): word for word in words(task)}
+    reasons = {}
+    for video, (title, margin) in titles.items():
+        restricted = negated(task) & (negated(title) | negated(speech.get(video, "")))
+        if contradicts(task, title):
+            reasons[video] = "its title says the opposite of the task"
+        elif negated(task) and not restricted and all(said[video][word] for word in negated(task)):
+            reasons[video] = "it speaks of what the task does without"
+        elif lacking[video] & qualifiers or (lacking[video] and not _outweighed(task, title, margin)):
+            reasons[video] = f"neither title nor captions speak of “{spelled[min(lacking[video])]}”"
+        else:
+            reasons[video] = ""
+    return reasons
 
 
 def speaks_of(task: str, said: set[str], share: float = 0.75) -> bool:

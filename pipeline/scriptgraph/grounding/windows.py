@@ -1,32 +1,24 @@
-"""Cues are a few words, cut anywhere. A window is a cue with enough of its neighbours to mean something."""
+"""The paper's rule for narration: grow each cue into a window, and give each window to its nearest step."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
+import numpy as np
+
+from scriptgraph.alignment.passages import cut_evenly, stop_pattern
 from scriptgraph.core.config import NarrationParams
-from scriptgraph.core.records import Cue
+from scriptgraph.core.records import Cue, Mention
 
 _LONGEST_CUE = 30  # words; a longer one would blur several steps, and the encoder would cut it short
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    start: float  # of the cue at its centre
-    end: float
-    text: str
+def _pieces(cue: Cue) -> list[Cue]:
+    length = len(cue.text.split())
+    return list(cut_evenly(cue, 1 if length <= _LONGEST_CUE else 2 * length // _LONGEST_CUE))
 
 
-def _pieces(cue: Cue) -> Iterator[Cue]:
-    words = cue.text.split()
-    count = 1 if len(words) <= _LONGEST_CUE else 2 * len(words) // _LONGEST_CUE
-    for piece in range(count):
-        start, end = (round(cue.start + (cue.end - cue.start) * edge / count, 3) for edge in (piece, piece + 1))
-        yield Cue(start, end, " ".join(words[len(words) * piece // count : len(words) * (piece + 1) // count]))
-
-
-def make_windows(cues: Sequence[Cue], params: NarrationParams) -> list[Window]:
-    chatter = re.compile("|".join(rf"\b{re.escape(word)}\b" for word in params.stop_words) or "(?!)", re.IGNORECASE)
+def make_windows(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
+    """Each has the times of the cue at its centre."""
+    chatter = stop_pattern(params.stop_words)
     kept = [piece for cue in cues for piece in _pieces(cue) if not chatter.search(piece.text)]
     lengths = [len(cue.text.split()) for cue in kept]
     windows = []
@@ -37,5 +29,13 @@ def make_windows(cues: Sequence[Cue], params: NarrationParams) -> list[Window]:
                 last += 1
             else:
                 first -= 1
-        windows.append(Window(cue.start, cue.end, " ".join(part.text for part in kept[first : last + 1])))
-    return windows
+        windows.append(Cue(cue.start, cue.end, " ".join(part.text for part in kept[first : last + 1])))
+    return tuple(windows)
+
+
+def nearest_steps(windows: Sequence[Cue], cosines: np.ndarray, k3: float) -> list[Mention]:
+    return [
+        Mention(int(row.argmax()), window.start, window.end, round(float(row.max()), 3), window.text)
+        for window, row in zip(windows, cosines)
+        if row.max() >= k3
+    ]

@@ -12,7 +12,7 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Task
 from scriptgraph.core.wording import bare_title, contradicts, stems, task_key
 from scriptgraph.embedding.encoder import Embed
-from scriptgraph.sources.overrides import Choice
+from scriptgraph.sources.overrides import EXCLUDED, Choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ def choose_articles(
         if title in pinned:
             dropped = ""
         elif title in excluded:
-            dropped = "excluded in overrides.yaml"
+            dropped = EXCLUDED
         elif sum(not candidate.dropped for candidate in candidates) >= params.articles:
             dropped = "ranked too low"
         elif title in own:

@@ -7,12 +7,14 @@ import numpy as np
 
 from scriptgraph.core.config import LibraryParams
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Pair, Route, Step, first_occurrences
+from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Route, Step, first_occurrences
+from scriptgraph.core.wording import is_optional
 from scriptgraph.embedding.encoder import Embed
 from scriptgraph.library.cleaning import clean, is_filler, is_warning
 from scriptgraph.library.merging import clearest, group_steps, says_the_same
-from scriptgraph.library.methods import hazards, menu_conflicts, split_methods
+from scriptgraph.library.methods import hazards, option_runs, split_methods
 
+_A_WARNING = "it is a warning, and stands among the notes"
 _RESTART_GAP = 4  # a paraphrase this many steps later begins the task again; nearer, it is the same job going on
 
 
@@ -22,9 +24,42 @@ def with_hazards(library: Library, params: LibraryParams) -> Library:
 
 
 def library_of_steps(task: str, texts: Sequence[str], params: LibraryParams) -> Library:
-    """A user's own list, kept word for word and in its order."""
-    steps = tuple(Step(text, "", place) for place, text in enumerate(texts, 1))
-    library = Library(task, steps, tuple(split_methods(texts)), tuple(sorted(menu_conflicts(texts))), fixed=True)
+    return library_of_procedures(task, [Article("", "", tuple(texts), own=True)], params)
+
+
+def _source(article: Article) -> str:
+    return ": ".join(filter(None, (article.title, article.part)))
+
+
+def _check_size(articles: Sequence[Article]) -> None:
+    if (lines := sum(len(article.steps) for article in articles)) > MAX_STEPS:
+        raise ScriptgraphError(
+            f"its articles hold {lines} steps, over the limit of {MAX_STEPS}: exclude some in overrides.yaml"
+        )
+    for article in articles:
+        for place, line in enumerate(article.steps, 1):
+            if len(line) > MAX_STEP_LENGTH:
+                raise ScriptgraphError(
+                    f"step {place} of {_source(article)!r} is over {MAX_STEP_LENGTH} characters: shorten it"
+                )
+
+
+def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryParams) -> Library:
+    """A user's own steps, every one, word for word and in their order."""
+    _check_size(parts)
+    steps = tuple(
+        Step(text, _source(part), place, optional=is_optional(text))
+        for part in parts
+        for place, text in enumerate(part.steps, 1)
+    )
+    notes = [
+        *(step.text for step in steps if is_warning(step.text)),
+        *(note for part in parts for note in part.warnings),
+    ]
+    lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
+    library = Library(
+        task, steps, (tuple(range(len(steps))),), notes=tuple(dict.fromkeys(notes)), fixed=True, lines=lines
+    )
     return with_hazards(library, params)
 
 
@@ -43,27 +78,24 @@ def _restarts(task: str, texts: Sequence[str], vectors: np.ndarray, params: Libr
 def library_of_articles(
     task: str, articles: Sequence[Article], rewrites: Mapping[str, str], embed: Embed, params: LibraryParams
 ) -> Library:
-    if (lines := sum(len(article.steps) for article in articles)) > MAX_STEPS:
-        raise ScriptgraphError(
-            f"its articles hold {lines} steps, over the limit of {MAX_STEPS}: exclude some in overrides.yaml"
-        )
+    _check_size(articles)
     found: list[Step] = []
-    notes: list[str] = []
+    lines: list[Line] = []
     methods: list[Route] = []
-    conflicts: set[Pair] = set()
+    menus: list[Route] = []
     for article in articles:
-        first, source = len(found), ": ".join(filter(None, (article.title, article.part)))
+        first, source = len(found), _source(article)
         for place, line in enumerate(article.steps, 1):
-            if len(line) > MAX_STEP_LENGTH:
-                raise ScriptgraphError(f"step {place} of {source!r} is over {MAX_STEP_LENGTH} characters: shorten it")
-            if is_warning(text := clean(line)):
-                notes.append(text)
-            elif not is_filler(text):
-                found.append(Step(rewrites.get(text, text), source, place, (text,) if text in rewrites else ()))
+            text = clean(line)
+            dropped = _A_WARNING if is_warning(text) else "it names no action" if is_filler(text) else ""
+            lines.append(Line(text or line, source, () if dropped else (len(found),), dropped))
+            if not dropped:
+                wordings = (text,) if text in rewrites else ()
+                found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
         if texts := [step.text for step in found[first:]]:
             stretches = split_methods(texts, _restarts(task, texts, embed(texts), params))
             methods += [tuple(first + place for place in stretch) for stretch in stretches]
-            conflicts |= {(first + a, first + b) for a, b in menu_conflicts(texts)}
+            menus += [tuple(first + place for place in run) for run in option_runs(texts)]
 
     texts = [step.text for step in found]
     method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
@@ -80,7 +112,8 @@ def library_of_articles(
         task,
         tuple(steps),
         tuple(first_occurrences(merged[step] for step in method) for method in methods),
-        tuple({(min(merged[a], merged[b]), max(merged[a], merged[b])) for a, b in conflicts if merged[a] != merged[b]}),
-        tuple(dict.fromkeys(notes)),
+        notes=tuple(dict.fromkeys(line.text for line in lines if line.dropped == _A_WARNING)),
+        lines=tuple(replace(line, steps=tuple(merged[step] for step in line.steps)) for line in lines),
+        menus=tuple(first_occurrences(merged[step] for step in menu) for menu in menus),
     )
     return with_hazards(library, params)

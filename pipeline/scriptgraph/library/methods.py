@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import combinations, product
+from itertools import product
 
 from scriptgraph.core.records import Pair, Route
 from scriptgraph.core.wording import stems
@@ -13,7 +13,10 @@ _WITH_A_PURPOSE = re.compile(r"\bto (\w+)", re.IGNORECASE)
 
 
 def option_runs(steps: Sequence[str]) -> list[range]:
-    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Use bleach`, `Try steam`: a menu, not a sequence."""
+    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Use bleach`, `Try steam`: they read like a menu, not a sequence.
+
+    That is only a guess, so it keeps no step off a path. It gives them no order, and lets the videos make them a choice.
+    """
     runs: list[list[int]] = []
     for place, step in enumerate(steps):
         if _OPTION.match(step):
@@ -42,10 +45,6 @@ def split_methods(steps: Sequence[str], restarts: Sequence[int] = ()) -> list[Ro
         options = [place for place in range(start, stop) if place in inside_menus]
         methods += [tuple(sorted([*plain, option])) for option in options] or [tuple(plain)]
     return methods
-
-
-def menu_conflicts(steps: Sequence[str]) -> set[Pair]:
-    return {pair for menu in option_runs(steps) for pair in combinations(menu, 2)}
 
 
 def hazards(steps: Sequence[str], never_together: Mapping[str, Sequence[str]]) -> set[Pair]:

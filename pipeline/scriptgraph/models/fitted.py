@@ -1,8 +1,7 @@
 """A trained model and its folder."""
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -14,8 +13,9 @@ from safetensors.numpy import load_file, save_file
 from scriptgraph.core.config import DecodeParams, MarkovParams, Recipe, validated
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest, write_json, write_text
+from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import PathSet, Query
-from scriptgraph.models.markov import Markov, TaskCounts, fit_markov
+from scriptgraph.models.markov import Markov, TaskWeights
 from scriptgraph.models.mixture import mixed
 from scriptgraph.models.protocol import PathModel, Scorer
 from scriptgraph.models.search import without_conflicts
@@ -77,10 +77,6 @@ class Fitted:
             scorer = bart.scorer(library)
         return without_conflicts(scorer, len(library.steps), library.conflicts)
 
-    def recounted(self, labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> "Fitted":
-        """The same network, with `markov` fitted on other paths."""
-        return replace(self, markov=fit_markov(labelled, narrated, self.manifest.markov))
-
     def decoding(self, params: DecodeParams) -> DecodeParams:
         """The paper's model is decoded the paper's way."""
         return params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
@@ -133,14 +129,6 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
         shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
 
 
-def check_format(document: Any, path: Path, kind: str) -> None:
-    version = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(version, int):
-        raise ScriptgraphError(f"{path}: not a scriptgraph {kind}. Check the path.")
-    if version > 1:
-        raise ScriptgraphError(f"{path}: format {version} is from a later scriptgraph. Upgrade it.")
-
-
 def read_model(folder: Path) -> Fitted:
     if not (folder / MANIFEST).is_file():
         raise ScriptgraphError(
@@ -156,7 +144,7 @@ def read_model(folder: Path) -> Fitted:
             f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again."
         ) from None
     counts = {
-        (task.task, task.steps): TaskCounts(*(arrays[f"{number}/{part.name}"] for part in fields(TaskCounts)))
+        (task.task, task.steps): TaskWeights(*(arrays[f"{number}/{part.name}"] for part in fields(TaskWeights)))
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }

@@ -1,5 +1,6 @@
 """From path sets to a model folder: pretraining on narrated paths, then fine-tuning on labelled ones."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Recipe, TrainParams
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import digest, digest_code, remove, replacing, write_json
+from scriptgraph.core.files import digest, remove, replacing, write_json
 from scriptgraph.core.hub import fetch
 from scriptgraph.core.progress import log
 from scriptgraph.core.records import PathSet
-from scriptgraph.models.fitted import MANIFEST, NETWORK, Manifest, write_model
+from scriptgraph.models.fitted import MANIFEST, NETWORK, Fitted, Manifest, write_model
 from scriptgraph.models.markov import fit_markov
 from scriptgraph.models.mixture import choices, mean_loss, mixture_losses
 from scriptgraph.sources.json_files import read_json
@@ -54,7 +56,7 @@ def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkp
     """Write where fine-tuning starts. That holds a network only if there was something to train it on."""
     recipe, tasks = params.recipe, [task for task in narrated if task.paths]
     base = fetch(recipe.checkpoint, recipe.revision) if recipe else None
-    key = digest(recipe and tasks, recipe, params.seed, base and base.revision, digest_code("models"))
+    key = digest(recipe and tasks, recipe, params.seed, base and base.revision, digest_code(__name__))
     if (out / _RECORD).exists() and read_json(out / _RECORD)["training"] == key:
         return
     checkpoint = checkpoints / f"pretrain-{key}.safetensors"
@@ -92,6 +94,12 @@ def check_destination(out: Path) -> None:
         )
 
 
+def training_key(
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, pretrained: Path
+) -> str:
+    return digest(labelled, narrated, params.markov, read_json(pretrained / _RECORD)["training"])
+
+
 def finetune(
     labelled: Sequence[PathSet],
     narrated: Sequence[PathSet],
@@ -106,7 +114,7 @@ def finetune(
     tasks = [task for task in labelled if task.paths] + [
         task for task in narrated if task.paths and task.task not in with_labels
     ]
-    key = digest(labelled, narrated, params.markov, begun["training"])
+    key = training_key(labelled, narrated, params, pretrained)
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov)
     scores, weight = {}, 0.0
@@ -157,6 +165,16 @@ def finetune(
         write_model(partial, manifest, markov)
     remove(checkpoint)
     return manifest
+
+
+def with_new_counts(model: Fitted, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path) -> None:
+    """Write the same network, with `markov` fitted on these paths."""
+    with replacing(out) as partial:
+        partial.mkdir()
+        if model.manifest.recipe:
+            shutil.copytree(model.folder / NETWORK, partial / NETWORK, copy_function=shutil.copyfile)
+        manifest = model.manifest.model_copy(update={"tasks": joined(labelled, narrated)})
+        write_model(partial, manifest, fit_markov(labelled, narrated, manifest.markov))
 
 
 def fit(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, out: Path) -> Manifest:

@@ -19,7 +19,7 @@ _CROWD = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixe
 
 
 @dataclass(frozen=True, slots=True)
-class TaskCounts:
+class TaskWeights:
     """The fitted arrays of one task with K steps."""
 
     before: np.ndarray  # [K, K], the share of paths with both steps in which the row's came first
@@ -60,7 +60,7 @@ def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarr
     return done, history, order
 
 
-def fit_counts(size: int, paths: Sequence[Route], weights: Sequence[float], spread: float) -> TaskCounts:
+def fit_weights(size: int, paths: Sequence[Route], weights: Sequence[float], spread: float) -> TaskWeights:
     from scipy.optimize import minimize
 
     first, frequency = np.zeros((size, size)), np.zeros(size)
@@ -87,7 +87,7 @@ def fit_counts(size: int, paths: Sequence[Route], weights: Sequence[float], spre
 
     start = np.zeros(_ORDER_FEATURES + len(scale) * (size + 1))
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80})
-    return TaskCounts(before, frequency, *unpack(best.x), *tabulate(size, paths, weights))
+    return TaskWeights(before, frequency, *unpack(best.x), *tabulate(size, paths, weights))
 
 
 def uniform(size: int) -> Scorer:
@@ -96,7 +96,7 @@ def uniform(size: int) -> Scorer:
 
 @dataclass(frozen=True, slots=True)
 class Markov:
-    tasks: dict[tuple[str, tuple[str, ...]], TaskCounts]  # by task name and steps
+    tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
 
     def knows(self, library: PathSet) -> bool:
         return (library.task, library.steps) in self.tasks
@@ -117,7 +117,7 @@ def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params:
         known += [(path, weight) for path in task.paths]
     return Markov(
         {
-            key: fit_counts(len(key[1]), [path for path, _ in rows], [weight for _, weight in rows], params.spread)
+            key: fit_weights(len(key[1]), [path for path, _ in rows], [weight for _, weight in rows], params.spread)
             for key, rows in observed.items()
             if rows
         }

@@ -32,7 +32,7 @@ def task_details(
 ) -> str:
     cuts, drawings = [], {}
     if graph:
-        observed = move_counts((video.path for video in videos if video.mentions), len(graph.steps))
+        observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
         for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
             edges = graph_edges(weights, observed, threshold, params.step_threshold)
             if edges not in drawings:

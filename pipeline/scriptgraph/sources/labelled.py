@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from scriptgraph.core.records import Segment, Task
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
 from scriptgraph.core.wording import task_key
 from scriptgraph.sources import crosstask, tables
 from scriptgraph.sources.text import Skipped, files_in, one_line
@@ -17,7 +18,7 @@ def label_key(label: str) -> str:
 def read_label_table(path: Path) -> list[Segment]:
     return [
         Segment(one_line(row.required("task")), row.required("video"), start, end, one_line(row.required("label")))
-        for row, start, end in tables.with_spans(tables.read_table(path, ("task", "video", "start", "end", "label")))
+        for row, start, end in tables.with_spans(tables.read_rows(path, ("task", "video", "start", "end", "label")))
     ]
 
 
@@ -31,6 +32,21 @@ def _usual_order(segments: list[Segment]) -> list[str]:
             places[label].append((place + 0.5) / len(labels))
     spelled = {label_key(segment.label): segment.label for segment in reversed(segments)}
     return [spelled[label] for label in sorted(places, key=lambda label: (mean(places[label]), label))]
+
+
+def _within_limits(task: Task, path: Path) -> Task:
+    where = f"{path}, task {task.name[:40]!r}"
+    if len(task.name) > MAX_TASK_NAME:
+        raise ScriptgraphError(f"{where}: its name is over the limit of {MAX_TASK_NAME} characters. Shorten it.")
+    if len(task.labels) > MAX_STEPS:
+        raise ScriptgraphError(
+            f"{where}: {len(task.labels)} different labels, over the limit of {MAX_STEPS}. Use fewer."
+        )
+    if long := [label for label in task.labels if len(label) > MAX_STEP_LENGTH]:
+        raise ScriptgraphError(
+            f"{where}: the label {long[0][:40]!r}… is over the limit of {MAX_STEP_LENGTH:,} characters. Shorten it."
+        )
+    return task
 
 
 def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
@@ -58,5 +74,5 @@ def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segmen
         task = known.get(key) or Task(by_task[key][0].task)
         listed = set(map(label_key, task.labels))
         others = [label for label in _usual_order(by_task.get(key, [])) if label_key(label) not in listed]
-        tasks.append(Task(task.name, task.article, (*task.labels, *others)))
+        tasks.append(_within_limits(Task(task.name, task.article, (*task.labels, *others)), path))
     return tasks, segments

@@ -1,12 +1,16 @@
 """overrides.yaml: a user's corrections to articles, videos, labels and steps."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from scriptgraph.core.config import Section, read_yaml, validated
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.wording import task_key
 from scriptgraph.sources.pathsets import StepTexts
+
+EXCLUDED = "excluded in overrides.yaml"
 
 
 class Choice(Section):
@@ -14,11 +18,27 @@ class Choice(Section):
     exclude: tuple[str, ...] = ()
 
 
+class Rejection(Section):
+    video: str
+    step: str
+
+
 class Override(Section):
+    """Steps are named by their text or their id."""
+
     articles: Choice = Choice()
     videos: Choice = Choice()
     labels: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     steps: StepTexts | None = None
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    order: tuple[tuple[str, ...], ...] = ()
+    reject: tuple[Rejection, ...] = ()
+
+    @field_validator("order", mode="before")
+    @classmethod
+    def _one_order_needs_no_outer_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, list) and all(isinstance(step, str) for step in value) else value
 
 
 class Overrides(Section):

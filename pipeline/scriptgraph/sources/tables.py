@@ -91,7 +91,7 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[int, str, list[str
     return None
 
 
-def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
+def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     if not (header := find_header(path, required)):
         raise ScriptgraphError(f"{path}: no header row with the columns {', '.join(required)}. Add or correct it.")
     above, separator, columns = header

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Title
-from scriptgraph.sources.tables import find_header, read_table
+from scriptgraph.sources.tables import find_header, read_rows
 from scriptgraph.sources.text import Skipped, files_in, one_line, read_text
 
 TASK_IDS = "task_ids.csv"
@@ -32,7 +32,7 @@ def _read_listing(path: Path, skipped: Skipped) -> Iterator[Title]:
     if not path.with_name(TASK_IDS).exists():
         raise ScriptgraphError(f"{path}: its tasks are named in {TASK_IDS}. Put that file beside it.")
     names = _task_names(path.with_name(TASK_IDS))
-    for row in read_table(path, ("video", "taskid")):
+    for row in read_rows(path, ("video", "taskid")):
         if row["taskid"] in names:
             yield Title(row.required("video"), names[row["taskid"]], listed=True)
         else:
@@ -46,7 +46,7 @@ def read_titles(path: Path, skipped: Skipped) -> Iterator[Title]:
         if is_listing(file):
             yield from _read_listing(file, skipped)
             continue
-        for row in read_table(file, ("video", "title")):
+        for row in read_rows(file, ("video", "title")):
             if row["title"]:
                 yield Title(row.required("video"), one_line(row["title"]))
             else:

@@ -8,7 +8,7 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Cue, Video
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.json_files import first_character, read_json, read_members
-from scriptgraph.sources.tables import read_table, with_spans
+from scriptgraph.sources.tables import read_rows, with_spans
 from scriptgraph.sources.text import Skipped
 
 
@@ -53,6 +53,6 @@ def read_transcript(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
 
 
 def read_caption_table(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    rows = with_spans(read_table(path, ("start", "end", "text")))
+    rows = with_spans(read_rows(path, ("start", "end", "text")))
     cues = ((start, end, "" if row["text"] in ("NaN", "nan") else row["text"]) for row, start, end in rows)
     return make_cues(cues, str(path), skipped)

@@ -6,14 +6,14 @@ from itertools import groupby
 from pathlib import Path
 
 from scriptgraph.core.records import Article
-from scriptgraph.sources.tables import Row, find_header, read_table
+from scriptgraph.sources.tables import Row, find_header, read_rows
 from scriptgraph.sources.text import Skipped, one_line
 
 _COLUMNS = ("headline", "title")
 
 
 def _complete_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
-    for row in read_table(path, _COLUMNS):
+    for row in read_rows(path, _COLUMNS):
         if row["title"] and row["headline"].strip(",; \n"):
             yield row
         else:

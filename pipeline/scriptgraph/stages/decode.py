@@ -3,15 +3,15 @@
 import json
 from functools import partial
 
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import DecodeParams, Params
-from scriptgraph.core.files import digest, digest_code, to_json
+from scriptgraph.core.files import digest, to_json
 from scriptgraph.core.progress import progress
 from scriptgraph.core.records import PathSet
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.graphs.edges import adjacency
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import path_set, read_grounded
 from scriptgraph.workspace.tables import Adjacency, write_table
 
 
@@ -20,25 +20,16 @@ def _decode(model: Fitted, task: PathSet, params: DecodeParams) -> str:
 
 
 def run(params: Params) -> None:
-    scored, cache, code = read_model(layout.MODEL), Cache(layout.CACHE), digest_code("models", "graphs")
-    settings = scored.decoding(params.decode)
+    final, scored = read_model(layout.MODEL), read_model(layout.SCORED_MODEL)
+    cache, code, settings = Cache(layout.CACHE), digest_code(__name__), final.decoding(params.decode)
 
     def matrix(model: Fitted, task: PathSet) -> list[list[float]]:
         key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
         return json.loads(cache.remember(key, partial(_decode, model, task, settings)))
 
-    rows = []
-    for library, videos in progress(list(read_grounded()), "decoding"):
-        if (task := path_set(library, videos)).paths:
-            labelled, narrated = (
-                path_set(library, (video for video in videos if video.labelled == kind)) for kind in (True, False)
-            )
-            training = scored.tasks.get(task.task)
-            rows.append(
-                Adjacency(
-                    task.task,
-                    matrix(scored.recounted([labelled], [narrated]), task),
-                    matrix(scored, training) if training else [],
-                )
-            )
-    write_table(layout.ADJACENCY, Adjacency, rows)
+    training = scored.tasks
+    rows = (
+        Adjacency(task.task, matrix(final, task), matrix(scored, training[task.task]) if task.task in training else [])
+        for task in progress(final.manifest.tasks, "decoding")
+    )
+    write_table(layout.ADJACENCY, Adjacency, list(rows))

@@ -1,13 +1,13 @@
 import json
 from functools import partial
 
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
-from scriptgraph.core.files import digest, digest_code, replacing, to_json, write_json, write_text
+from scriptgraph.core.files import digest, replacing, to_json, write_json, write_text
 from scriptgraph.core.progress import progress
 from scriptgraph.core.records import PathSet
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, score_case
-from scriptgraph.evaluation.split import is_held_out
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.search import predict
 from scriptgraph.workspace import layout
@@ -23,12 +23,12 @@ def _answer(model: Fitted, test: PathSet, beams: int) -> str:
 
 
 def run(params: Params) -> None:
-    model, cache, code = read_model(layout.MODEL), Cache(layout.CACHE), digest_code("models", "evaluation")
+    model, cache, code = read_model(layout.SCORED_MODEL), Cache(layout.CACHE), digest_code(__name__)
     lines: list[str] = []
     scores: dict[str, list[Scores]] = {"all": [], "labelled": [], "narrated": []}
-    for library, videos in progress(list(read_grounded()), "evaluating"):
-        held_out = [video for video in videos if is_held_out(video.video_id, params.split.train_share)]
-        if not cases((test := path_set(library, held_out)).paths):
+    for task in progress(list(read_grounded()), "evaluating"):
+        held_out = [video for video in task.videos if video.held_out]
+        if not cases((test := path_set(task.library, held_out)).paths):
             continue
         key = digest(code, model.fingerprint(test), test, params.predict)
         answers = json.loads(cache.remember(key, partial(_answer, model, test, params.predict.beams)))

@@ -2,13 +2,19 @@ import pandas as pd
 
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import write_text
-from scriptgraph.models.fitting import finetune
+from scriptgraph.models.fitted import read_model
+from scriptgraph.models.fitting import finetune, training_key
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import training_paths
+from scriptgraph.workspace.grounded import read_path_sets
 
 
 def run(params: Params) -> None:
-    labelled, narrated = training_paths("labelled"), training_paths("narrated")
-    manifest = finetune(labelled, narrated, params.train, layout.PRETRAINED, layout.MODEL, layout.CHECKPOINTS)
+    labelled, narrated = read_path_sets("train", "labelled"), read_path_sets("train", "narrated")
+    # DVC removes the model first, except in a workspace of format 1, where held-out videos rerun this stage too.
+    manifest = read_model(layout.SCORED_MODEL).manifest if layout.SCORED_MODEL.exists() else None
+    if not manifest or manifest.training != training_key(labelled, narrated, params.train, layout.PRETRAINED):
+        manifest = finetune(
+            labelled, narrated, params.train, layout.PRETRAINED, layout.SCORED_MODEL, layout.CHECKPOINTS
+        )
     losses = pd.DataFrame(manifest.history, columns=["stage", "epoch", "loss", "validation_loss", "path_loss"])
     write_text(layout.LOSS, losses.assign(epoch=losses.index + 1).to_csv(index=False, lineterminator="\n"))

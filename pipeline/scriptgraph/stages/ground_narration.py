@@ -1,88 +1,87 @@
 """A task is aligned again only when its steps, its videos or the settings have changed."""
 
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
-from scriptgraph.core.files import digest, digest_code, replacing, write_json
+from scriptgraph.core.files import digest, replacing, write_json
 from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Grounding, Library
-from scriptgraph.embedding.cache import Cache
+from scriptgraph.core.records import Grounding, Retrieved
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
-from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.grounding.finding import VOUCHED_FOR
 from scriptgraph.grounding.narration import Aligned, embed_steps, embed_videos, ground_task
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import Captions
-from scriptgraph.workspace.tables import Retrieved, by_task, read_table, write_table
+from scriptgraph.workspace.grounded import held_out_videos, knowledge_file, read_libraries
+from scriptgraph.workspace.tables import by_task, read_table, write_table
 
 _IN_FLIGHT = 16  # tasks whose vectors are in memory at once
-_ALIGNED = TypeAdapter(Aligned)
+_VIDEOS = TypeAdapter(tuple[Grounding, ...])
+
+
+def _align(
+    params: Params, retrieved: dict[str, list[Retrieved]], encoder: Encoder, executor: Executor, cache: Cache
+) -> dict[str, str]:
+    """Bring each task's alignment into the cache, and give its key there."""
+    captions, held_out, code = Captions([layout.VIDEOS, layout.ARRIVALS]), held_out_videos(), digest_code(__name__)
+    running: deque[tuple[str, Future[Aligned]]] = deque()
+    keys, fresh = {}, 0
+
+    def collect(leave: int) -> None:
+        while running and (len(running) > leave or running[0][1].done()):
+            key, future = running.popleft()
+            aligned = future.result()
+            knowledge = aligned.knowledge.to_bytes() if aligned.knowledge else b""
+            cache.put({key: _VIDEOS.dump_json(aligned.videos), f"{key} knowledge": knowledge})
+
+    for library in progress([entry.library for entry in read_libraries()], "tasks"):
+        rows = {row.video_id: row for row in retrieved.get(library.task, ()) if not row.dropped}
+        if not (rows and library.steps):
+            continue
+        unseen = sorted(rows.keys() & held_out)
+        keys[library.task] = key = digest(
+            code, encoder.identity, params.encoder.int8, params.narration, library, list(rows.values()), unseen
+        )
+        if len(cache.get([key, f"{key} knowledge"])) < 2:
+            speech = embed_videos(
+                sorted(captions.load(rows), key=lambda video: video.video_id), encoder, params.narration
+            )
+            pinned = {video for video, row in rows.items() if row.found_by in VOUCHED_FOR}
+            work = executor.submit(
+                ground_task, embed_steps(library, encoder), speech, params.narration, pinned, set(unseen)
+            )
+            running.append((key, work))
+            fresh += 1
+            collect(_IN_FLIGHT)
+    collect(0)
+    log.info("Aligned %d of %d tasks anew, and embedded %d new texts", fresh, len(keys), encoder.embedded)
+    return keys
 
 
 def run(params: Params) -> None:
-    libraries = list(read_table(layout.LABELLED_GROUNDING / "libraries.parquet", Library))
-    retrieved = by_task(read_table(layout.RETRIEVED, Retrieved))
-    captions, cache, code = (
-        Captions([layout.VIDEOS, layout.ARRIVALS]),
-        Cache(layout.CACHE),
-        digest_code("grounding", "embedding"),
-    )
-    aligned: dict[str, Aligned] = {}
-    running: deque[tuple[str, str, Future[Aligned]]] = deque()
-    fresh = 0
-
-    def collect(leave: int) -> None:
-        while running and (len(running) > leave or running[0][2].done()):
-            task, key, future = running.popleft()
-            aligned[task] = future.result()
-            cache.put({key: _ALIGNED.dump_json(aligned[task])})
-
+    retrieved, cache = by_task(read_table(layout.RETRIEVED, Retrieved)), Cache(layout.CACHE)
     with open_executor(params.cluster.scheduler) as executor:
         encoder = Encoder(params.encoder, cache, executor)
-        for library in progress(libraries, "tasks"):
-            rows = {row.video_id: row for row in retrieved.get(library.task, ()) if not row.dropped}
-            if not (rows and library.steps):
-                continue
-            key = digest(
-                code,
-                encoder.revision,
-                params.encoder.int8,
-                params.narration,
-                params.split,
-                library,
-                list(rows.values()),
-            )
-            if known := cache.get([key]):
-                aligned[library.task] = _ALIGNED.validate_json(known[key])
-                continue
-            videos = [replace(video, title=rows[video.video_id].title) for video in captions.load(rows)]
-            heard = embed_videos(sorted(videos, key=lambda video: video.video_id), encoder, params.narration)
-            pinned = {video for video, row in rows.items() if row.found_by == "overrides"}
-            held_out = {video for video in rows if is_held_out(video, params.split.train_share)}
-            work = executor.submit(
-                ground_task, library, embed_steps(library, encoder), heard, params.narration, pinned, held_out
-            )
-            running.append((library.task, key, work))
-            fresh += 1
-            collect(_IN_FLIGHT)
-        collect(0)
+        keys = _align(params, retrieved, encoder, executor, cache)
 
-    groundings = [video for library in libraries if library.task in aligned for video in aligned[library.task].videos]
-    groundings += [
-        Grounding(task, row.video_id, (), title=row.title, dropped=row.dropped or "the task has no steps")
-        for task, rows in retrieved.items()
-        for row in rows
-        if row.dropped or task not in aligned
-    ]
+    groundings = []
     with replacing(layout.NARRATED_GROUNDING) as folder:
+        (folder / "knowledge").mkdir(parents=True)
+        for task, rows in retrieved.items():
+            aligned = {}
+            if key := keys.get(task):
+                stored = cache.get([key, f"{key} knowledge"])
+                aligned = {video.video_id: video for video in _VIDEOS.validate_json(stored[key])}
+                if knowledge := stored[f"{key} knowledge"]:
+                    (folder / knowledge_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(knowledge)
+            for row in rows:
+                unaligned = Grounding(task, row.video_id, (), dropped=row.dropped or "the task has no steps")
+                groundings.append(replace(aligned.get(row.video_id, unaligned), title=row.title))
         write_json(folder / "encoder.json", {"model": params.encoder.model, "revision": encoder.revision})
-        kept = (
-            library.keep(aligned[library.task].kept) if library.task in aligned else library for library in libraries
-        )
-        write_table(folder / "libraries.parquet", Library, kept)
         write_table(folder / "groundings.parquet", Grounding, groundings)
-    log.info("Aligned %d of %d tasks anew, and embedded %d new texts", fresh, len(aligned), encoder.embedded)

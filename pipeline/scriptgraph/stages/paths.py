@@ -1,64 +1,75 @@
-"""Joins labelled and narrated videos, drops the steps that none shows, and splits the paths."""
+"""Joins labelled and narrated videos, applies the user's corrections, and writes the paths that models learn from."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import digest, replacing, write_json
 from scriptgraph.core.progress import log
-from scriptgraph.core.records import Grounding, Library
-from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.core.records import Grounding, Library, Retrieved
+from scriptgraph.evaluation.narration import narration_scores
+from scriptgraph.library.corrections import resolve
+from scriptgraph.library.pruning import dropped_steps
+from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import path_set, write_path_sets
-from scriptgraph.workspace.tables import Retrieved, by_task, read_table, write_table
+from scriptgraph.workspace.grounded import (
+    GroundedTask,
+    held_out_videos,
+    keep_mentions,
+    path_set,
+    read_libraries,
+    write_path_sets,
+)
+from scriptgraph.workspace.tables import Review, by_task, read_table, write_table
+
+_PARTS: dict[str, Callable[[GroundedTask], list[Grounding]]] = {
+    "train.labelled": lambda task: [video for video in task.videos if video.labelled and not video.held_out],
+    "train.narrated": lambda task: [video for video in task.videos if not video.labelled and not video.held_out],
+    "test": lambda task: [video for video in task.videos if video.held_out],
+    "all.labelled": lambda task: [video for video in task.published if video.labelled],
+    "all.narrated": lambda task: [video for video in task.published if not video.labelled],
+}
 
 
-def _without_unused(library: Library, videos: list[Grounding]) -> tuple[Library, list[Grounding]]:
-    if library.fixed:
-        return library, videos
-    new = {old: step for step, old in enumerate(sorted({step for video in videos for step in video.path}))}
-    renumbered = [
-        replace(video, mentions=tuple(replace(found, step=new[found.step]) for found in video.mentions))
-        for video in videos
-    ]
-    return library.keep(new), renumbered
+def _corrected(library: Library, videos: list[Grounding], override: Override, params: Params) -> GroundedTask:
+    corrections = resolve(override, library, videos)
+    for remark in corrections.unmatched:
+        log.warning("%s: %s", library.task, remark)
+
+    def without_rejected(video: Grounding) -> Grounding:
+        return keep_mentions(video, lambda mention: (video.video_id, mention.step) not in corrections.rejected)
+
+    videos = list(map(without_rejected, videos))
+    dropped = dropped_steps(library, videos, params.narration, corrections.named)
+    return GroundedTask(library, videos, Review(library.task, dropped, tuple(corrections.unmatched)))
 
 
 def run(params: Params) -> None:
     labelled = by_task(read_table(layout.LABELLED_GROUNDING / "groundings.parquet", Grounding))
     narrated = by_task(read_table(layout.NARRATED_GROUNDING / "groundings.parquet", Grounding))
-    tasks = []
-    for library in read_table(layout.NARRATED_GROUNDING / "libraries.parquet", Library):
-        seen = {video.video_id for video in labelled.get(library.task, ())}
-        heard = [
-            replace(video, mentions=(), dropped="its labels are used instead") if video.video_id in seen else video
-            for video in narrated.get(library.task, ())
-        ]
-        tasks.append(_without_unused(library, labelled.get(library.task, []) + heard))
+    overrides, held_out = read_overrides(layout.OVERRIDES), held_out_videos()
+    tasks, with_both = [], []
+    for library in (entry.library for entry in read_libraries()):
+        videos = {video.video_id: video for video in labelled.get(library.task, ())}
+        for heard in narrated.get(library.task, ()):
+            if seen := videos.get(heard.video_id):
+                with_both += [(heard, seen)] if seen.path else []
+            videos[heard.video_id] = replace(seen, title=heard.title) if seen else heard
+        sided = [replace(video, held_out=video_id in held_out) for video_id, video in videos.items()]
+        tasks.append(_corrected(library, sided, overrides.of(library.task), params))
 
     captions = {row.video_id: row.digest for row in read_table(layout.RETRIEVED, Retrieved)}
-    grounded = [video for _, videos in tasks for video in videos if video.mentions]
+    grounded = [video for task in tasks for video in task.videos if video.path]
     with replacing(layout.GROUNDED) as folder:
-        write_table(folder / "libraries.parquet", Library, (library for library, _ in tasks))
-        write_table(folder / "groundings.parquet", Grounding, (video for _, videos in tasks for video in videos))
+        write_table(folder / "groundings.parquet", Grounding, (video for task in tasks for video in task.videos))
+        write_table(folder / "reviews.parquet", Review, (task.review for task in tasks))
+        write_json(folder / "narration_scores.json", narration_scores(with_both))
         contents = {
             f"{video.task}/{video.video_id}": digest(video.path) if video.labelled else captions[video.video_id]
             for video in grounded
         }
         write_json(folder / "videos.json", {"format": 1, "videos": contents})
-
-    parts = {"train.labelled": (False, {True}), "train.narrated": (False, {False}), "test": (True, {True, False})}
     with replacing(layout.PATHS) as folder:
-        for name, (held_out, kinds) in parts.items():
-            sets = (
-                path_set(
-                    library,
-                    [
-                        v
-                        for v in videos
-                        if v.labelled in kinds and is_held_out(v.video_id, params.split.train_share) == held_out
-                    ],
-                )
-                for library, videos in tasks
-            )
-            write_path_sets(folder / f"{name}.jsonl", sets)
+        for name, chosen in _PARTS.items():
+            write_path_sets(folder / f"{name}.jsonl", (path_set(task.library, chosen(task)) for task in tasks))
     log.info("%d paths over %d tasks", len(grounded), len({video.task for video in grounded}))

@@ -1,8 +1,8 @@
 from scriptgraph.core.config import Params
 from scriptgraph.models.fitting import pretrain
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import training_paths
+from scriptgraph.workspace.grounded import read_path_sets
 
 
 def run(params: Params) -> None:
-    pretrain(training_paths("narrated"), params.train, layout.PRETRAINED, layout.CHECKPOINTS)
+    pretrain(read_path_sets("train", "narrated"), params.train, layout.PRETRAINED, layout.CHECKPOINTS)

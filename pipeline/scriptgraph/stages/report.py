@@ -8,26 +8,33 @@ from typing import Any
 
 import numpy as np
 
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
-from scriptgraph.core.files import digest, digest_code, replacing, write_json, write_text
+from scriptgraph.core.files import digest, replacing, to_json, write_json, write_text
 from scriptgraph.core.progress import log, progress
 from scriptgraph.core.records import Grounding
-from scriptgraph.embedding.cache import Cache
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import Scores, mean_scores
-from scriptgraph.evaluation.split import is_held_out
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.exports import write_graphs
 from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.library.corrections import resolve
 from scriptgraph.report.page import Entry, page, task_details
 from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import path_set, read_grounded
-from scriptgraph.workspace.tables import Adjacency, TaskLibrary, read_table
+from scriptgraph.workspace.grounded import GroundedTask, path_set, read_grounded
+from scriptgraph.workspace.tables import Adjacency, read_table
+
+_SELF_CONSISTENCY = (
+    "On narrated paths, prediction and graph_quality measure only self-consistency, since the aligner made those "
+    "paths. Accuracy is in prediction.labelled and narration_against_labels."
+)
 
 
 def _coverage(videos: list[Grounding]) -> dict[str, Any]:
-    lengths = [len(video.path) for video in videos if video.mentions]
+    lengths = [len(video.path) for video in videos if video.path]
     return {
         "videos": len(videos),
         "grounded": len(lengths),
@@ -40,6 +47,7 @@ def _sizes(graphs: list[GraphFile]) -> Scores:
     return mean_scores(
         [
             {"steps": len(graph.drawn), "edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
+            | {"unconfirmed": sum(step.status == "unconfirmed" and not step.dropped for step in graph.steps)}
             | {
                 kind: len(getattr(graph, kind))
                 for kind in ("optional", "interchangeable", "alternatives", "repeatable")
@@ -56,30 +64,38 @@ def _why_no_graph(problem: str, has_steps: bool, videos: list[Grounding]) -> str
     return f"no video could be grounded: {reasons}" if videos else "no videos. Add some, or pin them in overrides.yaml"
 
 
+def _graph(task: GroundedTask, weights: np.ndarray, override: Override, params: Params) -> str:
+    library, videos = task.library, task.published
+    corrections = resolve(override, library, videos)
+    return to_json(
+        build_graph(path_set(library, videos), weights, params, library, videos, task.review.dropped, corrections)
+    )
+
+
 def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
-    problems = {entry.library.task: entry.problem for entry in read_table(layout.LIBRARIES, TaskLibrary)}
-    cache, code = Cache(layout.CACHE), digest_code("graphs", "report")
+    cache, code, overrides = Cache(layout.CACHE), digest_code(__name__), read_overrides(layout.OVERRIDES)
     graphs, entries, qualities, everything = [], [], [], []
-    for library, videos in progress(list(read_grounded()), "graphs"):
+    for task in progress(list(read_grounded()), "graphs"):
+        library, videos, override = task.library, task.published, overrides.of(task.library.task)
         everything += videos
         graph, weights, problem = None, np.zeros((1, 1)), ""
-        if row := matrices.get(library.task):
+        row = matrices.get(library.task)
+        key = digest(code, task, row, override, params.decode, params.relations)
+        if row:
             weights = np.array(row.weights)
-            graphs.append(graph := build_graph(path_set(library, videos), weights, params, library, videos))
+            graph = GraphFile.model_validate_json(
+                cache.remember(f"{key} graph", partial(_graph, task, weights, override, params))
+            )
+            graphs.append(graph)
             training, test = (
-                path_set(
-                    library,
-                    (video for video in videos if is_held_out(video.video_id, params.split.train_share) == side),
-                )
-                for side in (False, True)
+                path_set(library, (v for v in task.videos if v.held_out == side)) for side in (False, True)
             )
             if training.paths and test.paths:
                 qualities.append(graph_quality(np.array(row.scored_weights), training, test.paths, params.decode))
         else:
-            problem = _why_no_graph(problems[library.task], bool(library.steps), videos)
+            problem = _why_no_graph(task.problem, bool(library.steps), videos)
             log.warning("No graph for %s: %s", library.task, problem)
-        key = digest(code, graph, weights.tolist(), videos, params.decode)
         details = cache.remember(key, partial(task_details, graph, weights, videos, params.decode))
         entries.append(Entry(library.task, graph.videos if graph else 0, problem, details))
 
@@ -89,11 +105,13 @@ def run(params: Params) -> None:
     write_text(layout.PAGE, page(entries))
     metrics = {
         "format": 1,
+        "note": _SELF_CONSISTENCY,
         "prediction": read_json(layout.EVALUATION / "scores.json"),
         "grounding": {
             name: _coverage([v for v in everything if v.labelled == kind])
             for name, kind in (("labelled", True), ("narrated", False))
         },
+        "narration_against_labels": read_json(layout.GROUNDED / "narration_scores.json"),
         "graphs": {"tasks": len(entries), "with_graph": len(graphs), **_sizes(graphs)},
         "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
     }

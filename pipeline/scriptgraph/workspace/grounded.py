@@ -1,35 +1,75 @@
 """Reading and writing what grounding hands to the later stages."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scriptgraph.core.files import to_json, write_text
-from scriptgraph.core.records import Grounding, Library, PathSet
+from scriptgraph.core.files import digest, to_json, write_text
+from scriptgraph.core.records import Grounding, Library, Mention, PathSet, Segment
+from scriptgraph.core.wording import task_key
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.text import Skipped
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.tables import by_task, read_table
+from scriptgraph.workspace.tables import Review, Side, TaskLibrary, by_task, read_table
+
+
+@dataclass(frozen=True, slots=True)
+class GroundedTask:
+    library: Library
+    videos: list[Grounding]
+    review: Review
+    problem: str = ""
+
+    @property
+    def published(self) -> list[Grounding]:
+        """The videos without their mentions of dropped steps. Which those are depends on held-out videos too."""
+        return [keep_mentions(video, lambda mention: not self.review.dropped[mention.step]) for video in self.videos]
+
+
+def keep_mentions(video: Grounding, wanted: Callable[[Mention], bool]) -> Grounding:
+    kept = replace(video, mentions=tuple(filter(wanted, video.mentions)))
+    return kept if kept.path or kept.dropped else replace(kept, dropped="no step heard")
 
 
 def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
-    """A library's steps are in the order of its articles or labels, which makes that order its linear script."""
-    paths = tuple(video.path for video in videos if video.mentions)
-    return PathSet(library.task, library.texts, paths, (tuple(range(len(library.steps))),), library.conflicts)
+    paths = tuple(path for video in videos if (path := video.path))
+    return PathSet(library.task, library.texts, paths, (library.order,), library.conflicts)
 
 
 def write_path_sets(path: Path, tasks: Iterable[PathSet]) -> None:
     write_text(path, "".join(to_json(task) + "\n" for task in tasks if task.paths) or "\n")  # DVC warns of empty files
 
 
-def training_paths(kind: str) -> list[PathSet]:
-    return read_pathsets(layout.PATHS / f"train.{kind}.jsonl", Skipped())
+def read_path_sets(part: str, kind: str) -> list[PathSet]:
+    return read_pathsets(layout.PATHS / f"{part}.{kind}.jsonl", Skipped())
 
 
-def read_grounded() -> Iterator[tuple[Library, list[Grounding]]]:
-    videos = by_task(read_table(layout.GROUNDED / "groundings.parquet", Grounding))
-    for library in read_table(layout.GROUNDED / "libraries.parquet", Library):
-        yield library, videos.get(library.task, [])
+def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
+    return list(read_table(root / layout.LIBRARIES, TaskLibrary))
+
+
+def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:
+    videos = by_task(read_table(root / layout.GROUNDED / "groundings.parquet", Grounding))
+    for entry, review in zip(read_libraries(root), read_table(root / layout.GROUNDED / "reviews.parquet", Review)):
+        yield GroundedTask(entry.library, videos.get(entry.library.task, []), review, entry.problem)
+
+
+def read_segments() -> dict[str, list[Segment]]:
+    """By the key of their task."""
+    segments = defaultdict(list)
+    for segment in read_table(layout.LABELLED / "segments.parquet", Segment):
+        segments[task_key(segment.task)].append(segment)
+    return segments
+
+
+def held_out_videos() -> set[str]:
+    return {side.video_id for side in read_table(layout.SPLIT, Side) if side.held_out}
+
+
+def knowledge_file(task: str) -> Path:
+    return layout.NARRATED_GROUNDING / "knowledge" / f"{digest(task)}.safetensors"
 
 
 def unpublished_paths() -> tuple[list[str], float]:

@@ -1,10 +1,11 @@
-"""The Parquet tables between stages, and their schemas."""
+"""The Parquet tables between stages. A field that an earlier format lacks takes its default."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,7 +13,8 @@ from pydantic import TypeAdapter
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import replacing
-from scriptgraph.core.records import Article, Grounding, Library, Segment, Task, Title
+from scriptgraph.core.formats import VERSIONS, check_version
+from scriptgraph.core.records import LabelUse, Library
 
 T = TypeVar("T")
 _ROWS_A_GROUP = 2_000
@@ -24,17 +26,24 @@ class TaskLibrary:
 
     library: Library
     problem: str = ""
+    labels: tuple[LabelUse, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Retrieved:
-    task: str
+class Side:
+    """A video's side of the split."""
+
     video_id: str
-    title: str
-    found_by: str
-    similarity: float
-    digest: str  # of its captions
-    dropped: str = ""
+    held_out: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """What the videos imply for a task's steps, and what its user should look at."""
+
+    task: str
+    dropped: tuple[str, ...]  # for each step, why it is left out of the graph; empty if it is not
+    remarks: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,49 +55,25 @@ class Adjacency:
     scored_weights: list[list[float]]
 
 
-_TEXT, _NUMBER, _ID, _FLAG = pa.string(), pa.float64(), pa.int32(), pa.bool_()
-_TEXTS, _ID_LISTS, _MATRIX = pa.list_(_TEXT), pa.list_(pa.list_(_ID)), pa.list_(pa.list_(_NUMBER))
-_STEP = pa.struct({"text": _TEXT, "article": _TEXT, "place": _ID, "wordings": _TEXTS})
-_LIBRARY = {
-    "task": _TEXT,
-    "steps": pa.list_(_STEP),
-    "methods": _ID_LISTS,
-    "conflicts": _ID_LISTS,
-    "notes": _TEXTS,
-    "fixed": _FLAG,
-}
-_MENTION = pa.struct({"step": _ID, "start": _NUMBER, "end": _NUMBER, "score": _NUMBER, "text": _TEXT})
-SCHEMAS: dict[type, dict[str, pa.DataType]] = {
-    Article: {"title": _TEXT, "part": _TEXT, "steps": _TEXTS},
-    Title: {"video_id": _TEXT, "text": _TEXT, "listed": _FLAG},
-    Segment: {"task": _TEXT, "video_id": _TEXT, "start": _NUMBER, "end": _NUMBER, "label": _TEXT},
-    Task: {"name": _TEXT, "article": _TEXT, "labels": _TEXTS},
-    Library: _LIBRARY,
-    TaskLibrary: {"library": pa.struct(_LIBRARY), "problem": _TEXT},
-    Retrieved: {
-        "task": _TEXT,
-        "video_id": _TEXT,
-        "title": _TEXT,
-        "found_by": _TEXT,
-        "similarity": _NUMBER,
-        "digest": _TEXT,
-        "dropped": _TEXT,
-    },
-    Grounding: {
-        "task": _TEXT,
-        "video_id": _TEXT,
-        "mentions": pa.list_(_MENTION),
-        "labelled": _FLAG,
-        "title": _TEXT,
-        "dropped": _TEXT,
-    },
-    Adjacency: {"task": _TEXT, "weights": _MATRIX, "scored_weights": _MATRIX},
-}
+_ARROW = {str: pa.string(), float: pa.float64(), int: pa.int32(), bool: pa.bool_()}
+
+
+def _arrow_type(kind: Any) -> pa.DataType:
+    if is_dataclass(kind):
+        return pa.struct(_columns(kind))
+    if get_origin(kind) in (tuple, list):
+        return pa.list_(_arrow_type(get_args(kind)[0]))
+    return _arrow_type(get_args(kind)[0]) if get_origin(kind) is UnionType else _ARROW[kind]
+
+
+def _columns(record: Any) -> dict[str, pa.DataType]:
+    """A table has a column for each field of its record."""
+    return {field.name: _arrow_type(field.type) for field in fields(record)}
 
 
 def write_rows(path: Path, columns: dict[str, pa.DataType], rows: Iterable[dict[str, Any]]) -> int:
     """Write in flat memory, and count the rows."""
-    schema, remaining, count = pa.schema(columns, {"scriptgraph.format": "1"}), iter(rows), 0
+    schema, remaining, count = pa.schema(columns, {"scriptgraph.format": str(VERSIONS["table"])}), iter(rows), 0
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
         while group := list(islice(remaining, _ROWS_A_GROUP)):
             writer.write_table(pa.Table.from_pylist(group, schema))
@@ -97,7 +82,7 @@ def write_rows(path: Path, columns: dict[str, pa.DataType], rows: Iterable[dict[
 
 
 def write_table(path: Path, kind: type[T], records: Iterable[T]) -> int:
-    return write_rows(path, SCHEMAS[kind], (asdict(record) for record in records))  # type: ignore[call-overload]
+    return write_rows(path, _columns(kind), (asdict(record) for record in records))  # type: ignore[call-overload]
 
 
 def open_table(path: Path) -> pq.ParquetFile:
@@ -105,8 +90,8 @@ def open_table(path: Path) -> pq.ParquetFile:
         table = pq.ParquetFile(path)
     except (OSError, pa.ArrowInvalid):
         raise ScriptgraphError(f"{path} is missing or damaged. Run `dvc repro` to make it again.") from None
-    if (table.schema_arrow.metadata or {}).get(b"scriptgraph.format") != b"1":
-        raise ScriptgraphError(f"{path} is not in a format that this scriptgraph knows. Upgrade it.")
+    version = (table.schema_arrow.metadata or {}).get(b"scriptgraph.format", b"")
+    check_version(int(version) if version.isdigit() else None, path, "table")
     return table
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from rapidfuzz import process
 
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Task
+from scriptgraph.core.records import MAX_TASK_NAME, Task
 from scriptgraph.core.wording import bare_title, task_key
 from scriptgraph.sources.overrides import Overrides
 from scriptgraph.sources.text import read_lines
 
 MAX_TASKS = 50_000
-_MAX_NAME = 300
 _FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
 
 
@@ -21,8 +20,10 @@ def gather_tasks(listed: Path, labelled: Iterable[Task], overrides: Overrides, t
     """Those in tasks.txt, those of labelled videos, and those given steps in overrides. One name is one task."""
     tasks: dict[str, Task] = {}
     for name in read_lines(listed):
-        if len(name) > _MAX_NAME:
-            raise ScriptgraphError(f"{listed}: {name[:40]!r}… is over {_MAX_NAME} characters. Write one task a line.")
+        if len(name) > MAX_TASK_NAME:
+            raise ScriptgraphError(
+                f"{listed}: {name[:40]!r}… is over {MAX_TASK_NAME} characters. Write one task a line."
+            )
         tasks.setdefault(task_key(name), Task(name))
     for task in labelled:
         tasks[task_key(task.name)] = replace(task, name=tasks.get(task_key(task.name), task).name)

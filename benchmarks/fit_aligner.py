@@ -1,0 +1,167 @@
+"""Fit the aligner's weights on all labelled narration, and write them into the package. Its CARD.md names the data.
+
+Each head is fitted on the features that the heads before it give.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from benchmarks.narrated import Case, all_crosstask_cases, embedded, json_lines, recipe_cases, shuffled
+from benchmarks.regression import Examples, logistic
+from scriptgraph.alignment import kinds
+from scriptgraph.alignment.arrays import bag
+from scriptgraph.alignment.evidence import Evidence, heard_features
+from scriptgraph.alignment.learning import Learner
+from scriptgraph.alignment.locating import Located, done_features, moment_features, peaks
+from scriptgraph.alignment.tally import Tally
+from scriptgraph.alignment.topic import survey
+from scriptgraph.alignment.weights import FILE, Head, Weights
+from scriptgraph.core.files import write_json
+
+_TOLERANCE = 5  # seconds between a word and its deed
+_SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
+_KINDS_OF_VIDEO = 6  # a word is used only if videos of so many categories say it, so that it belongs to no task
+_FLOOR = 0.1  # keeps steps that nobody speaks of from ruling the search
+_WHERE_AT_FIRST = {"words_alone": 1, "words_among_many": 0.7, "sequence_alone": 1, "sequence_among_many": 0.7}
+_WHERE_AT_FIRST |= {"others_meaning": 0.3, "others_wording": 0.5, "others_just_said": 0.3, "others_place": 0.5}
+_WHERE_AT_FIRST |= {"gaps": 4, "free_of_other_steps": 2}
+Task = tuple[Case, list[Evidence]]
+
+
+def fit_kinds() -> dict[str, Head]:
+    sentences = [
+        (video["category"], cue[2], cue[3]) for video in json_lines("sentence_kinds.jsonl") for cue in video["cues"]
+    ]
+    said = [kinds.terms(text) for _, text, _ in sentences]
+    categories = Counter(term for _, term in {(row[0], term) for row, terms in zip(sentences, said) for term in terms})
+    vocabulary = sorted(term for term, count in categories.items() if count >= _KINDS_OF_VIDEO)
+    rows = bag(said, {term: column for column, term in enumerate(vocabulary)})
+    labels = {
+        "instruction": [any("instruction" in kind for kind in found) for _, _, found in sentences],
+        "social": [bool(_SOCIAL & set(found)) for _, _, found in sentences],
+    }
+    heads = {name: logistic(rows, np.array(true), 3.0) for name, true in labels.items()}
+    return {
+        name: {term: round(weight, 2) for term, weight in zip(vocabulary, head) if abs(weight) >= 0.1}
+        for name, head in heads.items()
+    }
+
+
+def _listened(case: Case, weights: Weights) -> list[Evidence]:
+    steps, videos = embedded(case)
+    if not (videos := [video for video in videos if video.passages]):
+        return []
+    topic = survey(steps.library, steps.vectors, steps.scale, videos)
+    return [Evidence(video, topic, weights) for video in videos]
+
+
+def _variety(cases: Sequence[Case]) -> Iterator[Case]:
+    """Each case in the ways that users may bring it: with many videos or few, and with a right list or a poor one."""
+    recipes = [case for case in cases if case.kind == "recipe"]
+    for number, case in enumerate(recipes):
+        random = Random(number)
+        foreign = [step for other in recipes if other.task != case.task for step in other.steps]
+        yield case if number % 2 else shuffled(case, random.sample(foreign, random.randrange(4)))
+        # The dish's other videos have lists of their own, so here they are heard but not scored.
+        dish = tuple(other.videos[0] for other in recipes if other.task == case.task and other is not case)
+        if len(dish) > 1:
+            among = replace(case, kind="dish", videos=case.videos + dish)
+            yield shuffled(among, random.sample(foreign, random.randrange(4))) if number % 2 else among
+    for case in cases:
+        if case.kind != "recipe":
+            videos = Random(case.kind).sample(case.videos, len(case.videos))
+            for size, count in ((50, 50), (12, 24), (4, 12), (1, 8)):
+                yield from replace(case, videos=tuple(videos[:count])).in_groups(size)
+                videos = videos[count:] + videos[:count]
+
+
+def _truth(case: Case, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Whether each step is under way at each passage [N, K], is done at all [K], and was labelled [K]."""
+    size = len(case.steps)
+    under_way, done = np.zeros((len(evidence.time), size), dtype=bool), np.zeros(size, dtype=bool)
+    for step, start, end in case.truth[evidence.speech.video_id]:
+        under_way[:, step] |= (start - _TOLERANCE <= evidence.time) & (evidence.time <= end + _TOLERANCE)
+        done[step] = True
+    return under_way, done, np.array([step not in case.unlabelled for step in range(size)])
+
+
+def _fit_words(cases: Sequence[Case], weights: Weights) -> dict[str, Head]:
+    words, heard = Examples(), Examples()
+    for case in cases:
+        for evidence in _listened(case, weights):
+            (under_way, _, labelled), stated = _truth(case, evidence), evidence.stated()
+            words.add(stated, under_way, np.broadcast_to(under_way.any(axis=0), under_way.shape))
+            # The question arises only for passages that sound like the step, and for those that chance picks.
+            likest = stated["likeness"] >= np.sort(stated["likeness"], axis=0)[-2:][0]
+            by_chance = np.random.default_rng(0).random(likest.shape) < 1 / len(likest)
+            heard.add(heard_features(stated), under_way, (likest | by_chance) & labelled & evidence.spoken)
+    return {"words": words.fit_choice(), "heard": heard.fit_logistic()}
+
+
+def _fit_done(tasks: Sequence[Task], weights: Weights) -> Head:
+    examples = Examples()
+    for case, evidence, located, others in _aligned(tasks, weights):
+        examples.add(done_features(evidence, others, located.log_evidence), *_truth(case, evidence)[1:])
+    return examples.fit_logistic(either_sign=("bias", "many_videos"))
+
+
+def _aligned(tasks: Sequence[Task], weights: Weights) -> Iterator[tuple[Case, Evidence, Located, Tally]]:
+    for case, videos in tasks:
+        learner = Learner(videos[0].topic, videos, weights)
+        learner.fit()
+        yield from ((case, *found) for found in learner.e_step() if found[0].speech.video_id in case.truth)
+
+
+def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
+    """These weights feed back through EM, where a regression on one round misleads. So they are searched one by one,
+    for the greatest mean log chance of a passage at which the step is under way."""
+
+    def merit(head: Head) -> float:
+        chances = []
+        for case, evidence, located, _ in _aligned(tasks, weights.model_copy(update={"where": head})):
+            under_way = _truth(case, evidence)[0]
+            chances += list((located.where * under_way).sum(axis=0)[under_way.any(axis=0)])
+        return float(np.log(np.array(chances) + _FLOOR).mean())
+
+    head = dict(weights.where)
+    best = merit(head)
+    for name in head:
+        for factor in (1.5, 1 / 1.5):
+            improved = False
+            while (tried := merit(changed := head | {name: round(head[name] * factor, 3)})) > best + 1e-3:
+                head, best, improved = changed, tried, True
+            if improved:
+                break
+    return head
+
+
+def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
+    examples = Examples()
+    for case, evidence, located, _ in _aligned(tasks, weights):
+        (under_way, _, labelled), near = _truth(case, evidence), peaks(evidence, located)
+        examples.add(moment_features(evidence, located), under_way, (near >= 0.8 * near.max(axis=0)) & labelled)
+    return examples.fit_logistic()
+
+
+def fit(cases: Sequence[Case]) -> Weights:
+    varied = list(_variety(cases))
+    weights = Weights(where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
+    weights = weights.model_copy(
+        update=_fit_words([case for case in varied if len(case.truth) >= len(case.videos)], weights)
+    )
+    tasks = [(case, videos) for case in varied if (videos := _listened(case, weights))]
+    weights.done = _fit_done(tasks, weights)
+    weights.where = _search_where(
+        [task for task in tasks if task[0].kind in ("true", "hard") or len(task[1]) == 1], weights
+    )
+    weights.done = _fit_done(tasks, weights)
+    weights.moment = _fit_moment(tasks, weights)
+    return weights
+
+
+if __name__ == "__main__":
+    write_json(FILE, fit([*all_crosstask_cases(), *recipe_cases()]))

@@ -1,0 +1,41 @@
+"""What a task has learned from its videos. With it, one more video is aligned alone."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from pydantic import BaseModel
+from safetensors.numpy import load, save
+
+from scriptgraph.alignment.scale import Scale
+from scriptgraph.alignment.tally import Tally
+from scriptgraph.alignment.topic import Topic
+from scriptgraph.core.records import Library
+
+_TOPIC_ARRAYS = ("steps", "centre", "whiten", "rarity", "spread")
+
+
+class _Described(BaseModel):
+    library: Library
+    scale: Scale
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    topic: Topic
+    tally: Tally
+    lean: np.ndarray  # [K, K]: the list's order, as far as the videos bear it out
+
+    def to_bytes(self) -> bytes:
+        described = _Described(library=self.topic.library, scale=self.topic.scale, words=self.topic.words)
+        arrays = {name: getattr(self.topic, name) for name in _TOPIC_ARRAYS}
+        arrays |= {part.name: getattr(self.tally, part.name) for part in fields(Tally)}
+        arrays |= {"lean": self.lean, "described": np.frombuffer(described.model_dump_json().encode(), np.uint8)}
+        return save({name: np.array(array, order="C") for name, array in arrays.items()})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Knowledge":
+        arrays = load(data)
+        described = _Described.model_validate_json(arrays["described"].tobytes())
+        topic = Topic(**dict(described), **{name: arrays[name] for name in _TOPIC_ARRAYS})
+        return cls(topic, Tally(*(arrays[part.name] for part in fields(Tally))), arrays["lean"])

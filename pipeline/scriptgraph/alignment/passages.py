@@ -1,0 +1,63 @@
+"""A video's speech cut into passages. They do not overlap, so each word is embedded once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from scriptgraph.core.config import NarrationParams
+from scriptgraph.core.records import Cue
+
+_PAUSE_SECONDS = 2.0  # words further apart are not joined
+_SILENCE_SECONDS, _MOST_SILENCES = 5.0, 12  # a long pause is cut into so many stretches of about this length
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    """N passages in time order. One with no text is a silence, in which a step may still be done."""
+
+    video_id: str
+    passages: tuple[Cue, ...]
+    vectors: np.ndarray  # [N, D] in half precision: of unit length, and zero for a silence
+
+    @property
+    def time(self) -> np.ndarray:
+        return np.maximum.accumulate([(passage.start + passage.end) / 2 for passage in self.passages])
+
+
+def cut_evenly(cue: Cue, count: int) -> Iterator[Cue]:
+    words = cue.text.split()
+    for piece in range(count):
+        start, end = (round(cue.start + (cue.end - cue.start) * edge / count, 3) for edge in (piece, piece + 1))
+        yield Cue(start, end, " ".join(words[len(words) * piece // count : len(words) * (piece + 1) // count]))
+
+
+def stop_pattern(stop_words: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(rf"\b{re.escape(word)}\b" for word in stop_words) or "(?!)", re.IGNORECASE)
+
+
+def _without_overlaps(cues: Sequence[Cue]) -> list[Cue]:
+    """Rolling captions stay on screen while the next line is spoken."""
+    ended = [
+        replace(cue, end=later.start) if cue.start < later.start < cue.end else cue for cue, later in pairwise(cues)
+    ]
+    return [*ended, *cues[-1:]]
+
+
+def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
+    size, chatter = max(params.window_words, 1), stop_pattern(params.stop_words)
+    passages: list[Cue] = []
+    for cue in _without_overlaps(cues):
+        for piece in cut_evenly(cue, max(round(len(cue.text.split()) / size), 1)):
+            if chatter.search(piece.text):
+                continue
+            pause = piece.start - passages[-1].end if passages else 0
+            if passages and pause < _PAUSE_SECONDS and 2 * len(passages[-1].text.split()) <= size:
+                passages[-1] = Cue(passages[-1].start, piece.end, f"{passages[-1].text} {piece.text}")
+                continue
+            if silences := min(int(max(pause, 0) / _SILENCE_SECONDS), _MOST_SILENCES):
+                passages += cut_evenly(Cue(passages[-1].end, piece.start, ""), silences)
+            passages.append(piece)
+    return tuple(passages)

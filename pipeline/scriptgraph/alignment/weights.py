@@ -1,0 +1,33 @@
+"""The aligner's fitted weights. `python -m benchmarks.fit_aligner` writes them, and CARD.md names their data."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+FILE = Path(__file__).with_name("weights.json")
+Features = Mapping[str, np.ndarray]  # by name, arrays that broadcast to one shape
+Head = dict[str, float]  # by feature
+
+
+class Weights(BaseModel):
+    """Each head is linear in its features."""
+
+    words: Head = {}  # where a step is, by the video's words and the list's
+    heard: Head = {}  # whether a passage's words bear the step out
+    done: Head = {}  # whether the video does the step
+    where: Head = {}  # where it is, given the other steps and the other videos
+    moment: Head = {}  # whether the step is under way at a passage
+    instruction: Head = {}  # by word: whether a passage tells what to do
+    social: Head = {}  # by word: whether it greets, signs off or advertises
+
+
+@cache
+def shipped_weights() -> Weights:
+    return Weights.model_validate_json(FILE.read_bytes())
+
+
+def linear(head: Head, features: Features) -> np.ndarray:
+    return np.asarray(sum(head.get(name, 0.0) * values for name, values in features.items()))

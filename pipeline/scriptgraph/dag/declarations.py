@@ -1,0 +1,153 @@
+"""Every stage, with what it reads and writes. Its code is `run(params)` in the module of its name in `stages/`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scriptgraph.workspace import layout
+
+Paths = tuple[Path | str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str
+    desc: str
+    deps: Paths
+    params: tuple[str, ...] = ()
+    outs: Paths = ()  # versioned by DVC
+    texts: Paths = ()  # small outputs, versioned by git
+    kept: Paths = ()  # the same, but left in place for the stage to read on its next run
+    metrics: Paths = ()
+
+    @property
+    def outputs(self) -> Paths:
+        return (*self.outs, *self.texts, *self.kept, *self.metrics)
+
+
+# In an order in which they can run.
+STAGES = (
+    Stage("ingest_articles", "Articles to Parquet", deps=("${sources}/articles",), outs=(layout.ARTICLES,)),
+    Stage("ingest_labelled", "Labelled videos to Parquet", deps=("${sources}/labelled",), outs=(layout.LABELLED,)),
+    Stage(
+        "ingest_videos",
+        "Captions and titles to Parquet",
+        deps=("${sources}/captions", "${sources}/titles"),
+        outs=(layout.VIDEOS,),
+    ),
+    Stage(
+        "ingest_inbox",
+        "New videos to Parquet",
+        deps=(layout.INBOX,),
+        outs=(layout.ARRIVALS,),
+        texts=(layout.INBOX_REPORT,),
+    ),
+    Stage(
+        "tasks",
+        "Name the tasks",
+        deps=("${sources}/tasks.txt", layout.OVERRIDES, layout.ARTICLES, layout.LABELLED),
+        outs=(layout.TASKS,),
+    ),
+    Stage(
+        "library",
+        "Make each task's steps from its articles and labels, and give them their ids",
+        deps=(layout.OVERRIDES, layout.TASKS, layout.ARTICLES, layout.LABELLED),
+        params=("encoder", "library", "labels"),
+        outs=(layout.LIBRARIES,),
+        texts=(layout.REVIEW / "libraries.txt",),
+        kept=(layout.LABEL_IDS,),
+    ),
+    Stage(
+        "ground_labelled",
+        "Put the labelled videos on the steps",
+        deps=(layout.OVERRIDES, layout.LABELLED, layout.LIBRARIES),
+        outs=(layout.LABELLED_GROUNDING,),
+        texts=(layout.REVIEW / "labels.txt",),
+    ),
+    Stage(
+        "retrieve",
+        "Find each task's narrated videos",
+        deps=(layout.OVERRIDES, layout.TASKS, layout.LABELLED, layout.VIDEOS, layout.ARRIVALS),
+        params=("encoder.model", "encoder.revision", "retrieve"),
+        outs=(layout.RETRIEVED,),
+    ),
+    Stage(
+        "split",
+        "Hold some videos out of training",
+        deps=(layout.LABELLED_GROUNDING, layout.RETRIEVED),
+        params=("split",),
+        outs=(layout.SPLIT,),
+    ),
+    Stage(
+        "ground_narration",
+        "Embed the retrieved videos' speech, and align it with the steps",
+        deps=(layout.LIBRARIES, layout.RETRIEVED, layout.SPLIT, layout.VIDEOS, layout.ARRIVALS),
+        params=("encoder", "narration"),
+        outs=(layout.NARRATED_GROUNDING,),
+    ),
+    Stage(
+        "paths",
+        "Join all videos' paths",
+        deps=(
+            layout.OVERRIDES,
+            layout.LIBRARIES,
+            layout.RETRIEVED,
+            layout.SPLIT,
+            layout.LABELLED_GROUNDING,
+            layout.NARRATED_GROUNDING,
+        ),
+        params=("narration.min_support", "narration.max_steps"),
+        outs=(layout.GROUNDED, layout.PATHS),
+    ),
+    Stage(
+        "pretrain",
+        "Train on the narrated training paths",
+        deps=(layout.PATHS / "train.narrated.jsonl",),
+        params=("train",),
+        outs=(layout.PRETRAINED,),
+    ),
+    Stage(
+        "finetune",
+        "Train on the labelled training paths, for the model that is scored",
+        deps=(layout.PATHS / "train.labelled.jsonl", layout.PATHS / "train.narrated.jsonl", layout.PRETRAINED),
+        params=("train",),
+        outs=(layout.SCORED_MODEL,),
+        texts=(layout.LOSS,),
+    ),
+    Stage(
+        "refit",
+        "Fit on every path, for the model to use",
+        deps=(layout.PATHS, layout.PRETRAINED, layout.SCORED_MODEL),
+        params=("train", "refit"),
+        outs=(layout.MODEL,),
+    ),
+    Stage(
+        "decode",
+        "Decode paths into adjacency matrices",
+        deps=(layout.MODEL, layout.SCORED_MODEL),
+        params=("decode.method", "decode.samples", "decode.beams"),
+        outs=(layout.ADJACENCY,),
+    ),
+    Stage(
+        "evaluate",
+        "Predict the held-out paths",
+        deps=(layout.LIBRARIES, layout.GROUNDED, layout.SCORED_MODEL),
+        params=("predict",),
+        outs=(layout.EVALUATION,),
+    ),
+    Stage(
+        "report",
+        "Cut the graphs, find relations and plans, and write the metrics and the page",
+        deps=(layout.OVERRIDES, layout.LIBRARIES, layout.GROUNDED, layout.ADJACENCY, layout.EVALUATION),
+        params=("decode.edge_threshold", "decode.step_threshold", "relations"),
+        outs=(layout.PUBLISHED, layout.GRAPHS, layout.PAGE),
+        metrics=(layout.METRICS,),
+    ),
+)
+BY_NAME = {stage.name: stage for stage in STAGES}
+
+
+def makers(stage: Stage) -> list[Stage]:
+    """The stages whose output this one reads."""
+    return [
+        other for other in STAGES if any(Path(dep).is_relative_to(out) for dep in stage.deps for out in other.outputs)
+    ]

@@ -1,0 +1,38 @@
+"""A small file for each stage, which changes when its code or its defaults do. dvc.yaml depends on these."""
+
+from pathlib import Path
+from typing import Any
+
+from scriptgraph.core.code import digest_code
+from scriptgraph.core.config import defaults, read_yaml
+from scriptgraph.core.files import digest, write_text
+from scriptgraph.dag.declarations import STAGES, Stage
+from scriptgraph.workspace import layout
+
+
+def flat(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted key."""
+    found: dict[str, Any] = {}
+    for name, value in values.items():
+        found |= flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+    return found
+
+
+def read_by(stage: Stage, values: dict[str, Any]) -> dict[str, Any]:
+    """Those of the flat `values` that the stage declares."""
+    sections = tuple(f"{name}." for name in stage.params)
+    return {key: value for key, value in values.items() if f"{key}.".startswith(sections)}
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    if not path.is_file() or path.read_text(encoding="utf-8") != text:
+        write_text(path, text)
+
+
+def write_fingerprints() -> None:
+    """DVC watches the values that params.yaml has, so only the defaults for those that it lacks count here."""
+    given = flat(read_yaml(layout.PARAMS))
+    lacking = {key: value for key, value in flat(defaults()).items() if key not in given}
+    for stage in STAGES:
+        fingerprint = digest(digest_code(f"scriptgraph.stages.{stage.name}"), read_by(stage, lacking))
+        write_if_changed(layout.FINGERPRINTS / stage.name, fingerprint + "\n")

@@ -1,0 +1,80 @@
+"""Opening a workspace, and running one of its stages."""
+
+from importlib import import_module
+from pathlib import Path
+
+from scriptgraph.core.config import TEMPLATE, Params, load_params, read_yaml
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.files import PACKAGE, link
+from scriptgraph.core.formats import check_version
+from scriptgraph.core.progress import log
+from scriptgraph.dag import format1
+from scriptgraph.dag.declarations import BY_NAME, makers
+from scriptgraph.dag.fingerprints import write_fingerprints, write_if_changed
+from scriptgraph.dag.rendering import PLUMBING, ignore_outputs
+from scriptgraph.workspace import layout, turns
+
+OUTDATED = f"This workspace's {layout.DAG} is from an earlier release. `scriptgraph upgrade` makes it current."
+_ABOUT_THE_LINK = "A link to the installed package, so that stages rerun when their code changes.\n"
+
+
+def read_dag() -> tuple[int, set[str]]:
+    """The format of the workspace in the current folder, and the names of its stages."""
+    layout.require_workspace()
+    dag = read_yaml(layout.DAG)
+    entries = [entry for entry in dag.get("vars") or [] if isinstance(entry, dict)]
+    version = next((entry["format"] for entry in entries if "format" in entry), 1)
+    check_version(version, layout.DAG, "workspace")
+    return version, set(dag.get("stages") or ())
+
+
+def _link_code(version: int, params: Params) -> None:
+    """Let dvc.yaml depend on the installed package by a path that is the same on every machine."""
+    write_if_changed(layout.CODE / "README", _ABOUT_THE_LINK)
+    if version == 1:
+        format1.write_stand_ins(params)
+        link(layout.CODE / "scriptgraph", Path("..", format1.STAND_INS.name))
+    elif link(layout.CODE / "scriptgraph", PACKAGE) | link(layout.CODE / "defaults.yaml", TEMPLATE / "params.yaml"):
+        write_fingerprints()  # the run under way may be past that stage
+
+
+def _open(version: int, stages: set[str]) -> Params:
+    params = load_params(layout.PARAMS)
+    sources = layout.Sources(Path(params.sources))
+    for path in (layout.OVERRIDES, sources.tasks, *sources.folders.values()):
+        if not path.exists():
+            raise ScriptgraphError(
+                f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {layout.PARAMS}."
+            )
+    _link_code(version, params)
+    ignore_outputs(Path())
+    if BY_NAME.keys() - stages:
+        log.warning("%s", OUTDATED)
+    return params
+
+
+def open_workspace() -> Params:
+    """The params of the workspace in the current folder, once they and the files they name prove sound."""
+    return _open(*read_dag())
+
+
+def _with_missing_makers(name: str, present: set[str]) -> list[str]:
+    """A stage, after those that it needs and dvc.yaml does not have yet."""
+    missing = (maker.name for maker in makers(BY_NAME[name]) if maker.name not in present)
+    return list(dict.fromkeys([*(stage for maker in missing for stage in _with_missing_makers(maker, present)), name]))
+
+
+def run_stage(name: str) -> None:
+    if name not in (*BY_NAME, *PLUMBING):
+        raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
+    turns.end_with_parents()
+    version, present = read_dag()
+    with turns.turn("stage"):
+        params = _open(version, present)
+        if name == "fingerprint":
+            write_fingerprints()
+        elif name in BY_NAME:
+            for stage in format1.stands_for(name) if version == 1 else _with_missing_makers(name, present):
+                import_module(f"scriptgraph.stages.{stage}").run(params)
+        if version == 1:
+            format1.write_stand_ins(params)  # for the next stage, whose inputs have just changed

@@ -1,0 +1,77 @@
+"""Which narrated videos belong to which task: by title, by captions, or because somebody says so."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+from scriptgraph.core.progress import log, progress
+from scriptgraph.core.records import Retrieved, Title, Video
+from scriptgraph.core.wording import stems
+from scriptgraph.embedding.encoder import Embed
+from scriptgraph.grounding.retrieval import is_doubtful, settle, similar_titles, speaks_of
+from scriptgraph.sources.overrides import EXCLUDED, Overrides
+
+VOUCHED_FOR = ("overrides", "labels")  # videos found so are used whatever their captions say
+_Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the cosine, and why it is dropped
+
+
+class Shelf(Protocol):
+    digests: dict[str, str]  # of each video's captions
+
+    def titles(self) -> Iterator[Title]: ...
+
+    def load(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
+
+
+def _speech(video: Video) -> str:
+    return " ".join(cue.text for cue in video.cues)
+
+
+def _titles(shelf: Shelf) -> tuple[dict[str, str], dict[str, list[Title]]]:
+    """Each video's own title, and the videos under each text that is searched."""
+    titles = [title for title in shelf.titles() if title.video_id in shelf.digests]
+    own = {title.video_id: title for title in titles if not title.listed}
+    searched = defaultdict(list)
+    for title in [*own.values(), *(title for title in titles if title.listed and title.video_id not in own)]:
+        searched[title.text].append(title)
+    return {video: title.text for video, title in own.items()}, searched
+
+
+def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], shelf: Shelf, k2: float) -> _Found:
+    doubtful = [video for video, (title, _) in similar.items() if is_doubtful(task, title.text)]
+    margins = {video: (title.text, cosine - k2) for video, (title, cosine) in similar.items()}
+    reasons = settle(task, margins, {video.video_id: _speech(video) for video in shelf.load(doubtful)})
+    return {
+        video: ("task id" if title.listed else "title", cosine, reasons[video])
+        for video, (title, cosine) in similar.items()
+    }
+
+
+def find_videos(
+    tasks: Sequence[str], shelf: Shelf, labelled: Mapping[str, set[str]], overrides: Overrides, embed: Embed, k2: float
+) -> Iterator[Retrieved]:
+    own, searched = _titles(shelf)
+    similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
+    for (task, text), cosine in sorted(
+        similar_titles(tasks, sorted(searched), embed, k2).items(), key=lambda pair: pair[1]
+    ):
+        similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
+    found = {task: _by_title(task, similar[task], shelf, k2) for task in progress(tasks, "titles")}
+
+    untitled = shelf.digests.keys() - {title.video_id for titles in searched.values() for title in titles}
+    if lacking := len(shelf.digests) - len(own):
+        told = "%d videos have no title: %d are found by their task ids and %d by their captions"
+        log.info(told, lacking, lacking - len(untitled), len(untitled))
+    for video in progress(shelf.load(untitled), "captions", len(untitled)):
+        said = stems(_speech(video))
+        for task in tasks:
+            if speaks_of(task, said):
+                found[task][video.video_id] = "captions", 0.0, ""
+
+    for task in tasks:
+        choice = overrides.of(task).videos
+        for how, videos in (("labels", labelled.get(task, ())), ("overrides", choice.pin)):
+            found[task] |= {video_id: (how, 1.0, "") for video_id in videos if video_id in shelf.digests}
+        for video_id, (how, cosine, dropped) in sorted(found[task].items()):
+            reason = EXCLUDED if video_id in choice.exclude else dropped
+            yield Retrieved(task, video_id, own.get(video_id, ""), how, cosine, shelf.digests[video_id], reason)
