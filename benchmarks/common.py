@@ -63,14 +63,14 @@ def init_corpus(folder: Path, model: str, labelled: bool = True, videos: Path = 
     run("scriptgraph", "init", folder, "--model", model, *(f"--{flag}={path}" for flag, path in sources.items()))
 
 
-def narrated_workspace() -> Path:
-    """The narrated corpus alone, grounded with the default settings."""
+def narrated_workspace(*stages: str) -> Path:
+    """The narrated corpus alone, run up to these stages with the default settings."""
     folder = WORK / "narrated"
     if not folder.exists():
         init_corpus(folder, "markov", labelled=False)
     (folder / "params.yaml").write_text((ROOT / "params.yaml").read_text().replace("data/sample", "data/sources", 1))
     run("scriptgraph", "upgrade", cwd=folder)
-    run("dvc", "repro", "-q", "paths", cwd=folder)
+    run("dvc", "repro", "-q", *stages, cwd=folder)
     return folder
 
 

@@ -3,25 +3,30 @@
 Each head is fitted on the features that the heads before it give.
 """
 
+import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from benchmarks.narrated import Case, all_crosstask_cases, embedded, json_lines, recipe_cases, shuffled
+from benchmarks.narrated import Case, all_crosstask_cases, corpus_cases, embedded, json_lines, recipe_cases, shuffled
 from benchmarks.regression import Examples, logistic
 from scriptgraph.alignment import kinds
 from scriptgraph.alignment.arrays import bag
-from scriptgraph.alignment.evidence import Evidence, heard_features
+from scriptgraph.alignment.evidence import Evidence, sound_features
+from scriptgraph.alignment.hearing import heard_features, quote
 from scriptgraph.alignment.learning import Learner
 from scriptgraph.alignment.locating import Located, done_features, moment_features, peaks
 from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.topic import survey
-from scriptgraph.alignment.weights import FILE, Head, Weights
-from scriptgraph.core.files import write_json
+from scriptgraph.alignment.weights import FILE, Features, Head, Weights, linear
+from scriptgraph.core.files import digest, write_json
+from scriptgraph.core.wording import stems
 
+_JUDGED = Path(__file__).with_name("quote_labels.json")  # model-labelled, by digests of video, step and quote
 _TOLERANCE = 5  # seconds between a word and its deed
 _SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
 _KINDS_OF_VIDEO = 6  # a word is used only if videos of so many categories say it, so that it belongs to no task
@@ -45,7 +50,9 @@ def fit_kinds() -> dict[str, Head]:
         "social": [bool(_SOCIAL & set(found)) for _, _, found in sentences],
     }
     heads = {name: logistic(rows, np.array(true), 3.0) for name, true in labels.items()}
-    return {
+    spread = Counter(word for _, word in {(category, word) for category, text, _ in sentences for word in stems(text)})
+    every = len({category for category, _, _ in sentences})
+    return {"generic": {word: round(count / every, 2) for word, count in sorted(spread.items()) if count > 2}} | {
         name: {term: round(weight, 2) for term, weight in zip(vocabulary, head) if abs(weight) >= 0.1}
         for name, head in heads.items()
     }
@@ -90,7 +97,7 @@ def _truth(case: Case, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.n
 
 
 def _fit_words(cases: Sequence[Case], weights: Weights) -> dict[str, Head]:
-    words, heard = Examples(), Examples()
+    words, sounds = Examples(), Examples()
     for case in cases:
         for evidence in _listened(case, weights):
             (under_way, _, labelled), stated = _truth(case, evidence), evidence.stated()
@@ -98,8 +105,8 @@ def _fit_words(cases: Sequence[Case], weights: Weights) -> dict[str, Head]:
             # The question arises only for passages that sound like the step, and for those that chance picks.
             likest = stated["likeness"] >= np.sort(stated["likeness"], axis=0)[-2:][0]
             by_chance = np.random.default_rng(0).random(likest.shape) < 1 / len(likest)
-            heard.add(heard_features(stated), under_way, (likest | by_chance) & labelled & evidence.spoken)
-    return {"words": words.fit_choice(), "heard": heard.fit_logistic()}
+            sounds.add(sound_features(stated), under_way, (likest | by_chance) & labelled & evidence.spoken)
+    return {"words": words.fit_choice(), "sounds": sounds.fit_logistic()}
 
 
 def _fit_done(tasks: Sequence[Task], weights: Weights) -> Head:
@@ -147,6 +154,28 @@ def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
     return examples.fit_logistic()
 
 
+def judged_quotes(cases: Sequence[Case], weights: Weights) -> Iterator[tuple[str, Features, np.ndarray, np.ndarray]]:
+    """Each video's task and features, with [N, K]: which quotes a model judged to be about a step, and which it read."""
+    judged = json.loads(_JUDGED.read_text())
+    for case in (*corpus_cases(), *(case for case in cases if case.kind == "true")):
+        videos = _listened(case, weights)
+        learner = Learner(videos[0].topic, videos, weights)
+        learner.fit()
+        for evidence, located, _ in learner.e_step():
+            if verdicts := judged.get(digest(case.task, evidence.speech.video_id)[:8]):
+                quotes = [quote(evidence.speech.passages, at) for at in range(len(evidence.time))]
+                found = np.array([[verdicts.get(digest(step, text)[:8], -1) for step in case.steps] for text in quotes])
+                moment = linear(weights.moment, moment_features(evidence, located))
+                yield case.task, heard_features(evidence, moment, weights), found == 1, (found >= 0) & evidence.spoken
+
+
+def fit_heard(judged: Iterable[tuple[str, Features, np.ndarray, np.ndarray]]) -> Head:
+    examples = Examples()
+    for _, *example in judged:
+        examples.add(*example)
+    return examples.fit_logistic(either_sign=("bias",), penalty=0.05)
+
+
 def fit(cases: Sequence[Case]) -> Weights:
     varied = list(_variety(cases))
     weights = Weights(where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
@@ -160,6 +189,7 @@ def fit(cases: Sequence[Case]) -> Weights:
     )
     weights.done = _fit_done(tasks, weights)
     weights.moment = _fit_moment(tasks, weights)
+    weights.heard = fit_heard(judged_quotes(cases, weights))
     return weights
 
 

@@ -1,15 +1,25 @@
-"""`requires` against human precedence graphs, and the ways of decoding edges against each other."""
+"""`requires` against human precedence graphs, plans on held-out paths, and the ways of decoding edges against each other."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import DATA, paths, run, score, show
+from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
+from scriptgraph.commands.asking import read_graphs
 from scriptgraph.core.config import load_params
+from scriptgraph.core.files import write_json
+from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import mean_scores
 from scriptgraph.graphs.edges import adjacency
+from scriptgraph.graphs.precedence import reduced_order
+from scriptgraph.graphs.relations import find_relations
 from scriptgraph.models.markov import fit_markov
+from scriptgraph.plans.noise import before_counts
 
 
 def requires(name: str) -> dict[str, float]:
@@ -35,6 +45,68 @@ def edges() -> dict[str, dict[str, float]]:
     return {name: mean_scores(scores) for name, scores in rows.items()}
 
 
+def with_mistakes(task: PathSet, random: Random) -> PathSet:
+    """Each path again, with one to three synthetic mistakes: a step left out, moved anywhere, or moved a little."""
+    spoilt = []
+    for path in map(list, task.paths):
+        for _ in range(random.randint(1, 3)):
+            step = path.pop(place := random.randrange(len(path)))
+            places = [None, random.randint(0, len(path)), max(place + random.choice((-2, -1, 1, 2)), 0)]
+            if (moved := random.choice(places)) is not None:
+                path.insert(moved, step)
+        spoilt.append(tuple(path))
+    return replace(task, paths=(*task.paths, *spoilt))
+
+
+def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
+    """F1 by our rule and by fixed thresholds on the share of paths that keep a pair's order."""
+
+    def f1(pairs: Callable[[PathSet], object]) -> float:
+        with TemporaryDirectory() as folder:
+            for number, task in enumerate(tasks):
+                write_json(Path(folder, f"{number}.json"), {"task": task.task, "requires": pairs(task)})
+            return score("requires", DATA / f"paths/{truth}.truth.jsonl", Path(folder))["f1"]
+
+    def at_least(share: float, task: PathSet) -> object:
+        before = before_counts(task.paths, len(task.steps))
+        return reduced_order(before >= share * (before + before.T), before)
+
+    def ours(task: PathSet) -> object:
+        return find_relations(task, (), load_params().relations)[1]
+
+    def shuffled(task: PathSet) -> object:
+        return ours(
+            replace(task, paths=tuple(tuple(Random(at).sample(path, len(path))) for at, path in enumerate(task.paths)))
+        )
+
+    fixed = {f"fixed {share}": f1(partial(at_least, share)) for share in (1.0, 0.9, 0.8)}
+    return {"noise model": f1(ours), **fixed, "paths shuffled": f1(shuffled)}
+
+
+def plans() -> dict[str, dict[str, float]]:
+    """The means over the real corpus's tasks, and its steps by status."""
+    folder = WORK / "corpus"
+    if not folder.exists():
+        init_corpus(folder, "markov")
+    run("scriptgraph", "upgrade", cwd=folder)
+    run("dvc", "repro", "-q", cwd=folder)
+    graphs = read_graphs(folder / "reports/graphs").values()
+    rows = {}
+    for kind, labelled in (("labelled", True), ("narrated", False)):
+        chosen = [graph for graph in graphs if bool(graph.label_order) == labelled]
+        statuses = Counter(step.status for graph in chosen for step in graph.steps if not step.dropped)
+        fits = [graph.plan_fit for graph in chosen if graph.plan_fit]
+        rows[f"{kind}, plan"] = mean_scores([asdict(fit.plan) for fit in fits]) | dict(statuses)
+        rows[f"{kind}, list"] = mean_scores([asdict(fit.list) for fit in fits if fit.list])
+    return rows
+
+
 if __name__ == "__main__":
-    show("requires", {name: requires(name) for name in ("captaincook.clean", "captaincook.noisy")})
+    simulated = [with_mistakes(task, Random(task.task)) for task in paths("captaincook.clean")]
+    sets = {"clean": paths("captaincook.clean"), "simulated": simulated, "noisy": paths("captaincook.noisy")}
+    show(
+        "requires, F1",
+        {name: rules(tasks, f"captaincook.{name.replace('simulated', 'clean')}") for name, tasks in sets.items()},
+    )
+    show("Plans", plans())
     show("Edges, from markov", edges())

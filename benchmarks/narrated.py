@@ -8,12 +8,12 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.common import DATA, WORK
+from benchmarks.common import DATA, WORK, narrated_workspace
 from benchmarks.labels import matched_tasks
 from scriptgraph.alignment.passages import Speech
 from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import Params, load_params
-from scriptgraph.core.records import Video
+from scriptgraph.core.records import Retrieved, Video
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.grounding.narration import Steps, embed_steps, embed_videos
 from scriptgraph.library.building import library_of_steps
@@ -22,6 +22,10 @@ from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.pathsets import read_steps
 from scriptgraph.sources.text import Skipped
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.captions import Captions
+from scriptgraph.workspace.grounded import read_libraries
+from scriptgraph.workspace.tables import by_task, read_table
 
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]
 
@@ -45,7 +49,7 @@ class Case:
 def embedded(case: Case, params: Params | None = None) -> tuple[Steps, list[Speech]]:
     params = params or load_params()
     encoder = Encoder(params.encoder, Cache(WORK / "cache"))
-    library = library_of_steps("", case.steps, params.library)
+    library = library_of_steps(case.task if case.kind == "corpus" else "", case.steps, params.library)
     return embed_steps(library, encoder), embed_videos(case.videos, encoder, params.narration)
 
 
@@ -97,6 +101,24 @@ def recipe_cases() -> tuple[Case, ...]:
         )
         for row in json_lines("recipes.jsonl")
     )
+
+
+@cache
+def corpus_cases() -> list[Case]:
+    """The real corpus's tasks on their articles' steps. Nobody has labelled these videos."""
+    root = narrated_workspace("library", "retrieve")
+    captions, retrieved = Captions([root / layout.VIDEOS]), by_task(read_table(root / layout.RETRIEVED, Retrieved))
+    return [
+        Case(
+            library.task,
+            "corpus",
+            library.texts,
+            tuple(captions.load(row.video_id for row in retrieved[library.task] if not row.dropped)),
+            {},
+        )
+        for library in (entry.library for entry in read_libraries(root))
+        if library.steps
+    ]
 
 
 def shuffled(case: Case, decoys: Sequence[str] = ()) -> Case:

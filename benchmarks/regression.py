@@ -71,7 +71,9 @@ class Examples:
         sizes = np.array(list(map(len, self._true)))
         return self._named(choice(np.concatenate(self._rows), np.concatenate(self._true), sizes, 30.0))
 
-    def fit_logistic(self, either_sign: Sequence[str] = ()) -> Head:
+    def fit_logistic(self, either_sign: Sequence[str] = (), penalty: float = 0.5) -> Head:
         """Given `either_sign`, all other weights are kept from going below zero."""
         positive = [name not in either_sign for name in self._names] if either_sign else []
-        return self._named(logistic(np.concatenate(self._rows, dtype=float), np.concatenate(self._true), 0.5, positive))
+        return self._named(
+            logistic(np.concatenate(self._rows, dtype=float), np.concatenate(self._true), penalty, positive)
+        )

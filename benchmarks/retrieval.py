@@ -7,14 +7,18 @@ The sample is every fourth (task, title) pair, by digest, that either rule retri
 import json
 from pathlib import Path
 
-from benchmarks.common import CORPUS, WORK, show
+from benchmarks.common import CORPUS, WORK, narrated_workspace, show
 from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import load_params
 from scriptgraph.core.files import digest
 from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.retrieval import near_miss, search, similar_titles
+from scriptgraph.grounding.finding import find_videos
+from scriptgraph.grounding.retrieval import search
+from scriptgraph.sources.overrides import Overrides
 from scriptgraph.sources.text import Skipped, read_lines
 from scriptgraph.sources.titles import read_titles
+from scriptgraph.workspace.captions import Captions
+from scriptgraph.workspace.layout import VIDEOS
 
 
 def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
@@ -22,12 +26,12 @@ def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
     params, names = load_params(), {wording.format(task): task for task in read_lines(CORPUS / "tasks.txt")}
     titles = sorted({title.text for title in read_titles(CORPUS / "howto100m/titles.csv", Skipped())})
     embed, k2, tasks = Encoder(params.encoder, Cache(WORK / "cache")), params.retrieve.k2, list(names)
-    similar = similar_titles(tasks, titles, embed, k2)
+    found = find_videos(
+        tasks, Captions([narrated_workspace("ingest_videos") / VIDEOS]), {}, Overrides(format="1"), embed, k2
+    )
     return {
         "paper": {(names[tasks[task]], titles[title]) for task, title, _ in search(embed(titles), embed(tasks), k2)},
-        "ours": {
-            (names[task], title) for (task, title), cosine in similar.items() if not near_miss(task, title, cosine - k2)
-        },
+        "ours": {(names[row.task], row.title) for row in found if not row.dropped},
     }
 
 
@@ -39,3 +43,7 @@ def precision() -> None:
             row = {"titles": len(pairs), "labelled": len(judged), "precision": sum(judged) / len(judged)}
             rows[f"{rule}, {wording.format('TASK')}"] = row
     show("Retrieval (model-labelled)", rows)
+
+
+if __name__ == "__main__":
+    precision()

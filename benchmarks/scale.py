@@ -10,7 +10,16 @@ from benchmarks.common import init_corpus, measured, run, seconds, show
 from benchmarks.generated import write_articles, write_videos
 from scriptgraph.grounding.retrieval import search
 
-_STAGES = ("ingest_articles", "ingest_videos", "library", "ground_labelled", "retrieve", "ground_narration")
+_STAGES = (
+    "ingest_articles",
+    "ingest_videos",
+    "tasks",
+    "library",
+    "ground_labelled",
+    "retrieve",
+    "split",
+    "ground_narration",
+)
 
 
 def stages(workspace: Path) -> None:

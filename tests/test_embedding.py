@@ -8,9 +8,9 @@ import pytest
 from distributed import Client, LocalCluster
 from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
 
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import edit_params
 from scriptgraph.core.hub import fetch
-from scriptgraph.core.cache import Cache
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
 

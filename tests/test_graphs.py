@@ -3,11 +3,11 @@ from itertools import product
 import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
+from scriptgraph.graphs.shares import wilson
 
 from scriptgraph.core.records import Grounding, Mention, PathSet
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import graph_edges, move_counts, move_shares
-from scriptgraph.graphs.shares import wilson
 
 
 def graph_of(paths, params, videos=()):

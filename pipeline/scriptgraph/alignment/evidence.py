@@ -14,13 +14,12 @@ from scriptgraph.alignment.topic import Topic, word_pairs
 from scriptgraph.alignment.weights import Features, Weights, linear
 from scriptgraph.core.wording import stem_list
 
-_IN_THE_QUOTE = ("likeness_with_neighbours", "lead_over_other_steps", "words_covered_with_neighbours", "own_word")
-_IN_THE_QUOTE += ("verb_and_object", "phrase", "instruction", "social_around")
+_IN_THE_WORDS = ("likeness_with_neighbours", "lead_over_other_steps", "words_covered_with_neighbours", "own_word")
+_IN_THE_WORDS += ("verb_and_object", "phrase", "instruction", "social_around")
 
 
-def heard_features(stated: Features) -> Features:
-    """Only what a reader of the quote could see."""
-    return {"bias": np.ones(1), **{name: stated[name] for name in _IN_THE_QUOTE}}
+def sound_features(stated: Features) -> Features:
+    return {"bias": np.ones(1), **{name: stated[name] for name in _IN_THE_WORDS}}
 
 
 class Evidence:
@@ -42,7 +41,7 @@ class Evidence:
         self.meanings = unit((vectors - topic.centre) @ topic.whiten) * self.spoken
         stated = self.stated()
         self.by_words = linear(weights.words, stated)  # [N, K], log odds
-        self.heard = expit(linear(weights.heard, heard_features(stated))) * self.spoken  # [N, K]
+        self.sounds = expit(linear(weights.sounds, sound_features(stated))) * self.spoken  # [N, K]
         self.likeness_at_best = (softmax(self.by_words, axis=0) * stated["likeness_with_neighbours"]).sum(axis=0)  # [K]
 
     @property

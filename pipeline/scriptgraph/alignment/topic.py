@@ -55,10 +55,14 @@ class Topic:
         return weights / (weights.sum(axis=1, keepdims=True) + 1e-9)
 
     @cached_property
+    def beyond_the_name(self) -> np.ndarray:
+        """[W]: 0 for the words of the task's name, which every video says, and 1 for the rest."""
+        return 1 - bag([stems(self.library.task)], self.columns).toarray()[0, : self.named.shape[1]]
+
+    @cached_property
     def own(self) -> np.ndarray:
         """[K, W]: 1 for a step's words that neither another step nor the task's name holds."""
-        topical = bag([stems(self.library.task)], self.columns).toarray()[0, : self.named.shape[1]]
-        return self.named * (self.named.sum(axis=0) == 1) * (1 - topical)
+        return self.named * (self.named.sum(axis=0) == 1) * self.beyond_the_name
 
     @cached_property
     def verbs(self) -> np.ndarray:

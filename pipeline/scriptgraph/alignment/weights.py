@@ -16,10 +16,12 @@ class Weights(BaseModel):
     """Each head is linear in its features."""
 
     words: Head = {}  # where a step is, by the video's words and the list's
-    heard: Head = {}  # whether a passage's words bear the step out
+    sounds: Head = {}  # whether a step is under way, by one passage's words alone
     done: Head = {}  # whether the video does the step
     where: Head = {}  # where it is, given the other steps and the other videos
     moment: Head = {}  # whether the step is under way at a passage
+    heard: Head = {}  # whether a reader would say that a quote is about the step
+    generic: Head = {}  # by stem: the share of all kinds of video that say it
     instruction: Head = {}  # by word: whether a passage tells what to do
     social: Head = {}  # by word: whether it greets, signs off or advertises
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -70,11 +71,22 @@ def _keywords(task: str) -> set[str]:
     return stems(task_key(task)) - {"make", "get"} - negated(task)
 
 
+def _action(task: str) -> set[str]:
+    """The task's verb, which has many synonyms: `grow`, or `get rid`."""
+    return stems(re.split(r"(?<!^get) ", task_key(task))[0])
+
+
+def _spaced_like(task: str, text: str) -> str:
+    """`icecream` and `stovetop` as the two words that the task has."""
+    joined = {first + second: f"{first} {second}" for first, second in permutations(words(task), 2)}
+    return re.sub(r"\w+", lambda word: joined.get(word[0].casefold(), word[0]), text)
+
+
 def _outweighed(task: str, title: str, margin: float) -> bool:
     """Whether the cosine lies far enough above k2, by `margin`, to pay for the task's words that the title lacks."""
     missing = _keywords(task) - stems(title)
     # `How to` brings a verb. If that is not the task's, the title may teach something else: carving, not growing.
-    other_verb = "how to" in title.casefold() and bool(missing & stems(task_key(task).partition(" ")[0]))
+    other_verb = "how to" in title.casefold() and bool(missing & _action(task))
     return margin >= _MISSING_WORDS * (len(missing) + other_verb) / max(len(stems(task_key(task))), 1)
 
 
@@ -86,8 +98,9 @@ def is_doubtful(task: str, title: str) -> bool:
 def settle(task: str, titles: Mapping[str, tuple[str, float]], speech: Mapping[str, str]) -> dict[str, str]:
     """By video, why it is not of this task, or nothing. `titles` has each video's title and margin over k2, and
     `speech` the captions of those whose title is doubtful."""
-    said = {video: Counter(stem_list(text)) for video, text in speech.items()}
-    action = stems(task_key(task).partition(" ")[0])
+    titles = {video: (_spaced_like(task, title), margin) for video, (title, margin) in titles.items()}
+    speech = {video: _spaced_like(task, text) for video, text in speech.items()}
+    said, action = {video: Counter(stem_list(speech.get(video, ""))) for video in titles}, _action(task)
 
     def lacks(video: str) -> set[str]:
         # A thing that is named once may be an aside, such as "don't use the microwave".
@@ -97,7 +110,7 @@ def settle(task: str, titles: Mapping[str, tuple[str, float]], speech: Mapping[s
     lacking = {video: lacks(video) for video in titles}
     # A word that hardly any of the videos has, such as `office` in the user's own title, sets none of them apart.
     absent = Counter(word for missing in lacking.values() for word in missing)
-    qualifiers = {word for word, count in absent.items() if count <= (1 - _SOME) * len(titles)}
+    qualifiers = {word for word, count in absent.items() if count <= (1 - _SOME) * len(titles)} - action
     spelled = {stem(word): word for word in words(task)}
     reasons = {}
     for video, (title, margin) in titles.items():

@@ -7,23 +7,24 @@ from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.records import Grounding, Library
 from scriptgraph.core.wording import stem_list, stems
 
+_LONGEST_GAP = 2  # steps
+_MOST = 0.5  # a step that is inferred in this share of the videos stays, though none is heard to say it
 _ENOUGH_VIDEOS = 4  # with fewer, that none speaks of a step means nothing
 
 
 def _is_needed(step: int, kept: Collection[int], library: Library) -> bool:
-    """Whether kept steps of its method deal with a thing that it deals with: it digs the hole that the tree goes in.
-
-    It has to be the first to name that thing, or to lie between kept steps.
-    """
+    """Whether the kept steps cannot do without it: it is a short gap among them, or it brings in a thing that the
+    next of them use, as digging does the hole. A long run that no video bears out is another method, or an aside."""
     if any(step in menu for menu in library.menus) or library.steps[step].optional:
         return False
     things = set(stem_list(library.texts[step])[1:]) - stems(library.task)
     for method in (method for method in library.methods if step in method):
-        earlier, later = method[: method.index(step)], method[method.index(step) + 1 :]
-        named_later = {word for other in later if other in kept for word in stems(library.texts[other])}
-        new = things.difference(*(stems(library.texts[other]) for other in earlier))
-        kept_earlier = {word for other in earlier if other in kept for word in stems(library.texts[other])}
-        if new & named_later or (kept_earlier and named_later and things & (kept_earlier | named_later)):
+        place = method.index(step)
+        earlier = [at for at in range(place) if method[at] in kept]
+        later = [at for at in range(place + 1, min(place + _LONGEST_GAP + 1, len(method))) if method[at] in kept]
+        new = things.difference(*(stems(library.texts[other]) for other in method[:place]))
+        in_a_gap = earlier and later and later[0] - earlier[-1] - 1 <= _LONGEST_GAP
+        if in_a_gap or any(new & stems(library.texts[method[at]]) for at in later):
             return True
     return False
 
@@ -37,17 +38,15 @@ def dropped_steps(
         return ("",) * len(every)
     heard = Counter(step for video in used for step in video.path)
     found = Counter(step for video in used for step in {mention.step for mention in video.mentions})
-    supported = [step for step in every if heard[step] and found[step] >= params.min_support * len(used)]
+    supported = [
+        step for step in every if found[step] >= len(used) * max(params.min_support, _MOST * (not heard[step]))
+    ]
     kept = {*sorted(supported, key=lambda step: -heard[step])[: params.max_steps], *wanted}
     kept |= {step for step in every if _is_needed(step, kept, library)}
 
     def reason(step: int) -> str:
         if step in supported:
             return f"{params.max_steps} steps are better supported"
-        return (
-            f"only {heard[step]} of {len(used)} videos speak of it"
-            if heard[step]
-            else f"none of {len(used)} videos speaks of it"
-        )
+        return f"heard in {heard[step] or 'none'} of {len(used)} videos"
 
     return tuple("" if step in kept else reason(step) for step in every)

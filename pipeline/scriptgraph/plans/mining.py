@@ -20,14 +20,15 @@ _LEAST_SLIP = 0.04
 _BOTH_ANYWAY = 0.05  # how often steps that exclude each other meet, beside how often chance would have them meet
 _AGAINST_THE_LIST = np.array([0.0, -4.0, -2.0, -5.0])  # log prior of each relation, for a pair that a list orders
 _WITHOUT_A_LIST = np.array([0.0, -0.01, -0.5, -5.0])  # for a pair in the order of its ids
-_IN_A_MENU = 2.0
+_IN_A_MENU, _OVERRULES_A_MENU = 20.0, 1 / 3  # the share of the rarer step's videos that hold the other too
 _FIXED = 1e6
 
 
 def _scores(task: PathSet, menus: Sequence[Route], fixed: Sequence[Pair]) -> np.ndarray:
     """[4, K, K]: the log probability of each relation between the row's step and the column's."""
     size = len(task.steps)
-    before, uses = before_counts(task.paths, size), done_matrix(task.paths, size)[:, :-1].sum(axis=0)
+    before, done = before_counts(task.paths, size), done_matrix(task.paths, size)[:, :-1]
+    uses = done.sum(axis=0)
     in_order = beta_evidence(before, 1 / max(distant_reversals(before), _LEAST_SLIP) - 1, 1)
     by_chance = np.outer(uses, uses) / max(len(task.paths), 1)
     apart = (1 - _BOTH_ANYWAY) * by_chance + (before + before.T) * np.log(_BOTH_ANYWAY)  # a ratio of Poissons
@@ -39,8 +40,10 @@ def _scores(task: PathSet, menus: Sequence[Route], fixed: Sequence[Pair]) -> np.
     for a, b in fixed:
         prior[_BEFORE, a, b] += _FIXED
     prior += prior[[_AFTER, _BEFORE, _ANY, _EITHER]].transpose(0, 2, 1)
+    together = before + before.T
     for a, b in (pair for menu in menus for pair in combinations(menu, 2)):
-        prior[_EITHER, a, b] = prior[_EITHER, b, a] = _IN_A_MENU
+        if together[a, b] < max(_OVERRULES_A_MENU * min(uses[a], uses[b]), 2):
+            prior[_EITHER, a, b] = prior[_EITHER, b, a] = _IN_A_MENU
     return (scores + prior) * (1 - np.eye(size))
 
 

@@ -15,6 +15,7 @@ from scriptgraph.plans.tree import Plan, leaves, pairs
 
 Status = Literal["required", "optional", "unconfirmed"]
 _MOST_MARGIN = 0.2  # steps differ in how easily they are missed, and more so where many are
+_USUAL = 0.6  # of the visibility: a step that is there less often, but not surely so, is unconfirmed
 _LEAST_SEEN, _FEWEST_SEEN = 0.25, 3  # for a required step: the share of the videos, and their number
 
 
@@ -78,15 +79,16 @@ def judge_steps(seen: np.ndarray, found: np.ndarray, plan: Plan, min_share: floa
     (shown, shown_of), (present, of) = _counts(seen, could, rivals), _counts(found, could, rivals)
     visibility = _visibility(present, of)
     # optional: P(present) < visibility * (1 - min_share - margin), with 95% confidence
-    least = visibility * (1 - min_share - min(1 - visibility, _MOST_MARGIN))
+    least = visibility * (1 - min_share - min(2 * (1 - visibility), _MOST_MARGIN))
     verdicts = []
     for step, times in enumerate(seen.sum(axis=0)):
         status: Status = "unconfirmed"
-        if times and of[step] - present[step] >= 2 and wilson(present[step], of[step])[1] < least:
+        plain = times and 2 * times >= found[:, step].sum()  # else it is hard to hear, and its absence means little
+        if plain and of[step] - present[step] >= 2 and wilson(present[step], of[step])[1] < least:
             status = "optional"
         elif (
             times >= _FEWEST_SEEN
-            and present[step] >= least * of[step]
+            and present[step] >= _USUAL * visibility * of[step]
             and shown[step] >= _LEAST_SEEN * shown_of[step] > 0
         ):
             status = "required"

@@ -1,0 +1,44 @@
+"""Whether a quote bears out a step, and not just the task's topic."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from scriptgraph.alignment.arrays import lead, unit, with_neighbours
+from scriptgraph.alignment.evidence import Evidence
+from scriptgraph.alignment.weights import Features, Weights, linear
+from scriptgraph.core.records import Cue
+
+_WARNS = re.compile(r"\b(?:never|avoid|don't (?:ever )?(?:use|mix)|do not (?:use|mix)|instead of)\b", re.IGNORECASE)
+
+
+def quote(passages: Sequence[Cue], at: int) -> str:
+    return " ".join(passage.text for passage in passages[max(at - 1, 0) : at + 2] if passage.text)
+
+
+def heard_features(evidence: Evidence, moment: np.ndarray, weights: Weights) -> Features:
+    """[N, K] each, of the quote around each passage. `moment` is the log odds that the step is under way there."""
+    topic, said = evidence.topic, np.minimum(with_neighbours(evidence.step_words), 1)
+    # `Make sure` and the task's own name are said all the time, and are no evidence.
+    generic = np.array([weights.generic.get(word, 0.0) for word in topic.words[: said.shape[1]]])
+    specific = topic.named * topic.rarity[: said.shape[1]] * (1 - generic) * topic.beyond_the_name
+    return {
+        "bias": np.ones(1),
+        "specific_words_covered": said @ specific.T / (specific.sum(axis=1) + 1),
+        "lead_over_other_steps": lead(unit(with_neighbours(evidence.meanings)) @ topic.meanings.T),
+        "sounds": evidence.sounds,
+        "moment": moment.clip(-4),
+    }
+
+
+def hearing(evidence: Evidence, moment: np.ndarray, weights: Weights) -> np.ndarray:
+    """[N, K]: the chance that each passage's quote is about each step. To warn against a thing is not to do it."""
+    warns = np.array([[bool(_WARNS.search(passage.text))] for passage in evidence.speech.passages])
+    is_warning = np.array([bool(_WARNS.search(text)) for text in evidence.topic.library.texts])
+    return (
+        expit(linear(weights.heard, heard_features(evidence, moment, weights)))
+        * evidence.spoken
+        * (~warns | is_warning)
+    )
