@@ -6,6 +6,13 @@ encoder:
   model: sentence-transformers/all-MiniLM-L6-v2  # a Sentence Transformers model: hub name or folder
   revision: main  # a commit here pins the model
   int8: true  # on a CPU, embed narration with 8-bit weights
+  prefix: null  # put before every text, such as "query: " for e5; null takes the model's default prompt
+
+speech:
+  model: openai/whisper-small  # Whisper, in its own or faster-whisper's format: hub name or folder
+  revision: main
+  language: null  # that is spoken, such as en or es; null detects it
+  translate: false  # write other languages down in English
 
 cluster:
   scheduler: null  # a Dask scheduler, such as tcp://127.0.0.1:8786; null works on this machine
@@ -30,6 +37,10 @@ labels:
 
 retrieve:
   k2: 0.75  # least cosine between a video's title and the task
+
+discover:
+  min_videos: 4  # with fewer, a task that has no article gets no steps
+  add_to_articles: false  # add the steps that many videos do and the article lacks; they are reported in any case
 
 narration:
   method: joint  # or `paper`: each window goes to its nearest step
@@ -68,7 +79,7 @@ train:
     dropout: 0.0
     paths_per_tree: 40  # paths of one task that share an encoded library and a prefix tree
     batch: 1  # trees an update
-    gpu_batch: 4  # the same on a GPU, in one padded pass
+    gpu_batch: 1  # the same on a GPU, in one padded pass; more is faster, and raises the learning rate to match
     path_loss: 0.1  # weight of the path-level contrastive loss; 0 leaves it out
     temperature: 0.1
     negatives: 6
@@ -116,4 +127,5 @@ relations:
 
 reground:
   cron: "0 * * * *"  # when `reground/new-videos` runs
+  timezone: UTC  # of `cron`, such as Europe/Berlin
   retrain_share: 0.1  # it goes on to training once more than this share of the paths is new

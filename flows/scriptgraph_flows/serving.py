@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 import psutil
 from prefect import get_client, serve
@@ -83,8 +84,12 @@ def serve_workspace() -> None:
     params, url = open_workspace(), get_current_settings().api.url
     if not url:
         raise ScriptgraphError('prefect.toml names no server. Under [api], add url = "http://127.0.0.1:4200/api".')
+    if params.reground.timezone not in available_timezones():
+        raise ScriptgraphError(
+            f"{layout.PARAMS}: reground.timezone is not a time zone. Write one such as Europe/Berlin."
+        )
     try:
-        schedule = Cron(params.reground.cron)
+        schedule = Cron(params.reground.cron, timezone=params.reground.timezone)
     except ValueError:
         raise ScriptgraphError(
             f"{layout.PARAMS}: reground.cron is not a cron schedule. For every hour, write '0 * * * *'."

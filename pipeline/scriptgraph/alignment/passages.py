@@ -21,6 +21,11 @@ class Speech:
     video_id: str
     passages: tuple[Cue, ...]
     vectors: np.ndarray  # [N, D] in half precision: of unit length, and zero for a silence
+    gloss: tuple[str, ...] = ()  # each passage in the words of the steps' language, if that is another
+
+    @property
+    def wording(self) -> Sequence[str]:
+        return self.gloss or [passage.text for passage in self.passages]
 
     @property
     def time(self) -> np.ndarray:

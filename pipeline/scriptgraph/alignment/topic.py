@@ -93,7 +93,7 @@ def _step_words(library: Library) -> list[str]:
 def survey(library: Library, steps: np.ndarray, scale: Scale, videos: Sequence[Speech]) -> Topic:
     in_passages, in_videos, spoken = Counter[str](), Counter[str](), 0
     for video in videos:
-        said = [stems(passage.text) for passage in video.passages if passage.text]
+        said = [stems(text) for text in video.wording if text]
         in_passages.update(word for passage in said for word in passage)
         in_videos.update(set().union(*said))
         spoken += len(said)

@@ -23,7 +23,7 @@ def next_steps(source: Path, done: Sequence[str], task: str | None, steps: Path 
     elif task is None:
         raise ScriptgraphError(f"{source} is a model, which knows several tasks. Name one with --task.")
     else:
-        model, texts = load_model(source), read_steps(steps) if steps else None
+        model, texts = load_model(source), read_steps(steps, task) if steps else None
         following, completion = model.next_steps(task, said, steps=texts), model.complete(task, said, steps=texts)
     return {
         "next": [asdict(step) | {"probability": round(step.probability, 4)} for step in following],

@@ -15,11 +15,11 @@ from scriptgraph.library.articles import TitleIndex
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
-from scriptgraph.sources.overrides import Overrides, read_overrides
-from scriptgraph.sources.text import Skipped
+from scriptgraph.sources.overrides import Overrides, cut_by_comments, read_overrides
+from scriptgraph.sources.text import Skipped, read_lines
 from scriptgraph.sources.titles import read_titles
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.tasks import gather_tasks
+from scriptgraph.workspace.tasks import FEW_ARTICLES, gather_tasks
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
@@ -76,13 +76,14 @@ class Checkup:
             article.title
             for article in self._read("article lists", lambda: read_articles(folders["articles"], skipped))
         )
-        counts = Counter(task for task, _ in self._read("labelled videos", labelled_videos))
+        pairs = list(self._read("labelled videos", labelled_videos))
+        counts = Counter(task for task, _ in pairs)
         titles = {
             title.video_id: title.text
             for title in self._read("titles", lambda: read_titles(folders["titles"], skipped))
         }
         videos = (
-            *self._read("narrated videos", lambda: read_captions([folders["captions"]], skipped)),
+            *self._read("narrated videos", lambda: read_captions(sources.videos, skipped, side_by_side=True)),
             *self._read(
                 "videos in the inbox",
                 lambda: read_captions([layout.INBOX], skipped, unreadable) if layout.INBOX.exists() else (),
@@ -97,8 +98,21 @@ class Checkup:
         self.lines += skipped.lines() + [f"Will be skipped: {fault}" for fault in unreadable]
         if self.faults:
             return
+        if recordings := sum(bool(video.media) for video in videos):
+            self.lines.append(f"{recordings:,} recordings have no captions, and will be transcribed.")
+        self.lines += cut_by_comments(layout.OVERRIDES)
         overrides = read_overrides(layout.OVERRIDES)
-        tasks = gather_tasks(sources.tasks, labelled, overrides, index.titles)
+        known = {video.video_id for video in videos} | {video for _, video in pairs}
+        for name, override in overrides.tasks.items():
+            for video in (*override.videos.pin, *override.videos.exclude, *(entry.video for entry in override.reject)):
+                if video not in known and not self._partial:
+                    self.lines.append(f"overrides.yaml, {name}: there is no video {video!r}.")
+        if videos and not (read_lines(sources.tasks) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
+            self.lines.append(
+                "The tasks will come from the videos' folders or titles, and their steps from the narration."
+            )
+            return
+        tasks = gather_tasks(sources.tasks, labelled, overrides, index.titles, list)
         self.lines.append(
             f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if self._partial else ":")
         )

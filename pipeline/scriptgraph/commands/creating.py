@@ -9,12 +9,15 @@ from pathlib import Path
 
 from scriptgraph.core.config import TEMPLATE, edit_params, load_params
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import remove
+from scriptgraph.core.files import link, remove
 from scriptgraph.dag.rendering import ignore_outputs, render
+from scriptgraph.sources.text import Skipped, files_in
 from scriptgraph.sources.titles import TASK_IDS, is_listing
+from scriptgraph.sources.tracks import INFO, MEDIA, parse_name
 from scriptgraph.workspace import layout
 
 _COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"), Path(".dvcignore"))
+_NOT_TEXT = (".part", ".jpg", ".jpeg", ".webp", ".png", ".avi", ".m4v", ".wmv", ".mts", ".aac", ".opus")
 _OWN_SOURCES = Path("data/sources")
 
 
@@ -30,19 +33,27 @@ def _run(root: Path, *command: str) -> None:
         raise ScriptgraphError(f"`{' '.join(command[:3])}` failed in {root}: {(done.stderr or done.stdout).strip()}")
 
 
-def _copy_in(source: Path, folder: Path) -> None:
-    target = folder / source.resolve().name.lstrip(".") if source.is_dir() else folder / source.name
-    if target.exists():
+def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
+    """Recordings are never copied. Given a folder for `links`, each gets one there."""
+    name = source.resolve().name.lstrip(".") if source.is_dir() else source.name
+    if (folder / name).exists() or (links and (links / name).exists()):
         raise ScriptgraphError(f"{source}: another source has the same name. Rename one.")
-    if not source.is_dir():
-        shutil.copyfile(source, target)
-        return
-    media = (".mp4", ".mkv", ".webm", ".m4a", ".mp3", ".mov", ".part", ".jpg", ".webp", ".png")
-    for file in sorted(source.rglob("*")):
-        inside = file.relative_to(source)
-        if file.is_file() and file.suffix.lower() not in media and not any(part[0] == "." for part in inside.parts):
-            (target / inside).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target / inside)
+    skipped = Skipped()
+    files = files_in(source, skipped)
+    if links and not source.is_dir():
+        files += filter(Path.exists, [source.with_name(parse_name(source).stem + INFO)])
+    for file in files:
+        inside = Path(name, file.relative_to(source)) if source.is_dir() else Path(file.name)
+        if file.suffix.lower() in MEDIA and links:
+            link(links / inside, file.resolve())
+        elif file.suffix.lower() in (*MEDIA, *_NOT_TEXT):
+            skipped.add(
+                "recording or picture that is not read" + ("" if links else "; --videos takes recordings"), file
+            )
+        else:
+            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / inside)
+    skipped.report()
 
 
 def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]]) -> None:
@@ -51,7 +62,7 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
         folder.mkdir(parents=True)
         (folder / ".keep").touch()  # DVC does not restore empty folders
         for source in given[kind]:
-            _copy_in(source, folder)
+            _copy_in(source, folder, None)
             names = source.with_name(TASK_IDS)
             if (
                 kind == "titles"
@@ -61,6 +72,8 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
                 and names not in given[kind]
             ):
                 shutil.copyfile(names, folder / TASK_IDS)
+    for source in given["videos"]:
+        _copy_in(source, sources.folders["captions"], root / layout.MEDIA)
     sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"\n")
     _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
 
@@ -71,8 +84,9 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     (root / ".gitignore").write_text(f"/{layout.PRIVATE}/\n.*.partial\n")
     (root / layout.DAG).write_text(render(), encoding="utf-8")
     ignore_outputs(root)
-    (root / layout.INBOX).mkdir(parents=True)
-    (root / layout.INBOX / ".keep").touch()
+    for folder in (layout.INBOX, layout.MEDIA):
+        (root / folder).mkdir(parents=True)
+        (root / folder / ".keep").touch()
     _run(root, "git", "init", "-q")
     _run(root, "dvc", "init", "-q")
     (root / ".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")

@@ -29,6 +29,19 @@ class EncoderParams(Section):
     model: str
     revision: str
     int8: bool
+    prefix: str | None
+
+
+class SpeechParams(Section):
+    model: str
+    revision: str
+    language: str | None
+    translate: bool
+
+
+class DiscoverParams(Section):
+    min_videos: Annotated[int, Field(ge=2)]
+    add_to_articles: bool
 
 
 class ClusterParams(Section):
@@ -138,16 +151,19 @@ class RelationParams(Section):
 
 class RegroundParams(Section):
     cron: str
+    timezone: str
     retrain_share: Share
 
 
 class Params(Section):
     sources: str
     encoder: EncoderParams
+    speech: SpeechParams
     cluster: ClusterParams
     library: LibraryParams
     labels: LabelParams
     retrieve: RetrieveParams
+    discover: DiscoverParams
     narration: NarrationParams
     split: SplitParams
     train: TrainParams

@@ -5,7 +5,7 @@ from typing import Any
 
 from scriptgraph.core.errors import ScriptgraphError
 
-VERSIONS = {"workspace": 2, "table": 2, "model": 1, "graph": 1}
+VERSIONS = {"workspace": 2, "table": 2, "model": 1, "graph": 1, "list of discovered steps": 1, "tracker": 1}
 
 
 def check_version(version: Any, path: Path, kind: str) -> None:

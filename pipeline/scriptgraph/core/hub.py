@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from scriptgraph.core.errors import PassingFault, ScriptgraphError
 from scriptgraph.core.files import digest_files
 from scriptgraph.core.progress import log
 
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors", "*Dense/model.safetensors"]
+_WEIGHTS = ["model*.safetensors", "*Embedding/model.safetensors", "model.bin"]  # the last is CTranslate2's
+_FILES = ["*.json", "*.txt", "*.model", "*Dense/model.safetensors", *_WEIGHTS]
+_TRIES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,32 +22,52 @@ class Snapshot:
     folder: Path
 
 
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
+
+
+def _download(name: str, revision: str) -> str:
+    import httpx2
+    from huggingface_hub import errors, snapshot_download
+
+    with suppress(errors.LocalEntryNotFoundError):  # absent, or a download that broke off
+        if _has_weights(
+            Path(folder := snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True))
+        ):
+            return folder
+    log.info("Downloading %s", name)
+    for _ in range(_TRIES - 1):
+        with suppress(httpx2.TransportError):  # each try keeps the files that came whole
+            return snapshot_download(name, revision=revision, allow_patterns=_FILES)
+    return snapshot_download(name, revision=revision, allow_patterns=_FILES)
+
+
 def fetch(name: str, revision: str = "main") -> Snapshot:
-    """A model's files. The hub is asked only for a model that is not yet on this machine."""
+    """A model's files. The hub is asked only for a model that is not yet whole on this machine."""
     if Path(name).is_dir():
-        files = sorted(file for pattern in _FILES for file in Path(name).glob(pattern))
-        if not any(file.suffix == ".safetensors" for file in files):
+        if not _has_weights(Path(name)):
             raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
+        files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
         return Snapshot(name, digest_files(*files), Path(name))
 
-    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache
+    import httpx2
+    from huggingface_hub import errors
 
     remedy = f"Run `hf download {name}` while online, or name a local folder in params.yaml."
     try:
-        cached = [
-            try_to_load_from_cache(name, file, revision=revision) for file in ("config.json", "model.safetensors")
-        ]
-        if all(isinstance(file, str) for file in cached):
-            folder = Path(str(cached[0])).parent
-        else:
-            log.info("Downloading %s", name)
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+        folder = Path(_download(name, revision))
+    except errors.GatedRepoError as error:
+        raise ScriptgraphError(
+            f"The model {name} is gated. Accept its terms at huggingface.co, then run `hf auth login`."
+        ) from error
     except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
         raise ScriptgraphError(f"There is no model {name} at revision {revision}. Check params.yaml.") from error
-    except OSError as error:
-        raise PassingFault(f"The model {name} is not on this machine and could not be fetched. {remedy}") from error
-    if not any(folder.glob("model*.safetensors")):
-        raise ScriptgraphError(f"The model {name} has no safetensors weights on this machine. {remedy}")
+    except (OSError, httpx2.HTTPError) as error:
+        raise PassingFault(
+            f"The model {name} is not whole on this machine and could not be fetched. {remedy}"
+        ) from error
+    if not _has_weights(folder):
+        raise ScriptgraphError(f"The model {name} has no safetensors weights. Name another in params.yaml.")
     return Snapshot(name, folder.name, folder)
 
 

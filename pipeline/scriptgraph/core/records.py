@@ -34,6 +34,10 @@ class Video:
     video_id: str
     cues: tuple[Cue, ...]
     title: str = ""
+    chapters: tuple[Cue, ...] = ()
+    timed: bool = True  # if not, the cues' times only keep their order
+    folder: str = ""  # of its files, below the folder that was given
+    media: str = ""  # the recording to transcribe, where it has no captions
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,8 +110,9 @@ class Library:
 
     @property
     def order(self) -> Route:
-        """Every step, as listed."""
-        return first_occurrences((*self.label_order, *range(len(self.steps))))
+        """The steps as listed. Those discovered beside an article have no place in its list."""
+        listed = [number for number, step in enumerate(self.steps) if not step.discovered]
+        return first_occurrences((*self.label_order, *listed)) or sum(self.methods, ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +159,7 @@ class Grounding:
     title: str = ""
     dropped: str = ""
     held_out: bool = False
+    timed: bool = True  # if not, its mentions have an order but no times
 
     @property
     def path(self) -> Route:

@@ -24,6 +24,9 @@ class Stage:
         return (*self.outs, *self.texts, *self.kept, *self.metrics)
 
 
+_CAPTIONS = (layout.VIDEOS, layout.ARRIVALS, layout.TRANSCRIPTS)
+_STEPS = (layout.LIBRARIES, layout.DISCOVERED)
+
 # In an order in which they can run.
 STAGES = (
     Stage("ingest_articles", "Articles to Parquet", deps=("${sources}/articles",), outs=(layout.ARTICLES,)),
@@ -31,7 +34,7 @@ STAGES = (
     Stage(
         "ingest_videos",
         "Captions and titles to Parquet",
-        deps=("${sources}/captions", "${sources}/titles"),
+        deps=("${sources}/captions", "${sources}/titles", layout.MEDIA),
         outs=(layout.VIDEOS,),
     ),
     Stage(
@@ -42,10 +45,27 @@ STAGES = (
         texts=(layout.INBOX_REPORT,),
     ),
     Stage(
+        "transcribe",
+        "Write down the speech of recordings that have no captions",
+        deps=(layout.MEDIA, layout.INBOX, layout.VIDEOS, layout.ARRIVALS),
+        params=("speech",),
+        outs=(layout.TRANSCRIPTS,),
+        texts=(layout.SPEECH_REPORT,),
+    ),
+    Stage(
         "tasks",
         "Name the tasks",
-        deps=("${sources}/tasks.txt", layout.OVERRIDES, layout.ARTICLES, layout.LABELLED),
-        outs=(layout.TASKS,),
+        deps=(
+            "${sources}/tasks.txt",
+            layout.OVERRIDES,
+            layout.ARTICLES,
+            layout.LABELLED,
+            layout.VIDEOS,
+            layout.ARRIVALS,
+        ),
+        params=("encoder",),
+        outs=(layout.TASKS, layout.MEMBERS),
+        texts=(layout.REVIEW / "tasks.txt",),
     ),
     Stage(
         "library",
@@ -66,8 +86,8 @@ STAGES = (
     Stage(
         "retrieve",
         "Find each task's narrated videos",
-        deps=(layout.OVERRIDES, layout.TASKS, layout.LABELLED, layout.VIDEOS, layout.ARRIVALS),
-        params=("encoder.model", "encoder.revision", "retrieve"),
+        deps=(layout.OVERRIDES, layout.TASKS, layout.MEMBERS, layout.LABELLED, *_CAPTIONS),
+        params=("encoder.model", "encoder.revision", "encoder.prefix", "retrieve"),
         outs=(layout.RETRIEVED,),
     ),
     Stage(
@@ -78,10 +98,18 @@ STAGES = (
         outs=(layout.SPLIT,),
     ),
     Stage(
+        "discover",
+        "Find in the narration the steps that no article gives",
+        deps=(layout.LIBRARIES, layout.RETRIEVED, *_CAPTIONS),
+        params=("encoder", "discover", "narration.stop_words", "narration.window_words"),
+        texts=(layout.REVIEW / "discovered.txt",),
+        kept=(layout.DISCOVERED,),
+    ),
+    Stage(
         "ground_narration",
         "Embed the retrieved videos' speech, and align it with the steps",
-        deps=(layout.LIBRARIES, layout.RETRIEVED, layout.SPLIT, layout.VIDEOS, layout.ARRIVALS),
-        params=("encoder", "narration"),
+        deps=(*_STEPS, layout.RETRIEVED, layout.SPLIT, *_CAPTIONS),
+        params=("encoder", "narration", "labels"),
         outs=(layout.NARRATED_GROUNDING,),
     ),
     Stage(
@@ -89,7 +117,7 @@ STAGES = (
         "Join all videos' paths",
         deps=(
             layout.OVERRIDES,
-            layout.LIBRARIES,
+            *_STEPS,
             layout.RETRIEVED,
             layout.SPLIT,
             layout.LABELLED_GROUNDING,
@@ -130,14 +158,14 @@ STAGES = (
     Stage(
         "evaluate",
         "Predict the held-out paths",
-        deps=(layout.LIBRARIES, layout.GROUNDED, layout.SCORED_MODEL),
+        deps=(*_STEPS, layout.GROUNDED, layout.SCORED_MODEL),
         params=("predict",),
         outs=(layout.EVALUATION,),
     ),
     Stage(
         "report",
         "Cut the graphs, find relations and plans, and write the metrics and the page",
-        deps=(layout.OVERRIDES, layout.LIBRARIES, layout.GROUNDED, layout.ADJACENCY, layout.EVALUATION),
+        deps=(layout.OVERRIDES, *_STEPS, layout.GROUNDED, layout.ADJACENCY, layout.EVALUATION),
         params=("decode.edge_threshold", "decode.step_threshold", "relations"),
         outs=(layout.PUBLISHED, layout.GRAPHS, layout.PAGE),
         metrics=(layout.METRICS,),

@@ -1,12 +1,12 @@
 """A small file for each stage, which changes when its code or its defaults do. dvc.yaml depends on these."""
 
-from pathlib import Path
 from typing import Any
 
 from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import defaults, read_yaml
-from scriptgraph.core.files import digest, write_text
+from scriptgraph.core.files import digest, write_if_changed
 from scriptgraph.dag.declarations import STAGES, Stage
+from scriptgraph.dag.links import linked_content
 from scriptgraph.workspace import layout
 
 
@@ -24,15 +24,12 @@ def read_by(stage: Stage, values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if f"{key}.".startswith(sections)}
 
 
-def write_if_changed(path: Path, text: str) -> None:
-    if not path.is_file() or path.read_text(encoding="utf-8") != text:
-        write_text(path, text)
-
-
-def write_fingerprints() -> None:
+def write_fingerprints(sources: str) -> None:
     """DVC watches the values that params.yaml has, so only the defaults for those that it lacks count here."""
     given = flat(read_yaml(layout.PARAMS))
     lacking = {key: value for key, value in flat(defaults()).items() if key not in given}
     for stage in STAGES:
-        fingerprint = digest(digest_code(f"scriptgraph.stages.{stage.name}"), read_by(stage, lacking))
+        fingerprint = digest(
+            digest_code(f"scriptgraph.stages.{stage.name}"), read_by(stage, lacking), linked_content(stage, sources)
+        )
         write_if_changed(layout.FINGERPRINTS / stage.name, fingerprint + "\n")

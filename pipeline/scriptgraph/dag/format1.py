@@ -7,9 +7,10 @@ package, and `workspace` to the defaults. Each stage's own file holds a digest o
 from pathlib import Path
 
 from scriptgraph.core.config import TEMPLATE, Params
-from scriptgraph.core.files import PACKAGE, digest, digest_files, link
+from scriptgraph.core.files import PACKAGE, digest, digest_files, link, write_if_changed
 from scriptgraph.dag.declarations import BY_NAME
-from scriptgraph.dag.fingerprints import flat, read_by, write_if_changed
+from scriptgraph.dag.fingerprints import flat, read_by
+from scriptgraph.dag.links import linked_content
 from scriptgraph.workspace import layout
 
 STAND_INS = layout.PRIVATE / "format1"
@@ -22,14 +23,14 @@ _STAGES: dict[str, tuple[tuple[str, ...], tuple[Path, ...]]] = {
     "ingest_inbox": (("ingest_inbox",), ()),
     "library": (("tasks", "library"), ()),
     "ground_labelled": (("library", "ground_labelled"), ()),  # only this entry lists the `labels` params
-    "retrieve": (("retrieve",), (layout.LABELLED, layout.TASKS)),
-    "ground_narration": (("split", "ground_narration"), (layout.LIBRARIES,)),
-    "paths": (("paths",), (layout.OVERRIDES, layout.LIBRARIES, layout.SPLIT)),
+    "retrieve": (("transcribe", "tasks", "retrieve"), (layout.LABELLED, layout.INBOX_REPORT)),
+    "ground_narration": (("split", "discover", "ground_narration"), (layout.LIBRARIES,)),
+    "paths": (("paths",), (layout.OVERRIDES, layout.LIBRARIES, layout.DISCOVERED, layout.SPLIT)),
     "pretrain": (("pretrain",), ()),
     "finetune": (("finetune", "refit"), (layout.PATHS,)),
     "decode": (("decode",), ()),
-    "evaluate": (("evaluate",), (layout.LIBRARIES,)),
-    "report": (("report",), (layout.OVERRIDES,)),
+    "evaluate": (("evaluate",), (layout.LIBRARIES, layout.DISCOVERED)),
+    "report": (("report",), (layout.OVERRIDES, layout.DISCOVERED)),
 }
 # The other old paths only have to exist.
 _PATHS = """sources/.keep library/.keep models/.keep embedding/cache.py report/review.py graphs/edges.py graphs/schema.py
@@ -51,5 +52,5 @@ def write_stand_ins(params: Params) -> None:
         write_if_changed(STAND_INS / path, "A stand-in.\n")
     values = flat(params.model_dump(by_alias=True))
     for name, (stages, unlisted) in _STAGES.items():
-        read = [read_by(BY_NAME[stage], values) for stage in stages]
+        read = [(read_by(BY_NAME[stage], values), linked_content(BY_NAME[stage], params.sources)) for stage in stages]
         write_if_changed(STAND_INS / f"stages/{name}.py", f"# {digest(read, list(map(_content, unlisted)))}\n")

@@ -6,6 +6,7 @@ from textwrap import indent
 from scriptgraph.core.files import write_text
 from scriptgraph.core.formats import VERSIONS
 from scriptgraph.dag.declarations import STAGES, Stage
+from scriptgraph.sources.tracks import MEDIA
 from scriptgraph.workspace import layout
 
 _HEAD = f"""\
@@ -60,8 +61,15 @@ def render() -> str:
 
 def ignore_outputs(root: Path) -> None:
     """DVC adds these lines too, but takes them all back when a run fails, and git then commits the outputs."""
-    for out in (Path(out) for stage in STAGES for out in stage.outs):
-        file = root / out.parent / ".gitignore"
+    patterns = [(Path(out).parent, f"/{Path(out).name}") for stage in STAGES for out in stage.outs]
+    # Recordings in the inbox stay out of git too, which would keep a second copy of each.
+    patterns += [
+        (layout.INBOX.parent, f"/{layout.INBOX.name}/**/*{case(suffix)}")
+        for suffix in MEDIA
+        for case in (str.lower, str.upper)
+    ]
+    for folder, pattern in patterns:
+        file = root / folder / ".gitignore"
         lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
-        if f"/{out.name}" not in lines:
-            write_text(file, "\n".join([*lines, f"/{out.name}", ""]))
+        if pattern not in lines:
+            write_text(file, "\n".join([*lines, pattern, ""]))

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from scriptgraph.core.config import TEMPLATE, Params, load_params, read_yaml
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import PACKAGE, link
+from scriptgraph.core.files import PACKAGE, link, write_if_changed
 from scriptgraph.core.formats import check_version
 from scriptgraph.core.progress import log
 from scriptgraph.dag import format1
 from scriptgraph.dag.declarations import BY_NAME, makers
-from scriptgraph.dag.fingerprints import write_fingerprints, write_if_changed
+from scriptgraph.dag.fingerprints import write_fingerprints
+from scriptgraph.dag.links import ignore_dangling_links, linked_content
 from scriptgraph.dag.rendering import PLUMBING, ignore_outputs
 from scriptgraph.workspace import layout, turns
 
@@ -34,8 +35,11 @@ def _link_code(version: int, params: Params) -> None:
     if version == 1:
         format1.write_stand_ins(params)
         link(layout.CODE / "scriptgraph", Path("..", format1.STAND_INS.name))
-    elif link(layout.CODE / "scriptgraph", PACKAGE) | link(layout.CODE / "defaults.yaml", TEMPLATE / "params.yaml"):
-        write_fingerprints()  # the run under way may be past that stage
+        return
+    moved = link(layout.CODE / "scriptgraph", PACKAGE) | link(layout.CODE / "defaults.yaml", TEMPLATE / "params.yaml")
+    # DVC notices neither of these by itself.
+    if moved or any(linked_content(stage, params.sources) for stage in BY_NAME.values()):
+        write_fingerprints(params.sources)
 
 
 def _open(version: int, stages: set[str]) -> Params:
@@ -48,6 +52,7 @@ def _open(version: int, stages: set[str]) -> Params:
             )
     _link_code(version, params)
     ignore_outputs(Path())
+    ignore_dangling_links()
     if BY_NAME.keys() - stages:
         log.warning("%s", OUTDATED)
     return params
@@ -72,7 +77,7 @@ def run_stage(name: str) -> None:
     with turns.turn("stage"):
         params = _open(version, present)
         if name == "fingerprint":
-            write_fingerprints()
+            write_fingerprints(params.sources)
         elif name in BY_NAME:
             for stage in format1.stands_for(name) if version == 1 else _with_missing_makers(name, present):
                 import_module(f"scriptgraph.stages.{stage}").run(params)

@@ -98,6 +98,8 @@ def upgrade() -> list[str]:
             (layout.PARAMS, params, list(_add_missing(params, read_yaml(TEMPLATE / "params.yaml", "rt")))),
             (layout.DAG, dag, list(_update_dag(dag, YAML().load(render())))),
         ]
+        layout.MEDIA.mkdir(parents=True, exist_ok=True)
+        (layout.MEDIA / ".keep").touch()
         for path, document, lines in changes:
             if lines:
                 write_yaml(path, document)

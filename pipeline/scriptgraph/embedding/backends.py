@@ -12,37 +12,41 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from scriptgraph.core.code import digest_code
+from scriptgraph.core.config import EncoderParams
 from scriptgraph.core.files import PACKAGE, digest, digest_files, replacing
 from scriptgraph.core.hub import best_device, fetch
 from scriptgraph.core.progress import log
 
 _BATCH = 16
-_loading, _gpu = threading.Lock(), threading.Lock()
+_loading, _running = threading.Lock(), threading.Lock()
 Backend = Callable[[Sequence[str]], np.ndarray]
 
 
-def _onnx(name: str, revision: str, int8: bool) -> Backend:
+def _onnx(params: EncoderParams) -> Backend | None:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    snapshot = fetch(name, revision)
+    snapshot = fetch(params.model, params.revision)
     exporter = digest_files(PACKAGE / "embedding/export.py")[:8]
     folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-{exporter}-{snapshot.revision}"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            log.info("Converting %s for this CPU, once", name)
+            log.info("Converting %s for this CPU, once", params.model)
             from scriptgraph.embedding.export import export
 
             with replacing(folder) as partial:
                 export(snapshot.folder, partial)
+    if not (folder / "exact.onnx").exists():
+        return None
+    prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a video to each core is faster than all cores on one
-    session = onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
+    session = onnxruntime.InferenceSession(folder / ("int8.onnx" if params.int8 else "exact.onnx"), options)
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def run(texts: Sequence[str]) -> np.ndarray:
-        tokens = [tokenizer.encode(text).ids for text in texts]
+        tokens = [tokenizer.encode(prefix + text).ids for text in texts]
         order = sorted(range(len(texts)), key=lambda text: len(tokens[text]))
         vectors = []
         for _, alike in groupby(order, lambda text: len(tokens[text])):  # one length to a batch: no padding
@@ -54,14 +58,14 @@ def _onnx(name: str, revision: str, int8: bool) -> Backend:
     return run
 
 
-def _torch(name: str, revision: str, device: str) -> Backend:
-    from sentence_transformers import SentenceTransformer
+def _torch(params: EncoderParams, device: str) -> Backend:
+    from scriptgraph.embedding.export import load
 
-    model: Any = SentenceTransformer(str(fetch(name, revision).folder), device=device)
+    model: Any = load(fetch(params.model, params.revision).folder, device)
 
     def run(texts: Sequence[str]) -> np.ndarray:
-        with _gpu:
-            return np.asarray(model.encode(list(texts), batch_size=256, show_progress_bar=False))
+        with _running:
+            return np.asarray(model.encode(list(texts), prompt=params.prefix, batch_size=256, show_progress_bar=False))
 
     return run
 
@@ -74,14 +78,14 @@ def describe() -> str:
 
 
 @cache
-def _backend(name: str, revision: str, int8: bool) -> Backend:
+def _backend(params: EncoderParams) -> Backend:
     device = best_device()
-    return _onnx(name, revision, int8) if device == "cpu" else _torch(name, revision, device)
+    return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
 
 
-def embed(name: str, revision: str, int8: bool, texts: Sequence[str]) -> np.ndarray:
+def embed(params: EncoderParams, texts: Sequence[str]) -> np.ndarray:
     """Unit vectors in half precision, which is how they are cached."""
     with _loading:
-        backend = _backend(name, revision, int8)
+        backend = _backend(params)
     vectors = backend(texts)
-    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)
+    return (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)).astype(np.float16)

@@ -20,7 +20,9 @@ _TEXTS_A_SHARD = 512
 class Encoder:
     def __init__(self, params: EncoderParams, cache: Cache | None = None, executor: Executor | None = None) -> None:
         self.revision = fetch(params.model, params.revision).revision
-        self.identity = digest(self.revision, executor.submit(describe).result() if executor else describe())
+        self.identity = digest(
+            self.revision, params.prefix, executor.submit(describe).result() if executor else describe()
+        )
         self.embedded = 0  # texts that were not in the cache
         self._params, self._cache = params, cache
         self._map = executor.map if executor else map
@@ -30,7 +32,7 @@ class Encoder:
 
     def _fill(self, known: dict[str, bytes], shards: Sequence[tuple[list[str], Sequence[str]]], int8: bool) -> None:
         """Embed each shard's texts and share the vectors out among its keys, storing them as they come."""
-        work = partial(embed, self._params.model, self._params.revision, int8)
+        work = partial(embed, self._params.model_copy(update={"revision": self.revision, "int8": int8}))
         results = self._map(work, [texts for _, texts in shards]) if shards else ()
         for (keys, texts), vectors in progress(zip(shards, results), "embedding", len(shards)):
             entries = {key: part.tobytes() for key, part in zip(keys, np.split(vectors, len(keys)))}

@@ -1,7 +1,7 @@
 """Where shards run: on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from scriptgraph.core.errors import PassingFault
@@ -19,6 +19,8 @@ def open_executor(scheduler: str | None) -> Iterator[Executor]:
         return
 
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
 
     try:
         client = Client(scheduler, timeout=20)
@@ -29,3 +31,5 @@ def open_executor(scheduler: str | None) -> Iterator[Executor]:
             yield client.get_executor(pure=False)
     except KilledWorker as error:
         raise PassingFault(f"Dask workers at {scheduler} keep dying. See their logs, then run again.") from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise PassingFault(f"The Dask scheduler at {scheduler} was lost. Start it, then run again.") from error

@@ -8,6 +8,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
+from scriptgraph.core.files import write_text
 from scriptgraph.core.hub import quieten_transformers
 
 
@@ -17,13 +18,29 @@ class _Pooled(torch.nn.Module):
         self.model = model
 
     def forward(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        return self.model({"input_ids": input_ids, "attention_mask": attention_mask})["sentence_embedding"]
+        pooled = self.model({"input_ids": input_ids, "attention_mask": attention_mask})["sentence_embedding"]
+        return pooled[:, : self.model.truncate_dim]
+
+
+def load(source: Path, device: str) -> SentenceTransformer:
+    """In full precision, whatever the weights are stored in."""
+    quieten_transformers()
+    return SentenceTransformer(str(source), device=device, model_kwargs={"dtype": torch.float32})
+
+
+def _is_exportable(model: SentenceTransformer) -> bool:
+    """The ONNX back end feeds token ids to a transformer, and pools all of them."""
+    return hasattr(model[0], "auto_model") and all(getattr(module, "include_prompt", True) for module in model)
 
 
 def export(source: Path, folder: Path) -> None:
-    quieten_transformers()
-    model = SentenceTransformer(str(source), device="cpu", model_kwargs={"attn_implementation": "eager"})
+    """Leaves the folder empty for a model that only Sentence Transformers can run."""
+    model = load(source, "cpu")
     folder.mkdir()
+    if not _is_exportable(model):
+        return
+    model[0].auto_model.set_attn_implementation("eager")
+    write_text(folder / "prompt.txt", model.prompts.get(model.default_prompt_name, ""))
     names = ["input_ids", "attention_mask"]
     example = model.tokenizer(["a text", "a longer text to pad to"], padding=True, return_tensors="pt")
     logging.disable(logging.WARNING)  # the quantiser advises on the root logger

@@ -23,8 +23,8 @@ class Clip:
     """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1."""
 
     video: str
-    start: float
-    end: float
+    start: float | None  # none for a transcript without times
+    end: float | None
     text: str
     score: float
 

@@ -24,7 +24,7 @@ class Shelf(Protocol):
 
 
 def _speech(video: Video) -> str:
-    return " ".join(cue.text for cue in video.cues)
+    return " ".join(cue.text for cue in (*video.cues, *video.chapters))
 
 
 def _titles(shelf: Shelf) -> tuple[dict[str, str], dict[str, list[Title]]]:
@@ -48,9 +48,21 @@ def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], shelf: Shel
 
 
 def find_videos(
-    tasks: Sequence[str], shelf: Shelf, labelled: Mapping[str, set[str]], overrides: Overrides, embed: Embed, k2: float
+    tasks: Sequence[str],
+    shelf: Shelf,
+    vouched: Mapping[str, Mapping[str, str]],
+    overrides: Overrides,
+    embed: Embed,
+    k2: float,
 ) -> Iterator[Retrieved]:
+    """`vouched` has, for a task, the videos that are its own by their `labels` or their `folder`."""
     own, searched = _titles(shelf)
+    filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
+    searched = {
+        text: left
+        for text, titles in searched.items()
+        if (left := [one for one in titles if one.video_id not in filed])
+    }
     similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
     for (task, text), cosine in sorted(
         similar_titles(tasks, sorted(searched), embed, k2).items(), key=lambda pair: pair[1]
@@ -58,8 +70,8 @@ def find_videos(
         similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
     found = {task: _by_title(task, similar[task], shelf, k2) for task in progress(tasks, "titles")}
 
-    untitled = shelf.digests.keys() - {title.video_id for titles in searched.values() for title in titles}
-    if lacking := len(shelf.digests) - len(own):
+    untitled = shelf.digests.keys() - filed - {title.video_id for titles in searched.values() for title in titles}
+    if lacking := len(shelf.digests.keys() - filed - own.keys()):
         told = "%d videos have no title: %d are found by their task ids and %d by their captions"
         log.info(told, lacking, lacking - len(untitled), len(untitled))
     for video in progress(shelf.load(untitled), "captions", len(untitled)):
@@ -70,8 +82,8 @@ def find_videos(
 
     for task in tasks:
         choice = overrides.of(task).videos
-        for how, videos in (("labels", labelled.get(task, ())), ("overrides", choice.pin)):
-            found[task] |= {video_id: (how, 1.0, "") for video_id in videos if video_id in shelf.digests}
+        sure = {**vouched.get(task, {}), **dict.fromkeys(choice.pin, "overrides")}
+        found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in shelf.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             reason = EXCLUDED if video_id in choice.exclude else dropped
             yield Retrieved(task, video_id, own.get(video_id, ""), how, cosine, shelf.digests[video_id], reason)

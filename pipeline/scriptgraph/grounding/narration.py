@@ -19,6 +19,7 @@ from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.files import digest
 from scriptgraph.core.records import Grounding, Library, Mention, Video
 from scriptgraph.embedding.encoder import Embed, Encoder
+from scriptgraph.grounding.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
 from scriptgraph.grounding.windows import make_windows, nearest_steps
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
@@ -58,6 +59,19 @@ def embed_steps(library: Library, embed: Embed) -> Steps:
     return Steps(library, unit(means), measure_scale(embed))
 
 
+def listen(videos: Sequence[Video], steps: Steps, encoder: Encoder, params: NarrationParams) -> list[Speech]:
+    """The videos' speech, ready to be aligned with these steps."""
+    texts = steps.library.texts
+    return [
+        glossed(video, texts, steps.scale, encoder)
+        if shares_few_words(video, texts)
+        and not _unusable(video, steps, params, False)
+        and in_another_language(video, texts)
+        else video
+        for video in embed_videos(videos, encoder, params)
+    ]
+
+
 def topic_similarity(video: Speech, steps: Steps) -> float:
     best = steps.scale.likeness(in_context(video.vectors) @ steps.vectors.T).max(axis=0)
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
@@ -67,7 +81,9 @@ def _unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool
     if not video.passages:
         return "no speech"
     judged = params.method == "joint" and not pinned
-    return OFF_TOPIC if judged and topic_similarity(video, steps) < params.topic_similarity else ""
+    if not judged or topic_similarity(video, steps) >= params.topic_similarity:
+        return ""
+    return OTHER_LANGUAGE if in_another_language(video, steps.library.texts) else OFF_TOPIC
 
 
 def _grounding(task: str, video_id: str, mentions: Sequence[Mention], dropped: str) -> Grounding:

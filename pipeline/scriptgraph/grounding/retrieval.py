@@ -1,6 +1,7 @@
 """Finding a task's videos by their titles."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
@@ -15,6 +16,7 @@ _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
 _MISSING_WORDS = 0.18
 _SOME = 0.1  # of a task's videos
+_ALL_WORDS = 0.15
 _DIVIDERS = re.compile(r"\s[-–—~/:]+\s|[|:!?()\[\]•]|\.\s")
 _SALES_TALK = re.compile(
     r"\b(?:how (?:to|i|do (?:i|you))|diy|easy|easily|quick(?:ly)?|simple|(?:the )?(?:best|perfect|easiest)(?: way to)?|"
@@ -34,6 +36,11 @@ def title_readings(title: str) -> list[str]:
 
 def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[tuple[int, int, float]]:
     """Every (query, vector, cosine) with a cosine above `least`. The search is exact."""
+    if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP there, and are reported to crash together
+        for query, vector in enumerate(queries):
+            cosines = vectors @ vector
+            yield from ((query, found, float(cosines[found])) for found in np.flatnonzero(cosines > least).tolist())
+        return
     import faiss
 
     index = faiss.IndexFlatIP(vectors.shape[1])
@@ -54,16 +61,21 @@ def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[t
 def similar_titles(
     tasks: Sequence[str], titles: Sequence[str], embed: Embed, k2: float
 ) -> dict[tuple[str, str], float]:
-    """The cosine of each (task, title) above k2, by the title's best reading."""
+    """The cosine of each (task, title) above k2, by the title's best reading.
+
+    A long title dilutes its cosine, so one that holds all of a task's three or more keywords needs less.
+    """
     queries = embed([title_readings(task)[0] for task in tasks])
+    keywords = list(map(_keywords, tasks))
     best: dict[tuple[str, str], float] = {}
     for first in range(0, len(titles) if tasks else 0, _TITLES_AT_ONCE):
         readings = [
             (title, reading) for title in titles[first : first + _TITLES_AT_ONCE] for reading in title_readings(title)
         ]
-        for query, found, cosine in search(embed([reading for _, reading in readings]), queries, k2):
+        for query, found, cosine in search(embed([reading for _, reading in readings]), queries, k2 - _ALL_WORDS):
             pair = tasks[query], readings[found][0]
-            best[pair] = max(best.get(pair, 0), round(cosine, 3))
+            if cosine > k2 or (len(keywords[query]) > 2 and keywords[query] <= stems(readings[found][1])):
+                best[pair] = max(best.get(pair, 0), round(cosine, 3))
     return best
 
 

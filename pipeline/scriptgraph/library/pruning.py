@@ -34,13 +34,14 @@ def dropped_steps(
 ) -> tuple[str, ...]:
     """For each step, why it is left out, or nothing. The `wanted` steps stay."""
     every, used = range(len(library.steps)), [video for video in videos if video.path]
-    if library.fixed or len(used) < _ENOUGH_VIDEOS:
+    if len(used) < _ENOUGH_VIDEOS:
         return ("",) * len(every)
     heard = Counter(step for video in used for step in video.path)
     found = Counter(step for video in used for step in {mention.step for mention in video.mentions})
     supported = [
         step for step in every if found[step] >= len(used) * max(params.min_support, _MOST * (not heard[step]))
     ]
+    wanted = {*wanted, *(step for step in every if library.fixed and not library.steps[step].discovered)}
     kept = {*sorted(supported, key=lambda step: -heard[step])[: params.max_steps], *wanted}
     kept |= {step for step in every if _is_needed(step, kept, library)}
 

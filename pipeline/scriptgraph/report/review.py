@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from scriptgraph.core.records import LabelUse, Library
+from scriptgraph.discovery.findings import Findings
 from scriptgraph.library.articles import Candidate
 
 
@@ -29,3 +30,13 @@ def review_labels(library: Library, uses: Sequence[LabelUse]) -> str:
         fate = "dropped" if use.step is None else f"step {use.step}, {library.texts[use.step]}"
         lines.append(f"  {use.label} -> {fate}" + (f"; {use.remark}" if use.remark else ""))
     return "\n".join([*lines, ""])
+
+
+def review_findings(task: str, findings: Findings) -> str:
+    lines = [f"  problem: {findings.problem}"] if findings.problem else []
+    for kind, steps in (("discovered", findings.steps), ("not in the article", findings.lacking)):
+        lines += [
+            f"  {kind}: {step.text} (named in {step.videos} videos)"
+            for step in sorted(steps, key=lambda step: step.position)
+        ]
+    return "\n".join([f"== {task}", *lines, ""]) if lines else ""

@@ -17,7 +17,7 @@ READERS: dict[str, Callable[[Path, Skipped], Iterator[Article]]] = {
 
 
 def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
-    for file in files_in(path):
+    for file in files_in(path, skipped):
         if reader := READERS.get(file.suffix.lower()):
             yield from reader(file, skipped)
         else:

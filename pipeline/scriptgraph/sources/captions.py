@@ -1,9 +1,8 @@
-"""Caption files and folders: which reader, which video, which title, and one track for each video."""
+"""Files and folders of videos: their captions where they have any, and else the recordings to be transcribed."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from scriptgraph.core.errors import ScriptgraphError
@@ -12,87 +11,149 @@ from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.subtitles import read_srt, read_vtt
 from scriptgraph.sources.tables import find_header
 from scriptgraph.sources.text import Skipped, files_in
-from scriptgraph.sources.transcripts import holds_many_videos, read_caption_table, read_howto100m, read_transcript
+from scriptgraph.sources.tracks import INFO, MEDIA, Files, by_video, parse_name
+from scriptgraph.sources.transcripts import (
+    holds_many_videos,
+    is_transcript,
+    read_caption_table,
+    read_chapters,
+    read_many,
+    read_transcript,
+    read_untimed,
+)
 
 # In order of preference, where a video has several tracks.
 READERS: dict[str, Callable[[Path, Skipped], tuple[Cue, ...]]] = {
     ".vtt": read_vtt,
     ".srt": read_srt,
     ".json": read_transcript,
+    ".json3": read_transcript,
     ".csv": read_caption_table,
     ".tsv": read_caption_table,
+    ".txt": read_untimed,
 }
-_NAME = re.compile(r"(?P<stem>.+?)(?:\.(?P<language>[A-Za-z]{2}(?:-[A-Za-z0-9]+)*))?", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class _Track:
-    video_id: str
-    rank: tuple[bool, bool, int]
-    path: Path
-    title: str
+def _is_captions(file: Path, named: bool) -> bool:
+    """A file that the user `named` is read as captions whatever it holds, so that they learn what is wrong with it."""
+    reader = READERS.get(file.suffix.lower())
+    if reader is read_caption_table:
+        return not find_header(file, ("video", "title"))
+    if reader is read_transcript:
+        return not file.name.lower().endswith(".live_chat.json") and (named or is_transcript(file))
+    return reader is not None
 
 
-def _track(path: Path) -> _Track:
-    name = _NAME.fullmatch(path.stem)
-    assert name
-    stem, language = name["stem"], (name["language"] or "en").lower()
-    printable = stem.encode(errors="replace").decode()
-    named = re.fullmatch(r"(.*?)\s*\[([^\[\]\s]+)\]", printable)
-    title, video_id = named.groups() if named else (printable if " " in printable else "", printable)
-    if (info_file := path.with_name(f"{stem}.info.json")).exists() and isinstance(info := read_json(info_file), dict):
-        title, video_id = str(info.get("title") or title), str(info.get("id") or video_id)
-    rank = (language.split("-")[0] != "en", language != "en", list(READERS).index(path.suffix.lower()))
-    return _Track(video_id, rank, path, title)
+class _Scan:
+    """The files below some paths, sorted by video."""
 
-
-def _is_captions(file: Path) -> bool:
-    suffix = file.suffix.lower()
-    if suffix not in READERS or file.name.lower().endswith((".info.json", ".live_chat.json")):
-        return False
-    return READERS[suffix] is not read_caption_table or not find_header(file, ("video", "title"))
-
-
-def read_captions(paths: Iterable[Path], skipped: Skipped, unreadable: list[str] | None = None) -> Iterator[Video]:
-    """Every video once. Given the list `unreadable`, a bad file is noted there and the others are still read."""
+    def __init__(self, skipped: Skipped, unreadable: list[str] | None) -> None:
+        self.skipped, self._unreadable = skipped, unreadable
+        self.found: dict[tuple[Path, str], Files] = {}
+        self.collections: list[Path] = []
 
     @contextmanager
-    def noting_faults() -> Iterator[None]:
+    def noting_faults(self) -> Iterator[None]:
         try:
             yield
         except ScriptgraphError as error:
-            if unreadable is None:
+            if self._unreadable is None:
                 raise
-            unreadable.append(str(error))
+            self._unreadable.append(str(error))
 
-    tracks, collections = [], []
+    def _files(self, file: Path, folder: Path) -> Files:
+        stem = parse_name(file).stem
+        if (folder, stem) not in self.found:
+            files = self.found[folder, stem] = Files(folder, stem)
+            if (beside := file.with_name(stem + INFO)).exists() and isinstance(info := read_json(beside), dict):
+                files.info = {key: info.get(key) for key in ("id", "title", "chapters", "subtitles")}
+        return self.found[folder, stem]
+
+    def add(self, file: Path, folder: Path, named: bool) -> None:
+        if file.name.lower().endswith(INFO):
+            self._files(file, folder)
+        elif file.suffix.lower() in MEDIA:
+            self._files(file, folder).media.append(file)
+        elif file.suffix.lower() == ".json" and holds_many_videos(file):
+            self.collections.append(file)
+        elif _is_captions(file, named):
+            self._files(file, folder).tracks.append(file)
+        elif named:
+            raise ScriptgraphError(
+                f"{file}: not a caption file or a recording. Give one of: {' '.join((*READERS, *MEDIA))}."
+            )
+        else:
+            self.skipped.add("not a caption file", file)
+
+    def drop_stray_text(self, named: Iterable[Path]) -> None:
+        """A text file among timed captions or recordings is a note, unless its name ties it to a video."""
+        plain = [
+            files for files in self.found.values() if all(track.suffix.lower() == ".txt" for track in files.tracks)
+        ]
+        loose = {id(files): files for files in plain if not (files.media or files.info or files.has_own_id)}
+        timed = {files.folder for files in self.found.values() if id(files) not in loose}
+        for files in loose.values():
+            if (files.folder in timed or self.collections or (timed and len(files.folder.parts) < 2)) and not set(
+                files.tracks
+            ) & set(named):
+                for track in files.tracks:
+                    self.skipped.add("text file that belongs to no video", track)
+                files.tracks.clear()
+
+
+def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
+    video, read = Video(video_id, (), files.title, folder=files.folder.as_posix()), False
+    for track in files.best_tracks(list(READERS)):
+        if video.cues:
+            scan.skipped.add("another track of the same video", track)
+            continue
+        with scan.noting_faults():
+            reader = READERS[track.suffix.lower()]
+            video, read = replace(video, cues=reader(track, scan.skipped), timed=reader is not read_untimed), True
+            if not video.cues:
+                scan.skipped.add("captions without speech", track)
+    with scan.noting_faults():
+        video = replace(video, chapters=read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}"))
+    if not video.cues and files.media:
+        video = replace(video, media=str(min(files.media)), timed=True)
+    return video if read or video.chapters or video.media else None
+
+
+def read_captions(
+    paths: Iterable[Path], skipped: Skipped, unreadable: list[str] | None = None, side_by_side: bool = False
+) -> Iterator[Video]:
+    """Every video once. One that has no captions names its `media`, if it has a recording.
+
+    Given the list `unreadable`, a bad file is noted there and the others are still read. Folders that lie
+    `side_by_side` are read as one tree, as a workspace's captions and recordings are.
+    """
+    scan, paths = _Scan(skipped, unreadable), list(paths)
     for path in paths:
-        for file in files_in(path):
-            with noting_faults():
-                if _is_captions(file):
-                    if holds_many_videos(file):
-                        collections.append(file)
-                    else:
-                        tracks.append(_track(file))
-                elif file == path and not file.name.endswith(".info.json"):
-                    raise ScriptgraphError(f"{file}: not a caption file. Give one of: {' '.join(READERS)}.")
-                elif not file.name.endswith(".info.json"):
-                    skipped.add("not a caption file", file)
+        for file in files_in(path, skipped):
+            with scan.noting_faults():
+                inside = path.is_dir() and (side_by_side or len(paths) == 1)
+                scan.add(file, file.parent.relative_to(path) if inside else file.parent, named=file == path)
+    scan.drop_stray_text(paths)
 
     seen: set[str] = set()
-    for track in sorted(tracks):
-        if track.video_id in seen:
-            skipped.add("another track of the same video", track.path)
-            continue
-        with noting_faults():
-            cues = READERS[track.path.suffix.lower()](track.path, skipped)
-            seen.add(track.video_id)
-            yield Video(track.video_id, cues, track.title)
-    for file in collections:
-        with noting_faults():
-            for video in read_howto100m(file, skipped):
-                if video.video_id in seen:
-                    skipped.add("another track of the same video", f"{file}, video {video.video_id}")
-                else:
-                    seen.add(video.video_id)
-                    yield video
+    wanted = [files for files in scan.found.values() if files.tracks or files.media or files.info.get("chapters")]
+    silent: dict[str, Video] = {}
+    for video_id, files in by_video(wanted).items():
+        if (video := _read_video(video_id, files, scan)) and video.cues:
+            seen.add(video_id)
+            yield video
+        elif video:
+            silent[video_id] = video  # a collection may have its captions
+    for file in scan.collections:
+        with scan.noting_faults():
+            yield from _unseen(file, seen, silent, skipped)
+    yield from (video for video_id, video in silent.items() if video_id not in seen)
+
+
+def _unseen(file: Path, seen: set[str], silent: Mapping[str, Video], skipped: Skipped) -> Iterator[Video]:
+    for video in read_many(file, skipped):
+        if video.video_id in seen:
+            skipped.add("another track of the same video", f"{file}, video {video.video_id}")
+        else:
+            seen.add(video.video_id)
+            yield replace(silent[video.video_id], cues=video.cues, media="") if video.video_id in silent else video

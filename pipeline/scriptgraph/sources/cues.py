@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,10 +14,17 @@ from scriptgraph.sources.text import Skipped
 MAX_CUES = 100_000  # about three days of speech
 _MAX_SECONDS = 1e7
 _MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>|\{\\[^{}]{0,50}\}", re.IGNORECASE)
-_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|^\s*>>|[\ud800-\udfff]")
+_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff]")
+_SPEAKER = re.compile(
+    r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
+)
+_NOT_A_NAME = re.compile(
+    r"(?:step|part|tip|pro tip|note|warning|caution|important|optional|remember|first|next|then)\b", re.I
+)
+_FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a moment
 
 
-def _time(value: Any, where: str) -> float:
+def seconds_of(value: Any, where: str) -> float:
     if isinstance(value, str):
         value = seconds(value, where)
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_SECONDS:
@@ -33,6 +41,20 @@ def _lines(text: Any) -> list[str]:
     return [line for line in spoken if line]
 
 
+def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
+    """`Anna: stir it` as `stir it`. A name is known by coming back, or by how it is written; `Tip: stir it` stays."""
+    named = Counter(found["name"] for lines in cues for line in lines if (found := _SPEAKER.match(line)))
+
+    def speech(line: str) -> str:
+        if (found := _SPEAKER.match(line)) and not _NOT_A_NAME.match(name := found["name"]):
+            marked = found["turn"] or name.isupper() or name.lower().startswith("speaker")
+            if marked or named[name] > 1 or (named.total() >= len(cues) and " " in name):
+                return line[found.end() :]
+        return re.sub(r"^(?:>>|:)\s*", "", line)
+
+    return [[said for line in lines if (said := speech(line))] for lines in cues]
+
+
 def make_cues(
     raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False
 ) -> tuple[Cue, ...]:
@@ -42,17 +64,20 @@ def make_cues(
         if number > MAX_CUES:
             raise ScriptgraphError(f"{where}: over the limit of {MAX_CUES:,} cues in a video. Split it.")
         place = f"{where}, cue {number}"
-        start = _time(first, place)
-        timed.append((start, max(start, round(_time(second, place) + start * lasting, 3)), _lines(text)))
+        start = seconds_of(first, place)
+        timed.append((start, max(start, round(seconds_of(second, place) + start * lasting, 3)), _lines(text)))
     cues: list[Cue] = []
     shown: list[str] = []
     shown_until = 0.0
-    for start, end, lines in sorted(timed, key=lambda cue: cue[0]):
+    timed.sort(key=lambda cue: cue[0])
+    for (start, end, _), lines in zip(timed, _without_speakers([lines for _, _, lines in timed])):
         # Rolling captions show the last lines again above the new one. Said again after a pause, a line is new.
-        again = range(min(len(lines), len(shown), 3) if start <= shown_until + 0.5 else 0, 0, -1)
+        again = range(min(len(lines), len(shown), 10) if start <= shown_until + 0.5 else 0, 0, -1)
         repeated = next((count for count in again if lines[:count] == shown[-count:]), 0)
         if lines[repeated:]:
             cues.append(Cue(start, end, " ".join(lines[repeated:])))
+        elif lines and start >= shown_until - _FLASH_SECONDS and end - start > _FLASH_SECONDS:
+            cues[-1] = Cue(cues[-1].start, end, cues[-1].text)  # the same words, with the next one highlighted
         elif not lines:
             skipped.add("cue without speech", where)
         shown, shown_until = lines, end

@@ -51,7 +51,7 @@ def _within_limits(task: Task, path: Path) -> Task:
 
 def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
     """The tasks, each with all of its labels, and the segments. Spellings of one task or label are one."""
-    files = files_in(path)
+    files = files_in(path, skipped)
     releases = [file.parent for file in files if file.name == crosstask.TASKS]
     named: list[Task] = []
     segments: list[Segment] = []

@@ -1,5 +1,6 @@
 """overrides.yaml: a user's corrections to articles, videos, labels and steps."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from scriptgraph.core.config import Section, read_yaml, validated
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.wording import task_key
 from scriptgraph.sources.pathsets import StepTexts
+from scriptgraph.sources.text import read_text
 
 EXCLUDED = "excluded in overrides.yaml"
 
@@ -57,3 +59,14 @@ def read_overrides(path: Path) -> Overrides:
     if len(set(map(task_key, overrides.tasks))) < len(overrides.tasks):
         raise ScriptgraphError(f"{path}: two entries under `tasks` name the same task. Join them.")
     return overrides
+
+
+def cut_by_comments(path: Path) -> list[str]:
+    """The lines on which an unquoted `#` may have cut a step short, as in `Use a #2 screwdriver`."""
+    return [
+        f"{path}, line {number}: YAML reads the rest of the line from `#` on as a comment. "
+        "If it is part of the step, put the step in quotation marks."
+        for number, line in enumerate(read_text(path).split("\n"), 1)
+        if re.match(r"""\s*(?:- +|[^#"':]+: +)[^#"'\s][^#"]*?(?<![\]}:\s])(?: #|\s+#\S)""", line)
+        and not re.match(r"\s*format:", line)
+    ]

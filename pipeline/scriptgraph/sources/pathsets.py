@@ -10,7 +10,9 @@ from pydantic import BaseModel, Field, StrictInt
 from scriptgraph.core.config import validated
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, PathSet, Query, first_occurrences
+from scriptgraph.core.wording import task_key
 from scriptgraph.sources.json_files import first_character, read_json, read_json_lines
+from scriptgraph.sources.markdown import read_markdown
 from scriptgraph.sources.text import Skipped, read_lines
 
 StepTexts = Annotated[
@@ -45,11 +47,41 @@ def check_ids(ids: Iterable[int], size: int, where: str) -> None:
             )
 
 
-def read_steps(path: Path) -> tuple[str, ...]:
-    unnumbered = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path)]
-    if not unnumbered:
+def _steps_of_a_record(path: Path, task: str) -> object:
+    """Of a graph, a path set, or a plain list."""
+    one_a_line = path.suffix.lower() == ".jsonl"
+    records = [record for _, record in read_json_lines(path)] if one_a_line else [read_json(path)]
+    if len(records) > 1:
+        records = [one for one in records if isinstance(one, dict) and task_key(str(one.get("task"))) == task_key(task)]
+    if not records:
+        raise ScriptgraphError(f"{path}: it does not hold just one task. Name one of its tasks with --task.")
+    steps = records[0].get("steps") if isinstance(records[0], dict) else records[0]
+    return (
+        [step.get("text") if isinstance(step, dict) else step for step in steps] if isinstance(steps, list) else steps
+    )
+
+
+def _steps_of_a_procedure(path: Path, task: str) -> list[str]:
+    articles = list(read_markdown(path, Skipped()))
+    if len(titles := dict.fromkeys(article.title for article in articles)) > 1:
+        articles = [article for article in articles if task_key(article.title) == task_key(task)]
+        if not articles:
+            raise ScriptgraphError(f"{path}: it holds several tasks ({'; '.join(titles)}). Name one with --task.")
+    return [step for article in articles for step in article.steps]
+
+
+def read_steps(path: Path, task: str = "") -> tuple[str, ...]:
+    """From a plain list, a Markdown procedure, or a graph, whose ids they keep."""
+    if path.suffix.lower() in (".json", ".jsonl"):
+        steps = _steps_of_a_record(path, task)
+    else:
+        lines = read_lines(path)
+        is_markdown = path.suffix.lower() in (".md", ".markdown") or any(re.match(r"#+ ", line) for line in lines)
+        plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in lines if not re.match(r"#+ ", line)]
+        steps = (is_markdown and _steps_of_a_procedure(path, task)) or plain
+    if not steps:
         raise ScriptgraphError(f"{path}: it holds no steps. Write one step a line.")
-    return validated(_Steps, {"steps": unnumbered}, path).steps
+    return validated(_Steps, {"steps": steps}, path).steps
 
 
 def _sequences(path: Path) -> list[list[str]]:

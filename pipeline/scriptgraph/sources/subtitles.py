@@ -11,13 +11,13 @@ from scriptgraph.core.records import Cue
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.text import Skipped, read_text
 
-_STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d[.,]\d{1,3}"
+_STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
 _TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)
 
 
 def _full(stamp: str) -> str:
     clock, fraction = re.split("[.,]", stamp)
-    return ":".join(part.zfill(2) for part in ["0", *clock.split(":")][-3:]) + "." + fraction.ljust(3, "0")
+    return ":".join(part.zfill(2) for part in ["0", *clock.split(":")][-3:]) + "." + fraction.ljust(3, "0")[:3]
 
 
 def _checked(path: Path) -> str:
@@ -33,6 +33,8 @@ def _checked(path: Path) -> str:
 
 def read_vtt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     text = _checked(path).lstrip()
+    if not text:
+        return ()
     if not text.upper().startswith("WEBVTT"):
         raise ScriptgraphError(f"{path}, line 1: a WebVTT file starts with WEBVTT. Fetch it again, or rename it.")
     # The parser ends a cue at any blank line, but YouTube opens its cues with one, and people leave them out.
@@ -51,7 +53,9 @@ def read_vtt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
 
 
 def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    events = pysubs2.SSAFile.from_string(_checked(path), format_="srt", keep_html_tags=True).events
+    if not (text := _checked(path)).strip():
+        return ()
+    events = pysubs2.SSAFile.from_string(text, format_="srt", keep_html_tags=True).events
     if not events:
         raise ScriptgraphError(f"{path}: no timing such as 00:01:05,000 --> 00:01:07,500. Fetch the file again.")
     return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -91,6 +92,64 @@ def find_header(path: Path, required: Sequence[str]) -> tuple[int, str, list[str
     return None
 
 
+class _Lines:
+    """A file's lines for `csv`. Those of a record that proves wrong can be read again."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines, self._again = lines, deque[str]()
+        self.taken: list[str] = []
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        self.taken.append(self._again.popleft() if self._again else next(self._lines))
+        return self.taken[-1]
+
+    def keep_first(self) -> str:
+        self._again.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+        return self.taken[0]
+
+
+def _is_a_row(line: str, separator: str, columns: Sequence[str]) -> bool:
+    """Whether a line inside quotation marks is more likely a row that a stray one has swallowed."""
+    cells = line.split(separator)
+    if "start" in columns:
+        return len(cells) >= len(columns) and bool(
+            re.fullmatch(r'[\s"]*\d[\d:.,hms ]*[\s"]*', cells[columns.index("start")])
+        )
+    return (
+        len(cells) >= len(columns) and " " not in cells[columns.index("video")].strip() if "video" in columns else False
+    )
+
+
+def _records(
+    file: Iterator[str], separator: str, columns: Sequence[str], path: Path, line: int
+) -> Iterator[tuple[str, list[str]]]:
+    """Each record's place and cells. Tools that write tabs seldom quote, so there a stray mark is just a character."""
+    lines = _Lines(file)
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    while True:
+        where = f"{path}, line {line}"
+        try:
+            if (cells := next(reader, None)) is None:
+                return
+            if any(_is_a_row(later, separator, columns) for later in lines.taken[1:]):
+                raise csv.Error("a quotation mark opens here and takes in the rows below")
+        except csv.Error as error:
+            first = lines.keep_first().rstrip("\n")
+            if separator == "\t" and "headline" not in columns and len(first) <= MAX_CELL:
+                cells = first.split(separator)
+            elif '\\"' in first and first.endswith('"'):  # whisper.cpp escapes so
+                cells = next(csv.reader([first], delimiter=separator, escapechar="\\"))
+            else:
+                raise ScriptgraphError(f"{where}: {error}. Close that quotation, or take the mark out.") from None
+        yield where, cells
+        line += len(lines.taken)
+        lines.taken.clear()
+
+
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     if not (header := find_header(path, required)):
         raise ScriptgraphError(f"{path}: no header row with the columns {', '.join(required)}. Add or correct it.")
@@ -98,16 +157,10 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
     if twice := [name for name in required if columns.count(name) > 1]:
         raise ScriptgraphError(f"{path}, line {above}: two columns mean `{twice[0]}`. Rename one.")
     with opened(path) as file:
-        reader = csv.reader(islice(file, above, None), delimiter=separator, strict=True, skipinitialspace=True)
-        where = f"{path}, line {above + 1}"
-        try:
-            for cells in reader:
-                if any(cell.strip() for cell in cells[len(columns) :]):
-                    raise ScriptgraphError(f"{where}: more cells than columns. Quote text that holds {separator!r}.")
-                row = Row(dict(zip(columns, cells)), where, separator)
-                repeats_header = all(_column(row[name][:40]) == name for name in required)
-                if any(cell.strip() for cell in cells) and not repeats_header:
-                    yield row
-                where = f"{path}, line {above + reader.line_num + 1}"
-        except csv.Error as error:
-            raise ScriptgraphError(f"{where}: {error}. Check the quotation marks from there on.") from None
+        for where, cells in _records(islice(file, above, None), separator, columns, path, above + 1):
+            if any(cell.strip() for cell in cells[len(columns) :]):
+                raise ScriptgraphError(f"{where}: more cells than columns. Quote text that holds {separator!r}.")
+            row = Row(dict(zip(columns, cells)), where, separator)
+            repeats_header = all(_column(row[name][:40]) == name for name in required)
+            if any(cell.strip() for cell in cells) and not repeats_header:
+                yield row

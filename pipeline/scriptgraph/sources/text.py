@@ -61,11 +61,21 @@ def read_lines(path: Path) -> list[str]:
     return [one_line(line) for line in read_text(path).split("\n") if line.strip()]
 
 
-def files_in(path: Path) -> list[Path]:
-    """The file itself, or the files below a folder that are not hidden."""
+def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]:
+    entered.add(folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if path.is_file():
+            yield path
+        elif not path.is_dir():
+            skipped.add("link that leads nowhere" if path.is_symlink() else "not a plain file", path)
+        elif path.resolve() in entered or folder.resolve().is_relative_to(path.resolve()):
+            skipped.add("link to a folder that is read already", path)
+        else:
+            yield from _below(path, entered, skipped)
+
+
+def files_in(path: Path, skipped: Skipped | None = None) -> list[Path]:
+    """The file itself, or the files below a folder that are not hidden. Links are followed."""
     if not path.exists():
         raise ScriptgraphError(f"{path}: no such file or folder. Check the path.")
-    if not path.is_dir():
-        return [path]
-    found = (file for file in path.rglob("*") if not file.is_dir())
-    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+    return list(_below(path, set(), skipped or Skipped())) if path.is_dir() else [path]

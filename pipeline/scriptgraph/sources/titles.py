@@ -40,7 +40,7 @@ def _read_listing(path: Path, skipped: Skipped) -> Iterator[Title]:
 
 
 def read_titles(path: Path, skipped: Skipped) -> Iterator[Title]:
-    for file in files_in(path):
+    for file in files_in(path, skipped):
         if file.name == TASK_IDS:
             continue
         if is_listing(file):

@@ -11,13 +11,14 @@ from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import digest, replacing, write_json
 from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Grounding, Retrieved
+from scriptgraph.core.records import Grounding, Library, Retrieved, Video
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
+from scriptgraph.grounding.chapters import finished
 from scriptgraph.grounding.finding import VOUCHED_FOR
-from scriptgraph.grounding.narration import Aligned, embed_steps, embed_videos, ground_task
+from scriptgraph.grounding.narration import Aligned, embed_steps, ground_task, listen
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import Captions
+from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.grounded import held_out_videos, knowledge_file, read_libraries
 from scriptgraph.workspace.tables import by_task, read_table, write_table
 
@@ -29,16 +30,17 @@ def _align(
     params: Params, retrieved: dict[str, list[Retrieved]], encoder: Encoder, executor: Executor, cache: Cache
 ) -> dict[str, str]:
     """Bring each task's alignment into the cache, and give its key there."""
-    captions, held_out, code = Captions([layout.VIDEOS, layout.ARRIVALS]), held_out_videos(), digest_code(__name__)
-    running: deque[tuple[str, Future[Aligned]]] = deque()
+    captions, held_out, code = all_captions(), held_out_videos(), digest_code(__name__)
+    running: deque[tuple[str, Library, list[Video], Future[Aligned]]] = deque()
     keys, fresh = {}, 0
 
     def collect(leave: int) -> None:
-        while running and (len(running) > leave or running[0][1].done()):
-            key, future = running.popleft()
+        while running and (len(running) > leave or running[0][-1].done()):
+            key, library, videos, future = running.popleft()
             aligned = future.result()
             knowledge = aligned.knowledge.to_bytes() if aligned.knowledge else b""
-            cache.put({key: _VIDEOS.dump_json(aligned.videos), f"{key} knowledge": knowledge})
+            whole = tuple(finished(*pair, library, encoder, params.labels) for pair in zip(aligned.videos, videos))
+            cache.put({key: _VIDEOS.dump_json(whole), f"{key} knowledge": knowledge})
 
     for library in progress([entry.library for entry in read_libraries()], "tasks"):
         rows = {row.video_id: row for row in retrieved.get(library.task, ()) if not row.dropped}
@@ -46,17 +48,27 @@ def _align(
             continue
         unseen = sorted(rows.keys() & held_out)
         keys[library.task] = key = digest(
-            code, encoder.identity, params.encoder.int8, params.narration, library, list(rows.values()), unseen
+            code,
+            encoder.identity,
+            params.encoder.int8,
+            params.narration,
+            params.labels,
+            library,
+            list(rows.values()),
+            unseen,
         )
         if len(cache.get([key, f"{key} knowledge"])) < 2:
-            speech = embed_videos(
-                sorted(captions.load(rows), key=lambda video: video.video_id), encoder, params.narration
-            )
+            videos, steps = sorted(captions.load(rows), key=lambda video: video.video_id), embed_steps(library, encoder)
             pinned = {video for video, row in rows.items() if row.found_by in VOUCHED_FOR}
-            work = executor.submit(
-                ground_task, embed_steps(library, encoder), speech, params.narration, pinned, set(unseen)
+            speech = listen(videos, steps, encoder, params.narration)
+            running.append(
+                (
+                    key,
+                    library,
+                    videos,
+                    executor.submit(ground_task, steps, speech, params.narration, pinned, set(unseen)),
+                )
             )
-            running.append((key, work))
             fresh += 1
             collect(_IN_FLIGHT)
     collect(0)

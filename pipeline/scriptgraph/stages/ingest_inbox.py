@@ -1,21 +1,23 @@
 """The inbox is read apart from the sources, so that one new video does not mean reading gigabytes again."""
 
+from pathlib import Path
+
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import write_json
 from scriptgraph.core.progress import log
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.text import Skipped
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import write_videos
+from scriptgraph.workspace.captions import read_filed, write_videos
 
 
 def run(params: Params) -> None:
     skipped = Skipped()
     unreadable: list[str] = []
     count = write_videos(layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable), ())
-    write_json(
-        layout.INBOX_REPORT, {"format": 1, "videos": count, "unreadable": unreadable, "skipped": skipped.lines()}
-    )
+    recordings = {filed.media: Path(filed.media).stat().st_size for filed in read_filed(layout.ARRIVALS) if filed.media}
+    report = {"videos": count, "unreadable": unreadable, "skipped": skipped.lines(), "bytes_to_transcribe": recordings}
+    write_json(layout.INBOX_REPORT, {"format": 1, **report})
     log.info("%d videos in the inbox", count)
     skipped.report()
     for fault in unreadable:

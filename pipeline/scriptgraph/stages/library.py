@@ -108,5 +108,5 @@ def run(params: Params) -> None:
     write_text(layout.REVIEW / "libraries.txt", "\n".join(reviews))
     for entry in built:
         if entry.problem:
-            log.warning("%s: %s", entry.library.task, entry.problem)
+            log.info("%s: %s. Steps will be sought in its videos.", entry.library.task, entry.problem)
     log.info("%d libraries; review them in %s", sum(not entry.problem for entry in built), layout.REVIEW)

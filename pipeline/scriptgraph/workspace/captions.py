@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import pyarrow as pa
 
 from scriptgraph.core.files import digest, replacing
 from scriptgraph.core.records import Cue, Title, Video
-from scriptgraph.workspace.tables import open_table, read_table, write_rows, write_table
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.tables import Filed, open_table, read_table, write_rows, write_table
 
 _TIMES = pa.list_(pa.float64())
 _COLUMNS = {
@@ -19,21 +21,31 @@ _COLUMNS = {
     "start": _TIMES,
     "end": _TIMES,
     "text": pa.list_(pa.string()),
+    "chapters": pa.list_(pa.struct({"start": pa.float64(), "end": pa.float64(), "text": pa.string()})),
+    "timed": pa.bool_(),
 }
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
-    own_titles = []
+    own_titles, filed = [], []
 
     def row(video: Video) -> dict[str, Any]:
         if video.title:
             own_titles.append(Title(video.video_id, video.title))
-        cues = {name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")}
+        cues: dict[str, Any] = {name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")}
+        if video.folder:
+            filed.append(Filed(video.video_id, video.folder, video.media))
+        cues |= (
+            {"chapters": list(map(asdict, video.chapters)), "timed": video.timed}
+            if video.chapters or not video.timed
+            else {}
+        )
         return {"video_id": video.video_id, "digest": digest(cues), **cues}
 
     with replacing(folder) as partial:
         count = write_rows(partial / "captions.parquet", _COLUMNS, map(row, videos))
         write_table(partial / "titles.parquet", Title, chain(own_titles, titles))
+        write_table(partial / "files.parquet", Filed, filed)
     return count
 
 
@@ -63,4 +75,19 @@ class Captions:
             rows = self._tables[number].read_row_group(group)
             places = [place for place, video_id in enumerate(rows["video_id"].to_pylist()) if video_id in wanted]
             for row in rows.take(places).to_pylist():
-                yield Video(row["video_id"], tuple(map(Cue, row["start"], row["end"], row["text"])))
+                cues, chapters = map(Cue, row["start"], row["end"], row["text"]), row.get("chapters") or ()
+                yield Video(
+                    row["video_id"],
+                    tuple(cues),
+                    "",
+                    tuple(Cue(**one) for one in chapters),
+                    row.get("timed") is not False,
+                )
+
+
+def all_captions(root: Path = Path()) -> Captions:
+    return Captions([root / folder for folder in (layout.VIDEOS, layout.ARRIVALS, layout.TRANSCRIPTS)])
+
+
+def read_filed(folder: Path) -> list[Filed]:
+    return list(read_table(folder / "files.parquet", Filed))

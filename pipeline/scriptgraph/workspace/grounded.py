@@ -5,14 +5,23 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydantic import BaseModel
+
+from scriptgraph.core.config import validated
 from scriptgraph.core.files import digest, to_json, write_text
+from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import Grounding, Library, Mention, PathSet, Segment
 from scriptgraph.core.wording import task_key
+from scriptgraph.discovery.findings import Findings, with_findings
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.text import Skipped
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import Review, Side, TaskLibrary, by_task, read_table
+
+
+class _Discovered(BaseModel):
+    tasks: dict[str, Findings]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +55,28 @@ def read_path_sets(part: str, kind: str) -> list[PathSet]:
     return read_pathsets(layout.PATHS / f"{part}.{kind}.jsonl", Skipped())
 
 
+def read_findings(root: Path = Path()) -> dict[str, Findings]:
+    path = root / layout.DISCOVERED
+    if not path.exists():
+        return {}
+    check_format(document := read_json(path), path, "list of discovered steps")
+    return validated(_Discovered, document, path).tasks
+
+
 def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
-    return list(read_table(root / layout.LIBRARIES, TaskLibrary))
+    """Each with the steps that were discovered for it."""
+    findings, entries = read_findings(root), []
+    for entry in read_table(root / layout.LIBRARIES, TaskLibrary):
+        found = findings.get(entry.library.task, Findings(0))
+        problem = (
+            ""
+            if found.steps
+            else f"no article, and {found.problem} in overrides.yaml"
+            if found.problem and not entry.library.steps
+            else entry.problem
+        )
+        entries.append(replace(entry, library=with_findings(entry.library, found.steps), problem=problem))
+    return entries
 
 
 def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:

@@ -7,15 +7,18 @@ from scriptgraph.core.errors import ScriptgraphError
 
 PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.yaml")
 INBOX = Path("data/inbox")
+MEDIA = Path("data/media")  # links to recordings, in the same folders as their captions would have
 
 ARTICLES = Path("data/articles.parquet")
 LABELLED = Path("data/labelled")  # tasks, segments
 VIDEOS, ARRIVALS = Path("data/videos"), Path("data/arrivals")  # captions, titles: of the sources, and of the inbox
-TASKS = Path("data/tasks.parquet")
+TRANSCRIPTS = Path("data/transcripts")  # the same, of recordings
+TASKS, MEMBERS = Path("data/tasks.parquet"), Path("data/members.parquet")
 LIBRARIES = Path("data/libraries.parquet")  # a step's place here is its id in every later table
 LABEL_IDS = Path("data/label_ids.json")  # the order in which each task's labels got their ids
 LABELLED_GROUNDING = Path("data/grounded_labelled")  # groundings
 RETRIEVED = Path("data/retrieved.parquet")
+DISCOVERED = Path("data/discovered.json")  # steps found in narration, whose ids follow those of the library
 SPLIT = Path("data/split.parquet")
 NARRATED_GROUNDING = Path("data/grounded_narration")  # groundings, and what each task has learned
 GROUNDED = Path("data/grounded")  # both together, and what follows from them
@@ -26,7 +29,7 @@ EVALUATION = Path("data/evaluation")
 PUBLISHED = Path("data/published.json")  # the videos behind the graphs
 
 REVIEW = Path("reports/review")
-INBOX_REPORT = Path("reports/inbox.json")
+INBOX_REPORT, SPEECH_REPORT = Path("reports/inbox.json"), Path("reports/speech.json")
 LOSS, GRAPHS = Path("reports/loss.csv"), Path("reports/graphs")
 METRICS, PAGE = Path("reports/metrics.json"), Path("reports/index.html")
 
@@ -42,6 +45,10 @@ class Sources:
     @property
     def tasks(self) -> Path:
         return self.root / "tasks.txt"
+
+    @property
+    def videos(self) -> list[Path]:
+        return [self.folders["captions"], *filter(Path.exists, [MEDIA])]
 
     @property
     def folders(self) -> dict[str, Path]:

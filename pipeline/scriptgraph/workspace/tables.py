@@ -30,6 +30,23 @@ class TaskLibrary:
 
 
 @dataclass(frozen=True, slots=True)
+class Filed:
+    """Where a video's files lie, and the recording to transcribe if it has no captions."""
+
+    video_id: str
+    folder: str
+    media: str
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A video that is a task's by its folder, or by the grouping of titles."""
+
+    task: str
+    video_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class Side:
     """A video's side of the split."""
 

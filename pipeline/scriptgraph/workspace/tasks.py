@@ -1,6 +1,6 @@
 """Which tasks a workspace has."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +13,20 @@ from scriptgraph.sources.overrides import Overrides
 from scriptgraph.sources.text import read_lines
 
 MAX_TASKS = 50_000
-_FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
+FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
 
 
-def gather_tasks(listed: Path, labelled: Iterable[Task], overrides: Overrides, titles: Collection[str]) -> list[Task]:
-    """Those in tasks.txt, those of labelled videos, and those given steps in overrides. One name is one task."""
+def gather_tasks(
+    listed: Path,
+    labelled: Iterable[Task],
+    overrides: Overrides,
+    titles: Collection[str],
+    of_the_videos: Callable[[], Iterable[str]],
+) -> list[Task]:
+    """Those in tasks.txt, those of labelled videos, and those given steps in overrides. One name is one task.
+
+    Failing the first two, they are the user's own articles and, failing those, what the videos suggest.
+    """
     tasks: dict[str, Task] = {}
     for name in read_lines(listed):
         if len(name) > MAX_TASK_NAME:
@@ -27,8 +36,9 @@ def gather_tasks(listed: Path, labelled: Iterable[Task], overrides: Overrides, t
         tasks.setdefault(task_key(name), Task(name))
     for task in labelled:
         tasks[task_key(task.name)] = replace(task, name=tasks.get(task_key(task.name), task).name)
-    if not tasks and len(titles) <= _FEW_ARTICLES:
+    if not tasks and len(titles) <= FEW_ARTICLES:
         tasks = {task_key(title): Task(bare_title(title)) for title in sorted(titles)}
+    tasks = tasks or {task_key(name): Task(name) for name in of_the_videos()}
     for name, override in overrides.tasks.items():
         if override.steps:
             tasks.setdefault(task_key(name), Task(name))

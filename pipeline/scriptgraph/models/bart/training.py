@@ -64,7 +64,8 @@ def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int,
     for number, batch in enumerate(progress(batches, f"epoch {epoch + 1}/{epochs}")):
         step = epoch * len(batches) + number
         rate = min((step + 1) / (recipe.warmup_steps + 1), 1 - step / (epochs * len(batches)))
-        run.optimizer.param_groups[0]["lr"] = recipe.learning_rate * rate
+        # Larger batches make fewer updates, so each goes further: by the square root, as suits Adam.
+        run.optimizer.param_groups[0]["lr"] = recipe.learning_rate * rate * (size / recipe.batch) ** 0.5
         symbols, paths = sum(tree.length for tree in batch), sum(len(tree.anchors) for tree in batch)
         for part in [[tree] for tree in batch] if on_cpu else [batch]:  # padding only wastes a CPU's time
             entropy, contrast = losses(network, part)

@@ -1,0 +1,1 @@
+"""Steps, and tasks, from the videos alone."""
