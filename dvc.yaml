@@ -46,6 +46,7 @@ stages:
     deps:
       - ${sources}/captions
       - ${sources}/titles
+      - data/media
       - .scriptgraph/fingerprints/ingest_videos
     outs:
       - data/videos
@@ -61,6 +62,22 @@ stages:
       - reports/inbox.json:
           cache: false
 
+  transcribe:
+    desc: Write down the speech of recordings that have no captions
+    cmd: scriptgraph stage transcribe
+    deps:
+      - data/media
+      - data/inbox
+      - data/videos
+      - data/arrivals
+      - .scriptgraph/fingerprints/transcribe
+    params:
+      - speech
+    outs:
+      - data/transcripts
+      - reports/speech.json:
+          cache: false
+
   tasks:
     desc: Name the tasks
     cmd: scriptgraph stage tasks
@@ -69,9 +86,16 @@ stages:
       - overrides.yaml
       - data/articles.parquet
       - data/labelled
+      - data/videos
+      - data/arrivals
       - .scriptgraph/fingerprints/tasks
+    params:
+      - encoder
     outs:
       - data/tasks.parquet
+      - data/members.parquet
+      - reports/review/tasks.txt:
+          cache: false
 
   library:
     desc: Make each task's steps from its articles and labels, and give them their ids
@@ -113,13 +137,16 @@ stages:
     deps:
       - overrides.yaml
       - data/tasks.parquet
+      - data/members.parquet
       - data/labelled
       - data/videos
       - data/arrivals
+      - data/transcripts
       - .scriptgraph/fingerprints/retrieve
     params:
       - encoder.model
       - encoder.revision
+      - encoder.prefix
       - retrieve
     outs:
       - data/retrieved.parquet
@@ -136,19 +163,44 @@ stages:
     outs:
       - data/split.parquet
 
+  discover:
+    desc: Find in the narration the steps that no article gives
+    cmd: scriptgraph stage discover
+    deps:
+      - data/libraries.parquet
+      - data/retrieved.parquet
+      - data/videos
+      - data/arrivals
+      - data/transcripts
+      - .scriptgraph/fingerprints/discover
+    params:
+      - encoder
+      - discover
+      - narration.stop_words
+      - narration.window_words
+    outs:
+      - reports/review/discovered.txt:
+          cache: false
+      - data/discovered.json:
+          cache: false
+          persist: true
+
   ground_narration:
     desc: Embed the retrieved videos' speech, and align it with the steps
     cmd: scriptgraph stage ground_narration
     deps:
       - data/libraries.parquet
+      - data/discovered.json
       - data/retrieved.parquet
       - data/split.parquet
       - data/videos
       - data/arrivals
+      - data/transcripts
       - .scriptgraph/fingerprints/ground_narration
     params:
       - encoder
       - narration
+      - labels
     outs:
       - data/grounded_narration
 
@@ -158,6 +210,7 @@ stages:
     deps:
       - overrides.yaml
       - data/libraries.parquet
+      - data/discovered.json
       - data/retrieved.parquet
       - data/split.parquet
       - data/grounded_labelled
@@ -229,6 +282,7 @@ stages:
     cmd: scriptgraph stage evaluate
     deps:
       - data/libraries.parquet
+      - data/discovered.json
       - data/grounded
       - models/scored
       - .scriptgraph/fingerprints/evaluate
@@ -243,6 +297,7 @@ stages:
     deps:
       - overrides.yaml
       - data/libraries.parquet
+      - data/discovered.json
       - data/grounded
       - data/adjacency.parquet
       - data/evaluation

@@ -5,9 +5,37 @@ from typing import TYPE_CHECKING, Any
 from scriptgraph.core.errors import ScriptgraphError
 
 if TYPE_CHECKING:
-    from scriptgraph.api import Changes, Check, Graph, Model, NextStep, load_graph, load_model
+    from scriptgraph.api import (
+        Changes,
+        Check,
+        Graph,
+        GraphStep,
+        Heard,
+        Model,
+        NextStep,
+        TimeLeft,
+        Tracker,
+        load_graph,
+        load_model,
+    )
+    from scriptgraph.workspaces import Workspace, load_workspace
 
-__all__ = ["Changes", "Check", "Graph", "Model", "NextStep", "ScriptgraphError", "load_graph", "load_model"]
+__all__ = [
+    "Changes",
+    "Check",
+    "Graph",
+    "GraphStep",
+    "Heard",
+    "Model",
+    "NextStep",
+    "ScriptgraphError",
+    "TimeLeft",
+    "Tracker",
+    "Workspace",
+    "load_graph",
+    "load_model",
+    "load_workspace",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +44,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'scriptgraph' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("scriptgraph.api"), name)
+    return getattr(import_module("scriptgraph.workspaces" if "workspace" in name.lower() else "scriptgraph.api"), name)

@@ -1,42 +1,30 @@
 """The public API: ask a graph or a model what comes next, in your own words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 
-from scriptgraph.core.config import load_params, validated
-from scriptgraph.core.formats import check_format
-from scriptgraph.core.records import Query, Route, first_occurrences
+from scriptgraph.core.config import load_params
+from scriptgraph.core.records import Query, Route
+from scriptgraph.graphs.drawing import to_svg
 from scriptgraph.graphs.exports import to_networkx
-from scriptgraph.graphs.lookup import find_step
-from scriptgraph.graphs.querying import Changes, Check, Rules, check_path, compare, graph_scorer
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.graphs.lookup import find_path, find_step
+from scriptgraph.graphs.querying import Changes, Check, NextStep, Rules, check_path, compare, graph_scorer
+from scriptgraph.graphs.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.protocol import Scorer
 from scriptgraph.models.search import Prediction, predict
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.plans.tree import as_json
+from scriptgraph.tracking.tracker import Heard, TimeLeft, Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
 
 
-@dataclass(frozen=True, slots=True)
-class NextStep:
-    """The probabilities of all next steps fall short of 1 by the chance that the task is finished."""
-
-    id: int
-    text: str
-    probability: float
-
-
-def _path(done: Done, steps: Sequence[str]) -> Route:
-    return first_occurrences(find_step(said, steps) for said in ([done] if isinstance(done, str) else done))
-
-
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
-    answer: Prediction = predict(scorer, [_path(done, steps)], load_params().predict.beams)[0]
+    answer: Prediction = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
     following = [
         NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance
     ]
@@ -70,6 +58,30 @@ class Graph:
     def requires(self) -> tuple[tuple[int, int], ...]:
         return self._file.requires
 
+    @property
+    def alternatives(self) -> tuple[tuple[int, int], ...]:
+        return self._file.alternatives
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._file.notes
+
+    @property
+    def plan(self) -> Any:
+        """A step id, or `{"kind": "sequence" | "any_order" | "one_of", "parts": [...]}`; without dropped steps."""
+        return as_json(self._rules.plan)
+
+    def step(self, step: int | str) -> GraphStep:
+        """All that the graph file holds of a step: its status, clips, durations and more."""
+        return self._file.steps[find_step(step, self.steps)]
+
+    def track(self, state: str | None = None) -> Tracker:
+        """Follow one person, from the start or from a `Tracker.to_json()`. This loads the sentence encoder."""
+        return Tracker(self._rules, state)
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self._file)
+
     def to_networkx(self) -> nx.DiGraph:
         """Nodes are step ids, `START` and `END`, each with its `text`. Edges have `weight`, `weak` and `videos`."""
         return to_networkx(self._file)
@@ -80,13 +92,13 @@ class Graph:
 
     def complete(self, done: Done = ()) -> list[str]:
         """The rest of the task. It holds every step that is left and is not known to be optional."""
-        path = _path(done, self.steps)
+        path = find_path(done, self.steps)
         likely = _ask(graph_scorer(self._rules), self.steps, path)[1]
         return [self.steps[step] for step in self._rules.completed(path, likely)]
 
     def check(self, done: Done, *, finished: bool = True) -> Check:
         """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
-        return check_path(self._rules, _path(done, self.steps), finished)
+        return check_path(self._rules, find_path(done, self.steps), finished)
 
     def compare(self, newer: "Graph") -> Changes:
         return compare(self._file, newer._file)
@@ -117,12 +129,6 @@ class Model:
         return self._ask(task, done, steps)[1]
 
 
-def read_graph_file(path: Path) -> GraphFile:
-    document = read_json(path)
-    check_format(document, path, "graph")
-    return validated(GraphFile, document, path)
-
-
 def load_graph(path: str | PathLike[str]) -> Graph:
     return Graph(read_graph_file(Path(path)))
 
@@ -131,4 +137,16 @@ def load_model(folder: str | PathLike[str]) -> Model:
     return Model(read_model(Path(folder)))
 
 
-__all__ = ["Changes", "Check", "Graph", "Model", "NextStep", "load_graph", "load_model"]
+__all__ = [
+    "Changes",
+    "Check",
+    "Graph",
+    "GraphStep",
+    "Heard",
+    "Model",
+    "NextStep",
+    "TimeLeft",
+    "Tracker",
+    "load_graph",
+    "load_model",
+]

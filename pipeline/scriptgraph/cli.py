@@ -27,15 +27,20 @@ Settings = Annotated[
 ]
 ModelName = Annotated[str | None, Option(metavar="NAME", help="bart (the default), bart-paper or markov.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Videos = Annotated[list[Path], Argument(metavar="VIDEOS...", help="Caption, audio or video files, or folders of them.")]
 Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
 
 
-def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
-    from scriptgraph.core.config import load_params, parse_settings
+def _changes(settings: list[str] | None, flags: dict[str, str | None]) -> dict[str, Any]:
+    from scriptgraph.core.config import parse_settings
 
-    return load_params(
-        None, parse_settings(settings or []) | {key: value for key, value in (flags or {}).items() if value}
-    )
+    return parse_settings(settings or []) | {key: value for key, value in flags.items() if value}
+
+
+def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
+    from scriptgraph.core.config import load_params
+
+    return load_params(None, _changes(settings, flags or {}))
 
 
 def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
@@ -55,6 +60,8 @@ def init(
     crosstask: Annotated[list[Path] | None, Option(help="The CrossTask release, as a zip or a folder.")] = None,
     labels: Annotated[list[Path] | None, Option(help="A table of task, video, start, end and label.")] = None,
     model: ModelName = None,
+    videos: Annotated[list[Path] | None, Option(help="A recording or caption file, or a folder of them.")] = None,
+    settings: Settings = None,
 ) -> None:
     """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
     from scriptgraph.commands.creating import create_workspace
@@ -63,9 +70,10 @@ def init(
         "articles": wikihow or [],
         "captions": captions or [],
         "titles": titles or [],
+        "videos": videos or [],
         "labelled": (crosstask or []) + (labels or []),
     }
-    create_workspace(folder, tasks, given, model)
+    create_workspace(folder, tasks, given, _changes(settings, {"train.model": model}))
     typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
 
 
@@ -103,16 +111,84 @@ def serve() -> None:
 
 @app.command()
 def ground(
-    captions: Annotated[list[Path], Argument(help="Caption files, or folders of them.")],
-    steps: Annotated[Path, Option(help="The steps, one a line, in article order.")],
+    videos: Videos,
+    steps: Annotated[Path | None, Option(help="The steps: one a line, a Markdown procedure, or a graph.")] = None,
+    workspace: Annotated[
+        Path | None, Option(help="Use this workspace's steps for --task, and what it learned.")
+    ] = None,
     task: Annotated[str, Option(help="The task's name, which each record then carries.")] = "",
     method: Annotated[str | None, Option(metavar="NAME", help="joint (the default) or paper.")] = None,
     settings: Settings = None,
 ) -> None:
     """Find the steps in narrated videos. Prints JSON Lines."""
+    if steps and not workspace:
+        from scriptgraph.commands import grounding
+
+        _print_json(grounding.ground(steps, task, videos, _params(settings, {"narration.method": method})))
+    elif workspace and task and not steps:
+        from scriptgraph.workspaces import Workspace
+
+        _print_json(Workspace(workspace, _changes(settings, {"narration.method": method})).ground(task, videos))
+    else:
+        raise typer.BadParameter("give either --steps, or --workspace and --task")
+
+
+@app.command()
+def discover(
+    videos: Videos, task: Annotated[str, Option(help="The task's name.")] = "", settings: Settings = None
+) -> None:
+    """Find a task's steps in its videos. Prints one a line, in their usual order."""
     from scriptgraph.commands import grounding
 
-    _print_json(grounding.ground(steps, task, captions, _params(settings, {"narration.method": method})))
+    typer.echo("\n".join(grounding.discover(task, videos, _params(settings))).encode())
+
+
+@app.command()
+def freeze(tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help="By default, all.")] = None) -> None:
+    """Write this workspace's discovered steps into overrides.yaml, where they stay until you edit them."""
+    from scriptgraph.commands import freezing
+
+    frozen = freezing.freeze(tasks or [])
+    typer.echo(
+        f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write.", err=True
+    )
+
+
+@app.command()
+def transcribe(
+    media: Annotated[list[Path], Argument(help="Audio or video files, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder to write.")],
+    settings: Settings = None,
+) -> None:
+    """Write a WebVTT file for each recording."""
+    from scriptgraph.commands import reading
+
+    reading.transcribe(media, out, _params(settings))
+
+
+@app.command()
+def read(paths: Annotated[list[Path], Argument(help="Captions, articles or tables, or folders of them.")]) -> None:
+    """Show what the readers make of these files. Prints JSON Lines."""
+    from scriptgraph.commands import reading
+
+    _print_json(reading.read(paths))
+
+
+@app.command()
+def match(questions: Annotated[Path, Argument(help="JSON Lines, each with `steps` and `said`.")]) -> None:
+    """Say which steps each remark reports as done. Prints JSON Lines."""
+    from scriptgraph.commands import following
+
+    _print_json(following.match(questions))
+
+
+@app.command()
+def follow(graph: Path) -> None:
+    """Be talked through a task in the terminal."""
+    from scriptgraph.api import load_graph
+    from scriptgraph.commands import following
+
+    following.follow(load_graph(graph), sys.stdin, typer.echo)
 
 
 @app.command()

@@ -1,20 +1,27 @@
 """What a task has learned from its videos. With it, one more video is aligned alone."""
 
+import json
 from dataclasses import dataclass, fields
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
+from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from scriptgraph.alignment.scale import Scale
 from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.topic import Topic
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.formats import VERSIONS, check_format
 from scriptgraph.core.records import Library
 
+_KIND = "record of what a task has learned"
 _TOPIC_ARRAYS = ("steps", "centre", "whiten", "rarity", "spread")
 
 
 class _Described(BaseModel):
+    format: int = VERSIONS[_KIND]
     library: Library
     scale: Scale
     words: tuple[str, ...]
@@ -34,8 +41,17 @@ class Knowledge:
         return save({name: np.array(array, order="C") for name, array in arrays.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Knowledge":
-        arrays = load(data)
+    def from_bytes(cls, data: bytes, where: Path) -> "Knowledge":
+        try:
+            arrays = load(data)
+        except SafetensorError:
+            raise ScriptgraphError(f"{where} is damaged. Restore it with `dvc checkout` or `dvc repro`.") from None
+        check_format(json.loads(arrays["described"].tobytes()), where, _KIND)
         described = _Described.model_validate_json(arrays["described"].tobytes())
-        topic = Topic(**dict(described), **{name: arrays[name] for name in _TOPIC_ARRAYS})
+        topic = Topic(
+            described.library,
+            scale=described.scale,
+            words=described.words,
+            **{name: arrays[name] for name in _TOPIC_ARRAYS},
+        )
         return cls(topic, Tally(*(arrays[part.name] for part in fields(Tally))), arrays["lean"])

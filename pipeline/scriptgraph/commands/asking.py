@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from scriptgraph.api import load_graph, load_model, read_graph_file
+from scriptgraph.api import load_graph, load_model
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.graphs.querying import compare
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.graphs.schema import GraphFile, read_graph_file
 from scriptgraph.sources.pathsets import read_steps
 
 

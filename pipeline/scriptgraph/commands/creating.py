@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from scriptgraph.core.config import TEMPLATE, edit_params, load_params
 from scriptgraph.core.errors import ScriptgraphError
@@ -78,7 +79,7 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
     _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
 
 
-def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, str]) -> None:
+def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]) -> None:
     for name in _COPIED:
         shutil.copyfile(TEMPLATE / name, root / name)
     (root / ".gitignore").write_text(f"/{layout.PRIVATE}/\n.*.partial\n")
@@ -103,8 +104,9 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     _run(root, "git", *author, "commit", "-q", "--no-verify", "-m", "Start a scriptgraph workspace")
 
 
-def create_workspace(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], model: str | None) -> None:
-    changes = {"train.model": model} if model else {}
+def create_workspace(
+    root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]
+) -> None:
     load_params(None, changes)
     for source in filter(None, (tasks, *(path for paths in given.values() for path in paths))):
         if not source.exists():

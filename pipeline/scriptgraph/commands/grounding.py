@@ -1,4 +1,4 @@
-"""`scriptgraph ground`."""
+"""`scriptgraph ground` and `discover`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,35 +8,28 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.progress import log
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
-from scriptgraph.grounding.narration import embed_steps, embed_videos, ground_task
+from scriptgraph.grounding.files import as_record, ground_videos, read_videos
 from scriptgraph.library.building import library_of_steps
-from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.pathsets import read_steps
-from scriptgraph.sources.text import Skipped
-
-MAX_VIDEOS = 20_000  # aligned together, in memory
 
 
-def ground(steps: Path, task: str, captions: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
-    library, skipped = library_of_steps(task, read_steps(steps), params.library), Skipped()
-    videos = [video for _, video in zip(range(MAX_VIDEOS + 1), read_captions(captions, skipped))]
-    skipped.report()
-    if not videos:
-        raise ScriptgraphError(f"{captions[0]}: no captions in it. Give caption files, or a folder of them.")
-    if len(videos) > MAX_VIDEOS:
-        raise ScriptgraphError(
-            f"{captions[0]}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
-        )
+def ground(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
+    library = library_of_steps(task, read_steps(steps, task), params.library)
     with open_executor(params.cluster.scheduler) as executor:
-        encoder = Encoder(params.encoder, None, executor)
-        aligned = ground_task(
-            embed_steps(library, encoder), embed_videos(videos, encoder, params.narration), params.narration
-        )
-    for video in aligned.videos:
-        first = {mention.step: mention for mention in reversed(video.mentions)}
-        record: dict[str, object] = {
-            "video_id": video.video_id,
-            "path": [mention for mention in video.mentions if first[mention.step] is mention],
-        }
-        yield record | ({"task": task} if task else {}) | ({"dropped": video.dropped} if not video.mentions else {})
-    log.info("Grounded %d of %d videos", sum(bool(video.mentions) for video in aligned.videos), len(videos))
+        videos = read_videos(paths, params, executor)
+        found = list(ground_videos(videos, library, Encoder(params.encoder, None, executor), params))
+    yield from map(as_record, found)
+    log.info("Grounded %d of %d videos", sum(bool(video.mentions) for video in found), len(videos))
+
+
+def discover(task: str, paths: Sequence[Path], params: Params) -> list[str]:
+    from scriptgraph.grounding.discovering import NothingFound, find_steps
+
+    with open_executor(params.cluster.scheduler) as executor:
+        try:
+            steps = find_steps(
+                read_videos(paths, params, executor), task, Encoder(params.encoder, None, executor), params
+            )
+        except NothingFound as error:
+            raise ScriptgraphError(f"{paths[0]}: {error} yourself.") from None
+    return [step.text for step in steps]

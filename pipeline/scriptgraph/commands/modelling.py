@@ -3,7 +3,6 @@
 from collections import defaultdict
 from pathlib import Path
 
-from scriptgraph.api import read_graph_file
 from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.progress import log, progress
@@ -11,6 +10,7 @@ from scriptgraph.core.wording import slugs
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import adjacency
 from scriptgraph.graphs.exports import EXPORTS, write_graphs
+from scriptgraph.graphs.schema import read_graph_file
 from scriptgraph.models import fitting, search
 from scriptgraph.models.fitted import read_model
 from scriptgraph.sources.pathsets import read_pathsets, read_queries

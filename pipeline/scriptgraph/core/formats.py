@@ -5,16 +5,24 @@ from typing import Any
 
 from scriptgraph.core.errors import ScriptgraphError
 
-VERSIONS = {"workspace": 2, "table": 2, "model": 1, "graph": 1, "list of discovered steps": 1, "tracker": 1}
+VERSIONS = {
+    "workspace": 2,
+    "table": 2,
+    "model": 1,
+    "graph": 1,
+    "list of discovered steps": 1,
+    "tracker": 1,
+    "record of what a task has learned": 1,
+}
 
 
-def check_version(version: Any, path: Path, kind: str) -> None:
+def check_version(version: Any, path: Path | str, kind: str) -> None:
     if not isinstance(version, int):
         raise ScriptgraphError(f"{path}: not a scriptgraph {kind}. Check the path.")
     if version > VERSIONS[kind]:
         raise ScriptgraphError(f"{path}: {kind} format {version} is from a later scriptgraph. Upgrade it.")
 
 
-def check_format(document: Any, path: Path, kind: str) -> None:
+def check_format(document: Any, path: Path | str, kind: str) -> None:
     """For JSON, whose version is under `format`."""
     check_version(document.get("format") if isinstance(document, dict) else None, path, kind)

@@ -1,7 +1,7 @@
 """The values that the packages hand to each other."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 Route = tuple[int, ...]  # step ids in the order done, none twice
 Pair = tuple[int, int]
@@ -165,6 +165,10 @@ class Grounding:
     def path(self) -> Route:
         """Inferred steps are left out: they follow from the usual order, so they cannot be evidence for it."""
         return first_occurrences(mention.step for mention in self.mentions if mention.heard)
+
+    def keeping(self, wanted: Callable[[Mention], bool]) -> "Grounding":
+        kept = replace(self, mentions=tuple(filter(wanted, self.mentions)))
+        return kept if kept.path or kept.dropped else replace(kept, dropped="no step heard")
 
 
 @dataclass(frozen=True, slots=True)

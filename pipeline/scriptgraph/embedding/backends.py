@@ -1,5 +1,7 @@
 """Running the encoder: ONNX Runtime on a CPU, Sentence Transformers on a GPU."""
 
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -13,6 +15,7 @@ from platformdirs import user_cache_path
 
 from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import EncoderParams
+from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import PACKAGE, digest, digest_files, replacing
 from scriptgraph.core.hub import best_device, fetch
 from scriptgraph.core.progress import log
@@ -32,10 +35,14 @@ def _onnx(params: EncoderParams) -> Backend | None:
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             log.info("Converting %s for this CPU, once", params.model)
-            from scriptgraph.embedding.export import export
-
             with replacing(folder) as partial:
-                export(snapshot.folder, partial)
+                # In a process of its own, so that this one never holds torch.
+                command = [sys.executable, "-m", "scriptgraph.embedding.export", snapshot.folder, partial]
+                if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:  # type: ignore[arg-type]
+                    cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
+                    raise ScriptgraphError(
+                        f"{params.model} could not be loaded as an encoder ({cause}). Check params.yaml."
+                    )
     if not (folder / "exact.onnx").exists():
         return None
     prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
@@ -83,9 +90,19 @@ def _backend(params: EncoderParams) -> Backend:
     return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
 
 
+def light_encoder(params: EncoderParams) -> Backend:
+    """For a few short texts at a time: on the CPU, whatever else there is, since that loads in a moment."""
+    exact = params.model_copy(update={"int8": False})
+    backend = _onnx(exact) or _torch(exact, "cpu")
+    return lambda texts: _unit(backend(texts))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
+
+
 def embed(params: EncoderParams, texts: Sequence[str]) -> np.ndarray:
     """Unit vectors in half precision, which is how they are cached."""
     with _loading:
         backend = _backend(params)
-    vectors = backend(texts)
-    return (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)).astype(np.float16)
+    return _unit(backend(texts)).astype(np.float16)

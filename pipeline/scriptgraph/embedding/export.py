@@ -1,6 +1,7 @@
 """Converting a Sentence Transformers model to ONNX, once on each machine."""
 
 import logging
+import sys
 import warnings
 from pathlib import Path
 
@@ -70,3 +71,7 @@ def export(source: Path, folder: Path) -> None:
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length)
     tokenizer.save(str(folder / "tokenizer.json"))
+
+
+if __name__ == "__main__":
+    export(*map(Path, sys.argv[1:]))

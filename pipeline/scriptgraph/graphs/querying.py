@@ -18,6 +18,15 @@ _DUE = 0.15  # the least weight of a needed step whose turn has come, though no 
 
 
 @dataclass(frozen=True, slots=True)
+class NextStep:
+    """The probabilities of all next steps fall short of 1 by the chance that the task is finished."""
+
+    id: int
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     """What is wrong with a sequence of steps."""
 

@@ -1,14 +1,18 @@
 """The graph file. Its JSON Schema is generated from these classes."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from scriptgraph.core.config import validated
+from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import Line, first_occurrences
 from scriptgraph.plans.scoring import Fit
 from scriptgraph.plans.status import Status
 from scriptgraph.plans.tree import Plan, group, leaves, only
+from scriptgraph.sources.json_files import read_json
 
 Node = int | Literal["START", "END"]
 Kind = Literal["sequential", "optional", "interchangeable", "requires", "alternative", "repeatable"]
@@ -111,6 +115,19 @@ class GraphFile(_Part):
     article_order: tuple[int, ...] = Field(default=(), description="The steps that the article has, in its order.")
     label_order: tuple[int, ...] = Field(default=(), description="Where the steps are labels, their listed order.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _statuses_of_an_older_graph(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("steps"), list) and isinstance(given.get("optional"), list):
+            steps = [
+                {"status": "optional"} | step
+                if isinstance(step, dict) and step.get("id") in given["optional"]
+                else step
+                for step in given["steps"]
+            ]
+            return given | {"steps": steps}
+        return given
+
     @model_validator(mode="after")
     def _ids_are_positions(self) -> Self:
         if [step.id for step in self.steps] != list(range(len(self.steps))):
@@ -146,3 +163,9 @@ class GraphFile(_Part):
     def drawn(self) -> list[int]:
         """The steps that lie on an edge."""
         return sorted({end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)})
+
+
+def read_graph_file(path: Path) -> GraphFile:
+    document = read_json(path)
+    check_format(document, path, "graph")
+    return validated(GraphFile, document, path)

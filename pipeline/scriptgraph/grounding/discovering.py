@@ -23,7 +23,7 @@ class NothingFound(ScriptgraphError):
     """The videos give no steps. The message says why."""
 
 
-def find_steps(videos: Sequence[Video], encoder: Encoder, params: Params) -> list[Found]:
+def find_steps(videos: Sequence[Video], task: str, encoder: Encoder, params: Params) -> list[Found]:
     usable = sorted(
         (video for video in videos if video.cues or video.chapters), key=lambda video: digest(video.video_id)
     )
@@ -37,6 +37,7 @@ def find_steps(videos: Sequence[Video], encoder: Encoder, params: Params) -> lis
     if len(found) < _FEWEST_STEPS:
         speech = embed_videos(usable, encoder, params.narration.model_copy(update={"method": "joint"}))
         found = discover_steps([video for video in speech if video.passages], encoder)
+        found = [step for step in found if stems(step.text) != stems(task)]  # the task is not one of its own steps
     if len(found) < _FEWEST_STEPS:
         raise NothingFound(
             f"its {len(usable)} videos share too few instructions in English to discover steps. Add some, or give the steps"

@@ -1,6 +1,6 @@
 """Files and folders of videos: their captions where they have any, and else the recordings to be transcribed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -120,16 +120,20 @@ def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
 
 
 def read_captions(
-    paths: Iterable[Path], skipped: Skipped, unreadable: list[str] | None = None, side_by_side: bool = False
+    paths: Iterable[Path],
+    skipped: Skipped,
+    unreadable: list[str] | None = None,
+    side_by_side: bool = False,
+    leave: Container[Path] = (),
 ) -> Iterator[Video]:
     """Every video once. One that has no captions names its `media`, if it has a recording.
 
     Given the list `unreadable`, a bad file is noted there and the others are still read. Folders that lie
-    `side_by_side` are read as one tree, as a workspace's captions and recordings are.
+    `side_by_side` are read as one tree, as a workspace's captions and recordings are. The files to `leave` are read elsewhere.
     """
     scan, paths = _Scan(skipped, unreadable), list(paths)
     for path in paths:
-        for file in files_in(path, skipped):
+        for file in (file for file in files_in(path, skipped) if file not in leave):
             with scan.noting_faults():
                 inside = path.is_dir() and (side_by_side or len(paths) == 1)
                 scan.add(file, file.parent.relative_to(path) if inside else file.parent, named=file == path)

@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from scriptgraph.core.cache import Cache
-from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import SpeechParams
 from scriptgraph.core.files import digest, digest_files
 from scriptgraph.core.hub import fetch
@@ -23,6 +22,10 @@ _IN_FLIGHT = 8  # pieces
 class Transcript:
     cues: tuple[Cue, ...] = ()
     fault: str = ""  # why it has no words, or not all of them
+
+    @property
+    def damaged(self) -> bool:
+        return self.fault.startswith("it is damaged")
 
 
 _STORED = TypeAdapter(Transcript)
@@ -59,28 +62,32 @@ def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor)
 
 def transcribe(
     files: Sequence[Path], params: SpeechParams, cache: Cache | None, executor: Executor
-) -> list[Transcript]:
+) -> Iterator[Transcript]:
     """Each distinct content is transcribed once."""
     if not files:
-        return []
+        return
     revision = fetch(params.model, params.revision).revision
-    settings = digest(digest_code("scriptgraph.speech.whisper"), revision, params.language, params.translate)
+    # Of the code, only this package's counts: hours of work are not redone for a change to what it imports.
+    settings = digest(
+        digest_files(*sorted(Path(__file__).parent.glob("*.py"))), revision, params.language, params.translate
+    )
     keys = [digest(settings, digest_files(file)) for file in files]
     known = {key: _STORED.validate_json(value) for key, value in (cache.get(keys) if cache else {}).items()}
     missing = {key: file for key, file in zip(keys, files) if key not in known}
     log.info("Transcribing %d of %d recordings", len(missing), len(files))
     pinned = params.model_copy(update={"revision": revision})
-    for transcript, key in zip(_transcribe(list(missing.values()), pinned, executor), missing):
-        known[key] = transcript
-        if cache:
-            cache.put({key: _STORED.dump_json(transcript)})
+    fresh = _transcribe(list(missing.values()), pinned, executor)
     for file, key in zip(files, keys):
+        if key not in known:
+            known[key] = next(fresh)
+            if cache:
+                cache.put({key: _STORED.dump_json(known[key])})
         if known[key].fault:
             log.warning("%s: %s", file, known[key].fault)
-    return [known[key] for key in keys]
+        yield known[key]
 
 
 def with_speech(videos: Sequence[Video], params: SpeechParams, executor: Executor) -> list[Video]:
     """The videos, with cues for those that had only a recording."""
-    heard = transcribe([Path(video.media) for video in videos if video.media], params, None, executor)[::-1]
-    return [replace(video, cues=heard.pop().cues) if video.media else video for video in videos]
+    heard = transcribe([Path(video.media) for video in videos if video.media], params, None, executor)
+    return [replace(video, cues=next(heard).cues) if video.media else video for video in videos]

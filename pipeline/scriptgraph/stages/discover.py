@@ -55,7 +55,8 @@ def run(params: Params) -> None:
         def listen(rows: list[Retrieved]) -> str:
             try:
                 found = Findings(
-                    len(rows), tuple(find_steps(list(captions.load(row.video_id for row in rows)), encoder, params))
+                    len(rows),
+                    tuple(find_steps(list(captions.load(row.video_id for row in rows)), rows[0].task, encoder, params)),
                 )
             except NothingFound as error:
                 found = Findings(len(rows), problem=str(error))

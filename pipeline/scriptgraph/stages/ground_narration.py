@@ -19,7 +19,7 @@ from scriptgraph.grounding.finding import VOUCHED_FOR
 from scriptgraph.grounding.narration import Aligned, embed_steps, ground_task, listen
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
-from scriptgraph.workspace.grounded import held_out_videos, knowledge_file, read_libraries
+from scriptgraph.workspace.grounded import held_out_videos, read_libraries
 from scriptgraph.workspace.tables import by_task, read_table, write_table
 
 _IN_FLIGHT = 16  # tasks whose vectors are in memory at once
@@ -91,7 +91,7 @@ def run(params: Params) -> None:
                 stored = cache.get([key, f"{key} knowledge"])
                 aligned = {video.video_id: video for video in _VIDEOS.validate_json(stored[key])}
                 if knowledge := stored[f"{key} knowledge"]:
-                    (folder / knowledge_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(knowledge)
+                    (folder / layout.knowledge_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(knowledge)
             for row in rows:
                 unaligned = Grounding(task, row.video_id, (), dropped=row.dropped or "the task has no steps")
                 groundings.append(replace(aligned.get(row.video_id, unaligned), title=row.title))

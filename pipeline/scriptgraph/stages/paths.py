@@ -15,7 +15,6 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import (
     GroundedTask,
     held_out_videos,
-    keep_mentions,
     path_set,
     read_libraries,
     write_path_sets,
@@ -37,7 +36,7 @@ def _corrected(library: Library, videos: list[Grounding], override: Override, pa
         log.warning("%s: %s", library.task, remark)
 
     def without_rejected(video: Grounding) -> Grounding:
-        return keep_mentions(video, lambda mention: (video.video_id, mention.step) not in corrections.rejected)
+        return video.keeping(lambda mention: (video.video_id, mention.step) not in corrections.rejected)
 
     videos = list(map(without_rejected, videos))
     dropped = dropped_steps(library, videos, params.narration, corrections.named)

@@ -19,7 +19,7 @@ def run(params: Params) -> None:
     videos, faults = [], {}
     if recordings:
         with open_executor(params.cluster.scheduler) as executor:
-            heard = transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor)
+            heard = list(transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor))
         transcripts = dict(zip(recordings, heard))
         silent = Captions([layout.VIDEOS, layout.ARRIVALS]).load(recordings)
         videos = [replace(video, cues=transcripts[video.video_id].cues) for video in silent]

@@ -1,16 +1,16 @@
 """Reading and writing what grounding hands to the later stages."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from scriptgraph.core.config import validated
-from scriptgraph.core.files import digest, to_json, write_text
+from scriptgraph.core.files import to_json, write_text
 from scriptgraph.core.formats import check_format
-from scriptgraph.core.records import Grounding, Library, Mention, PathSet, Segment
+from scriptgraph.core.records import Grounding, Library, PathSet, Segment
 from scriptgraph.core.wording import task_key
 from scriptgraph.discovery.findings import Findings, with_findings
 from scriptgraph.sources.json_files import read_json
@@ -34,12 +34,7 @@ class GroundedTask:
     @property
     def published(self) -> list[Grounding]:
         """The videos without their mentions of dropped steps. Which those are depends on held-out videos too."""
-        return [keep_mentions(video, lambda mention: not self.review.dropped[mention.step]) for video in self.videos]
-
-
-def keep_mentions(video: Grounding, wanted: Callable[[Mention], bool]) -> Grounding:
-    kept = replace(video, mentions=tuple(filter(wanted, video.mentions)))
-    return kept if kept.path or kept.dropped else replace(kept, dropped="no step heard")
+        return [video.keeping(lambda mention: not self.review.dropped[mention.step]) for video in self.videos]
 
 
 def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
@@ -95,10 +90,6 @@ def read_segments() -> dict[str, list[Segment]]:
 
 def held_out_videos() -> set[str]:
     return {side.video_id for side in read_table(layout.SPLIT, Side) if side.held_out}
-
-
-def knowledge_file(task: str) -> Path:
-    return layout.NARRATED_GROUNDING / "knowledge" / f"{digest(task)}.safetensors"
 
 
 def unpublished_paths() -> tuple[list[str], float]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.files import digest
 
 PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.yaml")
 INBOX = Path("data/inbox")
@@ -55,6 +56,12 @@ class Sources:
         return {name: self.root / name for name in ("articles", "captions", "titles", "labelled")}
 
 
-def require_workspace() -> None:
-    if not (PARAMS.exists() and DAG.exists()):
-        raise ScriptgraphError(f"{Path.cwd()} is not a workspace. Go to one, or make one with `scriptgraph init DIR`.")
+def knowledge_file(task: str) -> Path:
+    return NARRATED_GROUNDING / "knowledge" / f"{digest(task)}.safetensors"
+
+
+def require_workspace(root: Path = Path()) -> None:
+    if not ((root / PARAMS).exists() and (root / DAG).exists()):
+        raise ScriptgraphError(
+            f"{root.absolute()} is not a workspace. Go to one, or make one with `scriptgraph init DIR`."
+        )

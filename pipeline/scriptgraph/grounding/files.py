@@ -1,0 +1,57 @@
+"""Grounding files that are in no workspace."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+
+from scriptgraph.alignment.knowledge import Knowledge
+from scriptgraph.core.config import Params
+from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.records import Grounding, Library, Video
+from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.grounding.chapters import finished
+from scriptgraph.grounding.narration import Steps, embed_steps, ground_more, ground_task, listen
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.text import Skipped
+from scriptgraph.speech.transcribing import with_speech
+
+MAX_VIDEOS = 20_000
+
+
+def read_videos(paths: Sequence[Path], params: Params, executor: Executor) -> list[Video]:
+    """By their captions where they have any, and else by their speech."""
+    skipped = Skipped()
+    videos = list(islice(read_captions(paths, skipped), MAX_VIDEOS + 1))
+    skipped.report()
+    where = paths[0] if paths else "The list of videos"
+    if not videos:
+        raise ScriptgraphError(f"{where}: no videos in it. Give caption files, recordings, or a folder of them.")
+    if len(videos) > MAX_VIDEOS:
+        raise ScriptgraphError(
+            f"{where}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
+        )
+    return with_speech(videos, params.speech, executor)
+
+
+def ground_videos(
+    videos: Sequence[Video], known: Library | Knowledge, encoder: Encoder, params: Params
+) -> Iterator[Grounding]:
+    """Together on a list of steps, or each alone with what a task has learned."""
+    if isinstance(known, Knowledge):
+        steps = Steps(known.topic.library, known.topic.steps, known.topic.scale)
+        found = tuple(ground_more(known, listen(videos, steps, encoder, params.narration), params.narration))
+    else:
+        steps = embed_steps(known, encoder)
+        found = ground_task(steps, listen(videos, steps, encoder, params.narration), params.narration).videos
+    return (finished(*pair, steps.library, encoder, params.labels) for pair in zip(found, videos))
+
+
+def as_record(video: Grounding) -> dict[str, object]:
+    """What `ground` prints: each step's first mention."""
+    first = {mention.step: mention for mention in reversed(video.mentions)}
+    untimed = {} if video.timed else {"start": None, "end": None}
+    path = [asdict(mention) | untimed for mention in video.mentions if first[mention.step] is mention]
+    record: dict[str, object] = {"video_id": video.video_id, "path": path}
+    return record | ({"task": video.task} if video.task else {}) | ({} if path else {"dropped": video.dropped})

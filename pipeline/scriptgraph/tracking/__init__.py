@@ -1,0 +1,1 @@
+"""Following one person through a task, by what they say."""
