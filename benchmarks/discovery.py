@@ -23,4 +23,7 @@ def discovered(task: Path) -> dict[str, dict[str, float]]:
 
 
 if __name__ == "__main__":
-    show("Discovery", {name: row for task in sorted((DATA / "narration").iterdir()) for name, row in discovered(task).items()})
+    show(
+        "Discovery",
+        {name: row for task in sorted((DATA / "narration").iterdir()) for name, row in discovered(task).items()},
+    )

@@ -55,7 +55,10 @@ def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
         took.append(seconds(matcher.match, remark))
     with TemporaryDirectory() as folder:
         write_text(truth := Path(folder, "truth.jsonl"), "".join(to_json(turn) + "\n" for turn in turns))
-        return score("reports", truth, answers) | {"median_ms": 1000 * float(np.median(took)), "slowest_ms": 1000 * max(took)}
+        return score("reports", truth, answers) | {
+            "median_ms": 1000 * float(np.median(took)),
+            "slowest_ms": 1000 * max(took),
+        }
 
 
 if __name__ == "__main__":

@@ -57,13 +57,13 @@ def test_a_download_folder_gives_one_track_and_a_title_for_each_video(tmp_path):
     skipped = Skipped()
     videos = [(video.video_id, video.title, video.cues) for video in read_captions([tmp_path], skipped)]
     assert videos == [("-6tnn1G1dRg", "Tea [part 1]", CUES), ("007", "Soup: how?", CUES)]
-    assert skipped.counts == {"another track of the same video": 1, "not a caption file": 1}
+    assert skipped.counts == {"another track of the same video": 1}
 
 
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.vtt", "", "line 1"),
+        ("a.vtt", "words", "line 1"),
         ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:0", "line 3"),
         ("a.srt", "just words", "no timing"),
         ("a.json", '[{"text": "x", "start": 1}]', "cue 1"),

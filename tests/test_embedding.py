@@ -10,6 +10,7 @@ from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
 
 from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import edit_params
+from scriptgraph.core.errors import PassingFault
 from scriptgraph.core.hub import fetch
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
@@ -96,3 +97,42 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, 
     assert "Aligned 2 of 2" in done.stderr
     assert any(name.startswith("ground_task") for name in cluster.scheduler.task_prefixes)
     assert graphs(workspace) == graphs(built)
+
+
+@pytest.mark.parametrize("kind", ["half precision", "prompt and fewer dimensions", "static", "prefix"])
+def test_any_encoder_gives_the_vectors_of_sentence_transformers(tmp_path, params, kind, monkeypatch):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    options = {"prompts": {"ask": "a question: "}, "default_prompt_name": "ask", "truncate_dim": 64}
+    model = SentenceTransformer(str(fetch(params.encoder.model).folder), **(options if "prompt" in kind else {}))
+    model[0].auto_model.encoder.layer = model[0].auto_model.encoder.layer[:1]  # quick to convert
+    model[0].auto_model.config.num_hidden_layers = 1
+    if kind == "static":
+        model = SentenceTransformer(modules=[StaticEmbedding(model.tokenizer, embedding_dim=16)])
+    (model.bfloat16() if kind == "half precision" else model).save(str(folder := tmp_path / "model"))
+    texts, prefix = sample_speech(0)[:5], "query: " if kind == "prefix" else None
+    true = SentenceTransformer(str(folder)).encode(texts, prompt=prefix, normalize_embeddings=True)
+    ours = Encoder(params.encoder.model_copy(update={"model": str(folder), "prefix": prefix}))(texts)
+    assert (ours * true).sum(axis=1).min() > 0.995
+
+
+def test_cached_vectors_are_keyed_on_the_back_end(tmp_path, params, monkeypatch):
+    Encoder(params.encoder, Cache(tmp_path))(["a"])
+    monkeypatch.setattr("scriptgraph.embedding.backends.version", lambda library: "another")
+    (encoder := Encoder(params.encoder, Cache(tmp_path)))(["a"])
+    assert encoder.embedded == 1
+
+
+def test_losing_the_scheduler_is_a_passing_fault():
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=0, processes=True, **options) as cluster, pytest.raises(PassingFault, match="was lost"):
+        with open_executor(cluster.scheduler_address) as executor:
+            waiting = executor.submit(abs, 1)
+            cluster.close()
+            waiting.result(120)

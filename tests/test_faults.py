@@ -20,7 +20,7 @@ main()"""
 def outputs(folder):
     for name, stage in read_yaml(folder / "dvc.yaml")["stages"].items():
         entries = [*stage["outs"], *stage.get("metrics", ())]
-        if name != "link_code":
+        if name not in ("link_code", "fingerprint"):
             yield name, [folder / (out if isinstance(out, str) else next(iter(out))) for out in entries]
 
 

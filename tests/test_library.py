@@ -1,9 +1,10 @@
 import pytest
 
-from scriptgraph.core.records import Article, Task
+from scriptgraph.core.records import Article, Grounding, Mention, Task
 from scriptgraph.core.wording import slugs
 from scriptgraph.library.articles import TitleIndex, choose_articles
-from scriptgraph.library.building import library_of_articles
+from scriptgraph.library.building import library_of_articles, library_of_procedures
+from scriptgraph.library.pruning import dropped_steps
 from scriptgraph.library.simplifying import keeps_meaning, simplify
 from scriptgraph.sources.overrides import Choice
 
@@ -109,3 +110,36 @@ def test_names_with_one_slug_get_different_files():
     names = slugs(["C++", "C#", "../Tea", "泡茶", "?"])
     assert len(set(names.values())) == 5
     assert names["../Tea"] == "tea"
+
+
+def test_a_users_steps_are_never_dropped_merged_or_cut(params):
+    steps = (
+        "Use a wrench on the drain plug",
+        "Use a filter wrench (not pliers)",
+        "Never touch the hot oil",
+        "Use a funnel (optional)",
+        "Wait 5 minutes",
+        "Wait 5 minutes",
+        "Enjoy",
+    )
+    library = library_of_procedures("Change the Oil", [Article("Change the Oil", "", steps, own=True)], params.library)
+    assert (library.texts, library.conflicts, library.menus, library.notes) == (steps, (), (), (steps[2],))
+    assert [step.optional for step in library.steps].index(True) == 3
+    videos = [Grounding("", str(video), (Mention(0, 0, 1, 1, ""),)) for video in range(9)]
+    assert not any(dropped_steps(library, videos, params.narration))
+
+
+def test_an_articles_unheard_step_stays_if_the_others_need_it(build, params):
+    steps = [
+        "Ask a neighbour",
+        "Read a book",
+        "Think hard",
+        "Dig a hole",
+        "Set the trunk in the hole",
+        "Tread the soil",
+    ]
+    library = build("Plant a Tree", [*steps, "Water it", "Take a photograph"])
+    videos = [Grounding("", str(video), (Mention(4, 0, 1, 1, ""), Mention(6, 2, 3, 1, ""))) for video in range(9)]
+    reasons = dropped_steps(library, videos, params.narration)
+    assert [step for step, reason in enumerate(reasons) if not reason] == [3, 4, 5, 6]
+    assert reasons[0] == "heard in none of 9 videos"

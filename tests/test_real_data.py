@@ -8,6 +8,7 @@ from helpers import records, run, scriptgraph, write
 from benchmarks import labels
 from benchmarks.common import DATA, SHARED, score
 from benchmarks.graphs import requires
+from scriptgraph.commands.reading import read
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
@@ -48,24 +49,34 @@ def test_markov_on_the_papers_paths(tmp_path):
     assert scores["completion_acc1"] >= 0.51
 
 
-def test_narration_against_human_step_times():
+def test_narration_on_a_shuffled_list_with_decoys():
     task = DATA / "narration/change-a-tire"
-    scores = score(
-        "grounding",
-        task / "truth.json",
-        records(scriptgraph("ground", "--steps", task / "steps.txt", task / "raw_caption.json")),
-    )
-    assert scores["step_f1"] >= 0.48
-    assert scores["path_similarity"] >= 0.6
-    assert scores["edge_f1"] >= 0.7
+    found = records(scriptgraph("ground", "--steps", task / "steps.hard.txt", task / "raw_caption.json"))
+    scores = score("grounding", task / "truth.hard.json", found)
+    assert scores["step_f1"] >= 0.53
+    assert scores["order_error"] <= 0.06
+    assert scores["decoys_per_video"] <= 0.25
+    assert scores["calibration_error"] <= 0.1
 
 
-def test_label_matches():
-    scores = labels.matching("ordered", {})
-    assert scores["accuracy"] >= 0.55
+def test_label_matches_on_tasks_left_out():
+    scores = labels.matching("ordered")
+    assert scores["accuracy"] >= 0.5
     assert scores["kept_right"] >= 0.8
 
 
-@pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.89), ("captaincook.noisy", 0.8)])
+@pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.89), ("captaincook.noisy", 0.81)])
 def test_requires_against_human_graphs(name, least):
     assert requires(name)["f1"] >= least
+
+
+@pytest.mark.parametrize("expected", sorted(DATA.glob("inputs/*/expected.json")), ids=lambda file: file.parent.name)
+def test_files_that_other_tools_write(expected):
+    wanted, found = json.loads(expected.read_text()), list(read([expected.with_name("input")]))
+    articles = {}
+    for part in (record for record in found if "steps" in record):
+        articles.setdefault(part["title"], []).extend(part["steps"])
+    videos = {record["video_id"]: list(map(list, record["cues"])) for record in found if "cues" in record}
+    assert articles == wanted.get("articles", {})
+    assert sorted(videos.values()) == sorted(wanted.get("videos", {}).values())
+    assert {video for video in wanted.get("videos", {}) if not video.startswith("any")} <= set(videos)

@@ -51,7 +51,10 @@ def test_an_ambiguous_or_impossible_time_is_refused(text):
 @pytest.mark.parametrize("space", " \xa0")
 def test_every_article_format_gives_the_same_steps(tmp_path, name, text, part, space):
     articles = list(read_articles(write(tmp_path / name, text.replace(" ", space)), Skipped()))
-    assert articles == [Article("How to Make Tea", part, ("Boil water, then wait.", "Pour it."))]
+    steps = (
+        ("Boil water, then wait", "Pour it") if (own := name == "tea.md") else ("Boil water, then wait.", "Pour it.")
+    )
+    assert articles == [Article("How to Make Tea", part, steps, own)]
 
 
 @pytest.mark.parametrize("separator", ",;\t|")

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import dvc, graphs, run
+from helpers import drop_video, dvc, graphs, run, stages_run
 
-from scriptgraph import load_graph, load_model
-from scriptgraph.core.records import Grounding
-from scriptgraph.workspace.tables import read_table
+from scriptgraph import load_graph, load_model, load_workspace
+from scriptgraph.dag.rendering import render
+from scriptgraph.evaluation.split import is_held_out
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
 pytestmark = pytest.mark.parametrize("stored", VERSIONS, ids=lambda folder: folder.name)
@@ -29,13 +29,26 @@ def test_a_model_gives_the_answers_that_it_gave(stored, name, tmp_path):
     assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_workspace_opens_and_runs(stored, tmp_path):
+def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):
     shutil.unpack_archive(stored / "workspace.zip", tmp_path)
-    videos = list(read_table(tmp_path / "data/grounded/groundings.parquet", Grounding))
-    assert sum(video.labelled for video in videos) == 60
-    before = graphs(tmp_path)
+    assert load_workspace(tmp_path).paths().labelled.sum() == 60
+    before, own = graphs(tmp_path), [(tmp_path / name).read_text() for name in ("dvc.yaml", "params.yaml")]
     run("git", "init", "-q", cwd=tmp_path)
-    dvc(tmp_path, "repro")
+    log = dvc(tmp_path, "repro").stderr
     assert {name: graph["videos"] for name, graph in graphs(tmp_path).items()} == {
         name: graph["videos"] for name, graph in before.items()
     }
+    assert all(graph["plan"] for graph in graphs(tmp_path).values())
+    assert [(tmp_path / name).read_text() for name in ("dvc.yaml", "params.yaml")] == own
+    assert ("scriptgraph upgrade" in log) == (own[0] != render())
+    assert stages_run(dvc(tmp_path, "repro")) == []
+
+    # A held-out video changes no training path, and the model that users get must still learn of it.
+    drop_video(tmp_path, held_out := next(f"new-{n}" for n in range(9) if is_held_out(f"new-{n}", 0.4)))
+    dvc(tmp_path, "repro")
+    assert graphs(tmp_path)["brew-pour-over-coffee"]["videos"] == before["brew-pour-over-coffee"]["videos"] + 1
+    final = json.loads((tmp_path / "models/final/model.json").read_text())
+    assert sum(len(task["paths"]) for task in final["tasks"]) == sum(
+        graph["videos"] for graph in graphs(tmp_path).values()
+    )
+    assert held_out in set(load_workspace(tmp_path).paths().video_id)

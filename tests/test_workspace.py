@@ -1,14 +1,13 @@
 """The DAG, under the real DVC."""
 
 import json
-import shutil
 
 import pandas as pd
 import pytest
 from helpers import COFFEE, ROOT, dvc, graphs, run, sample_speech, scriptgraph, stages_run, vtt, write
 
+from scriptgraph import load_workspace
 from scriptgraph.core.config import edit_params
-from scriptgraph.core.files import PACKAGE
 from scriptgraph.evaluation.split import is_held_out
 
 SAMPLE = ROOT / "data/sample"
@@ -29,12 +28,14 @@ def test_the_samples_planted_relations_come_out(built, task, skipped, swapped):
     assert graph["interchangeable"] == [sorted(ids[word] for word in swapped)]
 
 
-def test_the_model_is_trained_on_no_held_out_video(built):
+def test_users_get_the_model_that_saw_everything_and_metrics_come_from_the_other(built):
+    def paths_in(model):
+        return sum(len(task["paths"]) for task in json.loads((built / model / "model.json").read_text())["tasks"])
+
     videos = pd.read_parquet(built / "data/grounded/groundings.parquet").query("dropped == ''")
-    training = sum(not is_held_out(video, 0.4) for video in videos.video_id)
-    tasks = json.loads((built / "models/final/model.json").read_text())["tasks"]
-    assert sum(len(task["paths"]) for task in tasks) == training < len(videos) / 2
-    assert sum(graph["videos"] for graph in graphs(built).values()) == len(videos)
+    assert list(videos.held_out) == [is_held_out(video, 0.4) for video in videos.video_id]
+    assert paths_in("models/scored") == (~videos.held_out).sum() < len(videos) / 2
+    assert paths_in("models/final") == sum(graph["videos"] for graph in graphs(built).values()) == len(videos)
 
 
 def test_changes_rerun_only_what_they_touch_and_old_commits_come_back(workspace, built):
@@ -69,17 +70,34 @@ def test_push_then_pull_into_a_fresh_clone(workspace, tmp_path):
         dvc(folder, "remote", "add", "--default", "store", tmp_path / "store")
         dvc(folder, verb)
     assert graphs(clone) == graphs(workspace)
-    assert set(stages_run(dvc(clone, "repro"))) <= {"link_code"}
+    assert set(stages_run(dvc(clone, "repro"))) <= {"link_code", "fingerprint"}
 
 
-def test_an_upgrade_reruns_the_stages_whose_code_changed(workspace, tmp_path):
-    package = shutil.copytree(PACKAGE, tmp_path / "site/scriptgraph")
-    write(package / "template/params.yaml", (ROOT / "params.yaml").read_text())
-    upgraded = {"PYTHONPATH": str(package.parent)}
-    scriptgraph("check", cwd=workspace, env=upgraded)
-    with (package / "graphs/relations.py").open("a") as file:
-        file.write("# changed\n")
-    assert set(stages_run(dvc(workspace, "repro", env=upgraded))) - {"link_code"} == {"report"}
+def test_overrides_correct_a_graph_and_those_that_match_nothing_are_reported(workspace, built):
+    plant = "Repot a Houseplant"
+    corrections = {
+        "required": ["cover the drainage hole with mesh"],
+        "optional": ["6", "Watter it"],
+        "order": ["Trim away yellow leaves", "Tease the roots apart"],
+        "reject": [{"video": "synthetic-houseplant-00", "step": "Choose a slightly larger pot"}],
+        "videos": {"exclude": ["synthetic-housplant-01"]},
+    }
+    write(workspace / "overrides.yaml", json.dumps({"format": 1, "tasks": {plant: corrections}}))
+    # One of the narrated videos is labelled too, so that narration can be scored.
+    video = load_workspace(built).mentions().query("video_id == 'synthetic-coffee-03'")
+    rows = pd.DataFrame(
+        {"task": COFFEE, "video": video.video_id, "start": video.start, "end": video.end, "label": "serve"}
+    )
+    rows.tail(1).to_csv(workspace / "data/sample/labelled/more.csv", index=False)
+    log = dvc(workspace, "repro").stderr
+    assert "no step 'Watter it'" in log
+    assert "no video 'synthetic-housplant-01'. Is it 'synthetic-houseplant-01'?" in log
+    before, after = (graphs(folder)["repot-a-houseplant"] for folder in (built, workspace))
+    assert (after["optional"], after["interchangeable"], after["plan"]["parts"]) == ([6], [], [0, 1, 2, 4, 3, 5, 6])
+    assert [4, 3] in after["requires"]
+    assert after["steps"][0]["videos"] == before["steps"][0]["videos"] - 1
+    scores = json.loads((workspace / "reports/metrics.json").read_text())["narration_against_labels"]
+    assert (scores["videos"], scores["precision"]) == (1, pytest.approx(1 / len(video), abs=1e-3))
 
 
 def test_labelled_videos_alone_with_bart_and_overrides(tmp_path, small_bart):

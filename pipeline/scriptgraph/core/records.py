@@ -1,7 +1,7 @@
 """The values that the packages hand to each other."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 Route = tuple[int, ...]  # step ids in the order done, none twice
 Pair = tuple[int, int]
@@ -38,6 +38,7 @@ class Video:
     timed: bool = True  # if not, the cues' times only keep their order
     folder: str = ""  # of its files, below the folder that was given
     media: str = ""  # the recording to transcribe, where it has no captions
+    source: str = ""  # where to watch it: its recording, or an address that its files give
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,7 @@ class Segment:
     start: float
     end: float
     label: str
+    source: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +136,7 @@ class Retrieved:
     similarity: float
     digest: str  # of its captions
     dropped: str = ""
+    source: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +163,7 @@ class Grounding:
     dropped: str = ""
     held_out: bool = False
     timed: bool = True  # if not, its mentions have an order but no times
+    source: str = ""
 
     @property
     def path(self) -> Route:

@@ -40,9 +40,14 @@ _IDLE = frozenset(
 def _only_owns(clause: str) -> bool:
     """`I have eggs`, and not `I have beaten the eggs` or `I have the eggs in the pan`."""
     owned = re.search(r"\b(?:i|we)(?: only)?(?: have|'ve got) (.*)", clause)
-    return bool(owned) and not any(
-        word in _SAME_IN_THE_PAST or (lemmatize(word, lang="en") != word and not word.endswith("s")) for word in owned[1].split()  # type: ignore[index]
-    ) and not _OPENS_WITH_A_DEED.match(owned[1])  # type: ignore[index]
+    return (
+        bool(owned)
+        and not any(
+            word in _SAME_IN_THE_PAST or (lemmatize(word, lang="en") != word and not word.endswith("s"))
+            for word in owned[1].split()  # type: ignore[index]
+        )
+        and not _OPENS_WITH_A_DEED.match(owned[1])
+    )  # type: ignore[index]
 
 
 def reports(remark: str) -> list[str]:
@@ -63,7 +68,9 @@ def reports(remark: str) -> list[str]:
             # `I haven't added sugar and flour` denies both, but `... but I added the flour` begins anew.
             anew = bool(_STANDS_ALONE.match(clause)) or joint in ("but", "so")
             unreal = (
-                bool(_DENIES.search(clause) or _INTENDS.search(clause) or _only_owns(clause)) or joint == "except" or (unreal and not anew)
+                bool(_DENIES.search(clause) or _INTENDS.search(clause) or _only_owns(clause))
+                or joint == "except"
+                or (unreal and not anew)
             )
             if not unreal and goes_on and not (anew or _OPENS_WITH_A_DEED.match(clause)):
                 found[-1] += f" {joint} {clause}"

@@ -26,7 +26,9 @@ def caution(step: GraphStep, graph: GraphFile) -> str:
     if step.status != "unconfirmed" or (graph.caveat and step.videos):
         return ""
     return (
-        f"Not confirmed: seen in {step.videos} of {graph.videos} videos." if step.videos else "No video speaks of it."
+        f"Not confirmed: seen in {step.videos} of {graph.videos} videos."
+        if step.videos
+        else "Not confirmed: no video was heard to speak of it."
     )
 
 

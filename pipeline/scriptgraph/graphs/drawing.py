@@ -24,8 +24,8 @@ def printable(text: str) -> str:
 def _label(text: str, marks: list[str]) -> str:
     # In an HTML-like label everything but entities and backslash escapes is literal.
     lines = [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), 26)]
-    if marks:
-        lines.append(f'<font point-size="9" color="#52606f">{" · ".join(marks)}</font>')
+    notes = (html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(" · ".join(marks)), 36))
+    lines += [f'<font point-size="9" color="#52606f">{line}</font>' for line in notes]
     return f"<{'<br/>'.join(lines) or ' '}>"
 
 
@@ -85,6 +85,9 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
         kinds = {"optional": graph.optional, "alternative": choices, "repeatable": graph.repeatable}
         kinds["not confirmed"] = [node] if graph.plan is not None and graph.steps[node].status == "unconfirmed" else []
         marks = [kind for kind, steps in kinds.items() if node in steps]
+        if partners := [graph.steps[a + b - node].text for a, b in graph.interchangeable if node in (a, b)]:
+            named = ", ".join(textwrap.shorten(text, 24, placeholder="…") for text in partners[:3])
+            marks.append(f"swaps with {named}" + (f" and {len(partners) - 3} more" if len(partners) > 3 else ""))
         drawing.add_node(
             node,
             id=f"step-{node}",
@@ -103,7 +106,7 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
             *((edge.target, edge.source) if backwards else (edge.source, edge.target)),
             id=f"edge-{edge.source}-{edge.target}",
             dir="back" if backwards else "forward",
-            label=f" {edge.weight:.0%} ",
+            label=f" {edge.share} ",
             penwidth=f"{0.8 + 2.4 * edge.weight:.1f}",
             weight=str(1 + int(10 * edge.weight)),
             style="dashed" if edge.weak else "solid",

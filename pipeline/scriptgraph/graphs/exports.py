@@ -46,7 +46,7 @@ def to_mermaid(graph: GraphFile) -> str:
         text = re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(graph.steps[step].text))
         lines.append(f'  s{step}("{text}")' + (":::optional" if step in graph.optional else ""))
     lines += [
-        f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.weight:.0%}"| {name(edge.target)}'
+        f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.share}"| {name(edge.target)}'
         for edge in graph.edges
     ]
     return "\n".join([*lines, "  classDef optional stroke-dasharray: 4 3", ""])

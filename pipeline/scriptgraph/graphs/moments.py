@@ -20,7 +20,13 @@ def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
         heard = sorted((mention for mention in video.mentions if mention.heard), key=lambda mention: -mention.score)
         for step, best in {mention.step: mention for mention in reversed(heard)}.items():
             clips[step].append(
-                Clip(video.video_id, *((best.start, best.end) if video.timed else (None, None)), best.text, best.score)
+                Clip(
+                    video.video_id,
+                    *((best.start, best.end) if video.timed else (None, None)),
+                    best.text,
+                    best.score,
+                    video.source,
+                )
             )
     return {
         step: tuple(sorted(found, key=lambda clip: (-clip.score, clip.video))[:_CLIPS]) for step, found in clips.items()

@@ -31,6 +31,7 @@ class Clip:
     end: float | None
     text: str
     score: float
+    source: str = ""  # its address, or its recording's path in the workspace, where either is known
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,11 @@ class Edge(_Part):
     weight: float = Field(ge=0, le=1, description="The share of decoded paths that take it.")
     weak: bool = Field(default=False, description="Under the threshold, but restored to join a step to START or END.")
     videos: int = Field(default=0, description="The videos that take it.")
+
+    @property
+    def share(self) -> str:
+        """The weight as it is shown everywhere."""
+        return f"{self.weight:.0%}"
 
 
 class Relation(_Part):

@@ -17,6 +17,7 @@ _Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the co
 
 class Shelf(Protocol):
     digests: dict[str, str]  # of each video's captions
+    sources: dict[str, str]
 
     def titles(self) -> Iterator[Title]: ...
 
@@ -86,4 +87,13 @@ def find_videos(
         found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in shelf.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             reason = EXCLUDED if video_id in choice.exclude else dropped
-            yield Retrieved(task, video_id, own.get(video_id, ""), how, cosine, shelf.digests[video_id], reason)
+            yield Retrieved(
+                task,
+                video_id,
+                own.get(video_id, ""),
+                how,
+                cosine,
+                shelf.digests[video_id],
+                reason,
+                shelf.sources.get(video_id, ""),
+            )

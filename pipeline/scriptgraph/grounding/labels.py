@@ -111,6 +111,13 @@ def ground_labelled(task: str, uses: Sequence[LabelUse], segments: Sequence[Segm
             if (step := step_of[label_key(segment.label)]) is not None
         )
         videos.append(
-            Grounding(task, video_id, mentions, labelled=True, dropped="" if mentions else "no label matched")
+            Grounding(
+                task,
+                video_id,
+                mentions,
+                labelled=True,
+                dropped="" if mentions else "no label matched",
+                source=labelled[0].source,
+            )
         )
     return videos

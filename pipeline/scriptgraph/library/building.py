@@ -1,5 +1,6 @@
 """A task's library, from its articles or from a list of steps."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from scriptgraph.core.config import LibraryParams
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Route, Step, first_occurrences
-from scriptgraph.core.wording import is_optional
+from scriptgraph.core.wording import is_optional, words
 from scriptgraph.embedding.encoder import Embed
 from scriptgraph.library.cleaning import clean, is_filler, is_warning
 from scriptgraph.library.merging import clearest, group_steps, says_the_same
@@ -27,8 +28,12 @@ def library_of_steps(task: str, texts: Sequence[str], params: LibraryParams) -> 
     return library_of_procedures(task, [Article("", "", tuple(texts), own=True)], params)
 
 
-def _source(article: Article) -> str:
-    return ": ".join(filter(None, (article.title, article.part)))
+def _source(article: Article, task: str = "") -> str:
+    """wikiHow's table glues the number of a part to its title, as in `How to Make Pancakes1`."""
+    counted = re.fullmatch(r"(.*[^\d\s])(\d\d?)", article.title)
+    is_a_part = counted and not article.own and not task[-1:].isdigit() and words(article.title)[-1] not in words(task)
+    title = f"{counted[1]}, part {counted[2]}" if counted and is_a_part else article.title
+    return ": ".join(filter(None, (title, article.part)))
 
 
 def _check_size(articles: Sequence[Article]) -> None:
@@ -84,7 +89,7 @@ def library_of_articles(
     methods: list[Route] = []
     menus: list[Route] = []
     for article in articles:
-        first, source = len(found), _source(article)
+        first, source = len(found), _source(article, task)
         for place, line in enumerate(article.steps, 1):
             text = clean(line)
             dropped = _A_WARNING if is_warning(text) else "it names no action" if is_filler(text) else ""

@@ -43,7 +43,8 @@ def dropped_steps(
     ]
     wanted = {*wanted, *(step for step in every if library.fixed and not library.steps[step].discovered)}
     kept = {*sorted(supported, key=lambda step: -heard[step])[: params.max_steps], *wanted}
-    kept |= {step for step in every if _is_needed(step, kept, library)}
+    for _ in range(2):  # a needed step may leave a short gap of its own
+        kept |= {step for step in every if _is_needed(step, kept, library)}
 
     def reason(step: int) -> str:
         if step in supported:

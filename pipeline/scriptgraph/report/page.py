@@ -12,11 +12,28 @@ import numpy as np
 from scriptgraph.core.config import DecodeParams
 from scriptgraph.core.files import to_json
 from scriptgraph.core.records import Grounding
+from scriptgraph.core.wording import slugs
+from scriptgraph.graphs.checklist import caution, heading, to_checklist
 from scriptgraph.graphs.drawing import to_svg
 from scriptgraph.graphs.edges import graph_edges, move_counts
 from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.plans.tree import Group, Plan
+from scriptgraph.report.summary import differences, summary
+from scriptgraph.sources.overrides import EXCLUDED
 
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
+_SCRIPTS = (
+    "elements.js",
+    "plan.js",
+    "moves.js",
+    "strips.js",
+    "evidence.js",
+    "notes.js",
+    "downloads.js",
+    "tasks.js",
+    "page.js",
+)
+_A_PIN_WOULD_NOT_HELP = (EXCLUDED, "no speech", "no step heard", "no label matched", "the task has no steps")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,20 +42,53 @@ class Entry:
     videos: int
     problem: str
     details: str
+    steps: int = 0
+    review: tuple[str, ...] = ()
+
+
+def _with_headings(part: Plan, graph: GraphFile) -> object:
+    if not isinstance(part, Group):
+        return part
+    return {
+        "kind": part.kind,
+        "heading": heading(part, graph),
+        "parts": [_with_headings(one, graph) for one in part.parts],
+    }
+
+
+def _cuts(graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams) -> list[object]:
+    observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
+    cuts: list[object] = []
+    drawings = {}
+    for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
+        edges = graph_edges(weights, observed, threshold, params.step_threshold)
+        if edges not in drawings:
+            drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
+        shown = [dict(edge) | {"share": edge.share} for edge in edges]
+        cuts.append({"threshold": threshold, "edges": shown, "svg": drawings[edges]})
+    return cuts
 
 
 def task_details(
     graph: GraphFile | None, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
 ) -> str:
-    cuts, drawings = [], {}
+    pinnable = sorted({video.dropped for video in videos} - set(_A_PIN_WOULD_NOT_HELP))
+    details: dict[str, object] = {
+        "graph": graph,
+        "videos": videos,
+        "pinnable": pinnable,
+        "summary": summary(graph) if graph else [],
+    }
     if graph:
-        observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
-        for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
-            edges = graph_edges(weights, observed, threshold, params.step_threshold)
-            if edges not in drawings:
-                drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
-            cuts.append({"threshold": threshold, "edges": edges, "svg": drawings[edges]})
-    details = {"graph": graph, "cuts": cuts, "threshold": params.edge_threshold, "videos": videos}
+        details |= {
+            "plan": _with_headings(graph.followed_plan, graph),
+            "cautions": [caution(step, graph) for step in graph.steps],
+            "differences": differences(graph),
+            "checklist": to_checklist(graph),
+            "slug": slugs([graph.task])[graph.task],
+            "cuts": _cuts(graph, weights, videos, params),
+            "threshold": params.edge_threshold,
+        }
     return base64.b64encode(gzip.compress(to_json(details).encode(), 6, mtime=0)).decode()
 
 
@@ -47,5 +97,6 @@ def page(entries: Sequence[Entry]) -> str:
         return files("scriptgraph.report").joinpath(name).read_text(encoding="utf-8")
 
     ordered = sorted(entries, key=lambda entry: (bool(entry.problem), entry.task.casefold()))
-    parts = {"STYLE": asset("page.css"), "SCRIPT": asset("page.js"), "TASKS": to_json(ordered).replace("<", "\\u003c")}
+    script = "\n".join(['"use strict";', *map(asset, _SCRIPTS)])
+    parts = {"STYLE": asset("page.css"), "SCRIPT": script, "TASKS": to_json(ordered).replace("<", "\\u003c")}
     return re.sub(r"/\*(STYLE|SCRIPT|TASKS)\*/", lambda slot: parts[slot[1]], asset("page.html"))

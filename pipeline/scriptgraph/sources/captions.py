@@ -66,7 +66,7 @@ class _Scan:
         if (folder, stem) not in self.found:
             files = self.found[folder, stem] = Files(folder, stem)
             if (beside := file.with_name(stem + INFO)).exists() and isinstance(info := read_json(beside), dict):
-                files.info = {key: info.get(key) for key in ("id", "title", "chapters", "subtitles")}
+                files.info = {key: info.get(key) for key in ("id", "title", "chapters", "subtitles", "webpage_url")}
         return self.found[folder, stem]
 
     def add(self, file: Path, folder: Path, named: bool) -> None:
@@ -102,7 +102,7 @@ class _Scan:
 
 
 def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
-    video, read = Video(video_id, (), files.title, folder=files.folder.as_posix()), False
+    video, read = Video(video_id, (), files.title, folder=files.folder.as_posix(), source=files.source), False
     for track in files.best_tracks(list(READERS)):
         if video.cues:
             scan.skipped.add("another track of the same video", track)

@@ -11,6 +11,7 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Segment, Task
 from scriptgraph.sources.tables import Row
 from scriptgraph.sources.text import MAX_DOCUMENT, Skipped, files_in, read_text
+from scriptgraph.sources.tracks import on_youtube
 
 TASKS = "tasks_primary.txt"
 
@@ -57,7 +58,7 @@ def _segments(text: str, task: Task, video_id: str, where: str) -> Iterator[Segm
             raise ScriptgraphError(
                 f"{row.where}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it."
             )
-        yield Segment(task.name, video_id, *row.span(), task.labels[int(row["step"]) - 1])
+        yield Segment(task.name, video_id, *row.span(), task.labels[int(row["step"]) - 1], on_youtube(video_id))
 
 
 def read_crosstask(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:

@@ -13,6 +13,7 @@ from scriptgraph.sources.text import Skipped, read_text
 
 _STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
 _TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)
+_WHOLE_SECONDS = re.compile(r"^[ \t]*(\d+:\d+:\d+)[ \t]*-->[ \t]*(\d+:\d+:\d+)(?=\s|$)", re.MULTILINE)
 
 
 def _full(stamp: str) -> str:
@@ -22,7 +23,7 @@ def _full(stamp: str) -> str:
 
 def _checked(path: Path) -> str:
     """The file with its timings spelled one way. Both parsers pass over a timing that they cannot read."""
-    text = read_text(path)
+    text = _WHOLE_SECONDS.sub(r"\1.0 --> \2.0", read_text(path))
     for number, line in enumerate(text.split("\n"), 1):
         if re.match(r"\s*\d+:\d.*->|\s*\S+\s*-->\s*\d+:\d", line) and not _TIMING.match(line):
             raise ScriptgraphError(

@@ -53,6 +53,11 @@ def parse_name(path: Path) -> Name:
     return Name(stem, language, variant, kind)
 
 
+def on_youtube(video_id: str) -> str:
+    """The address of a video from a source that is known to hold YouTube's ids."""
+    return f"https://www.youtube.com/watch?v={video_id}" if re.fullmatch(r"[\w-]{11}", video_id, re.ASCII) else ""
+
+
 @dataclass(slots=True)
 class Files:
     """The files of one video."""
@@ -80,8 +85,15 @@ class Files:
     @property
     def has_own_id(self) -> bool:
         """Whether the id is the video's wherever its files lie, as YouTube's is, and not just a file's name."""
-        like_youtube = re.fullmatch(r"(?=.*[a-z].*[A-Z].*[a-z])[\w-]{11}", self.stem)
-        return bool(self.info.get("id") or _WITH_ID.fullmatch(self.stem) or like_youtube)
+        return bool(self.info.get("id") or _WITH_ID.fullmatch(self.stem))
+
+    @property
+    def source(self) -> str:
+        """Where to watch it: its recording, the address in its `.info.json`, or YouTube if yt-dlp named it."""
+        address = str(self.info.get("webpage_url") or "")
+        if self.media or re.match(r"https?://", address):
+            return min(self.media).as_posix() if self.media else address
+        return on_youtube(self.video_id) if self.has_own_id and not address else ""
 
     def best_tracks(self, suffixes: Sequence[str]) -> list[Path]:
         """What was spoken before its machine translations, then English first, then by kind and by format."""
@@ -109,8 +121,10 @@ def by_video(found: Sequence[Files]) -> dict[str, Files]:
         namesakes[files.video_id].append(files)
     videos: dict[str, Files] = {}
     for video_id, group in namesakes.items():
+        names = [path.name for files in group for path in (*files.tracks, *files.media)]
+        in_format_folders = on_youtube(video_id) and len(set(names)) == len(names)
         for files in group:
-            same = len(group) == 1 or files.has_own_id
+            same = len(group) == 1 or files.has_own_id or in_format_folders
             first = videos.setdefault(video_id if same else (files.folder / video_id).as_posix(), files)
             if first is not files:
                 first.tracks += files.tracks

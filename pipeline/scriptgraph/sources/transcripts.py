@@ -12,6 +12,7 @@ from scriptgraph.sources.cues import make_cues, seconds_of
 from scriptgraph.sources.json_files import first_character, read_json, read_members
 from scriptgraph.sources.tables import read_rows, with_spans
 from scriptgraph.sources.text import Skipped, one_line, read_text
+from scriptgraph.sources.tracks import on_youtube
 
 _MILLISECONDS = 200  # whole numbers are milliseconds where a cue usually lasts this many
 _SECONDS_A_WORD = 0.4  # stands in for the times that plain text lacks
@@ -46,7 +47,7 @@ def read_many(path: Path, skipped: Skipped) -> Iterator[Video]:
         columns: list[Any] = [_lower_keys(entry).get(name) for name in ("start", "end", "text")]
         if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
             raise ScriptgraphError(f"{where}: `start`, `end` and `text` must be lists of one length. Correct them.")
-        yield Video(video_id, make_cues(zip(*columns), where, skipped))
+        yield Video(video_id, make_cues(zip(*columns), where, skipped), source=on_youtube(video_id))
 
 
 def _segments(document: Any) -> list[Any] | None:

@@ -94,6 +94,6 @@ def run(params: Params) -> None:
                     (folder / layout.knowledge_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(knowledge)
             for row in rows:
                 unaligned = Grounding(task, row.video_id, (), dropped=row.dropped or "the task has no steps")
-                groundings.append(replace(aligned.get(row.video_id, unaligned), title=row.title))
+                groundings.append(replace(aligned.get(row.video_id, unaligned), title=row.title, source=row.source))
         write_json(folder / "encoder.json", {"model": params.encoder.model, "revision": encoder.revision})
         write_table(folder / "groundings.parquet", Grounding, groundings)

@@ -14,17 +14,20 @@ from scriptgraph.core.config import Params
 from scriptgraph.core.files import digest, replacing, to_json, write_json, write_text
 from scriptgraph.core.progress import log, progress
 from scriptgraph.core.records import Grounding
+from scriptgraph.discovery.findings import Findings
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import Scores, mean_scores
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.exports import write_graphs
 from scriptgraph.graphs.schema import GraphFile
 from scriptgraph.library.corrections import resolve
+from scriptgraph.plans.tree import leaves
 from scriptgraph.report.page import Entry, page, task_details
+from scriptgraph.report.summary import to_review
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import GroundedTask, path_set, read_grounded
+from scriptgraph.workspace.grounded import GroundedTask, path_set, read_findings, read_grounded
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 _SELF_CONSISTENCY = (
@@ -76,6 +79,7 @@ def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
     cache, code, overrides = Cache(layout.CACHE), digest_code(__name__), read_overrides(layout.OVERRIDES)
     graphs, entries, qualities, everything = [], [], [], []
+    findings = read_findings()
     for task in progress(list(read_grounded()), "graphs"):
         library, videos, override = task.library, task.published, overrides.of(task.library.task)
         everything += videos
@@ -97,7 +101,12 @@ def run(params: Params) -> None:
             problem = _why_no_graph(task.problem, bool(library.steps), videos)
             log.warning("No graph for %s: %s", library.task, problem)
         details = cache.remember(key, partial(task_details, graph, weights, videos, params.decode))
-        entries.append(Entry(library.task, graph.videos if graph else 0, problem, details))
+        if graph:
+            lacking = [step.text for step in findings.get(library.task, Findings(0)).lacking]
+            review, steps = to_review(graph, task.review.remarks, lacking), len(leaves(graph.followed_plan))
+            entries.append(Entry(library.task, graph.videos, "", details, steps, tuple(review)))
+        else:
+            entries.append(Entry(library.task, 0, problem, details, 0, (f"No graph: {problem}.", *task.review.remarks)))
 
     with replacing(layout.GRAPHS) as folder:
         folder.mkdir()

@@ -60,7 +60,9 @@ class Matcher:
         of_steps = {
             "likeness": self._scale.likeness(self._vectors @ self._embed([report])[0]),
             "share_of_the_words_said": shared / (sum(rarity.values()) + 0.5),
-            "words_of_like_meaning": self._of_like_meaning([word for word in rarity if word not in self._uses][:_MOST_WORDS]),
+            "words_of_like_meaning": self._of_like_meaning(
+                [word for word in rarity if word not in self._uses][:_MOST_WORDS]
+            ),
             "contradiction": [contradicts(report, step) for step in self._steps],
         }
         return {name: np.r_[values, 0.0] for name, values in of_steps.items()} | {"none": np.r_[0 * shared, 1.0]}

@@ -22,6 +22,7 @@ _COLUMNS = {
     "end": _TIMES,
     "text": pa.list_(pa.string()),
     "chapters": pa.list_(pa.struct({"start": pa.float64(), "end": pa.float64(), "text": pa.string()})),
+    "source": pa.string(),
     "timed": pa.bool_(),
 }
 
@@ -40,7 +41,7 @@ def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title])
             if video.chapters or not video.timed
             else {}
         )
-        return {"video_id": video.video_id, "digest": digest(cues), **cues}
+        return {"video_id": video.video_id, "digest": digest(cues), "source": video.source, **cues}
 
     with replacing(folder) as partial:
         count = write_rows(partial / "captions.parquet", _COLUMNS, map(row, videos))
@@ -57,11 +58,15 @@ class Captions:
         self._tables = [open_table(folder / "captions.parquet") for folder in folders]
         self._places: dict[str, tuple[int, int]] = {}
         self.digests: dict[str, str] = {}
+        self.sources: dict[str, str] = {}
         for number, table in enumerate(self._tables):
             for group in range(table.num_row_groups):
-                index = table.read_row_group(group, ["video_id", "digest"]).to_pydict()
+                index = table.read_row_group(group, ["video_id", "digest", "source"]).to_pydict()
                 self._places |= dict.fromkeys(index["video_id"], (number, group))
                 self.digests |= dict(zip(index["video_id"], index["digest"]))
+                self.sources |= {
+                    video: source for video, source in zip(index["video_id"], index.get("source", ())) if source
+                }
 
     def titles(self) -> Iterator[Title]:
         for folder in self._folders:

@@ -1,0 +1,53 @@
+// What stands below the drawing: the article's order, the relations, and the videos that were left out.
+const RELATIONS = {
+  optional: ["Optional", "", "absent from"],
+  interchangeable: ["Interchangeable", " ⇄ ", "the rarer order in"],
+  alternative: ["Alternatives", " — or — ", "only one in"],
+  repeatable: ["Repeatable", "", "repeated in"],
+  sequential: ["Sequential", " → ", "straight after in"],
+  requires: ["Must come before", " → ", "in this order in"],
+};
+
+function showArticle({ graph, differences }) {
+  const lines = graph.article.map((line, at) => {
+    const text = line.steps.length ? choiceButton(line.text, `step-${line.steps[0]}`) : line.text;
+    return make("li", {}, text, " ", make("span", { className: "differs" }, differences[at]));
+  });
+  const labels = graph.label_order.map((id) => make("li", {}, choiceButton(graph.steps[id].text, `step-${id}`)));
+  const labelOrder = make("details", {}, make("summary", {}, "The labels' order, which is no article's"), make("ol", {}, ...labels));
+  byId("article").replaceChildren(
+    ...(lines.length ? [make("h2", {}, "The article's order, and how the videos differ"), make("ol", {}, ...lines)] : []),
+    ...(labels.length ? [labelOrder] : []),
+  );
+}
+
+function showRelations({ graph }) {
+  const parts = Object.entries(RELATIONS).flatMap(([kind, [heading, joint, verb]]) => {
+    const items = graph.relations.filter((relation) => relation.kind === kind).map((relation) => {
+      const support = `${verb} ${relation.videos} of ${relation.of} (${relation.interval.map(percent).join("–")})`;
+      return make("li", {}, relation.steps.map((id) => nameOf(graph, id)).join(joint), " ", quiet(support));
+    });
+    return items.length ? [make("details", {}, make("summary", {}, `${heading} (${items.length})`), make("ul", {}, ...items))] : [];
+  });
+  const how = "Each counts the videos that could have shown it. The range in brackets holds the true share with 95% confidence.";
+  byId("relations").replaceChildren(...(parts.length ? [make("h2", {}, "Relations"), quiet(how), ...parts] : []));
+}
+
+function droppedVideo(task, video, canBePinned) {
+  const name = video.title ? `${video.title} [${video.video_id}]` : video.video_id;
+  const override = `tasks:\n  ${JSON.stringify(task)}:\n    videos:\n      pin: [${JSON.stringify(video.video_id)}]`;
+  if (!canBePinned) return make("li", { className: "quiet" }, name);
+  return make("li", { className: "quiet" }, make("details", {}, make("summary", {}, name), "To use it, put this in overrides.yaml:", make("pre", {}, override)));
+}
+
+function showFunnel(task, { videos, pinnable }) {
+  const used = videos.filter((video) => !video.dropped);
+  const labelled = used.filter((video) => video.labelled).length;
+  const kinds = [labelled && `${labelled} by their labels`, used.length - labelled && `${used.length - labelled} by their narration`];
+  const reasons = [...new Set(videos.map((video) => video.dropped))].filter(Boolean).map((reason) => {
+    const names = videos.filter((video) => video.dropped === reason).map((video) => droppedVideo(task, video, pinnable.includes(reason)));
+    return make("details", {}, make("summary", {}, `${names.length} dropped: ${reason}`), make("ul", {}, ...names));
+  });
+  const count = used.length ? `${counted(used.length, "video")} used: ${kinds.filter(Boolean).join(", ")}.` : "No video is used.";
+  byId("funnel").replaceChildren(make("h2", {}, "Videos"), make("div", {}, count), ...reasons);
+}

@@ -1,0 +1,70 @@
+"""In plain sentences: how people depart from the article, and what a task's user should review."""
+
+from collections.abc import Sequence
+
+from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.plans.tree import pairs
+
+_NAMED = 2  # steps in a sentence
+
+
+def _listed(texts: Sequence[str]) -> str:
+    names = [f"“{text if len(text) <= 45 else text[:44].rstrip() + '…'}”" for text in texts[:_NAMED]]
+    return ", ".join(names) + f" and {len(texts) - _NAMED} more" if len(texts) > _NAMED else " and ".join(names)
+
+
+def _moved_ahead(graph: GraphFile) -> dict[int, int]:
+    """The steps that the plan puts before one that the article has earlier, each with the first such."""
+    earlier, order = pairs(graph.followed_plan, "sequence", len(graph.steps)), graph.article_order
+    line = {step: at for at, one in reversed(list(enumerate(graph.article))) for step in one.steps}
+    passed = {step: [other for other in order if line[other] < line[step] and earlier[step, other]] for step in order}
+    return {step: others[0] for step, others in passed.items() if others}
+
+
+def differences(graph: GraphFile) -> list[str]:
+    """For each line of the article, what the videos make of it."""
+    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).any(axis=1)
+
+    def of_step(number: int) -> str:
+        step = graph.steps[number]
+        if step.dropped:
+            return f"left out: {step.dropped}"
+        marks = [f"done before {_listed([graph.steps[ahead[number]].text])}"] if number in ahead else []
+        marks += ["order varies"] if free[number] else []
+        return "; ".join(
+            marks + {"optional": ["optional"], "unconfirmed": ["not confirmed"], "required": []}[step.status]
+        )
+
+    return [line.dropped or "; ".join(dict.fromkeys(filter(None, map(of_step, line.steps)))) for line in graph.article]
+
+
+def summary(graph: GraphFile) -> list[str]:
+    steps = [step for step in graph.steps if not step.dropped]
+    lines = [f"{len(steps)} step{'s' * (len(steps) != 1)} from {graph.videos} video{'s' * (graph.videos != 1)}."]
+    if graph.caveat:
+        return lines
+    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).any(axis=1)
+    if ahead:
+        lines.append(f"People do {_listed([graph.steps[step].text for step in ahead])} earlier than the article does.")
+    if varying := [step.text for step in steps if free[step.id]]:
+        lines.append(f"The order varies for {_listed(varying)}.")
+    if graph.article_order and not (ahead or varying):
+        lines.append("Nothing in the videos goes against the article's order.")
+    if skipped := [step.text for step in steps if step.status == "optional" and step.status_by == "videos"]:
+        lines.append(f"Many leave out {_listed(skipped)}.")
+    if graph.plan_fit and 2 * sum(step.status != "unconfirmed" for step in steps) > len(steps):  # else it is vacuous
+        lines.append(f"{graph.plan_fit.plan.paths_allowed:.0%} of held-out videos keep to the whole plan.")
+    return lines
+
+
+def to_review(graph: GraphFile, remarks: Sequence[str], lacking: Sequence[str]) -> list[str]:
+    steps = [step for step in graph.steps if not step.dropped]
+    unconfirmed = sum(step.status == "unconfirmed" for step in steps)
+    lines = [graph.caveat, *remarks]
+    if any(step.discovered for step in steps):
+        lines.append("Steps were found in the narration: read them before you rely on them.")
+    if 2 * unconfirmed >= len(steps) and not graph.caveat:
+        lines.append(f"The videos confirm only {len(steps) - unconfirmed} of {len(steps)} steps.")
+    if lacking:
+        lines.append(f"Several videos name what the article lacks: {_listed(lacking)}.")
+    return list(filter(None, lines))
