@@ -1,4 +1,4 @@
-# Corrections to what `dvc repro ground_labelled` shows in reports/review/. For example:
+# Corrections to what reports/review/ and the report show. For example:
 #
 # tasks:
 #   Make Pancakes:
@@ -9,7 +9,12 @@
 #       pin: [-6tnn1G1dRg]
 #       exclude: [007]
 #     labels:
-#       pour egg: Crack the eggs into a bowl  # a step of the library, or new words
+#       pour egg: Crack the eggs into a bowl  # a step of the article, or new words
+#     required: [Add flour]
+#     optional: [Add sugar]
+#     order: [Add flour, Whisk mixture]
+#     reject:
+#       - {video: -6tnn1G1dRg, step: Flip pancake}
 #   Descale the Office Kettle:
 #     steps: [Fill it with vinegar and water, Boil it, Rinse it]  # needs no article
 format: 1

@@ -155,7 +155,7 @@ def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
 
 
 def judged_quotes(cases: Sequence[Case], weights: Weights) -> Iterator[tuple[str, Features, np.ndarray, np.ndarray]]:
-    """Each video's task and features, with [N, K]: which quotes a model judged to be about a step, and which it read."""
+    """Each video's task and features, and [N, K]: the quotes a model judged to be about a step, and those it read."""
     judged = json.loads(_JUDGED.read_text())
     for case in (*corpus_cases(), *(case for case in cases if case.kind == "true")):
         videos = _listened(case, weights)

@@ -1,4 +1,4 @@
-"""`requires` against human precedence graphs, plans on held-out paths, and the ways of decoding edges against each other."""
+"""`requires` against human precedence graphs, plans on held-out paths, and the ways of decoding edges."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

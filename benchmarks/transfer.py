@@ -1,10 +1,13 @@
-"""Accuracy on tasks left out of training (every third), given 0, 5 and 20 paths of their own."""
+"""Accuracy on tasks left out of training (every third), given 0, 5 and 20 paths of their own. `bart` adds its rows."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.accuracy import score_model, score_parts, with_intervals
+from benchmarks.baselines import Linear
 from benchmarks.common import paths, show
 from scriptgraph.core.config import load_params
 from scriptgraph.models.bart.network import Network
@@ -14,23 +17,29 @@ from scriptgraph.models.fitting import finetune, pretrain
 from scriptgraph.models.markov import fit_markov
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, with_bart: bool) -> None:
     params, training = load_params(), paths("crosstask.train")
     left_out, beams = training[::3], params.predict.beams
+    others = [task for task in training if task not in left_out]
     test = [task for task in paths("crosstask.test") if task.task in {one.task for one in left_out}]
-    pretrain([task for task in training if task not in left_out], params.train, folder / "others", folder)
-    rows = {}
+    unlisted = [replace(task, linear=()) for task in test]
+    shuffled = [replace(task, linear=(tuple(Random(0).sample(task.linear[0], len(task.linear[0]))),)) for task in test]
+    if with_bart:
+        pretrain(others, params.train, folder / "others", folder)
+    rows = {"the list alone": score_model(Linear(), test, beams)}
     for count in (0, 5, 20):
         own = [replace(task, paths=task.paths[:count]) for task in left_out]
-        rows[f"{count}: markov"] = score_model(fit_markov(own, [], params.train.markov), test, beams)
-        if count:
+        markov = fit_markov([*others, *own], [], params.train.markov)
+        for name, tasks in (("with the list", test), ("without", unlisted), ("with a shuffled list", shuffled)):
+            rows[f"{count}: markov {name}"] = score_model(markov, tasks, beams)
+        if with_bart and count:
             finetune(own, [], params.train, folder / "others", folder / str(count), folder)
             rows |= score_parts(f"{count}: BART", read_model(folder / str(count)), test, beams)
-        else:
+        elif with_bart:
             rows["0: BART"] = score_model(Bart(Network(folder / "others" / NETWORK, params.train.bart)), test, beams)
     show(f"Transfer to {len(test)} unseen tasks", {name: with_intervals(scores) for name, scores in rows.items()})
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), "bart" in sys.argv[1:])

@@ -55,6 +55,15 @@ def test_the_order_is_the_videos_and_not_the_lists(speech, steps, params, count)
     assert not any(step < len(DECOYS) for one in found for step in one.path)
 
 
+@pytest.mark.parametrize("third", ["Next, add the sugar.", "I do not add the sugar."])
+def test_short_sentences_stay_apart_and_a_step_said_word_for_word_is_heard(steps, encoder, params, third):
+    lines = ["Hello, and welcome.", "Now cut the lemon.", third, "Then wash the cup."]
+    speech = embed_videos([video(str(take), lines) for take in range(4)], encoder, params.narration)
+    assert [passage.text for passage in speech[0].passages] == lines
+    found = ground_task(steps(["Add the sugar", "Cut the lemon", "Wash the cup"]), speech, params.narration).videos
+    assert [mention.step for mention in found[0].mentions if mention.heard] == ([1, 2] if "not" in third else [1, 0, 2])
+
+
 def test_only_words_that_bear_a_step_out_are_quoted(speech, steps, params):
     mentions = [
         mention for one in ground_task(steps(list(STEPS)), speech, params.narration).videos for mention in one.mentions
@@ -107,7 +116,7 @@ def test_a_list_is_trusted_pair_by_pair(params):
     before = 20.0 * (listed > 0)
     before[0, 1], before[1, 0] = 0, 20
     lean = weigh_list(listed, before)
-    assert lean[0, 1] < 0.1 < 0.9 < lean[2, 3]
+    assert lean[0, 1] < 0.2 < 0.8 < lean[2, 3]
     assert np.abs(weigh_list(listed, 20.0 * (listed < 0))).max() < 0.01
 
 

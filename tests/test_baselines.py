@@ -1,10 +1,13 @@
 """The trained baselines of Table 1."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from benchmarks.direct import Direct
 from scriptgraph.core.records import PathSet
+from scriptgraph.models.markov import fit_markov
 
 TASK = PathSet("Make Tea", ("boil water", "add tea", "pour milk"), ((0, 1, 2), (1, 0)))
 
@@ -14,3 +17,13 @@ def test_direct_baselines_train_on_a_path_that_takes_every_step(small_bart, para
     recipe = params.train.bart.model_copy(update={"checkpoint": str(small_bart)})
     scores = Direct([TASK], recipe, next_only).scorer(TASK, 1)([(0,), (1, 0)])
     assert np.isfinite(scores).tolist() == [[False, True, True, True], [False, False, True, True]]
+
+
+def test_a_task_without_paths_follows_its_list_and_its_own_paths_overrule_it(params):
+    task = PathSet("Task", tuple("abcd"), linear=((2, 0, 3, 1),))
+    firsts = []
+    for paths in ((), ((1, 3, 0, 2),) * 10):
+        scores = fit_markov([replace(task, paths=paths)], [], params.train.markov).scorer(task)([(), (2, 0, 3)])
+        assert np.exp(scores).sum(axis=1) == pytest.approx(1)
+        firsts.append(scores[0].argmax())
+    assert firsts == [2, 1]

@@ -131,8 +131,11 @@ def test_losing_the_scheduler_is_a_passing_fault():
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     }
-    with LocalCluster(n_workers=0, processes=True, **options) as cluster, pytest.raises(PassingFault, match="was lost"):
-        with open_executor(cluster.scheduler_address) as executor:
-            waiting = executor.submit(abs, 1)
-            cluster.close()
-            waiting.result(120)
+    with (
+        LocalCluster(n_workers=0, processes=True, **options) as cluster,
+        pytest.raises(PassingFault, match="was lost"),
+        open_executor(cluster.scheduler_address) as executor,
+    ):
+        waiting = executor.submit(abs, 1)
+        cluster.close()
+        waiting.result(120)

@@ -3,9 +3,9 @@ from itertools import product
 import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
-from scriptgraph.graphs.shares import wilson
 
 from scriptgraph.core.records import Grounding, Mention, PathSet
+from scriptgraph.core.shares import wilson
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import graph_edges, move_counts, move_shares
 
@@ -16,8 +16,9 @@ def graph_of(paths, params, videos=()):
     return build_graph(task, move_shares(paths, size), params, None, videos)
 
 
-@given(st.lists(st.sampled_from(["plain", "skip", "swap", "either"]), max_size=5), st.permutations(range(11)))
+@given(st.lists(st.sampled_from(["plain", "skip", "swap", "either"]), max_size=5), st.permutations(range(12)))
 def test_planted_relations_are_recovered_and_nothing_else_is_claimed(params, kinds, ids):
+    kinds = [*kinds, *["plain"] * (kinds.count("skip") + 1)]  # a skip shows only beside steps that everybody does
     fresh = iter(sorted(range(1 + sum(1 + (kind in ("swap", "either")) for kind in kinds)), key=ids.index))
     blocks, planted = [[(next(fresh),)]], {"skip": set(), "swap": set(), "either": set(), "plain": set()}
     for kind in kinds:

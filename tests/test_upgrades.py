@@ -67,7 +67,8 @@ def released(tmp_path):
 
 
 def test_upgrade_keeps_what_the_user_added(released):
-    own = "  count:  # my own stage\n    cmd: ls reports/graphs > count.txt\n    deps: [reports/graphs]\n    params: [mine]\n"
+    own = "  count:  # my own stage\n    cmd: ls reports/graphs > count.txt\n"
+    own += "    deps: [reports/graphs]\n    params: [mine]\n"
     edit(released / "dvc.yaml", "\nplots:", f"\n{own}\nplots:")
     edit(
         released / "dvc.yaml",

@@ -16,7 +16,7 @@ from scriptgraph.discovery.phrases import find_phrases
 from scriptgraph.speech.audio import RATE, pieces
 
 WHISPER = ("-S", "speech.model=openai/whisper-base", "-S", "speech.language=en")
-TOLD = ["First, boil the water.", "Now cut the lemon.", "Next, add the sugar.", "Then wash the cup."]
+TOLD = ["First, open the box.", "Now cut the lemon.", "Next, add the sugar.", "Then wash the cup."]
 STEPS = [line.split(maxsplit=1)[1].rstrip(".").capitalize() for line in TOLD]
 needs_a_voice = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng on PATH")
 
@@ -61,14 +61,8 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
         (step, True, "required") for step in STEPS
     ]
     assert (graph["videos"], graph["plan"]["parts"]) == (5, [0, 1, 2, 3])
-    assert (
-        max(
-            file.stat().st_size
-            for file in workspace.rglob("*")
-            if file.is_file() and not file.is_symlink() and file.suffix in (".wav", "")
-        )
-        < 200_000
-    )
+    own_files = [file for file in workspace.rglob("*") if file.is_file() and not file.is_symlink()]
+    assert not [file for file in own_files if file.read_bytes().startswith(b"RIFF")]  # no recording was copied
 
     # One more recording is the only one transcribed, stays out of git, and renames nothing.
     speak(workspace / "data/inbox/make lemon tea/new.wav", TOLD[::-1])
@@ -82,7 +76,7 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
 @needs_a_voice
 def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
     time = np.arange(8 * RATE) / RATE
-    speak(tmp_path / "in/speech.wav", ["Boil the water."])
+    speak(tmp_path / "in/speech.wav", ["Next, add the sugar."])
     sound(tmp_path / "in/silence.wav", 0 * time)
     sound(tmp_path / "in/music.wav", 6000 * np.sin(2 * np.pi * time * 220 * 2 ** (np.floor(time * 3) % 7 / 6)))
     write(tmp_path / "in/damaged.mp3", "not sound")
@@ -92,7 +86,7 @@ def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
         for said in ("silence.wav: it has no speech", "music.wav: it has no speech", "damaged.mp3: it is damaged")
     )
     (video,) = records(scriptgraph("read", tmp_path / "out"))
-    assert (video["video_id"], "the water" in video["cues"][0][2].lower()) == ("speech", True)
+    assert (video["video_id"], "the sugar" in video["cues"][0][2].lower()) == ("speech", True)
 
 
 def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):
@@ -104,7 +98,8 @@ def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):
 
 
 def test_phrases_are_short_imperatives():
-    said = "so we're going to add one teaspoon of vanilla extract and then dip it in the egg I love this and I'm spraying the pan"
+    said = "so we're going to add one teaspoon of vanilla extract and then dip it in the egg"
+    said += " I love this and I'm spraying the pan"
     assert [phrase.text for phrase in find_phrases([Cue(0, 9, said)])] == [
         "add the vanilla extract",
         "dip it in the egg",

@@ -79,7 +79,7 @@ def test_overrides_correct_a_graph_and_those_that_match_nothing_are_reported(wor
         "required": ["cover the drainage hole with mesh"],
         "optional": ["6", "Watter it"],
         "order": ["Trim away yellow leaves", "Tease the roots apart"],
-        "reject": [{"video": "synthetic-houseplant-00", "step": "Choose a slightly larger pot"}],
+        "reject": [{"video": "synthetic-houseplant-05", "step": "Choose a slightly larger pot"}],
         "videos": {"exclude": ["synthetic-housplant-01"]},
     }
     write(workspace / "overrides.yaml", json.dumps({"format": 1, "tasks": {plant: corrections}}))

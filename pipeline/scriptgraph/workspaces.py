@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 
 from scriptgraph.alignment.knowledge import Knowledge
 from scriptgraph.core.config import Params, load_params
@@ -56,7 +56,7 @@ class Workspace:
             graphs = {graph.task: graph for graph in map(read_graph_file, self._graph_files(pattern))}
             if found := [graph for name, graph in graphs.items() if task_key(name) == task_key(task)]:
                 return found[0]
-        nearest = process.extractOne(task, list(graphs))
+        nearest = process.extractOne(task, list(graphs), scorer=fuzz.ratio, processor=task_key)
         raise ScriptgraphError(
             f"{self._root} has no graph for {task!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
         )

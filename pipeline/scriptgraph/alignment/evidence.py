@@ -14,8 +14,16 @@ from scriptgraph.alignment.topic import Topic, word_pairs
 from scriptgraph.alignment.weights import Features, Weights, linear
 from scriptgraph.core.wording import stem_list
 
-_IN_THE_WORDS = ("likeness_with_neighbours", "lead_over_other_steps", "words_covered_with_neighbours", "own_word")
-_IN_THE_WORDS += ("verb_and_object", "phrase", "instruction", "social_around")
+_IN_THE_WORDS = (
+    "likeness_with_neighbours",
+    "lead_over_other_steps",
+    "words_covered_with_neighbours",
+    "own_word",
+    "verb_and_object",
+    "phrase",
+    "instruction",
+    "social_around",
+)
 
 
 def sound_features(stated: Features) -> Features:

@@ -10,7 +10,12 @@ from scriptgraph.alignment.arrays import lead, unit, with_neighbours
 from scriptgraph.alignment.evidence import Evidence
 from scriptgraph.alignment.weights import Features, Weights, linear
 from scriptgraph.core.records import Cue
+from scriptgraph.core.wording import contradicts, stem_list, stems
 
+_WORD_FOR_WORD = 0.8  # enough for a first mention, and too little for a repeat
+_DENIES = re.compile(  # with the verb that it denies
+    r"(?:\bnot|n['’]t)(?: (?:even|ever|really|usually|gonna|going|need|have|want|to))* (\w+)", re.IGNORECASE
+)
 _WARNS = re.compile(r"\b(?:never|avoid|don't (?:ever )?(?:use|mix)|do not (?:use|mix)|instead of)\b", re.IGNORECASE)
 
 
@@ -33,12 +38,29 @@ def heard_features(evidence: Evidence, moment: np.ndarray, weights: Weights) -> 
     }
 
 
+def _word_for_word(evidence: Evidence) -> np.ndarray:
+    """[N, K]: the passage says the whole step. That needs no other videos to compare with, as the features do."""
+    library, wording = evidence.topic.library, evidence.speech.wording
+    said = [f" {' '.join(stem_list(text))} " for text in wording]
+    found = np.zeros((len(said), len(library.texts)), dtype=bool)
+    for step, text in enumerate(library.texts):
+        if len(own := stem_list(text)) > 1 and not set(own) <= stems(library.task):
+            phrase = f" {' '.join(own)} "
+            found[:, step] = [phrase in one and not contradicts(text, words) for one, words in zip(said, wording)]
+    return found
+
+
+def _denied(evidence: Evidence) -> np.ndarray:
+    """[N, K]: the passage's quote denies the step's verb, as in `I don't peel them`."""
+    verbs = [set(stem_list(text)[:1]) for text in evidence.topic.library.texts]
+    denials = [stems(" ".join(_DENIES.findall(text))) for text in evidence.speech.wording]
+    return with_neighbours(np.array([[len(verb & denied) for verb in verbs] for denied in denials], dtype=float)) > 0
+
+
 def hearing(evidence: Evidence, moment: np.ndarray, weights: Weights) -> np.ndarray:
     """[N, K]: the chance that each passage's quote is about each step. To warn against a thing is not to do it."""
     warns = np.array([[bool(_WARNS.search(passage.text))] for passage in evidence.speech.passages])
     is_warning = np.array([bool(_WARNS.search(text)) for text in evidence.topic.library.texts])
-    return (
-        expit(linear(weights.heard, heard_features(evidence, moment, weights)))
-        * evidence.spoken
-        * (~warns | is_warning)
-    )
+    chance = expit(linear(weights.heard, heard_features(evidence, moment, weights)))
+    chance = np.maximum(chance, _WORD_FOR_WORD * _word_for_word(evidence))
+    return chance * evidence.spoken * (~(warns | _denied(evidence)) | is_warning)

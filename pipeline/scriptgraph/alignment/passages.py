@@ -51,6 +51,12 @@ def _without_overlaps(cues: Sequence[Cue]) -> list[Cue]:
     return [*ended, *cues[-1:]]
 
 
+def _is_a_fragment(text: str, size: int) -> bool:
+    """A short but whole sentence, such as `Cut the lemon.`, is none: the next may be another step."""
+    count = len(text.split())
+    return 2 * count <= size and not (count > 2 and text.endswith((".", "!", "?")))
+
+
 def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
     size, chatter = max(params.window_words, 1), stop_pattern(params.stop_words)
     passages: list[Cue] = []
@@ -59,7 +65,7 @@ def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ..
             if chatter.search(piece.text):
                 continue
             pause = piece.start - passages[-1].end if passages else 0
-            if passages and pause < _PAUSE_SECONDS and 2 * len(passages[-1].text.split()) <= size:
+            if passages and pause < _PAUSE_SECONDS and _is_a_fragment(passages[-1].text, size):
                 passages[-1] = Cue(passages[-1].start, piece.end, f"{passages[-1].text} {piece.text}")
                 continue
             if silences := min(int(max(pause, 0) / _SILENCE_SECONDS), _MOST_SILENCES):

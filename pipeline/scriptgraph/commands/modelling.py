@@ -34,8 +34,8 @@ def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, objec
     groups = defaultdict(list)
     libraries = {}
     for number, (where, _, query) in enumerate(asked):
-        libraries[query.task, query.steps] = model.library_for(query, where)
-        groups[query.task, query.steps].append(number)
+        libraries[query.task, query.steps, query.linear] = model.library_for(query, where)
+        groups[query.task, query.steps, query.linear].append(number)
     answers: dict[int, search.Prediction] = {}
     for key, numbers in progress(groups.items(), "predicting", len(groups)):
         prefixes = [asked[number][2].prefix for number in numbers]

@@ -1,7 +1,7 @@
 """`scriptgraph read` and `transcribe`: what files become."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
@@ -34,7 +34,7 @@ def _kind(file: Path) -> str:
     return next(tables, "videos")
 
 
-def read(paths: Sequence[Path]) -> Iterator[dict[str, object]]:
+def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
     skipped, others = Skipped(), set()
     for file in (file for path in paths for file in files_in(path)):
         if (kind := _kind(file)) == "articles":

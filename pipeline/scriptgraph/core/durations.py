@@ -13,7 +13,8 @@ _WORDS |= {
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _NUMBER = rf"(?:\d{{1,4}} )?\d/[1-9]|\d{{1,4}}(?:[.,]\d\d?)?|{'|'.join(sorted(_WORDS, key=len, reverse=True))}"
 _DURATION = re.compile(
-    rf"(?P<lead>\b(?:within|every|once|twice|times|per) )?(?<![\w.,/-])(?P<low>{_NUMBER})(?:(?: to | or | ?[-–] ?)(?P<high>{_NUMBER}))?"
+    rf"(?P<lead>\b(?:within|every|once|twice|times|per) )?(?<![\w.,/-])"
+    rf"(?P<low>{_NUMBER})(?:(?: to | or | ?[-–] ?)(?P<high>{_NUMBER}))?"
     r"(?: more)?[ -]?(?P<unit>sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?\b(?P<tail> (?:before|ahead|in advance))?"
 )
 

@@ -189,6 +189,7 @@ class Query:
     task: str
     prefix: Route
     steps: tuple[str, ...] | None = None
+    linear: tuple[Route, ...] = ()
 
 
 def first_occurrences(steps: Iterable[int]) -> Route:

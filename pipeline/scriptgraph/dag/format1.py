@@ -33,8 +33,9 @@ _STAGES: dict[str, tuple[tuple[str, ...], tuple[Path, ...]]] = {
     "report": (("report",), (layout.OVERRIDES, layout.DISCOVERED)),
 }
 # The other old paths only have to exist.
-_PATHS = """sources/.keep library/.keep models/.keep embedding/cache.py report/review.py graphs/edges.py graphs/schema.py
-    grounding/actions.py grounding/labels.py grounding/retrieval.py evaluation/split.py evaluation/predictions.py"""
+_PATHS = """sources/.keep library/.keep models/.keep embedding/cache.py report/review.py graphs/edges.py
+    graphs/schema.py grounding/actions.py grounding/labels.py grounding/retrieval.py
+    evaluation/split.py evaluation/predictions.py"""
 
 
 def stands_for(name: str) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Symbolic links among a workspace's inputs. DVC looks into no linked folder, and stops at a link that leads nowhere."""
+"""Symbolic links among a workspace's inputs. DVC looks into no linked folder, and stops at a dangling link."""
 
 import os
 import re

@@ -73,3 +73,8 @@ def ignore_outputs(root: Path) -> None:
         lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
         if pattern not in lines:
             write_text(file, "\n".join([*lines, pattern, ""]))
+
+
+if __name__ == "__main__":
+    write_text(layout.DAG, render())
+    ignore_outputs(Path())

@@ -19,9 +19,10 @@ _DETERMINERS = frozenset("the a an your my our some this that these those each b
 _PARTICLES = frozenset("in on up off out down over back away together".split())
 _PRONOUNS = frozenset("it them everything".split())
 _PLACES = frozenset("in into on onto with from over through".split())
-_AMOUNTS = frozenset(
-    """little bit few couple half quarter about of one two three four five six cup cups teaspoon teaspoons tablespoon
-    tablespoons pinch dash splash piece pieces slice slices nice good other same whole""".split()
+_MEASURES = frozenset("cup cups teaspoon teaspoons tablespoon tablespoons piece pieces slice slices".split())
+_AMOUNTS = _MEASURES | frozenset(
+    """little bit few couple half quarter about of one two three four five six pinch dash splash
+    nice good other same whole""".split()
 )
 # Verbs of being, having, thinking and talking, which name no piece of work.
 _NO_ACTION = frozenset(
@@ -35,7 +36,8 @@ _OTHER_SMALL = frozenset(
     but so if when while because as for at by to than until till there here where what which who how why not no very
     really quite too also again now then just right okay ok well like before after once around under between onto
     yeah oh um uh its their his more much lot way thing things time kind sort video today guys sure first next only
-    even still always never actually basically maybe yes alright something anything along inside underneath anyway instead whatever mine later forward across""".split()
+    even still always never actually basically maybe yes alright something anything along inside underneath
+    anyway instead whatever mine later forward across""".split()
 )
 _HANDLING = frozenset("take grab bring put place set hold leave move lay pick".split())
 _SMALL = _BEFORE_A_VERB | _DETERMINERS | _PARTICLES | _PRONOUNS | _PLACES | _OTHER_SMALL | _NO_ACTION | {"of"}
@@ -98,12 +100,14 @@ def _object(words: Sequence[str]) -> tuple[list[str], list[str], int]:
     at = 0
     while at < len(words) and (words[at] in _DETERMINERS or words[at] in _AMOUNTS or words[at][0].isdigit()):
         at += 1
-    thing = []
+    thing: list[str] = []
     while at + len(thing) < len(words) and len(thing) < _LONGEST_THING and _is_content(words[at + len(thing)]):
         thing.append(words[at + len(thing)])
     # In captions with no stops, a second word that has an object of its own begins the next sentence.
     if len(thing) > 1 and set(words[at + len(thing) :][:1]) & ({"the", "your", "a", "some"} | _PRONOUNS):
         thing.pop()
+    if not thing and at == 2 and words[0] == "the" and words[1] in _MEASURES and words[2:3] != ["of"]:
+        return ["the"], [words[1]], at  # `wash the cup`
     return ["the"] if at else [], thing, at + len(thing)
 
 

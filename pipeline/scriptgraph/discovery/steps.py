@@ -112,7 +112,7 @@ class _Action:
 
     @property
     def merit(self) -> float:
-        """Its videos, less the more its place varies and the less it sounds like an instruction. Advice comes anywhere."""
+        """Its videos, discounted if its place varies, as that of advice does, or it sounds unlike an instruction."""
         places = np.array(list(self.places.values()))
         spread = (np.abs(places - self.position).sum() + 0.25) / len(places)
         told = min(np.mean([saying.instruction for saying in self.sayings]) / _INSTRUCTION, 1)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from random import Random
 from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
@@ -9,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from scriptgraph.core.records import Route
 
 Scores = dict[str, float]
+_FEWEST_CASES, _MOST_CASES, _MOST_WORK = 20, 2_000, 1_200_000
 
 
 def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
@@ -18,6 +20,13 @@ def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
         for cut in range(1, len(path)):
             rests[path[:cut]].add(path[cut:])
     return dict(rests)
+
+
+def sampled(prefixes: Iterable[Route], size: int) -> list[Route]:
+    """The prefixes to answer. A completion's cost grows with the square of the steps, so long tasks get a sample."""
+    every = sorted(prefixes)
+    most = min(max(_MOST_WORK // size**2, _FEWEST_CASES), _MOST_CASES)
+    return every if len(every) <= most else sorted(Random(0).sample(every, most))
 
 
 def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Route]) -> Scores:

@@ -74,7 +74,5 @@ def find_path(done: Iterable[str | int], steps: Sequence[str]) -> Route:
 
 def _is_part_of_a_step(said: str, steps: Sequence[str]) -> bool:
     return (
-        "?" not in said
-        and any(f" {' '.join(words(said))} " in f" {' '.join(words(text))} " for text in steps)
-        or said in steps
-    )
+        "?" not in said and any(f" {' '.join(words(said))} " in f" {' '.join(words(text))} " for text in steps)
+    ) or said in steps

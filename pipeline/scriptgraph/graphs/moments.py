@@ -19,10 +19,12 @@ def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
     for video in videos:
         heard = sorted((mention for mention in video.mentions if mention.heard), key=lambda mention: -mention.score)
         for step, best in {mention.step: mention for mention in reversed(heard)}.items():
+            start, end = (best.start, best.end) if video.timed else (None, None)
             clips[step].append(
                 Clip(
                     video.video_id,
-                    *((best.start, best.end) if video.timed else (None, None)),
+                    start,
+                    end,
                     best.text,
                     best.score,
                     video.source,

@@ -126,13 +126,13 @@ def graph_scorer(rules: Rules) -> Scorer:
         scores = np.log([chances(prefix) for prefix in prefixes])
         return normalised(np.where(done_matrix(prefixes, size) | dropped, -np.inf, scores))
 
-    return without_conflicts(scorer, size, np.argwhere(rules.rivals).tolist())
+    return without_conflicts(scorer, size, [(int(a), int(b)) for a, b in np.argwhere(rules.rivals)])
 
 
 def check_path(rules: Rules, path: Route, finished: bool) -> Check:
     texts = [step.text for step in rules.graph.steps]
     return Check(
-        tuple(texts[step] for step in rules.needed(path) if finished or rules.passed(step, path)),
+        tuple(texts[step] for step in sorted(rules.needed(path)) if finished or rules.passed(step, path)),
         tuple((texts[b], texts[a]) for a, b in combinations(path, 2) if rules.must[b, a]),
         tuple((texts[a], texts[b]) for a, b in rules.graph.conflicts if a in path and b in path),
     )

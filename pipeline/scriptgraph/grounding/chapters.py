@@ -1,4 +1,4 @@
-"""What is done with a video after its speech is aligned: its chapters are labels, and a transcript may have no times."""
+"""After a video's speech is aligned: its chapters are labels, and a transcript may have no times."""
 
 from dataclasses import replace
 

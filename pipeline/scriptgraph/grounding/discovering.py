@@ -40,7 +40,8 @@ def find_steps(videos: Sequence[Video], task: str, encoder: Encoder, params: Par
         found = [step for step in found if stems(step.text) != stems(task)]  # the task is not one of its own steps
     if len(found) < _FEWEST_STEPS:
         raise NothingFound(
-            f"its {len(usable)} videos share too few instructions in English to discover steps. Add some, or give the steps"
+            f"its {len(usable)} videos share too few instructions in English to discover steps. "
+            "Add some, or give the steps"
         )
     return found
 

@@ -63,7 +63,8 @@ def with_labels(
     steps = list(article.steps) if article_stays else []
     ids = {_meaning(step.text): number for number, step in reversed(list(enumerate(steps)))}
     listed = {_meaning(text): number for number, text in enumerate(article.texts)}
-    crowded, stands_for, step_of = _crowded(matches, segments), defaultdict(list), {}
+    crowded, step_of = _crowded(matches, segments), {}
+    stands_for: dict[int, list[int]] = defaultdict(list)
     for match in sorted(matches, key=lambda match: id_order.index(label_key(match.label))):
         key = label_key(match.label)
         text = remaps.get(key, match.label)

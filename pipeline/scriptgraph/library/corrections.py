@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import networkx as nx
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Grounding, Library, Pair
@@ -27,15 +27,16 @@ class Corrections:
 
 
 def _no_such(kind: str, name: str, among: Collection[str], key: str) -> str:
-    nearest = process.extractOne(name, sorted(among))
+    nearest = process.extractOne(name, sorted(among), scorer=fuzz.ratio, processor=str.casefold)
     return f"overrides.yaml, {key}: there is no {kind} {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
 
 
 def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -> Corrections:
-    ids = {(str(step),): step for step in range(len(library.steps))}
+    ids: dict[tuple[str, ...], int] = {(str(step),): step for step in range(len(library.steps))}
     ids |= {tuple(words(text)): step for step, text in reversed(list(enumerate(library.texts)))}
     shown = {(video.video_id, mention.step) for video in videos for mention in video.mentions}
-    known, unmatched = {video.video_id for video in videos}, []
+    known = {video.video_id for video in videos}
+    unmatched: list[str] = []
 
     def steps(names: Sequence[str], key: str) -> list[int]:
         unmatched.extend(_no_such("step", name, library.texts, key) for name in names if tuple(words(name)) not in ids)

@@ -13,9 +13,9 @@ _WITH_A_PURPOSE = re.compile(r"\bto (\w+)", re.IGNORECASE)
 
 
 def option_runs(steps: Sequence[str]) -> list[range]:
-    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Use bleach`, `Try steam`: they read like a menu, not a sequence.
+    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Try steam`, which read like a menu and not a sequence.
 
-    That is only a guess, so it keeps no step off a path. It gives them no order, and lets the videos make them a choice.
+    That is only a guess, so it keeps no step off a path. It gives them no order; videos can make them a choice.
     """
     runs: list[list[int]] = []
     for place, step in enumerate(steps):

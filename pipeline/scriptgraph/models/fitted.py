@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass, fields
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,6 +38,7 @@ class Manifest(BaseModel):
     scores: dict[str, float]
     history: list[dict[str, Any]]
     tasks: list[PathSet]
+    straying: tuple[float, ...] = ()
 
 
 @cache
@@ -71,7 +73,7 @@ class Fitted:
         weight = self.manifest.bart_weight
         if not (bart := self.bart):
             scorer = self.markov.scorer(library)
-        elif weight < 1 and self.markov.knows(library):
+        elif weight < 1 and (self.markov.knows(library) or (library.linear and self.markov.straying)):
             scorer = mixed(bart.scorer(library), self.markov.scorer(library), weight)
         else:
             scorer = bart.scorer(library)
@@ -82,20 +84,26 @@ class Fitted:
         return params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
 
     def fingerprint(self, library: PathSet) -> str:
-        """Changes when the answers for this task might. Without a network, other tasks do not matter."""
+        """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
         counts = self.markov.tasks.get((library.task, library.steps))
         arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
-        return digest(library.steps, library.conflicts, arrays, self.manifest.recipe and self.manifest.training)
+        return digest(
+            library.steps,
+            library.conflicts,
+            arrays,
+            self.markov.straying,
+            self.manifest.recipe and self.manifest.training,
+        )
 
     def library_for(self, query: Query, where: str) -> PathSet:
         known = self.tasks.get(query.task)
         if query.steps is not None and (known is None or known.steps != query.steps):
-            known = PathSet(query.task, query.steps)
+            known = PathSet(query.task, query.steps, linear=query.linear)
         if known is None:
             raise ScriptgraphError(
                 f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`."
             )
-        check_ids(query.prefix, len(known.steps), where)
+        check_ids(chain(query.prefix, *query.linear), len(known.steps), where)
         return known
 
 
@@ -124,7 +132,7 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
     }
     save_file(arrays, folder / _COUNTS)
     write_text(folder / "README.md", _card(manifest))
-    write_json(folder / MANIFEST, manifest)
+    write_json(folder / MANIFEST, manifest.model_copy(update={"straying": markov.straying}))
     for weights in folder.rglob("*.safetensors"):
         shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
 
@@ -148,4 +156,4 @@ def read_model(folder: Path) -> Fitted:
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }
-    return Fitted(folder.resolve(), manifest, Markov(counts))
+    return Fitted(folder.resolve(), manifest, Markov(counts, manifest.straying))

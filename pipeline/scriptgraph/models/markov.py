@@ -7,14 +7,16 @@ import numpy as np
 
 from scriptgraph.core.config import MarkovParams
 from scriptgraph.core.records import PathSet, Route
+from scriptgraph.models.listed import fit_straying, with_list
 from scriptgraph.models.mixture import mixed
 from scriptgraph.models.neighbours import neighbours, tabulate
-from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised
+from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised, some_paths
 
 # Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
 _DONE, _LAST, _BEFORE_LAST, _BIAS, _ORDER = 0.6, 1.0, 0.35, 2.5, 0.125
 _ORDER_FEATURES = 7
 _NEIGHBOURS = 0.45  # their weight in the mixture
+_MOST_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fitted on a sample of the paths
 _CROWD = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
 
 
@@ -37,19 +39,18 @@ class TaskWeights:
 def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarray) -> tuple[np.ndarray, ...]:
     size = len(frequency)
     done = done_matrix(prefixes, size)
-    ends = np.eye(size + 1)
-    last = ends[[prefix[-1] if prefix else size for prefix in prefixes]]
-    before_last = ends[[prefix[-2] if len(prefix) > 1 else size for prefix in prefixes]]
-    before_last[:, size] = 0
+    last = done_matrix([prefix[-1:] or (size,) for prefix in prefixes], size)
+    before_last = done_matrix([prefix[-2:-1] for prefix in prefixes], size)
     did = done[:, :size].astype(float)
     history = np.hstack([did, last, before_last, np.ones((len(prefixes), 1))])
 
     # These share one weight across steps, so they say something after a prefix that nobody took.
     odds = np.log(2 * before)
+    support = did @ odds
     pending = np.exp(did @ np.minimum(odds, 0).T) * (1 - did)  # not done, and not yet overtaken
     columns = [
-        did @ odds,
-        did @ odds / np.maximum(did.sum(axis=1, keepdims=True), 1),
+        support,
+        support / np.maximum(did.sum(axis=1, keepdims=True), 1),
         last[:, :size] @ odds,
         (pending * frequency) @ odds.T,
         ((1 - did) * frequency) @ odds.T,
@@ -69,7 +70,7 @@ def fit_weights(size: int, paths: Sequence[Route], weights: Sequence[float], spr
         frequency[list(path)] += weight / sum(weights)
     before = (first + 0.5) / (first + first.T + 1)
 
-    counts = next_counts(paths, size, weights)
+    counts = next_counts(some_paths(paths, size, _MOST_CELLS), size, some_paths(weights, size, _MOST_CELLS))
     targets = np.array(list(counts.values()))
     targets *= np.maximum(targets.sum(axis=1, keepdims=True), 1) ** (_CROWD - 1)
     done, history, order = _features(list(counts), before, frequency)
@@ -97,14 +98,16 @@ def uniform(size: int) -> Scorer:
 @dataclass(frozen=True, slots=True)
 class Markov:
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
+    straying: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
 
     def knows(self, library: PathSet) -> bool:
         return (library.task, library.steps) in self.tasks
 
     def scorer(self, library: PathSet) -> Scorer:
         if not (counts := self.tasks.get((library.task, library.steps))):
-            return uniform(len(library.steps))
-        return mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
+            return with_list(uniform(len(library.steps)), library, 0, self.straying)
+        by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
+        return with_list(by_paths, library, counts.path_weights.sum(), self.straying)
 
 
 def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
@@ -120,5 +123,6 @@ def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params:
             key: fit_weights(len(key[1]), [path for path, _ in rows], [weight for _, weight in rows], params.spread)
             for key, rows in observed.items()
             if rows
-        }
+        },
+        fit_straying(labelled),  # narrated paths owe part of their order to the list
     )

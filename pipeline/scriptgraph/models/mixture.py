@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from scriptgraph.core.records import PathSet, Route
-from scriptgraph.models.protocol import PathModel, Scorer, next_counts, normalised
+from scriptgraph.models.protocol import PathModel, Scorer, next_counts, normalised, some_paths
 
 # For each task, log probabilities [prefixes, steps + 1] and the share of paths that made each choice.
 # Each distinct prefix counts once, as it does in the evaluation.
 Choices = tuple[list[np.ndarray], list[np.ndarray]]
+_MOST_CELLS = 200_000  # of prefixes times steps; past this, a loss is taken on a sample of the paths
 _WEIGHTS = [step / 20 for step in range(1, 20)]
 
 
@@ -25,7 +26,7 @@ def mixed(first: Scorer, second: Scorer, weight: float) -> Scorer:
 
 
 def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
-    counts = [next_counts(task.paths, len(task.steps)) for task in tasks]
+    counts = [next_counts(some_paths(task.paths, len(task.steps), _MOST_CELLS), len(task.steps)) for task in tasks]
     scores = [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)]
     return scores, [np.array([row / row.sum() for row in made.values()]) for made in counts]
 

@@ -1,7 +1,8 @@
 """What every path model offers."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from itertools import chain
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from scriptgraph.core.records import PathSet, Route
 
 # Prefixes in, log probabilities [prefixes, steps + 1] out. The last column is stopping; steps done are -inf.
 Scorer = Callable[[Sequence[Route]], np.ndarray]
+T = TypeVar("T")
 
 
 class PathModel(Protocol):
@@ -24,8 +26,8 @@ def normalised(logits: np.ndarray) -> np.ndarray:
 def done_matrix(prefixes: Sequence[Route], size: int) -> np.ndarray:
     """[prefixes, size + 1], true for the steps in each prefix."""
     done = np.zeros((len(prefixes), size + 1), dtype=bool)
-    for row, prefix in enumerate(prefixes):
-        done[row, list(prefix)] = True
+    rows = np.repeat(np.arange(len(prefixes)), list(map(len, prefixes)))
+    done[rows, np.fromiter(chain.from_iterable(prefixes), dtype=int)] = True
     return done
 
 
@@ -36,3 +38,8 @@ def next_counts(paths: Sequence[Route], size: int, weights: Sequence[float] | No
         for cut, step in enumerate((*path, size)):
             counts.setdefault(path[:cut], np.zeros(size + 1))[step] += weight
     return counts
+
+
+def some_paths(paths: Sequence[T], size: int, cells: int) -> Sequence[T]:
+    """Evenly spaced paths, so few that their prefixes times the steps come to about `cells`, or all if they do."""
+    return paths[:: max(len(paths) * size * size // cells, 1)]

@@ -95,4 +95,5 @@ def mine_plan(task: PathSet, menus: Sequence[Route] = (), fixed: Sequence[Pair] 
         anew = lost.sum(axis=1) - lost[:, a] - lost.diagonal()
         cost[a] = cost[:, a] = [anew[other] if other in parts and other != a else np.inf for other in range(size)]
         cost[b] = cost[:, b] = np.inf
-    return _in_usual_order(*parts.values(), earliness)
+    (whole,) = parts.values()
+    return _in_usual_order(whole, earliness)

@@ -28,7 +28,7 @@ class Verdict:
 
 def _reaches(seen: np.ndarray, beyond: np.ndarray, nearest: list[int]) -> np.ndarray:
     """[V]: the videos that go as far as a step: they show one `beyond` it or, where few could, the one next to it."""
-    reached = seen[:, beyond].any(axis=1)
+    reached = seen[:, beyond].sum(axis=1) > 0
     if reached.mean() >= 0.5:
         return reached
     return reached | seen[:, nearest[0]] if nearest else np.ones(len(seen), dtype=bool)

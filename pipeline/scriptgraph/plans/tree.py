@@ -48,7 +48,7 @@ def only(plan: Plan, wanted: Callable[[int], bool]) -> Plan | None:
 
 
 def pairs(plan: Plan, kind: PartKind, size: int) -> np.ndarray:
-    """[K, K]: true for steps in different parts of a group of this kind. In a sequence, the row's step is the earlier."""
+    """[K, K]: true for steps in different parts of a group of this kind. In a sequence, the row is the earlier."""
     found = np.zeros((size, size), dtype=bool)
     for one in groups(plan):
         if one.kind == kind:

@@ -23,7 +23,7 @@ def _moved_ahead(graph: GraphFile) -> dict[int, int]:
 
 def differences(graph: GraphFile) -> list[str]:
     """For each line of the article, what the videos make of it."""
-    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).any(axis=1)
+    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).sum(axis=1) > 0
 
     def of_step(number: int) -> str:
         step = graph.steps[number]
@@ -43,7 +43,7 @@ def summary(graph: GraphFile) -> list[str]:
     lines = [f"{len(steps)} step{'s' * (len(steps) != 1)} from {graph.videos} video{'s' * (graph.videos != 1)}."]
     if graph.caveat:
         return lines
-    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).any(axis=1)
+    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).sum(axis=1) > 0
     if ahead:
         lines.append(f"People do {_listed([graph.steps[step].text for step in ahead])} earlier than the article does.")
     if varying := [step.text for step in steps if free[step.id]]:

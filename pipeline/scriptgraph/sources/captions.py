@@ -1,11 +1,17 @@
 """Files and folders of videos: their captions where they have any, and else the recordings to be transcribed."""
 
+import json
+import os
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.files import digest, digest_files
 from scriptgraph.core.records import Cue, Video
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.subtitles import read_srt, read_vtt
@@ -47,8 +53,8 @@ def _is_captions(file: Path, named: bool) -> bool:
 class _Scan:
     """The files below some paths, sorted by video."""
 
-    def __init__(self, skipped: Skipped, unreadable: list[str] | None) -> None:
-        self.skipped, self._unreadable = skipped, unreadable
+    def __init__(self, skipped: Skipped, unreadable: list[str] | None, cache: Cache | None) -> None:
+        self.skipped, self._unreadable, self._cache = skipped, unreadable, cache
         self.found: dict[tuple[Path, str], Files] = {}
         self.collections: list[Path] = []
 
@@ -60,6 +66,23 @@ class _Scan:
             if self._unreadable is None:
                 raise
             self._unreadable.append(str(error))
+
+    def cues(self, track: Path) -> tuple[Cue, ...]:
+        reader = READERS[track.suffix.lower()]
+        if not self._cache:
+            return reader(track, self.skipped)
+
+        def read() -> str:
+            skipped = Skipped()
+            return json.dumps(
+                [[(cue.start, cue.end, cue.text) for cue in reader(track, skipped)], skipped.counts, skipped.first]
+            )
+
+        key = digest(digest_code(__name__), os.fsencode(track).hex(), digest_files(track))
+        cues, counts, first = json.loads(self._cache.remember(key, read))
+        self.skipped.counts.update(counts)
+        self.skipped.first = first | self.skipped.first
+        return tuple(starmap(Cue, cues))
 
     def _files(self, file: Path, folder: Path) -> Files:
         stem = parse_name(file).stem
@@ -109,7 +132,7 @@ def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
             continue
         with scan.noting_faults():
             reader = READERS[track.suffix.lower()]
-            video, read = replace(video, cues=reader(track, scan.skipped), timed=reader is not read_untimed), True
+            video, read = replace(video, cues=scan.cues(track), timed=reader is not read_untimed), True
             if not video.cues:
                 scan.skipped.add("captions without speech", track)
     with scan.noting_faults():
@@ -125,13 +148,15 @@ def read_captions(
     unreadable: list[str] | None = None,
     side_by_side: bool = False,
     leave: Container[Path] = (),
+    cache: Cache | None = None,
 ) -> Iterator[Video]:
     """Every video once. One that has no captions names its `media`, if it has a recording.
 
     Given the list `unreadable`, a bad file is noted there and the others are still read. Folders that lie
-    `side_by_side` are read as one tree, as a workspace's captions and recordings are. The files to `leave` are read elsewhere.
+    `side_by_side` are read as one tree, as a workspace's captions and recordings are.
+    The files to `leave` are read elsewhere.
     """
-    scan, paths = _Scan(skipped, unreadable), list(paths)
+    scan, paths = _Scan(skipped, unreadable, cache), list(paths)
     for path in paths:
         for file in (file for file in files_in(path, skipped) if file not in leave):
             with scan.noting_faults():

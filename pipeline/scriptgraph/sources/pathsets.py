@@ -37,6 +37,7 @@ class _Query(BaseModel):
     task: str
     prefix: Ids
     steps: StepTexts | None = None
+    linear: tuple[Ids, ...] = ()
 
 
 def check_ids(ids: Iterable[int], size: int, where: str) -> None:
@@ -148,5 +149,5 @@ def read_queries(path: Path) -> list[tuple[str, dict[str, object], Query]]:
     queries = []
     for where, record in read_json_lines(path):
         given = validated(_Query, record, where)
-        queries.append((where, record, Query(given.task, first_occurrences(given.prefix), given.steps)))
+        queries.append((where, record, Query(given.task, first_occurrences(given.prefix), given.steps, given.linear)))
     return queries

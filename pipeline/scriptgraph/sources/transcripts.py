@@ -1,4 +1,4 @@
-"""Captions in JSON, tables and plain text: those of HowTo100M, Whisper, whisper.cpp, YouTube and its transcript tools."""
+"""Captions in JSON, tables and plain text: from HowTo100M, Whisper, whisper.cpp, YouTube and its tools."""
 
 import re
 from collections.abc import Iterator

@@ -5,9 +5,9 @@ from scriptgraph.core.cache import Cache
 from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import digest, replacing, to_json, write_json, write_text
-from scriptgraph.core.progress import progress
+from scriptgraph.core.progress import log, progress
 from scriptgraph.core.records import PathSet
-from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, score_case
+from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, sampled, score_case
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.search import predict
 from scriptgraph.workspace import layout
@@ -15,7 +15,7 @@ from scriptgraph.workspace.grounded import path_set, read_grounded
 
 
 def _answer(model: Fitted, test: PathSet, beams: int) -> str:
-    prefixes = sorted(cases(test.paths))
+    prefixes = sampled(cases(test.paths), len(test.steps))
     answers = predict(model.scorer(test), prefixes, beams)
     return to_json(
         [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]
@@ -34,9 +34,12 @@ def run(params: Params) -> None:
         answers = json.loads(cache.remember(key, partial(_answer, model, test, params.predict.beams)))
         lines += [to_json(answer) + "\n" for answer in answers]
         by_prefix = {tuple(answer["prefix"]): answer for answer in answers}
+        if len(answers) < (every := len(cases(test.paths))):
+            log.info("%s: scored on a sample of %d of its %d cases", test.task, len(answers), every)
         for part, kinds in (("all", {True, False}), ("labelled", {True}), ("narrated", {False})):
             for prefix, rests in cases(video.path for video in held_out if video.labelled in kinds).items():
-                scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
+                if prefix in by_prefix:
+                    scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
     with replacing(layout.EVALUATION) as folder:
         write_text(folder / "predictions.jsonl", "".join(lines))
         write_json(

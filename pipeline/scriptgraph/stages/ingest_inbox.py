@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import Params
 from scriptgraph.core.files import write_json
 from scriptgraph.core.progress import log
@@ -14,7 +15,9 @@ from scriptgraph.workspace.captions import read_filed, write_videos
 def run(params: Params) -> None:
     skipped = Skipped()
     unreadable: list[str] = []
-    count = write_videos(layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable), ())
+    count = write_videos(
+        layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable, cache=Cache(layout.CACHE)), ()
+    )
     recordings = {filed.media: Path(filed.media).stat().st_size for filed in read_filed(layout.ARRIVALS) if filed.media}
     report = {"videos": count, "unreadable": unreadable, "skipped": skipped.lines(), "bytes_to_transcribe": recordings}
     write_json(layout.INBOX_REPORT, {"format": 1, **report})

@@ -22,7 +22,7 @@ _MOST_TITLES = 10_000  # that are grouped
 
 def _folders() -> dict[str, tuple[str, ...]]:
     """By video: the folder that `init` was given, or the inbox, and then those below it."""
-    folders = {}
+    folders: dict[str, tuple[str, ...]] = {}
     for table, top in ((layout.VIDEOS, ""), (layout.ARRIVALS, layout.INBOX.name)):
         if (table / "files.parquet").exists():  # in a workspace of format 1, this stage may come before theirs
             folders |= {filed.video_id: PurePosixPath(top, filed.folder).parts for filed in read_filed(table)}
@@ -32,7 +32,8 @@ def _folders() -> dict[str, tuple[str, ...]]:
 def _by_title(videos: set[str], folders: dict[str, tuple[str, ...]], params: Params) -> dict[str, list[str]]:
     if len(videos) > _MOST_TITLES:
         raise ScriptgraphError(
-            f"{len(videos):,} videos are over the limit of {_MOST_TITLES:,} for grouping by title. Name the tasks in tasks.txt."
+            f"{len(videos):,} videos are over the limit of {_MOST_TITLES:,} for grouping by title. "
+            "Name the tasks in tasks.txt."
         )
     given = {title.video_id: title.text for title in Captions([layout.VIDEOS, layout.ARRIVALS]).titles()}
     named = {
@@ -68,7 +69,7 @@ def run(params: Params) -> None:
     titles = set(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
     labelled, overrides = read_table(layout.LABELLED / "tasks.parquet", Task), read_overrides(layout.OVERRIDES)
     tasks = gather_tasks(layout.Sources(Path(params.sources)).tasks, labelled, overrides, titles, of_the_videos)
-    members = defaultdict(list)
+    members: dict[str, list[str]] = defaultdict(list)
     for name, videos in grouped.items():
         members[task_key(name)] += videos
     belonging = {task.name: sorted(members[task_key(task_name(task.name))]) for task in tasks}

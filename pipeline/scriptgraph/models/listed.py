@@ -1,0 +1,73 @@
+"""What comes next by a task's own list, for tasks with few paths. How far people stray is learned from all tasks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scriptgraph.core.records import PathSet, Route, first_occurrences
+from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised, some_paths
+
+# Before any path is seen: mostly the next step of the list, sometimes the one after, seldom one that was passed.
+_FOLLOWING = np.array([1.0, -1.0, -1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+_HALF_WAY = 6  # paths at which the list has half its first weight
+
+
+def _features(prefixes: Sequence[Route], listed: Route, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which steps are done [prefixes, K + 1], and [prefixes, K + 1, 9]. The end stands last in the list."""
+    ring = first_occurrences((*listed, *range(size), size))
+    place, done = np.argsort(ring), done_matrix(prefixes, size)
+    pending = np.cumsum(~done[:, ring], axis=1)[:, place]  # the steps left up to each, itself included
+    last = np.array([[place[prefix[-1]] if prefix else -1] for prefix in prefixes])
+    furthest = np.where(done, place, -1).max(axis=1, keepdims=True)
+
+    def left_between(mark: np.ndarray) -> np.ndarray:
+        return pending - (~done & (place <= mark)).sum(axis=1, keepdims=True)
+
+    ahead, onward, is_end = left_between(last), left_between(furthest), np.broadcast_to(place == size, done.shape)
+    columns = [
+        ahead == 1,
+        np.log(np.maximum(ahead, 1)),
+        ahead < 1,
+        np.log1p(np.maximum(-ahead, 0)),
+        onward == 1,
+        onward < 1,
+        pending == 1,
+        is_end,
+        is_end * np.log(np.maximum(pending, 1)) / np.log(size + 1),
+    ]
+    return done, np.stack(columns, axis=-1)
+
+
+def fit_straying(tasks: Sequence[PathSet]) -> tuple[float, ...]:
+    """The weights of the features, by maximum likelihood with a unit Gaussian prior about `_FOLLOWING`."""
+    from scipy.optimize import minimize
+
+    listed = [task for task in tasks if task.paths and task.linear]
+    cases = []
+    for task in listed[:: max(len(listed) // 50, 1)]:
+        counts = next_counts(some_paths(task.paths, len(task.steps), 20_000), len(task.steps))
+        targets = np.array([row / row.sum() for row in counts.values()])
+        cases.append((*_features(list(counts), task.linear[0], len(task.steps)), targets))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = (weights - _FOLLOWING) @ (weights - _FOLLOWING) / 2, weights - _FOLLOWING
+        for done, features, targets in cases:
+            scores = normalised(np.where(done, -1e9, features @ weights))
+            value -= (targets * scores).sum()
+            gradient = gradient + np.einsum("nk,nkf->f", np.exp(scores) - targets, features)
+        return value, gradient
+
+    return tuple(minimize(loss, _FOLLOWING, jac=True, method="L-BFGS-B").x.round(3).tolist())
+
+
+def with_list(scorer: Scorer, library: PathSet, paths: float, straying: Sequence[float]) -> Scorer:
+    """log P = log scorer + w * log P(list), where w = 6 / (6 + paths)."""
+    weight = _HALF_WAY / (_HALF_WAY + paths)
+    if not (library.linear and straying) or weight < 0.1:
+        return scorer
+
+    def leaning(prefixes: Sequence[Route]) -> np.ndarray:
+        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(straying)
+        return normalised(scorer(prefixes) + weight * by_the_list)
+
+    return leaning
