@@ -21,12 +21,11 @@ def test_a_graph(stored):
     assert graph.complete([0, 2, 3]) == list(graph.steps[4:])
 
 
-@pytest.mark.parametrize("name", ["markov", "bart"])
-def test_a_model_gives_the_answers_that_it_gave(stored, name, tmp_path):
+def test_a_model_gives_the_answers_that_it_gave(stored, tmp_path):
     shutil.unpack_archive(stored / "models.zip", tmp_path)
-    answers = load_model(tmp_path / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
-    expected = json.loads((stored / "answers.json").read_text())[name]
-    assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
+    for name, expected in json.loads((stored / "answers.json").read_text()).items():
+        answers = load_model(tmp_path / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
+        assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):
