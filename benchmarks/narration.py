@@ -150,7 +150,7 @@ def quotes(count: int = 100) -> None:
     """Quotes drawn at random from the real corpus, for a reader to judge."""
     tasks = list(read_grounded(narrated_workspace("paths")))
     heard = [(task, mention) for task in tasks for video in task.videos for mention in video.mentions if mention.heard]
-    for number, (task, mention) in enumerate(Random(0).sample(heard, count), 1):
+    for number, (task, mention) in enumerate(Random(1).sample(heard, count), 1):
         print(f"{number}. {task.library.task}: {task.library.texts[mention.step]}\n    {mention.text}")
 
 

@@ -1,7 +1,7 @@
 """Whether a quote bears out a step, and not just the task's topic."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -12,6 +12,7 @@ from scriptgraph.alignment.weights import Features, Weights, linear
 from scriptgraph.core.records import Cue
 from scriptgraph.core.wording import contradicts, stem_list, stems
 
+_WITHOUT_THE_VERB = 0.9  # talk of a sharp knife is often not about wetting it
 _WORD_FOR_WORD = 0.8  # enough for a first mention, and too little for a repeat
 _DENIES = re.compile(  # with the verb that it denies
     r"(?:\bnot|n['’]t)(?: (?:even|ever|really|usually|gonna|going|need|have|want|to))* (\w+)", re.IGNORECASE
@@ -50,11 +51,11 @@ def _word_for_word(evidence: Evidence) -> np.ndarray:
     return found
 
 
-def _denied(evidence: Evidence) -> np.ndarray:
-    """[N, K]: the passage's quote denies the step's verb, as in `I don't peel them`."""
+def _has_the_verb(evidence: Evidence, texts: Iterable[str]) -> np.ndarray:
+    """[N, K]: the step's first word is in the passage's text, or in a neighbour's."""
     verbs = [set(stem_list(text)[:1]) for text in evidence.topic.library.texts]
-    denials = [stems(" ".join(_DENIES.findall(text))) for text in evidence.speech.wording]
-    return with_neighbours(np.array([[len(verb & denied) for verb in verbs] for denied in denials], dtype=float)) > 0
+    said = np.array([[len(verb & words) for verb in verbs] for words in map(stems, texts)], dtype=float)
+    return with_neighbours(said) > 0
 
 
 def hearing(evidence: Evidence, moment: np.ndarray, weights: Weights) -> np.ndarray:
@@ -62,5 +63,8 @@ def hearing(evidence: Evidence, moment: np.ndarray, weights: Weights) -> np.ndar
     warns = np.array([[bool(_WARNS.search(passage.text))] for passage in evidence.speech.passages])
     is_warning = np.array([bool(_WARNS.search(text)) for text in evidence.topic.library.texts])
     chance = expit(linear(weights.heard, heard_features(evidence, moment, weights)))
+    wording = evidence.speech.wording
+    denied = _has_the_verb(evidence, (" ".join(_DENIES.findall(text)) for text in wording))
+    chance *= np.where(_has_the_verb(evidence, wording), 1, _WITHOUT_THE_VERB)
     chance = np.maximum(chance, _WORD_FOR_WORD * _word_for_word(evidence))
-    return chance * evidence.spoken * (~(warns | _denied(evidence)) | is_warning)
+    return chance * evidence.spoken * (~(warns | denied) | is_warning)
