@@ -50,12 +50,13 @@ def device() -> str:
 
 @cache
 def _model(name: str, revision: str) -> Any:
-    from faster_whisper import BatchedInferencePipeline, WhisperModel
+    from faster_whisper import WhisperModel
 
     snapshot = fetch(name, revision)
     folder = _converted(snapshot.folder, snapshot.revision, name)
     precision = "int8" if device() == "cpu" else "auto"
-    return BatchedInferencePipeline(WhisperModel(str(folder), device(), compute_type=precision, cpu_threads=cores()))
+    # Not its batched pipeline, which loses the words after a chunk's last timestamp.
+    return WhisperModel(str(folder), device(), compute_type=precision, cpu_threads=cores())
 
 
 def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
@@ -68,8 +69,6 @@ def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> l
                 task="translate" if params.translate else "transcribe",
                 beam_size=1,
                 vad_filter=True,
-                without_timestamps=False,
-                batch_size=4 if device() == "cpu" else 16,
             )
         except ValueError as error:
             raise ScriptgraphError(f"params.yaml, speech.language: {error}. Give a code such as en, or null.") from None
