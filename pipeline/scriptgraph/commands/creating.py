@@ -17,7 +17,9 @@ from scriptgraph.sources.titles import TASK_IDS, is_listing
 from scriptgraph.sources.tracks import INFO, MEDIA, parse_name
 from scriptgraph.workspace import layout
 
-_COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"), Path(".dvcignore"))
+_COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"))
+# No file of the template: the package is a stage's dependency, and DVC refuses one that holds a .dvcignore.
+_DVC_IGNORES = "__pycache__\n.*.partial\n.venv\n"
 _NOT_TEXT = (".part", ".jpg", ".jpeg", ".webp", ".png", ".avi", ".m4v", ".wmv", ".mts", ".aac", ".opus")
 _OWN_SOURCES = Path("data/sources")
 
@@ -82,6 +84,7 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
 def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]) -> None:
     for name in _COPIED:
         shutil.copyfile(TEMPLATE / name, root / name)
+    (root / ".dvcignore").write_text(_DVC_IGNORES)
     (root / ".gitignore").write_text(f"/{layout.PRIVATE}/\n.*.partial\n")
     (root / layout.DAG).write_text(render(), encoding="utf-8")
     ignore_outputs(root)
