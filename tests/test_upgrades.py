@@ -100,7 +100,7 @@ def test_upgrade_keeps_what_the_user_added(released):
 def test_a_first_run_that_fails_leaves_its_outputs_ignored(tmp_path):
     scriptgraph("init", folder := tmp_path / "new", "--model", "markov")
     bad = write(folder / "data/sample/labelled/bad.csv", "no header")
-    dvc(folder, "repro", "ingest_articles", "ingest_labelled", code=255)
+    dvc(folder, "repro", "--keep-going", "ingest_articles", "ingest_labelled", code=255)
     commit(folder)
     assert (folder / "data/articles.parquet").exists()
     assert "parquet" not in run("git", "ls-files", cwd=folder).stdout

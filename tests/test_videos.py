@@ -86,7 +86,7 @@ def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
         for said in ("silence.wav: it has no speech", "music.wav: it has no speech", "damaged.mp3: it is damaged")
     )
     (video,) = records(scriptgraph("read", tmp_path / "out"))
-    assert (video["video_id"], "the sugar" in video["cues"][0][2].lower()) == ("speech", True)
+    assert (video["video_id"], "add the" in video["cues"][0][2].lower()) == ("speech", True)
 
 
 def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):

@@ -52,8 +52,9 @@ def _word_for_word(evidence: Evidence) -> np.ndarray:
 
 
 def _has_the_verb(evidence: Evidence, texts: Iterable[str]) -> np.ndarray:
-    """[N, K]: the step's first word is in the passage's text, or in a neighbour's."""
-    verbs = [set(stem_list(text)[:1]) for text in evidence.topic.library.texts]
+    """[N, K]: the first word of one of the step's wordings is in the passage's text, or in a neighbour's."""
+    wordings = ((step.text, step.detail, *step.wordings) for step in evidence.topic.library.steps)
+    verbs = [{verb for text in own for verb in stem_list(text)[:1]} for own in wordings]
     said = np.array([[len(verb & words) for verb in verbs] for words in map(stems, texts)], dtype=float)
     return with_neighbours(said) > 0
 
