@@ -36,6 +36,7 @@ __all__ = [
     "load_model",
     "load_workspace",
 ]
+_ELSEWHERE = {"Workspace": "workspaces", "load_workspace": "workspaces"}  # the other names are in `api`
 
 
 def __getattr__(name: str) -> Any:
@@ -44,4 +45,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'scriptgraph' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("scriptgraph.workspaces" if "workspace" in name.lower() else "scriptgraph.api"), name)
+    return getattr(import_module(f"scriptgraph.{_ELSEWHERE.get(name, 'api')}"), name)

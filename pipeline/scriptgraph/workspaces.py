@@ -120,7 +120,9 @@ class Workspace:
         with open_executor(None) as executor:
             encoder = Encoder(params.encoder, None, executor)
             known = self._known(graph, encoder, params)
-            found = list(ground_videos(read_videos(list(map(Path, paths)), params, executor), known, encoder, params))
+            found = ground_videos(
+                read_videos(list(map(Path, paths)), params, executor), known, encoder, params, executor
+            )
         kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
         return [as_record(video) | ({"departs": departures(video, rules)} if video.mentions else {}) for video in kept]
 

@@ -36,7 +36,7 @@ class Evidence:
     def __init__(self, speech: Speech, topic: Topic, weights: Weights) -> None:
         self.speech, self.topic, self.time = speech, topic, speech.time
         vectors = speech.vectors.astype(np.float32)
-        said = list(map(stem_list, speech.wording))
+        self.said = said = list(map(stem_list, speech.wording))
         self.spoken = np.array([[bool(passage.text)] for passage in speech.passages])  # [N, 1]
         self.words = bag(said, topic.columns)  # [N, all words]
         self.phrases = bag([word_pairs(words) for words in said], topic.phrases[0])

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.special import expit
 
-from scriptgraph.alignment.arrays import lead, unit, with_neighbours
+from scriptgraph.alignment.arrays import bag, lead, unit, with_neighbours
 from scriptgraph.alignment.evidence import Evidence
+from scriptgraph.alignment.topic import Topic
 from scriptgraph.alignment.weights import Features, Weights, linear
 from scriptgraph.core.records import Cue
 from scriptgraph.core.wording import contradicts, stem_list, stems
@@ -42,7 +43,7 @@ def heard_features(evidence: Evidence, moment: np.ndarray, weights: Weights) -> 
 def _word_for_word(evidence: Evidence) -> np.ndarray:
     """[N, K]: the passage says the whole step. That needs no other videos to compare with, as the features do."""
     library, wording = evidence.topic.library, evidence.speech.wording
-    said = [f" {' '.join(stem_list(text))} " for text in wording]
+    said = [f" {' '.join(words)} " for words in evidence.said]
     found = np.zeros((len(said), len(library.texts)), dtype=bool)
     for step, text in enumerate(library.texts):
         if len(own := stem_list(text)) > 1 and not set(own) <= stems(library.task):
@@ -51,21 +52,26 @@ def _word_for_word(evidence: Evidence) -> np.ndarray:
     return found
 
 
-def _has_the_verb(evidence: Evidence, texts: Iterable[str]) -> np.ndarray:
-    """[N, K]: the first word of one of the step's wordings is in the passage's text, or in a neighbour's."""
-    wordings = ((step.text, step.detail, *step.wordings) for step in evidence.topic.library.steps)
-    verbs = [{verb for text in own for verb in stem_list(text)[:1]} for own in wordings]
-    said = np.array([[len(verb & words) for verb in verbs] for words in map(stems, texts)], dtype=float)
-    return with_neighbours(said) > 0
+def _has_the_verb(topic: Topic, said: Sequence[Iterable[str]]) -> np.ndarray:
+    """[N, K]: the first word of one of the step's wordings is among a passage's stems, or a neighbour's."""
+    columns, verbs = topic.any_verbs
+    return with_neighbours(bag(said, columns) @ verbs.T) > 0
 
 
-def hearing(evidence: Evidence, moment: np.ndarray, weights: Weights) -> np.ndarray:
-    """[N, K]: the chance that each passage's quote is about each step. To warn against a thing is not to do it."""
-    warns = np.array([[bool(_WARNS.search(passage.text))] for passage in evidence.speech.passages])
-    is_warning = np.array([bool(_WARNS.search(text)) for text in evidence.topic.library.texts])
-    chance = expit(linear(weights.heard, heard_features(evidence, moment, weights)))
-    wording = evidence.speech.wording
-    denied = _has_the_verb(evidence, (" ".join(_DENIES.findall(text)) for text in wording))
-    chance *= np.where(_has_the_verb(evidence, wording), 1, _WITHOUT_THE_VERB)
-    chance = np.maximum(chance, _WORD_FOR_WORD * _word_for_word(evidence))
-    return chance * evidence.spoken * (~(warns | denied) | is_warning)
+class Hearing:
+    """What one video's quotes say of each step. To warn against a thing is not to do it."""
+
+    def __init__(self, evidence: Evidence, weights: Weights) -> None:
+        self._evidence, self._weights = evidence, weights
+        topic, speech = evidence.topic, evidence.speech
+        warns = np.array([[bool(_WARNS.search(passage.text))] for passage in speech.passages])
+        is_warning = np.array([bool(_WARNS.search(text)) for text in topic.library.texts])
+        denied = _has_the_verb(topic, [stems(" ".join(_DENIES.findall(text))) for text in speech.wording])
+        self._counts = evidence.spoken * (~(warns | denied) | is_warning)
+        self._discount = np.where(_has_the_verb(topic, evidence.said), 1, _WITHOUT_THE_VERB)
+        self._least = _WORD_FOR_WORD * _word_for_word(evidence)
+
+    def chances(self, moment: np.ndarray) -> np.ndarray:
+        """[N, K]: the chance that each passage's quote is about each step."""
+        fitted = expit(linear(self._weights.heard, heard_features(self._evidence, moment, self._weights)))
+        return np.maximum(fitted * self._discount, self._least) * self._counts

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from scriptgraph.alignment.evidence import Evidence
-from scriptgraph.alignment.hearing import hearing, quote
+from scriptgraph.alignment.hearing import Hearing, quote
 from scriptgraph.alignment.locating import Located, moment_features, peaks
 from scriptgraph.alignment.ordering import ranked
 from scriptgraph.alignment.weights import Weights, linear
@@ -50,7 +50,8 @@ def _repeats(first: dict[int, int], borne_out: np.ndarray, time: np.ndarray, lea
 def find_mentions(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> list[Mention]:
     passages, time, every = evidence.speech.passages, evidence.time, np.arange(len(located.done))
     moment = linear(weights.moment, moment_features(evidence, located))
-    chances, near, borne_out = expit(moment), peaks(evidence, located), hearing(evidence, moment, weights)
+    hearing = Hearing(evidence, weights)
+    chances, near, borne_out = expit(moment), peaks(evidence, located), hearing.chances(moment)
 
     def best_words(step: int, at: int) -> int | None:
         """The passage near this one that bears the step out, if any does."""
@@ -81,7 +82,7 @@ def find_mentions(evidence: Evidence, located: Located, weights: Weights, params
         if step in heard or expected[step]
     ]
     # A step is located once, so a repeat has to stand on its words, as if the moment were an even chance.
-    again = hearing(evidence, np.zeros_like(moment), weights)
+    again = hearing.chances(np.zeros_like(moment))
     for step, at in _repeats(heard, again, time, (1 + params.heard) / 2):
         found.append(mention(step, at, evidence.sounds[at, step], True))
     return sorted(found, key=lambda one: one.start)

@@ -71,11 +71,20 @@ class Topic:
         return firsts[:, : self.named.shape[1]].toarray()
 
     @cached_property
+    def any_verbs(self) -> tuple[dict[str, int], np.ndarray]:
+        """The first words of all the steps' wordings, and [K, verbs], which step has which."""
+        wordings = ((step.text, step.detail, *step.wordings) for step in self.library.steps)
+        return _tabled([{verb for text in own for verb in stem_list(text)[:1]} for own in wordings])
+
+    @cached_property
     def phrases(self) -> tuple[dict[str, int], np.ndarray]:
         """The pairs of neighbouring words in the steps, and [K, pairs], which step holds which."""
-        pairs = [word_pairs(stem_list(text)) for text in self.library.texts]
-        columns = {pair: column for column, pair in enumerate(sorted(set().union(*pairs)))}
-        return columns, bag(pairs, columns).toarray()
+        return _tabled([word_pairs(stem_list(text)) for text in self.library.texts])
+
+
+def _tabled(steps: Sequence[set[str]]) -> tuple[dict[str, int], np.ndarray]:
+    columns = {word: column for column, word in enumerate(sorted(set().union(*steps)))}
+    return columns, bag(steps, columns).toarray()
 
 
 def word_pairs(said: Sequence[str]) -> set[str]:

@@ -17,7 +17,7 @@ def ground(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Ite
     library = library_of_steps(task, read_steps(steps, task), params.library)
     with open_executor(params.cluster.scheduler) as executor:
         videos = read_videos(paths, params, executor)
-        found = list(ground_videos(videos, library, Encoder(params.encoder, None, executor), params))
+        found = ground_videos(videos, library, Encoder(params.encoder, None, executor), params, executor)
     yield from map(as_record, found)
     log.info("Grounded %d of %d videos", sum(bool(video.mentions) for video in found), len(videos))
 

@@ -1,6 +1,6 @@
 """Grounding files that are in no workspace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict
 from itertools import islice
@@ -11,8 +11,9 @@ from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Grounding, Library, Video
 from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.grounding.batches import Batches
 from scriptgraph.grounding.chapters import finished
-from scriptgraph.grounding.narration import Steps, embed_steps, ground_more, ground_task, listen
+from scriptgraph.grounding.narration import Steps, embed_steps
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.text import Skipped
 from scriptgraph.speech.transcribing import with_speech
@@ -36,16 +37,18 @@ def read_videos(paths: Sequence[Path], params: Params, executor: Executor) -> li
 
 
 def ground_videos(
-    videos: Sequence[Video], known: Library | Knowledge, encoder: Encoder, params: Params
-) -> Iterator[Grounding]:
+    videos: Sequence[Video], known: Library | Knowledge, encoder: Encoder, params: Params, executor: Executor
+) -> list[Grounding]:
     """Together on a list of steps, or each alone with what a task has learned."""
     if isinstance(known, Knowledge):
         steps = Steps(known.topic.library, known.topic.steps, known.topic.scale)
-        found = tuple(ground_more(known, listen(videos, steps, encoder, params.narration), params.narration))
+        batches = Batches(steps, params.narration, known=known)
     else:
         steps = embed_steps(known, encoder)
-        found = ground_task(steps, listen(videos, steps, encoder, params.narration), params.narration).videos
-    return (finished(*pair, steps.library, encoder, params.labels) for pair in zip(found, videos))
+        batches = Batches(steps, params.narration)
+    batches.start(videos, encoder, executor)
+    found, _ = batches.result()
+    return [finished(found[video.video_id], video, steps.library, encoder, params.labels) for video in videos]
 
 
 def as_record(video: Grounding) -> dict[str, object]:

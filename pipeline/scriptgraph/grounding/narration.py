@@ -23,7 +23,6 @@ from scriptgraph.grounding.languages import OTHER_LANGUAGE, glossed, in_another_
 from scriptgraph.grounding.windows import make_windows, nearest_steps
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
-_MOST_TEACHERS = 400  # videos that a task learns from. More teach nothing new, and are aligned with what these show.
 OFF_TOPIC = "captions are about something else"
 
 
@@ -39,7 +38,8 @@ class Steps:
 @dataclass(frozen=True, slots=True)
 class Aligned:
     videos: tuple[Grounding, ...]
-    knowledge: Knowledge | None  # from all of them; the paper's rule learns nothing
+    knowledge: Knowledge | None = None  # from all of them; the paper's rule learns nothing
+    from_training: Knowledge | None = None  # from those that are not held out
 
 
 def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Speech]:
@@ -65,7 +65,7 @@ def listen(videos: Sequence[Video], steps: Steps, encoder: Encoder, params: Narr
     return [
         glossed(video, texts, steps.scale, encoder)
         if shares_few_words(video, texts)
-        and not _unusable(video, steps, params, False)
+        and not unusable(video, steps, params, False)
         and in_another_language(video, texts)
         else video
         for video in embed_videos(videos, encoder, params)
@@ -77,7 +77,8 @@ def topic_similarity(video: Speech, steps: Steps) -> float:
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
-def _unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool) -> str:
+def unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool) -> str:
+    """Why the video is not aligned, if it is not."""
     if not video.passages:
         return "no speech"
     judged = params.method == "joint" and not pinned
@@ -100,14 +101,13 @@ def _align_together(
     steps: Steps, videos: Sequence[Speech], weights: Weights, params: NarrationParams
 ) -> tuple[Knowledge, dict[str, list[Mention]]]:
     videos = sorted(videos, key=lambda video: digest(video.video_id))
-    topic = survey(steps.library, steps.vectors, steps.scale, videos[:_MOST_TEACHERS])
-    learner = Learner(topic, [Evidence(video, topic, weights) for video in videos[:_MOST_TEACHERS]], weights)
+    topic = survey(steps.library, steps.vectors, steps.scale, videos)
+    learner = Learner(topic, [Evidence(video, topic, weights) for video in videos], weights)
     knowledge = learner.fit()
     mentions = {
         evidence.speech.video_id: find_mentions(evidence, located, weights, params)
         for evidence, located, _ in learner.e_step()
     }
-    mentions |= {video.video_id: _align_alone(video, knowledge, weights, params) for video in videos[_MOST_TEACHERS:]}
     return knowledge, mentions
 
 
@@ -120,28 +120,34 @@ def ground_task(
     weights: Weights | None = None,
 ) -> Aligned:
     """A record for each video. The videos that are not `held_out` learn nothing from those that are."""
-    dropped = {video.video_id: _unusable(video, steps, params, video.video_id in pinned) for video in videos}
+    dropped = {video.video_id: unusable(video, steps, params, video.video_id in pinned) for video in videos}
     usable = [video for video in videos if not dropped[video.video_id]]
-    knowledge, mentions = None, {}
+    knowledge, from_training, mentions = None, None, {}
     if params.method == "paper":
         for video in usable:
             mentions[video.video_id] = nearest_steps(video.passages, video.vectors @ steps.vectors.T, params.k3)
     elif usable:
         knowledge, mentions = _align_together(steps, usable, weights or shipped_weights(), params)
-        if 0 < len(training := [video for video in usable if video.video_id not in held_out]) < len(usable):
-            mentions |= _align_together(steps, training, weights or shipped_weights(), params)[1]
-    task = steps.library.task
-    return Aligned(
-        tuple(_grounding(task, video, mentions.get(video, ()), dropped[video]) for video in dropped), knowledge
-    )
+        training = [video for video in usable if video.video_id not in held_out]
+        if len(training) == len(usable):
+            from_training = knowledge
+        elif training:
+            from_training, their_own = _align_together(steps, training, weights or shipped_weights(), params)
+            mentions |= their_own
+    found = (_grounding(steps.library.task, video, mentions.get(video, ()), dropped[video]) for video in dropped)
+    return Aligned(tuple(found), knowledge, from_training)
 
 
 def ground_more(
-    knowledge: Knowledge, videos: Sequence[Speech], params: NarrationParams, weights: Weights | None = None
+    knowledge: Knowledge,
+    videos: Sequence[Speech],
+    params: NarrationParams,
+    weights: Weights | None = None,
+    pinned: Collection[str] = (),
 ) -> Iterator[Grounding]:
     """Each video alone, with what a task has learned."""
     steps = Steps(knowledge.topic.library, knowledge.topic.steps, knowledge.topic.scale)
     for video in videos:
-        dropped = _unusable(video, steps, params, pinned=False)
+        dropped = unusable(video, steps, params, video.video_id in pinned)
         mentions = () if dropped else _align_alone(video, knowledge, weights or shipped_weights(), params)
         yield _grounding(steps.library.task, video.video_id, mentions, dropped)

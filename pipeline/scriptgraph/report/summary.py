@@ -21,16 +21,22 @@ def _moved_ahead(graph: GraphFile) -> dict[int, int]:
     return {step: others[0] for step, others in passed.items() if others}
 
 
+def _in_any_order(graph: GraphFile) -> set[int]:
+    return {
+        step for step, others in enumerate(pairs(graph.followed_plan, "any_order", len(graph.steps))) if others.any()
+    }
+
+
 def differences(graph: GraphFile) -> list[str]:
     """For each line of the article, what the videos make of it."""
-    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).sum(axis=1) > 0
+    ahead, free = _moved_ahead(graph), _in_any_order(graph)
 
     def of_step(number: int) -> str:
         step = graph.steps[number]
         if step.dropped:
             return f"left out: {step.dropped}"
         marks = [f"done before {_listed([graph.steps[ahead[number]].text])}"] if number in ahead else []
-        marks += ["order varies"] if free[number] else []
+        marks += ["order varies"] if number in free else []
         return "; ".join(
             marks + {"optional": ["optional"], "unconfirmed": ["not confirmed"], "required": []}[step.status]
         )
@@ -43,10 +49,10 @@ def summary(graph: GraphFile) -> list[str]:
     lines = [f"{len(steps)} step{'s' * (len(steps) != 1)} from {graph.videos} video{'s' * (graph.videos != 1)}."]
     if graph.caveat:
         return lines
-    ahead, free = _moved_ahead(graph), pairs(graph.followed_plan, "any_order", len(graph.steps)).sum(axis=1) > 0
+    ahead, free = _moved_ahead(graph), _in_any_order(graph)
     if ahead:
         lines.append(f"People do {_listed([graph.steps[step].text for step in ahead])} earlier than the article does.")
-    if varying := [step.text for step in steps if free[step.id]]:
+    if varying := [step.text for step in steps if step.id in free]:
         lines.append(f"The order varies for {_listed(varying)}.")
     if graph.article_order and not (ahead or varying):
         lines.append("Nothing in the videos goes against the article's order.")

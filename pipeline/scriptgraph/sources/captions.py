@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -80,8 +81,7 @@ class _Scan:
 
         key = digest(digest_code(__name__), os.fsencode(track).hex(), digest_files(track))
         cues, counts, first = json.loads(self._cache.remember(key, read))
-        self.skipped.counts.update(counts)
-        self.skipped.first = first | self.skipped.first
+        self.skipped.include(Skipped(Counter(counts), first))
         return tuple(starmap(Cue, cues))
 
     def _files(self, file: Path, folder: Path) -> Files:

@@ -24,6 +24,10 @@ class Skipped:
         self.counts[reason] += 1
         self.first.setdefault(reason, str(where))
 
+    def include(self, other: "Skipped") -> None:
+        self.counts.update(other.counts)
+        self.first = other.first | self.first
+
     def lines(self) -> list[str]:
         return [f"Skipped {count:,}: {reason} (first at {self.first[reason]})" for reason, count in self.counts.items()]
 

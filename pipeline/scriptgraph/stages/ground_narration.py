@@ -1,7 +1,7 @@
 """A task is aligned again only when its steps, its videos or the settings have changed."""
 
 from collections import deque
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from dataclasses import replace
 
 from pydantic import TypeAdapter
@@ -14,15 +14,16 @@ from scriptgraph.core.progress import log, progress
 from scriptgraph.core.records import Grounding, Library, Retrieved, Video
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
+from scriptgraph.grounding.batches import Batches
 from scriptgraph.grounding.chapters import finished
 from scriptgraph.grounding.finding import VOUCHED_FOR
-from scriptgraph.grounding.narration import Aligned, embed_steps, ground_task, listen
+from scriptgraph.grounding.narration import embed_steps
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.grounded import held_out_videos, read_libraries
 from scriptgraph.workspace.tables import by_task, read_table, write_table
 
-_IN_FLIGHT = 16  # tasks whose vectors are in memory at once
+_IN_FLIGHT = 16  # tasks that wait for the executor at once
 _VIDEOS = TypeAdapter(tuple[Grounding, ...])
 
 
@@ -31,16 +32,15 @@ def _align(
 ) -> dict[str, str]:
     """Bring each task's alignment into the cache, and give its key there."""
     captions, held_out, code = all_captions(), held_out_videos(), digest_code(__name__)
-    running: deque[tuple[str, Library, list[Video], Future[Aligned]]] = deque()
+    running: deque[tuple[str, Library, list[Video], Batches]] = deque()
     keys, fresh = {}, 0
 
     def collect(leave: int) -> None:
         while running and (len(running) > leave or running[0][-1].done()):
-            key, library, videos, future = running.popleft()
-            aligned = future.result()
-            knowledge = aligned.knowledge.to_bytes() if aligned.knowledge else b""
-            whole = tuple(finished(*pair, library, encoder, params.labels) for pair in zip(aligned.videos, videos))
-            cache.put({key: _VIDEOS.dump_json(whole), f"{key} knowledge": knowledge})
+            key, library, videos, batches = running.popleft()
+            found, knowledge = batches.result()
+            whole = tuple(finished(found[video.video_id], video, library, encoder, params.labels) for video in videos)
+            cache.put({key: _VIDEOS.dump_json(whole), f"{key} knowledge": knowledge.to_bytes() if knowledge else b""})
 
     for library in progress([entry.library for entry in read_libraries()], "tasks"):
         rows = {row.video_id: row for row in retrieved.get(library.task, ()) if not row.dropped}
@@ -58,17 +58,11 @@ def _align(
             unseen,
         )
         if len(cache.get([key, f"{key} knowledge"])) < 2:
-            videos, steps = sorted(captions.load(rows), key=lambda video: video.video_id), embed_steps(library, encoder)
+            videos = list(captions.load(rows))
             pinned = {video for video, row in rows.items() if row.found_by in VOUCHED_FOR}
-            speech = listen(videos, steps, encoder, params.narration)
-            running.append(
-                (
-                    key,
-                    library,
-                    videos,
-                    executor.submit(ground_task, steps, speech, params.narration, pinned, set(unseen)),
-                )
-            )
+            batches = Batches(embed_steps(library, encoder), params.narration, pinned, set(unseen))
+            batches.start(videos, encoder, executor)
+            running.append((key, library, videos, batches))
             fresh += 1
             collect(_IN_FLIGHT)
     collect(0)

@@ -17,6 +17,7 @@ from scriptgraph.models.negatives import curriculum, negative
 
 _CHECKPOINT_SECONDS = 60  # a checkpoint is over a gigabyte, so quick epochs share one
 _SYMBOLS_A_TREE = 3_000  # attention is quadratic in this
+_LONGEST_WARM_UP = 2 / 3  # of a run; the paper's 1,000 updates are a little less than this of its own
 
 
 def _groups(network: Network, task: PathSet, random: Random) -> list[list[Route]]:
@@ -55,6 +56,12 @@ def start_run(network: Network) -> Run:
     return Run(dict(weights), torch.optim.AdamW(weights.values(), network.recipe.learning_rate, fused=True))
 
 
+def scheduled(update: int, updates: int, warmup_steps: int) -> float:
+    """The share of the learning rate: a straight rise to 1, and a straight fall. A short run has a shorter rise."""
+    rise = min(warmup_steps, int(updates * _LONGEST_WARM_UP))
+    return min((update + 1) / (rise + 1), (updates - update) / (updates - rise))
+
+
 def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int, epochs: int) -> dict[str, float]:
     recipe, on_cpu = network.recipe, network.device.type == "cpu"
     size = recipe.batch if on_cpu else recipe.gpu_batch
@@ -62,8 +69,7 @@ def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int,
     total_entropy = total_contrast = 0.0
     network.train()
     for number, batch in enumerate(progress(batches, f"epoch {epoch + 1}/{epochs}")):
-        step = epoch * len(batches) + number
-        rate = min((step + 1) / (recipe.warmup_steps + 1), 1 - step / (epochs * len(batches)))
+        rate = scheduled(epoch * len(batches) + number, epochs * len(batches), recipe.warmup_steps)
         # Larger batches make fewer updates, so each goes further: by the square root, as suits Adam.
         run.optimizer.param_groups[0]["lr"] = recipe.learning_rate * rate * (size / recipe.batch) ** 0.5
         symbols, paths = sum(tree.length for tree in batch), sum(len(tree.anchors) for tree in batch)

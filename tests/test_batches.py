@@ -1,0 +1,65 @@
+"""Grounding many videos, a batch at a time."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from helpers import sample_speech
+from test_alignment import STEPS, said, video
+
+from scriptgraph.core.records import Cue, Video
+from scriptgraph.grounding import batches
+from scriptgraph.grounding.narration import OFF_TOPIC, embed_steps, embed_videos, ground_task
+from scriptgraph.library.building import library_of_steps
+
+VIDEOS = [video(str(number), sample_speech(number)) for number in range(24)]
+CHATTER = [
+    video(f"chat{take}", [f"the goalkeeper saved penalty {take}", "what a football match"]) for take in range(30)
+]
+
+
+@pytest.fixture
+def steps(encoder, params):
+    return embed_steps(library_of_steps("Brew coffee", list(STEPS), params.library), encoder)
+
+
+@pytest.fixture
+def ground(steps, encoder, params, monkeypatch):
+    def ground(videos, size, **options):
+        monkeypatch.setattr(batches, "_BATCH", size)
+        monkeypatch.setattr(batches, "_LISTENED_AT_ONCE", 50)
+        work = batches.Batches(steps, params.narration, **options)
+        with ThreadPoolExecutor(1) as executor:
+            work.start(videos, encoder, executor)
+            return work.result()
+
+    return ground
+
+
+def test_one_batch_is_the_videos_aligned_together(ground, steps, encoder, params):
+    together = ground_task(steps, embed_videos(VIDEOS, encoder, params.narration), params.narration).videos
+    assert ground(VIDEOS, 400)[0] == {one.video_id: one for one in together}
+
+
+def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all(ground):
+    found, knowledge = ground(CHATTER + VIDEOS, 10)
+    assert knowledge.tally.videos == 10
+    assert {found[one.video_id].dropped for one in CHATTER} == {OFF_TOPIC}
+    right = [[list(STEPS)[step] for step in found[str(number)].path] == said(number) for number in range(24)]
+    assert sum(right) >= 20
+
+
+def test_later_batches_of_training_videos_learn_nothing_from_held_out_ones(ground):
+    held_out = {one.video_id for one in VIDEOS[12:]}
+    backwards = [
+        replace(one, cues=tuple(replace(cue, text=other.text) for cue, other in zip(one.cues, one.cues[::-1])))
+        for one in VIDEOS[12:]
+    ]
+    first, second = (ground(VIDEOS[:12] + others, 8, held_out=held_out)[0] for others in (VIDEOS[12:], backwards))
+    assert [first[str(number)] == second[str(number)] for number in range(24)] == [True] * 12 + [False] * 12
+
+
+def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
+    before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * batches.MAX_PASSAGES + 10)),))
+    assert ground([long], 400)[0]["long"].dropped == batches.TOO_LONG
+    assert encoder.embedded == before
