@@ -5,17 +5,22 @@ The paths are synthetic: a fixed order with a fifth of the steps skipped and a f
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.common import CORPUS, measured, run, show
+from benchmarks.common import CORPUS, DATA, measured, run, show
 from scriptgraph.commands.reading import to_vtt
 from scriptgraph.core.files import to_json, write_text
-from scriptgraph.core.records import Cue, PathSet, Route
+from scriptgraph.core.records import MAX_STEPS, Cue, PathSet, Route
+from scriptgraph.grounding.files import MAX_VIDEOS
+from scriptgraph.sources.cues import MAX_CUES
+from scriptgraph.sources.text import read_lines
 
 Cost = dict[str, float]
+Captions = dict[str, list]  # one video's, as HowTo100M has them
 
 
 def _paths(steps: int, count: int) -> list[Route]:
@@ -75,13 +80,49 @@ def inbox(folder: Path, files: int) -> Cost:
     return measured("scriptgraph", "stage", "ingest_inbox", cwd=workspace)
 
 
+def _ground(folder: Path, steps: Sequence[str], videos: Sequence[Captions]) -> Cost:
+    write_text(folder / "steps.txt", "\n".join(steps))
+    write_text(folder / "raw_caption.json", json.dumps({f"v{number}": cues for number, cues in enumerate(videos)}))
+    cost = measured("scriptgraph", "ground", "--steps", "steps.txt", "raw_caption.json", cwd=folder, out=folder / "out")
+    grounded = [bool(json.loads(line)["path"]) for line in (folder / "out").read_text().splitlines()]
+    assert len(grounded) == len(videos) and sum(grounded) > len(videos) / 2
+    return cost
+
+
+def _narration() -> tuple[list[str], list[Captions]]:
+    folder = DATA / "narration/change-a-tire"
+    return read_lines(folder / "steps.txt"), list(json.loads((folder / "raw_caption.json").read_text()).values())
+
+
+def ground(folder: Path, videos: int) -> Cost:
+    """Copies of twenty real videos. The encoder embeds few of them, so the time is mostly that of aligning."""
+    steps, real = _narration()
+    return _ground(folder, steps, list(islice(cycle(real[:20]), videos)))
+
+
+def ground_steps(folder: Path, count: int) -> Cost:
+    steps, real = _narration()
+    return _ground(folder, [*steps, *(f"Check part {number}" for number in range(count - len(steps)))], real[:40])
+
+
+def ground_cues(folder: Path, count: int) -> Cost:
+    """One video, of real videos' words end to end."""
+    steps, real = _narration()
+    text = list(islice(cycle(line for video in real for line in video["text"]), count))
+    times = list(range(0, 3 * count + 1, 3))
+    return _ground(folder, steps, [{"start": times[:-1], "end": times[1:], "text": text}])
+
+
 _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "fit": (fit, 20, 200),
     "graph": (graph, 20, 200),
     "repro": (repro, 20, 200),
     "evaluate": (evaluate, 200, 2000),
     "inbox": (inbox, 200, 2000),
-    "limit": (fit, 50, 500),
+    "fit-limit": (fit, 50, MAX_STEPS),
+    "ground-videos": (ground, 2_000, MAX_VIDEOS),
+    "ground-steps": (ground_steps, 50, MAX_STEPS),
+    "ground-cues": (ground_cues, 10_000, MAX_CUES),
 }
 
 
@@ -96,5 +137,12 @@ def _row(work: Callable[[Path, int], Cost], *sizes: int) -> dict[str, float]:
     }
 
 
+def growth(names: Sequence[str] = ()) -> None:
+    rows = {}
+    for name in names or _ROWS:
+        rows[name] = _row(*_ROWS[name])
+        show("Growth, so far", rows)
+
+
 if __name__ == "__main__":
-    show("Growth", {name: _row(*_ROWS[name]) for name in sys.argv[1:] or _ROWS})
+    growth(sys.argv[1:])

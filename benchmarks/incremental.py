@@ -1,4 +1,4 @@
-"""`dvc repro` after one new video, against a full run. Arguments: multiples of the narrated corpus (1 and 10)."""
+"""`dvc repro` after one new video, against a full run. Arguments: multiples of the narrated corpus (1)."""
 
 import json
 import sys
@@ -11,27 +11,27 @@ from benchmarks.common import CORPUS, init_corpus, measured, show
 from benchmarks.generated import write_videos
 
 
-def compare(folder: Path, times: int) -> dict[str, float]:
+def compare(folder: Path, times: int) -> dict[str, dict[str, float]]:
     workspace = folder / "workspace"
     write_videos(folder / "videos", times, on_topic=True)
     init_corpus(workspace, "markov", labelled=False, videos=folder / "videos")
     full = measured("dvc", "repro", cwd=workspace)
+    rows = {"a full run": full}
 
-    # The worst case: a video for the task that has most.
     retrieved = pd.read_parquet(workspace / "data/retrieved.parquet").query("dropped == ''")
-    video = retrieved[retrieved.task == retrieved.task.mode()[0]].iloc[0]
-    cues = pd.DataFrame(json.loads((CORPUS / "howto100m/raw_caption.json").read_text())[video.video_id])
-    cues[1:].to_csv(workspace / f"data/inbox/How to {video.task} [new].en.csv", index=False)
-    again = measured("dvc", "repro", cwd=workspace)["seconds"]
-    return {
-        "full": full["seconds"],
-        "one_new_video": again,
-        "share": again / full["seconds"],
-        "peak_gb": full["peak_gb"],
-    }
+    captions, sizes = json.loads((CORPUS / "howto100m/raw_caption.json").read_text()), retrieved.task.value_counts()
+    for name, task in (("the largest task", sizes.index[0]), ("the median task", sizes.index[len(sizes) // 2])):
+        cues = pd.DataFrame(captions[retrieved[retrieved.task == task].video_id.iloc[0]])
+        cues[1:].to_csv(workspace / f"data/inbox/How to {task} [new{len(rows)}].en.csv", index=False)
+        again = measured("dvc", "repro", cwd=workspace)
+        rows[f"one more video for {name}"] = again | {
+            "share": again["seconds"] / full["seconds"],
+            "videos": sizes[task],
+        }
+    return rows
 
 
 if __name__ == "__main__":
-    for multiple in map(int, sys.argv[1:] or (1, 10)):
+    for multiple in map(int, sys.argv[1:] or (1,)):
         with TemporaryDirectory() as scratch:
-            show("Seconds", {f"{multiple} times": compare(Path(scratch), multiple)})
+            show(f"{multiple} times the corpus", compare(Path(scratch), multiple))

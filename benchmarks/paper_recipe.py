@@ -7,9 +7,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.accuracy import score_model, with_intervals
 from benchmarks.baselines import Linear
 from benchmarks.common import paths, seconds, show
+from benchmarks.plain import load_network
 from scriptgraph.core.config import load_params
-from scriptgraph.core.hub import fetch
-from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.scoring import Bart
 from scriptgraph.models.fitted import read_model
 from scriptgraph.models.fitting import fit
@@ -25,8 +24,7 @@ def main(folder: Path, names: list[str]) -> None:
         rows[name] = with_intervals(score_model(model, test, defaults.predict.beams)) | more
 
     add("the list", Linear())
-    recipe = load_params(None, {"train.model": "bart-paper"}).train.recipe
-    untrained = Bart(Network(fetch(recipe.checkpoint, recipe.revision).folder, recipe))
+    untrained = Bart(load_network("bart-paper"))
     add("control: bart-paper, untrained", untrained, loss=mean_loss(*choices(untrained, test)))
     for name in ("markov", "bart", "bart-paper"):
         took = seconds(fit, training, [], load_params(None, {"train.model": name}).train, folder / name)

@@ -1,4 +1,4 @@
-"""Time and memory at 1, 10 and 100 times the real corpus, and title search at the size of HowTo100M."""
+"""Time and memory at 1, 10 and 100 times the real corpus, title search at HowTo100M's size, and `growth`'s rows."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,16 +8,19 @@ import pandas as pd
 
 from benchmarks.common import init_corpus, measured, run, seconds, show
 from benchmarks.generated import write_articles, write_videos
+from benchmarks.growth import growth
 from scriptgraph.grounding.retrieval import search
 
 _STAGES = (
     "ingest_articles",
     "ingest_videos",
+    "transcribe",
     "tasks",
     "library",
     "ground_labelled",
     "retrieve",
     "split",
+    "discover",
     "ground_narration",
 )
 
@@ -66,3 +69,4 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         stages(Path(scratch, "workspace"))
     titles()
+    growth()

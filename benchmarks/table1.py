@@ -1,5 +1,6 @@
 """Table 1 of the paper, on our split of its paths. Arguments: the trained rows to run (all of them)."""
 
+import logging
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -22,6 +23,19 @@ from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.text import Skipped
 
 TRAIN, TEST, DEFAULTS = paths("crosstask.train"), paths("crosstask.test"), load_params()
+# A marker means nothing until the encoder learns to tie it to the step beside it, and it learns that only from seeing
+# the step under many markers. The default's large trees and few epochs show it each library in some twenty shuffles.
+REBART = {
+    "spelling": "marker",
+    "frozen": ["embeddings"],
+    "path_loss": 0,
+    "paths_per_tree": 8,
+    "epochs": 20,
+    "patience": 20,
+    "averaged_share": 0.2,
+    "learning_rate": 5e-5,
+    "warmup_steps": 100,
+}
 
 
 def bart_rows(name: str, params: TrainParams, narrated: Sequence[PathSet]) -> Rows:
@@ -81,13 +95,13 @@ TRAINED: dict[str, Callable[[], Rows]] = {
     "path-loss": partial(variant, "BART, path loss", False),
     "pretrained": partial(variant, "BART, pretrained", True, path_loss=0),
     "pretrained-path-loss": partial(variant, "BART, pretrained, path loss", True),
-    # A marker means nothing until the encoder learns to tie it to the step beside it.
-    "rebart": partial(variant, "ReBART", False, path_loss=0, spelling="marker", frozen=["embeddings"]),
+    "rebart": partial(variant, "ReBART", False, **REBART),
     "nsp": partial(remembered, next_step_rows, DEFAULTS.train.bart),
     "psc": partial(remembered, completion_rows, DEFAULTS.train.bart),
 }
 
 if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
     table: Rows = {}
     for work in [counting_rows, *(TRAINED[name] for name in sys.argv[1:] or TRAINED)]:
         table |= work()

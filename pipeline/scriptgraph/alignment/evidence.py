@@ -12,7 +12,6 @@ from scriptgraph.alignment.passages import Speech
 from scriptgraph.alignment.scale import UNRELATED
 from scriptgraph.alignment.topic import Topic, word_pairs
 from scriptgraph.alignment.weights import Features, Weights, linear
-from scriptgraph.core.wording import stem_list
 
 _IN_THE_WORDS = (
     "likeness_with_neighbours",
@@ -36,9 +35,10 @@ class Evidence:
     def __init__(self, speech: Speech, topic: Topic, weights: Weights) -> None:
         self.speech, self.topic, self.time = speech, topic, speech.time
         vectors = speech.vectors.astype(np.float32)
-        self.said = said = list(map(stem_list, speech.wording))
+        said = speech.said
         self.spoken = np.array([[bool(passage.text)] for passage in speech.passages])  # [N, 1]
         self.words = bag(said, topic.columns)  # [N, all words]
+        self.step_words = self.words[:, : topic.named.shape[1]].astype(np.int8).toarray()  # [N, the steps' words]
         self.phrases = bag([word_pairs(words) for words in said], topic.phrases[0])
         small_words = [kinds.terms(passage.text) for passage in speech.passages]
         self.instruction = expit(kinds.log_odds(weights.instruction, small_words))[:, None] * self.spoken
@@ -51,10 +51,6 @@ class Evidence:
         self.by_words = linear(weights.words, stated)  # [N, K], log odds
         self.sounds = expit(linear(weights.sounds, sound_features(stated))) * self.spoken  # [N, K]
         self.likeness_at_best = (softmax(self.by_words, axis=0) * stated["likeness_with_neighbours"]).sum(axis=0)  # [K]
-
-    @property
-    def step_words(self) -> np.ndarray:
-        return self.words[:, : self.topic.named.shape[1]].toarray()
 
     def around(self, values: np.ndarray) -> np.ndarray:
         """The mean over the passages near each."""

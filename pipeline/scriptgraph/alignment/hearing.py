@@ -43,7 +43,7 @@ def heard_features(evidence: Evidence, moment: np.ndarray, weights: Weights) -> 
 def _word_for_word(evidence: Evidence) -> np.ndarray:
     """[N, K]: the passage says the whole step. That needs no other videos to compare with, as the features do."""
     library, wording = evidence.topic.library, evidence.speech.wording
-    said = [f" {' '.join(words)} " for words in evidence.said]
+    said = [f" {' '.join(words)} " for words in evidence.speech.said]
     found = np.zeros((len(said), len(library.texts)), dtype=bool)
     for step, text in enumerate(library.texts):
         if len(own := stem_list(text)) > 1 and not set(own) <= stems(library.task):
@@ -68,7 +68,7 @@ class Hearing:
         is_warning = np.array([bool(_WARNS.search(text)) for text in topic.library.texts])
         denied = _has_the_verb(topic, [stems(" ".join(_DENIES.findall(text))) for text in speech.wording])
         self._counts = evidence.spoken * (~(warns | denied) | is_warning)
-        self._discount = np.where(_has_the_verb(topic, evidence.said), 1, _WITHOUT_THE_VERB)
+        self._discount = np.where(_has_the_verb(topic, speech.said), 1, _WITHOUT_THE_VERB)
         self._least = _WORD_FOR_WORD * _word_for_word(evidence)
 
     def chances(self, moment: np.ndarray) -> np.ndarray:

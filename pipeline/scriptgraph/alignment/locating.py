@@ -1,9 +1,10 @@
 """Where each step of one video is, and whether it is done, given what other videos show."""
 
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from scriptgraph.alignment.arrays import blur
 from scriptgraph.alignment.evidence import Evidence
@@ -48,7 +49,8 @@ def done_features(evidence: Evidence, others: Tally, fit: np.ndarray | None = No
 
 def standing(fit: np.ndarray) -> np.ndarray:
     """[K]: each step's log evidence beside that of the middling step."""
-    return (fit - np.median(fit)) / (np.abs(np.median(fit)) + 1)
+    middling = median(fit.tolist())
+    return (fit - middling) / (abs(middling) + 1)
 
 
 def locate(evidence: Evidence, others: Tally, lean: np.ndarray, weights: Weights) -> Located:
@@ -68,7 +70,7 @@ def locate(evidence: Evidence, others: Tally, lean: np.ndarray, weights: Weights
     if others.videos:
         scores += weights.where["gaps"] * sure * in_pairs(evidence.time, belief, lean, others)
 
-    log_evidence = logsumexp(scores - centre, axis=0) - np.log(len(scores))
+    log_evidence = np.logaddexp.reduce(scores - centre, axis=0) - np.log(len(scores))
     done = expit(linear(weights.done, done_features(evidence, others, log_evidence)))
     return Located(softmax(scores, axis=0), done, log_evidence, sure)
 

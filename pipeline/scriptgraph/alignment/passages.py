@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.records import Cue
+from scriptgraph.core.wording import stem_list
 
 _PAUSE_SECONDS = 2.0  # words further apart are not joined
 _SILENCE_SECONDS, _MOST_SILENCES = 5.0, 12  # a long pause is cut into so many stretches of about this length
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Speech:
     """N passages in time order. One with no text is a silence, in which a step may still be done."""
 
@@ -26,6 +28,11 @@ class Speech:
     @property
     def wording(self) -> Sequence[str]:
         return self.gloss or [passage.text for passage in self.passages]
+
+    @cached_property
+    def said(self) -> list[list[str]]:
+        """The stems of each passage's wording."""
+        return list(map(stem_list, self.wording))
 
     @property
     def time(self) -> np.ndarray:

@@ -54,15 +54,20 @@ def _tenths(evidence: Evidence) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def _gap_edges(time: np.ndarray) -> np.ndarray:
+    """[N, G + 1]: the first passage in each bin of gaps from each passage."""
+    return np.searchsorted(time, time[:, None] + GAPS)
+
+
 def by_gap(time: np.ndarray, belief: np.ndarray) -> np.ndarray:
     """[N, G, K]: the chance that each step lies in each bin of gaps from each passage."""
     so_far = np.r_[np.zeros_like(belief[:1]), belief.cumsum(axis=0)]
-    return np.diff(so_far[np.searchsorted(time, time[:, None] + GAPS)], axis=1)
+    return np.diff(so_far[_gap_edges(time)], axis=1)
 
 
 def tally_of(evidence: Evidence, belief: np.ndarray, fit: np.ndarray) -> Tally:
     """One video's sums. `belief` [N, K] is the chance that a step is done, and at that passage."""
-    anywhere = np.full((len(belief), 1), 1 / len(belief))
+    anywhere = np.diff(_gap_edges(evidence.time), axis=1) / len(belief)  # [N, G]
     return Tally(
         videos=np.ones(()),
         done=belief.sum(axis=0),
@@ -71,7 +76,7 @@ def tally_of(evidence: Evidence, belief: np.ndarray, fit: np.ndarray) -> Tally:
         words=evidence.words.T @ belief,
         places=_tenths(evidence).T @ belief,
         gaps=np.tensordot(belief.T, by_gap(evidence.time, belief), 1),
-        gaps_by_chance=belief.T @ by_gap(evidence.time, anywhere)[:, :, 0],
+        gaps_by_chance=belief.T @ anywhere,
     )
 
 

@@ -102,7 +102,7 @@ def _step_words(library: Library) -> list[str]:
 def survey(library: Library, steps: np.ndarray, scale: Scale, videos: Sequence[Speech]) -> Topic:
     in_passages, in_videos, spoken = Counter[str](), Counter[str](), 0
     for video in videos:
-        said = [stems(text) for text in video.wording if text]
+        said = [set(said) for said, text in zip(video.said, video.wording) if text]
         in_passages.update(word for passage in said for word in passage)
         in_videos.update(set().union(*said))
         spoken += len(said)

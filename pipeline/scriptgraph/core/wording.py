@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from zlib import crc32
 
-import snowballstemmer
 from slugify import slugify
+from Stemmer import Stemmer
 
 _SMALL_WORDS = """a an the to of and or in on into onto with without for from at by as so if then than that this these
     those it its is are be been was will your you yours i we my our they their them all some any each how no not
@@ -26,7 +26,7 @@ _OPTIONAL = re.compile(
     r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$", re.IGNORECASE
 )
 
-_stemmer, _stemming = snowballstemmer.stemmer("english"), threading.Lock()
+_stemmer, _stemming = Stemmer("english"), threading.Lock()
 
 
 @lru_cache(maxsize=200_000)

@@ -134,12 +134,14 @@ def _joined(actions: list[_Action], embed: Embed) -> list[_Action]:
 
     def kinship(a: int, b: int) -> float:
         leeway = _SAME_PLACE * (1 + 2 / min(counts[a], counts[b]))
-        if abs(positions[a] - positions[b]) > leeway or contradicts(names[a].text, names[b].text):
+        if abs(positions[a] - positions[b]) > leeway:
             return 0.0
         (verb, thing), (other_verb, other_thing) = names[a].key, names[b].key
         if thing and other_thing and not stems(names[a].thing) & stems(names[b].thing):
-            return likeness[a, b] + same_setting[a, b] - _ALIKE - _OTHER_THING
-        return (_SAME_VERB if verb == other_verb else likeness[a, b]) + same_setting[a, b] - _ALIKE
+            kin = likeness[a, b] + same_setting[a, b] - _ALIKE - _OTHER_THING
+        else:
+            kin = (_SAME_VERB if verb == other_verb else likeness[a, b]) + same_setting[a, b] - _ALIKE
+        return kin if kin > 0 and not contradicts(names[a].text, names[b].text) else 0.0
 
     for number, action in enumerate(actions):
         kin, leader = max(((kinship(number, leader), leader) for leader in leaders), default=(0.0, 0))

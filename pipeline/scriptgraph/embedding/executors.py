@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
+from threadpoolctl import threadpool_limits
+
 from scriptgraph.core.errors import PassingFault
 from scriptgraph.core.files import cores
 
@@ -13,7 +15,9 @@ def open_executor(scheduler: str | None) -> Iterator[Executor]:
     if scheduler is None:
         threads = ThreadPoolExecutor(cores())
         try:
-            yield threads
+            # Each core has its own share of the work, on matrices so small that BLAS's threads only wait.
+            with threadpool_limits(1, "blas"):
+                yield threads
         finally:
             threads.shutdown(cancel_futures=True)
         return

@@ -21,7 +21,7 @@ def _text(video: Speech) -> str:
 
 def shares_few_words(video: Speech, steps: Sequence[str]) -> bool:
     named = stems(" ".join(steps))
-    return len(named & stems(_text(video))) < _SHARED * len(named)
+    return len(named & set().union(*video.said)) < _SHARED * len(named)
 
 
 def in_another_language(video: Speech, steps: Sequence[str]) -> bool:
