@@ -37,7 +37,9 @@ def edges() -> dict[str, dict[str, float]]:
         task = replace(whole, paths=whole.paths[1::3] + whole.paths[2::3])
         for method in ("sample", "beam"):
             params = load_params(None, {"decode.method": method})
-            weights = adjacency(fit_markov([task], [], params.train.markov).scorer(task), task, params.decode)
+            weights = adjacency(
+                fit_markov([task], [], params.train.markov).scorer(replace(task, linear=())), task, params.decode
+            )
             quality = graph_quality(weights, task, whole.paths[::3], params.decode)
             rows.setdefault(method, []).append(quality.pop("model"))
         for name, scores in quality.items():

@@ -1,20 +1,32 @@
 """Accuracy on tasks left out of training (every third), given 0, 5 and 20 paths of their own. `bart` adds its rows."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.accuracy import score_model, score_parts, with_intervals
+from benchmarks.accuracy import score_model, score_task, with_intervals
 from benchmarks.baselines import Linear
 from benchmarks.common import paths, show
-from scriptgraph.core.config import load_params
+from scriptgraph.core.config import TrainParams, load_params
+from scriptgraph.core.records import PathSet
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.scoring import Bart
-from scriptgraph.models.fitted import NETWORK, read_model
-from scriptgraph.models.fitting import finetune, pretrain
+from scriptgraph.models.fitted import NETWORK
+from scriptgraph.models.fitting import UNFITTED_WEIGHT, finetune, pretrain
 from scriptgraph.models.markov import fit_markov
+from scriptgraph.models.mixture import mixed
+from scriptgraph.models.protocol import PathModel
+
+
+def _tuned(own: Sequence[PathSet], params: TrainParams, folder: Path) -> tuple[PathModel, float]:
+    """The network that the other tasks trained, tuned on these paths if there are any, and its weight in a mixture."""
+    if not any(task.paths for task in own):
+        return Bart(Network(folder / "others" / NETWORK, params.bart)), UNFITTED_WEIGHT
+    manifest = finetune(own, [], params, folder / "others", folder / "tuned", folder)
+    return Bart(Network(folder / "tuned" / NETWORK, params.bart)), manifest.bart_weight
 
 
 def main(folder: Path, with_bart: bool) -> None:
@@ -32,11 +44,15 @@ def main(folder: Path, with_bart: bool) -> None:
         markov = fit_markov([*others, *own], [], params.train.markov)
         for name, tasks in (("with the list", test), ("without", unlisted), ("with a shuffled list", shuffled)):
             rows[f"{count}: markov {name}"] = score_model(markov, tasks, beams)
-        if with_bart and count:
-            finetune(own, [], params.train, folder / "others", folder / str(count), folder)
-            rows |= score_parts(f"{count}: BART", read_model(folder / str(count)), test, beams)
-        elif with_bart:
-            rows["0: BART"] = score_model(Bart(Network(folder / "others" / NETWORK, params.train.bart)), test, beams)
+        if with_bart:
+            bart, weight = _tuned(own, params.train, folder)
+            rows[f"{count}: BART alone"] = score_model(bart, test, beams)
+            for name, tasks in (("with the list", test), ("without", unlisted)):
+                rows[f"{count}: BART + markov {name}"] = [
+                    row
+                    for task in tasks
+                    for row in score_task(mixed(bart.scorer(task), markov.scorer(task), weight), task, beams)
+                ]
     show(f"Transfer to {len(test)} unseen tasks", {name: with_intervals(scores) for name, scores in rows.items()})
 
 

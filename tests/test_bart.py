@@ -11,6 +11,7 @@ from scriptgraph.core.records import PathSet
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.packing import losses, pack
 from scriptgraph.models.bart.scoring import Bart
+from scriptgraph.models.bart.training import scheduled
 from scriptgraph.models.search import beam_search
 
 # One step's text begins another's, one holds the separator, and two differ only in what is normalised away.
@@ -95,3 +96,10 @@ def test_a_library_too_long_for_the_model_is_cut_by_support_and_reported(small_b
     )[0]
     assert "least used steps" in caplog.text
     assert scores[199] == -np.inf < scores[197] < scores[198]
+
+
+@pytest.mark.parametrize(("updates", "warmup", "peak"), [(1650, 1000, 1000), (100, 1000, 66), (10, 0, 0), (1, 20, 0)])
+def test_every_run_reaches_its_learning_rate_however_short(updates, warmup, peak):
+    rates = [scheduled(update, updates, warmup) for update in range(updates)]
+    assert (max(rates), rates.index(1)) == (1, peak)
+    assert min(rates) > 0

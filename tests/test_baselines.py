@@ -27,3 +27,14 @@ def test_a_task_without_paths_follows_its_list_and_its_own_paths_overrule_it(par
         assert np.exp(scores).sum(axis=1) == pytest.approx(1)
         firsts.append(scores[0].argmax())
     assert firsts == [2, 1]
+
+
+def test_a_list_that_the_first_paths_contradict_has_no_say(params):
+    task = PathSet("Task", tuple("abcdef"), ((5, 4, 3, 2, 1, 0), (5, 3, 4, 1, 0)))
+    model, prefixes = fit_markov([task], [], params.train.markov), [(), (5,), (5, 4, 3)]
+    unlisted, wrong, right = (
+        np.exp(model.scorer(replace(task, linear=linear))(prefixes))
+        for linear in ((), (tuple(range(6)),), ((5, 4, 3, 2, 1, 0),))
+    )
+    assert wrong == pytest.approx(unlisted, abs=0.02)
+    assert right[1, 4] > unlisted[1, 4] + 0.1

@@ -132,3 +132,16 @@ def test_commands_refuse_bad_arguments_and_spare_the_users_files(tmp_path):
     for message, arguments in refusals.items():
         assert message in scriptgraph(*arguments, code=1).stderr
     assert mine.read_text() == "{}"
+
+
+def test_a_graph_does_not_lean_on_the_list(tmp_path):
+    task = {"task": "Tea", "steps": ["boil", "add tea", "add milk"], "paths": [[0, 1, 2], [0, 2, 1]] * 2}
+    weights = []
+    for name, linear in (("one", [0, 1, 2]), ("other", [0, 2, 1])):
+        paths = write_lines(tmp_path / f"{name}.jsonl", [task | {"linear": [linear]}])
+        scriptgraph("fit", paths, "--out", tmp_path / name, "--model", "markov")
+        scriptgraph("graph", tmp_path / name, "--out", tmp_path / f"{name} graphs")
+        edges = json.loads((tmp_path / f"{name} graphs/tea.json").read_text())["edges"]
+        weights.append({(edge["source"], edge["target"]): edge["weight"] for edge in edges})
+    assert weights[0] == weights[1]
+    assert weights[0][0, 1] == pytest.approx(0.5, abs=0.05)

@@ -149,3 +149,7 @@ def test_bad_params_and_missing_files_fail_at_once(workspace, tmp_path):
     assert "tasks.txt is missing" in scriptgraph("check", cwd=workspace, code=1).stderr
     write(workspace / "params.yaml", "decode:\n  edge_threshold: 17.5\n")
     assert "params.yaml: decode.edge_threshold" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr
+
+
+def test_a_new_workspace_has_dvc_ignore_what_this_one_does(built):
+    assert set((ROOT / ".dvcignore").read_text().split()) <= set((built / ".dvcignore").read_text().split())

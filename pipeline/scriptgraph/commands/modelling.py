@@ -56,7 +56,7 @@ def graph(folder: Path, out: Path, params: Params) -> None:
             ) from None
     decoding = model.decoding(params.decode)
     graphs = [
-        build_graph(task, adjacency(model.scorer(task), task, decoding), params)
+        build_graph(task, adjacency(model.as_observed(task), task, decoding), params)
         for task in progress(model.manifest.tasks, "decoding")
     ]
     write_graphs(graphs, out)

@@ -1,7 +1,7 @@
 """A trained model and its folder."""
 
 import shutil
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -78,6 +78,10 @@ class Fitted:
         else:
             scorer = bart.scorer(library)
         return without_conflicts(scorer, len(library.steps), library.conflicts)
+
+    def as_observed(self, library: PathSet) -> Scorer:
+        """For graphs, which rest on the videos: the list has no say, however few they are."""
+        return self.scorer(replace(library, linear=()))
 
     def decoding(self, params: DecodeParams) -> DecodeParams:
         """The paper's model is decoded the paper's way."""

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from scriptgraph.models.bart.network import Network
 
 _RECORD = "pretraining.json"
-_UNFITTED_WEIGHT = 0.3  # of BART, where there are too few paths to set any aside
+UNFITTED_WEIGHT = 0.3  # of BART, where there are too few paths to set any aside
 
 
 def _set_aside(tasks: Sequence[PathSet], share: float, seed: int) -> tuple[list[PathSet], list[PathSet]]:
@@ -134,7 +134,7 @@ def finetune(
             network.save(partial / NETWORK)
             history += [{"stage": "finetune", **row} for row in losses]
             training, validation = _set_aside(tasks, recipe.validation_share, params.seed)
-            weight = _UNFITTED_WEIGHT if recipe.mix else 1.0
+            weight = UNFITTED_WEIGHT if recipe.mix else 1.0
             if validation:
                 parts = choices(Bart(network), validation), choices(fit_markov(training, [], params.markov), validation)
                 scores |= {

@@ -9,7 +9,8 @@ from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normal
 
 # Before any path is seen: mostly the next step of the list, sometimes the one after, seldom one that was passed.
 _FOLLOWING = np.array([1.0, -1.0, -1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
-_HALF_WAY = 6  # paths at which the list has half its first weight
+_HALF_WAY = 6  # paths that weigh as much as the list; chosen on training paths
+_CELLS = 20_000  # of a task's prefixes times steps; past this, a sample of its paths is used
 
 
 def _features(prefixes: Sequence[Route], listed: Route, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +46,7 @@ def fit_straying(tasks: Sequence[PathSet]) -> tuple[float, ...]:
     listed = [task for task in tasks if task.paths and task.linear]
     cases = []
     for task in listed[:: max(len(listed) // 50, 1)]:
-        counts = next_counts(some_paths(task.paths, len(task.steps), 20_000), len(task.steps))
+        counts = next_counts(some_paths(task.paths, len(task.steps), _CELLS), len(task.steps))
         targets = np.array([row / row.sum() for row in counts.values()])
         cases.append((*_features(list(counts), task.linear[0], len(task.steps)), targets))
 
@@ -60,14 +61,34 @@ def fit_straying(tasks: Sequence[PathSet]) -> tuple[float, ...]:
     return tuple(minimize(loss, _FOLLOWING, jac=True, method="L-BFGS-B").x.round(3).tolist())
 
 
-def with_list(scorer: Scorer, library: PathSet, paths: float, straying: Sequence[float]) -> Scorer:
-    """log P = log scorer + w * log P(list), where w = 6 / (6 + paths)."""
-    weight = _HALF_WAY / (_HALF_WAY + paths)
+def _trust(paths: Sequence[Route], listed: Route, size: int, straying: np.ndarray) -> float:
+    """The chance that the task's paths stray from its list as people do, against their ignoring it, from even odds."""
+    counts = next_counts(some_paths(paths, size, _CELLS), size)
+    if not counts:
+        return 1.0
+    done, features = _features(list(counts), listed, size)
+    # Any list knows that a path does not end at once, so only the choice among the steps is evidence.
+    steps = np.array(list(counts.values()))[:, :-1]
+    going_on = steps.any(axis=1)
+    by_the_list = normalised(np.where(done, -1e9, features @ straying)[going_on, :-1])
+    by_chance = -np.log((~done[going_on, :-1]).sum(axis=1, keepdims=True))
+    log_odds = (steps[going_on] * (by_the_list - by_chance)).sum()
+    return float(np.exp(-np.logaddexp(0, -log_odds)))
+
+
+def with_list(
+    scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, straying: Sequence[float]
+) -> Scorer:
+    """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count). `paths` are the distinct ones."""
+    weight, size = _HALF_WAY / (_HALF_WAY + count), len(library.steps)
     if not (library.linear and straying) or weight < 0.1:
         return scorer
+    weights = np.array(straying)
+    weight *= _trust(paths, library.linear[0], size, weights)
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
-        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(straying)
-        return normalised(scorer(prefixes) + weight * by_the_list)
+        done, features = _features(prefixes, library.linear[0], size)
+        own = np.where(done, 0, scorer(prefixes))
+        return normalised(np.where(done, -np.inf, (1 - weight) * own + weight * features @ weights))
 
     return leaning

@@ -31,6 +31,9 @@ class TaskWeights:
     path_weights: np.ndarray  # [Q], of the distinct paths
     places: np.ndarray  # [Q, K + 1]
 
+    def commonest_paths(self, count: int = 60) -> list[Route]:
+        return [tuple(np.argsort(row)[(row < 0).sum() : -1].tolist()) for row in self.places[:count]]
+
     def log_linear(self, prefixes: Sequence[Route]) -> np.ndarray:
         done, history, order = _features(prefixes, self.before, self.frequency)
         return normalised(np.where(done, -np.inf, history @ self.weights + order @ self.order_weights))
@@ -105,9 +108,9 @@ class Markov:
 
     def scorer(self, library: PathSet) -> Scorer:
         if not (counts := self.tasks.get((library.task, library.steps))):
-            return with_list(uniform(len(library.steps)), library, 0, self.straying)
+            return with_list(uniform(len(library.steps)), library, (), 0, self.straying)
         by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
-        return with_list(by_paths, library, counts.path_weights.sum(), self.straying)
+        return with_list(by_paths, library, counts.commonest_paths(), counts.path_weights.sum(), self.straying)
 
 
 def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:

@@ -16,7 +16,7 @@ from scriptgraph.workspace.tables import Adjacency, write_table
 
 
 def _decode(model: Fitted, task: PathSet, params: DecodeParams) -> str:
-    return to_json(adjacency(model.scorer(task), task, params).tolist())
+    return to_json(adjacency(model.as_observed(task), task, params).tolist())
 
 
 def run(params: Params) -> None:
