@@ -1,4 +1,4 @@
-"""Seconds and memory at the usual size and at ten times that, with `markov`. Arguments choose among the rows.
+"""Seconds and memory at the usual size and at ten times that. Arguments choose among the rows.
 
 The paths are synthetic: a fixed order with a fifth of the steps skipped and a fifth of the neighbours swapped.
 """
@@ -34,10 +34,19 @@ def _paths(steps: int, count: int) -> list[Route]:
     return paths
 
 
-def fit(folder: Path, steps: int) -> Cost:
-    task = PathSet("Task", tuple(f"Do part {step}" for step in range(steps)), tuple(_paths(steps, 200)))
+def _fit(folder: Path, steps: int, paths: int, *options: str) -> Cost:
+    task = PathSet("Task", tuple(f"Do part {step}" for step in range(steps)), tuple(_paths(steps, paths)))
     write_text(folder / "paths.jsonl", to_json(task))
-    return measured("scriptgraph", "fit", "paths.jsonl", "--out", "model", "--model", "markov", cwd=folder)
+    return measured("scriptgraph", "fit", "paths.jsonl", "--out", "model", *options, cwd=folder)
+
+
+def fit(folder: Path, steps: int) -> Cost:
+    return _fit(folder, steps, 200, "--model", "markov")
+
+
+def fit_bart(folder: Path, steps: int) -> Cost:
+    """Two epochs of a few full trees reach the peak of memory."""
+    return _fit(folder, steps, 40, "--model", "bart", "-S", "train.bart.epochs=2")
 
 
 def graph(folder: Path, steps: int) -> Cost:
@@ -120,6 +129,7 @@ _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "evaluate": (evaluate, 200, 2000),
     "inbox": (inbox, 200, 2000),
     "fit-limit": (fit, 50, MAX_STEPS),
+    "fit-bart": (fit_bart, 50, MAX_STEPS),
     "ground-videos": (ground, 2_000, MAX_VIDEOS),
     "ground-steps": (ground_steps, 50, MAX_STEPS),
     "ground-cues": (ground_cues, 10_000, MAX_CUES),
