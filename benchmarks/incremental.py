@@ -6,9 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from ruamel.yaml import YAML
 
 from benchmarks.common import CORPUS, init_corpus, measured, show
 from benchmarks.generated import write_videos
+
+
+def _last_run(workspace: Path) -> dict[str, object]:
+    return YAML(typ="safe").load(workspace / "dvc.lock")["stages"]
 
 
 def compare(folder: Path, times: int) -> dict[str, dict[str, float]]:
@@ -23,12 +28,14 @@ def compare(folder: Path, times: int) -> dict[str, dict[str, float]]:
     for name, task in (("the largest task", sizes.index[0]), ("the median task", sizes.index[len(sizes) // 2])):
         cues = pd.DataFrame(captions[retrieved[retrieved.task == task].video_id.iloc[0]])
         cues[1:].to_csv(workspace / f"data/inbox/How to {task} [new{len(rows)}].en.csv", index=False)
-        again = measured("dvc", "repro", cwd=workspace)
-        rows[f"one more video for {name}"] = again | {
-            "share": again["seconds"] / full["seconds"],
-            "videos": sizes[task],
-        }
-    return rows
+        before = _last_run(workspace)
+        rows[f"one more video for {name}"] = measured("dvc", "repro", cwd=workspace) | {"videos": sizes[task]}
+
+    rerun = [stage for stage, record in _last_run(workspace).items() if record != before[stage]]
+    rows[f"control: those {len(rerun)} stages, with nothing new"] = measured(
+        "dvc", "repro", "--force", "--single-item", *rerun, cwd=workspace
+    )
+    return {name: row | {"share": row["seconds"] / full["seconds"]} for name, row in rows.items()}
 
 
 if __name__ == "__main__":
