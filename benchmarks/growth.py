@@ -54,6 +54,11 @@ def graph(folder: Path, steps: int) -> Cost:
     return measured("scriptgraph", "graph", "model", "--out", "graphs", cwd=folder)
 
 
+def graph_bart(folder: Path, steps: int) -> Cost:
+    fit_bart(folder, steps)
+    return measured("scriptgraph", "graph", "model", "--out", "graphs", cwd=folder)
+
+
 def _workspace(folder: Path, steps: int, videos: int) -> Path:
     rows = (
         f"Task,v{video},{at},{at + 1},do part {step}\n"
@@ -130,6 +135,7 @@ _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "inbox": (inbox, 200, 2000),
     "fit-limit": (fit, 50, MAX_STEPS),
     "fit-bart": (fit_bart, 50, MAX_STEPS),
+    "graph-bart": (graph_bart, 20, 200),
     "ground-videos": (ground, 2_000, MAX_VIDEOS),
     "ground-steps": (ground_steps, 50, MAX_STEPS),
     "ground-cues": (ground_cues, 10_000, MAX_CUES),

@@ -12,7 +12,7 @@ from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.packing import losses, pack
 from scriptgraph.models.bart.scoring import Bart
 from scriptgraph.models.bart.training import scheduled
-from scriptgraph.models.search import beam_search
+from scriptgraph.models.search import beam_search, sample_paths
 
 # One step's text begins another's, one holds the separator, and two differ only in what is normalised away.
 STEPS = ("add salt", "add salt and stir", "flip <-> 翻面", "Add salt!")
@@ -87,6 +87,23 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(small_bart, params, spel
     assert sorted(path for _, path in found) == sorted(every)
     np.testing.assert_allclose([score for score, _ in found], [exact[path] for _, path in found], atol=2e-3)
     assert [path for _, path in beam_search(scorer, [()], 24)[0][:5]] == sorted(every, key=exact.get, reverse=True)[:5]
+
+
+def test_many_long_paths_are_drawn_without_computing_their_beginnings_again(small_bart, params):
+    network, size, computed = network_of(small_bart, params, "pointer", "allowed"), 80, []
+    network.bart.model.decoder.layers[0].fc1.register_forward_hook(
+        lambda _, inputs, __: computed.append(inputs[0].shape[-2])
+    )
+    scorer = Bart(network).scorer(PathSet("Long", tuple(f"part {number}" for number in range(size))))
+
+    def to_the_last_step(prefixes):
+        scores = scorer(prefixes)
+        scores[[len(prefix) < size for prefix in prefixes], -1] = -np.inf
+        return scores
+
+    drawn = sample_paths(to_the_last_step, 400)
+    beginnings = {path[:length] for path in drawn for length in range(size + 1)}
+    assert 20_000 < len(beginnings) <= sum(computed) < 1.5 * len(beginnings)
 
 
 def test_a_library_too_long_for_the_model_is_cut_by_support_and_reported(small_bart, params, caplog):

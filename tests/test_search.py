@@ -10,7 +10,8 @@ from scriptgraph.core.records import PathSet
 from scriptgraph.models.markov import fit_markov
 from scriptgraph.models.negatives import corrupt, curriculum, negative
 from scriptgraph.models.neighbours import neighbours, tabulate
-from scriptgraph.models.search import predict, sample_paths, without_conflicts
+from scriptgraph.models.protocol import done_matrix, normalised
+from scriptgraph.models.search import STEPS_AT_ONCE, predict, sample_paths, without_conflicts
 
 SIZE = 5
 routes = st.lists(st.integers(0, SIZE - 1), min_size=1, unique=True).map(tuple)
@@ -45,6 +46,20 @@ def test_samples_follow_the_models_probabilities(params):
     first = np.bincount([path[0] for path in sample_paths(scorer, 400).elements()], minlength=SIZE) / 400
     chances = np.exp(scorer([()])[0, :SIZE])
     np.testing.assert_allclose(first, chances / chances.sum(), atol=1 / 400)
+
+
+def test_long_paths_are_drawn_in_groups_and_none_is_lost():
+    size, asked = 100, []
+
+    def scorer(prefixes):
+        asked.append(len(prefixes))
+        scores = np.where(done_matrix(prefixes, size), -np.inf, 0.0)
+        scores[[len(prefix) < size for prefix in prefixes], -1] = -np.inf
+        return normalised(scores)
+
+    drawn = sample_paths(scorer, 400)
+    assert drawn.total() == 400 and all(sorted(path) == list(range(size)) for path in drawn)
+    assert max(asked[10:]) * size <= 2 * STEPS_AT_ONCE < 400 * size
 
 
 def test_no_path_holds_two_steps_in_conflict(params):

@@ -12,6 +12,8 @@ from scriptgraph.core.records import Pair, Route
 from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 
 _QUERIES_AT_ONCE = 128
+# Paths that grow together have at most so many steps in all, so that a scorer can remember their beginnings.
+STEPS_AT_ONCE = 12_000
 _MISS_COST = 0.5  # what a completion that is not exactly right costs, on top of its edit distance
 
 
@@ -34,6 +36,10 @@ def without_conflicts(scorer: Scorer, size: int, conflicts: Sequence[Pair]) -> S
     for a, b in conflicts:
         clash[a, b] = clash[b, a] = True
     return lambda prefixes: normalised(np.where(done_matrix(prefixes, size) @ clash, -np.inf, scorer(prefixes)))
+
+
+def _paths_at_once(scorer: Scorer) -> int:
+    return max(STEPS_AT_ONCE // scorer([()]).shape[1], 1)
 
 
 def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[list[tuple[float, Route]]]:
@@ -66,12 +72,12 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
     `allowed[a, b]` limits the moves; its last row is the start and its last column the end.
     Draws that run out of allowed moves are lost.
     """
-    random = np.random.default_rng(0)
-    walkers: dict[Route, int] = {(): count}
+    random, most = np.random.default_rng(0), _paths_at_once(scorer)
+    waiting: list[list[tuple[Route, int]]] = [[((), count)]]  # groups of beginnings, each with its number of draws
     drawn: Counter[Route] = Counter()
-    while walkers:
-        onward: dict[Route, int] = {}
-        for (path, crowd), scores in zip(walkers.items(), scorer(list(walkers))):
+    while waiting:
+        walkers, onward = waiting.pop(), []
+        for (path, crowd), scores in zip(walkers, scorer([path for path, _ in walkers])):
             chances = np.exp(scores) * (1 if allowed is None else allowed[path[-1] if path else -1])
             chances[-1] *= bool(path)
             if not chances.any():
@@ -82,8 +88,11 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
                 if step == len(chances) - 1:
                     drawn[path] = share
                 else:
-                    onward[(*path, step)] = share
-        walkers = onward
+                    onward.append(((*path, step), share))
+        if len(onward) > most:
+            waiting += [onward[len(onward) // 2 :], onward[: len(onward) // 2]]
+        elif onward:
+            waiting.append(onward)
     return drawn
 
 
@@ -100,8 +109,9 @@ def _least_risk(candidates: list[tuple[float, Route]], cut: int) -> Route:
 def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Prediction]:
     answers = {}
     distinct = sorted(set(prefixes))  # neighbours share their beginnings, and so their work
-    for first in range(0, len(distinct), _QUERIES_AT_ONCE):
-        batch = distinct[first : first + _QUERIES_AT_ONCE]
+    at_once = min(max(_paths_at_once(scorer) // width, 1), _QUERIES_AT_ONCE)
+    for first in range(0, len(distinct), at_once):
+        batch = distinct[first : first + at_once]
         for prefix, scores, ends in zip(batch, normalised(scorer(batch)), beam_search(scorer, batch, width)):
             ranked = tuple(int(step) for step in np.argsort(-scores[:-1], kind="stable") if step not in prefix)
             chances = np.exp(scores).tolist()

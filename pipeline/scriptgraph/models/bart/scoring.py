@@ -13,10 +13,11 @@ from scriptgraph.core.records import PathSet, Route
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.tree import Tree
 from scriptgraph.models.protocol import Scorer, done_matrix
+from scriptgraph.models.search import STEPS_AT_ONCE
 
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
-_NODES_KEPT = 16_000  # 40 kB each for BART-base
+_NODES_KEPT = STEPS_AT_ONCE * 4 // 3  # 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
