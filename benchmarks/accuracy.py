@@ -15,7 +15,6 @@ from scriptgraph.core.files import digest, to_json
 from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.predictions import Scores, cases, score_case
 from scriptgraph.models.fitted import Fitted
-from scriptgraph.models.mixture import mixed
 from scriptgraph.models.protocol import PathModel, Scorer
 from scriptgraph.models.search import predict
 
@@ -39,7 +38,7 @@ def score_parts(name: str, model: Fitted, test: Sequence[PathSet], beams: int) -
     for task in test:
         bart = model.bart.scorer(model.tasks[task.task])
         alone += score_task(bart, task, beams)
-        together += score_task(mixed(bart, model.markov.scorer(task), model.manifest.bart_weight), task, beams)
+        together += score_task(model.markov.scorer(task, bart, model.manifest.bart_weight), task, beams)
     return {name: alone, f"{name} + markov": together}
 
 

@@ -1,4 +1,4 @@
-"""Accuracy on tasks left out of training (every third), given 0, 5 and 20 paths of their own. `bart` adds its rows."""
+"""Accuracy on tasks left out of training, given 0, 5 and 20 paths of their own. `bart` adds its rows for a third."""
 
 import sys
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.accuracy import score_model, score_task, with_intervals
+from benchmarks.accuracy import Rows, score_model, score_task, with_intervals
 from benchmarks.baselines import Linear
 from benchmarks.common import paths, show
 from scriptgraph.core.config import TrainParams, load_params
@@ -17,7 +17,6 @@ from scriptgraph.models.bart.scoring import Bart
 from scriptgraph.models.fitted import NETWORK
 from scriptgraph.models.fitting import UNFITTED_WEIGHT, finetune, pretrain
 from scriptgraph.models.markov import fit_markov
-from scriptgraph.models.mixture import mixed
 from scriptgraph.models.protocol import PathModel
 
 
@@ -29,9 +28,9 @@ def _tuned(own: Sequence[PathSet], params: TrainParams, folder: Path) -> tuple[P
     return Bart(Network(folder / "tuned" / NETWORK, params.bart)), manifest.bart_weight
 
 
-def main(folder: Path, with_bart: bool) -> None:
+def _rows(third: int, folder: Path, with_bart: bool) -> Rows:
     params, training = load_params(), paths("crosstask.train")
-    left_out, beams = training[::3], params.predict.beams
+    left_out, beams = training[third::3], params.predict.beams
     others = [task for task in training if task not in left_out]
     test = [task for task in paths("crosstask.test") if task.task in {one.task for one in left_out}]
     unlisted = [replace(task, linear=()) for task in test]
@@ -51,9 +50,15 @@ def main(folder: Path, with_bart: bool) -> None:
                 rows[f"{count}: BART + markov {name}"] = [
                     row
                     for task in tasks
-                    for row in score_task(mixed(bart.scorer(task), markov.scorer(task), weight), task, beams)
+                    for row in score_task(markov.scorer(task, bart.scorer(task), weight), task, beams)
                 ]
-    show(f"Transfer to {len(test)} unseen tasks", {name: with_intervals(scores) for name, scores in rows.items()})
+    return rows
+
+
+def main(folder: Path, with_bart: bool) -> None:
+    first, second, last = (_rows(third, folder, with_bart and third == 0) for third in range(3))
+    show("The first third of the tasks", {name: with_intervals(scores) for name, scores in first.items()})
+    show("Each third in turn", {name: with_intervals(first[name] + second[name] + last[name]) for name in second})
 
 
 if __name__ == "__main__":

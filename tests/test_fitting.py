@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from helpers import records, scriptgraph, write, write_lines
 
@@ -77,6 +78,16 @@ def test_the_network_learns_and_keeps_a_task_that_is_only_narrated(tmp_path, set
     model = read_model(tmp_path / "model")
     assert predict(model.scorer(TEA), [()], 4)[0].completion == (2, 0, 3)
     assert predict(model.scorer(SOUP), [()], 4)[0].completion == (1, 2, 0)
+
+
+def test_a_task_without_paths_follows_its_list_and_only_without_one_the_network(tmp_path, settings):
+    fit([TEA], [], settings(), tmp_path / "model")
+    model, prefixes = read_model(tmp_path / "model"), [(), (1,), (1, 0)]
+    listed, unlisted = PathSet("New", SOUP.steps, linear=((1, 0, 2),)), PathSet("New", SOUP.steps)
+    assert 0 < model.manifest.bart_weight < 1
+    np.testing.assert_allclose(model.scorer(listed)(prefixes), model.markov.scorer(listed)(prefixes))
+    np.testing.assert_allclose(model.scorer(unlisted)(prefixes), model.bart.scorer(unlisted)(prefixes))
+    assert predict(model.scorer(listed), [()], 4)[0].completion == (1, 0, 2)
 
 
 @pytest.mark.parametrize("name", ["bart", "bart-paper", "markov"])

@@ -22,10 +22,14 @@ def test_a_graph(stored):
 
 
 def test_a_model_gives_the_answers_that_it_gave(stored, tmp_path):
-    shutil.unpack_archive(stored / "models.zip", tmp_path)
-    for name, expected in json.loads((stored / "answers.json").read_text()).items():
-        answers = load_model(tmp_path / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
-        assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
+    archives = sorted(stored.glob("models*.zip"))
+    assert archives
+    for archive in archives:
+        shutil.unpack_archive(archive, folder := tmp_path / archive.stem)
+        recorded = stored / f"{archive.stem.replace('models', 'answers')}.json"
+        for name, expected in json.loads(recorded.read_text()).items():
+            answers = load_model(folder / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
+            assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):

@@ -16,8 +16,8 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest, write_json, write_text
 from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import PathSet, Query
+from scriptgraph.models.listed import ListBlend
 from scriptgraph.models.markov import Markov, TaskWeights
-from scriptgraph.models.mixture import mixed
 from scriptgraph.models.protocol import PathModel, Scorer
 from scriptgraph.models.search import without_conflicts
 from scriptgraph.sources.json_files import read_json
@@ -39,6 +39,7 @@ class Manifest(BaseModel):
     history: list[dict[str, Any]]
     tasks: list[PathSet]
     straying: tuple[float, ...] = ()
+    list_blend: ListBlend = "added"
 
 
 @cache
@@ -73,8 +74,8 @@ class Fitted:
         weight = self.manifest.bart_weight
         if not (bart := self.bart):
             scorer = self.markov.scorer(library)
-        elif weight < 1 and (self.markov.knows(library) or (library.linear and self.markov.straying)):
-            scorer = mixed(bart.scorer(library), self.markov.scorer(library), weight)
+        elif weight < 1:
+            scorer = self.markov.scorer(library, bart.scorer(library), weight)
         else:
             scorer = bart.scorer(library)
         return without_conflicts(scorer, len(library.steps), library.conflicts)
@@ -96,6 +97,7 @@ class Fitted:
             library.conflicts,
             arrays,
             self.markov.straying,
+            self.markov.list_blend,
             self.manifest.recipe and self.manifest.training,
         )
 
@@ -136,7 +138,8 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
     }
     save_file(arrays, folder / _COUNTS)
     write_text(folder / "README.md", _card(manifest))
-    write_json(folder / MANIFEST, manifest.model_copy(update={"straying": markov.straying}))
+    of_the_list = {"straying": markov.straying, "list_blend": markov.list_blend}
+    write_json(folder / MANIFEST, manifest.model_copy(update=of_the_list))
     for weights in folder.rglob("*.safetensors"):
         shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
 
@@ -160,4 +163,4 @@ def read_model(folder: Path) -> Fitted:
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }
-    return Fitted(folder.resolve(), manifest, Markov(counts, manifest.straying))
+    return Fitted(folder.resolve(), manifest, Markov(counts, manifest.straying, manifest.list_blend))

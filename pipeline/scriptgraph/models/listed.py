@@ -1,11 +1,14 @@
 """What comes next by a task's own list, for tasks with few paths. How far people stray is learned from all tasks."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from scriptgraph.core.records import PathSet, Route, first_occurrences
 from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised, some_paths
+
+ListBlend = Literal["shared", "added"]  # `with_list` and `with_list_added`
 
 # Before any path is seen: mostly the next step of the list, sometimes the one after, seldom one that was passed.
 _FOLLOWING = np.array([1.0, -1.0, -1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
@@ -90,5 +93,18 @@ def with_list(
         done, features = _features(prefixes, library.linear[0], size)
         own = np.where(done, 0, scorer(prefixes))
         return normalised(np.where(done, -np.inf, (1 - weight) * own + weight * features @ weights))
+
+    return leaning
+
+
+def with_list_added(scorer: Scorer, library: PathSet, count: float, straying: Sequence[float]) -> Scorer:
+    """log P = log scorer + w log P(list), where w = 6 / (6 + count). Stored models that did this keep their answers."""
+    weight = _HALF_WAY / (_HALF_WAY + count)
+    if not (library.linear and straying) or weight < 0.1:
+        return scorer
+
+    def leaning(prefixes: Sequence[Route]) -> np.ndarray:
+        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(straying)
+        return normalised(scorer(prefixes) + weight * by_the_list)
 
     return leaning

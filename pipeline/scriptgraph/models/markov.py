@@ -7,7 +7,7 @@ import numpy as np
 
 from scriptgraph.core.config import MarkovParams
 from scriptgraph.core.records import PathSet, Route
-from scriptgraph.models.listed import fit_straying, with_list
+from scriptgraph.models.listed import ListBlend, fit_straying, with_list, with_list_added
 from scriptgraph.models.mixture import mixed
 from scriptgraph.models.neighbours import neighbours, tabulate
 from scriptgraph.models.protocol import Scorer, done_matrix, next_counts, normalised, some_paths
@@ -102,15 +102,21 @@ def uniform(size: int) -> Scorer:
 class Markov:
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
     straying: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
+    list_blend: ListBlend = "shared"
 
-    def knows(self, library: PathSet) -> bool:
-        return (library.task, library.steps) in self.tasks
-
-    def scorer(self, library: PathSet) -> Scorer:
-        if not (counts := self.tasks.get((library.task, library.steps))):
-            return with_list(uniform(len(library.steps)), library, (), 0, self.straying)
-        by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
-        return with_list(by_paths, library, counts.commonest_paths(), counts.path_weights.sum(), self.straying)
+    def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0.0) -> Scorer:
+        """A network shares the say of the paths, with this weight. It takes none of the list's."""
+        if counts := self.tasks.get((library.task, library.steps)):
+            by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
+            paths, count = counts.commonest_paths(), counts.path_weights.sum()
+        else:
+            by_paths, paths, count = uniform(len(library.steps)), [], 0
+        if self.list_blend == "added" and library.linear and self.straying:
+            listed = with_list_added(by_paths, library, count, self.straying)
+            return mixed(network, listed, weight) if network else listed
+        if network:
+            by_paths = mixed(network, by_paths, weight) if counts else network
+        return with_list(by_paths, library, paths, count, self.straying)
 
 
 def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
