@@ -75,7 +75,7 @@ train:
     averaged_share: 0.6  # the weights of this last share of the epochs are averaged
     validation_share: 0.12  # paths set aside for stopping and for the mixture's weight
     learning_rate: 1.0e-4
-    warmup_steps: 20
+    warmup_steps: 20  # updates, and at most two thirds of a run
     dropout: 0.0
     paths_per_tree: 40  # paths of one task that share an encoded library and a prefix tree
     batch: 1  # trees an update
