@@ -6,21 +6,27 @@ The paths are synthetic: a fixed order with a fifth of the steps skipped and a f
 import json
 import sys
 from collections.abc import Callable, Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+
+import pandas as pd
 
 from benchmarks.common import CORPUS, DATA, measured, run, show
 from scriptgraph.commands.reading import to_vtt
 from scriptgraph.core.files import to_json, write_text
 from scriptgraph.core.records import MAX_STEPS, Cue, PathSet, Route
+from scriptgraph.core.wording import bare_title, task_key
+from scriptgraph.discovery.grouping import MAX_TITLES
 from scriptgraph.grounding.files import MAX_VIDEOS
 from scriptgraph.sources.cues import MAX_CUES
 from scriptgraph.sources.text import read_lines
+from scriptgraph.workspace.tasks import MAX_TASKS
 
 Cost = dict[str, float]
 Captions = dict[str, list]  # one video's, as HowTo100M has them
+_TITLED_VIDEOS = ("--captions", "raw_caption.json", "--titles", "titles.csv")
 
 
 def _paths(steps: int, count: int) -> list[Route]:
@@ -94,9 +100,13 @@ def inbox(folder: Path, files: int) -> Cost:
     return measured("scriptgraph", "stage", "ingest_inbox", cwd=workspace)
 
 
+def _write_captions(folder: Path, videos: Sequence[Captions]) -> None:
+    write_text(folder / "raw_caption.json", json.dumps({f"v{number}": cues for number, cues in enumerate(videos)}))
+
+
 def _ground(folder: Path, steps: Sequence[str], videos: Sequence[Captions]) -> Cost:
     write_text(folder / "steps.txt", "\n".join(steps))
-    write_text(folder / "raw_caption.json", json.dumps({f"v{number}": cues for number, cues in enumerate(videos)}))
+    _write_captions(folder, videos)
     cost = measured("scriptgraph", "ground", "--steps", "steps.txt", "raw_caption.json", cwd=folder, out=folder / "out")
     grounded = [bool(json.loads(line)["path"]) for line in (folder / "out").read_text().splitlines()]
     assert len(grounded) == len(videos) and sum(grounded) > len(videos) / 2
@@ -127,6 +137,34 @@ def ground_cues(folder: Path, count: int) -> Cost:
     return _ground(folder, steps, [{"start": times[:-1], "end": times[1:], "text": text}])
 
 
+def _names(count: int) -> list[str]:
+    """Different names, each of one real article's verb and the rest of another's title."""
+    real = {bare_title(title) for title in pd.read_csv(CORPUS / "wikihowAll.csv").title.dropna()}
+    verbs, rests = zip(*(title.partition(" ")[::2] for title in real))
+    pairs = product(sorted(set(verbs)), sorted(set(rests)))
+    drawn = map(" ".join, Random(0).sample(list(pairs), 2 * count))
+    return list({task_key(name): name for name in drawn}.values())[:count]
+
+
+def tasks(folder: Path, count: int) -> Cost:
+    """With the real articles and twenty real videos, so nearly all of the tasks lack videos."""
+    write_text(folder / "tasks.txt", "\n".join(["Change a Tire", *_names(count - 1)]))
+    _write_captions(folder, _narration()[1][:20])
+    write_text(folder / "titles.csv", "video_id,title\n" + "".join(f"v{at},Change a Tire\n" for at in range(20)))
+    sources = ("--tasks", "tasks.txt", "--wikihow", CORPUS / "wikihowAll.csv", *_TITLED_VIDEOS)
+    run("scriptgraph", "init", "workspace", *sources, "--model", "markov", cwd=folder)
+    return measured("dvc", "repro", "-q", cwd=folder / "workspace")
+
+
+def titles(folder: Path, count: int) -> Cost:
+    """Videos that come with no task, and whose titles form many small groups."""
+    _write_captions(folder, [{"start": [0], "end": [1], "text": [f"take {at}"]} for at in range(count)])
+    rows = pd.DataFrame({"video_id": [f"v{at}" for at in range(count)], "title": _names(count)})
+    rows.to_csv(folder / "titles.csv", index=False)
+    run("scriptgraph", "init", "workspace", *_TITLED_VIDEOS, "--model", "markov", cwd=folder)
+    return measured("dvc", "repro", "-q", "tasks", cwd=folder / "workspace")
+
+
 _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "fit": (fit, 20, 200),
     "graph": (graph, 20, 200),
@@ -139,6 +177,8 @@ _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "ground-videos": (ground, 2_000, MAX_VIDEOS),
     "ground-steps": (ground_steps, 50, MAX_STEPS),
     "ground-cues": (ground_cues, 10_000, MAX_CUES),
+    "titles": (titles, 1_000, MAX_TITLES),
+    "tasks": (tasks, 5_000, MAX_TASKS),
 }
 
 

@@ -12,6 +12,7 @@ from scriptgraph.alignment.scale import measure_scale
 from scriptgraph.core.records import MAX_TASK_NAME
 from scriptgraph.embedding.encoder import Embed
 
+MAX_TITLES = 10_000  # grouping compares every pair
 _ONE_TASK = 0.62  # least likeness of a title to its group
 _FROM_A_CAMERA = ("img", "vid", "mov", "video", "audio", "clip", "take", "recording", "transcript", "untitled")
 

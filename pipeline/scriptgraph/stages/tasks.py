@@ -8,7 +8,7 @@ from scriptgraph.core.files import write_text
 from scriptgraph.core.progress import log
 from scriptgraph.core.records import Task
 from scriptgraph.core.wording import task_key
-from scriptgraph.discovery.grouping import group_titles, task_name, words_of_a_file_name
+from scriptgraph.discovery.grouping import MAX_TITLES, group_titles, task_name, words_of_a_file_name
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.grounding.retrieval import title_readings
 from scriptgraph.sources.overrides import read_overrides
@@ -16,8 +16,6 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import Captions, read_filed
 from scriptgraph.workspace.tables import Member, open_table, read_table, write_table
 from scriptgraph.workspace.tasks import gather_tasks
-
-_MOST_TITLES = 10_000  # that are grouped
 
 
 def _folders() -> dict[str, tuple[str, ...]]:
@@ -30,9 +28,9 @@ def _folders() -> dict[str, tuple[str, ...]]:
 
 
 def _by_title(videos: set[str], folders: dict[str, tuple[str, ...]], params: Params) -> dict[str, list[str]]:
-    if len(videos) > _MOST_TITLES:
+    if len(videos) > MAX_TITLES:
         raise ScriptgraphError(
-            f"{len(videos):,} videos are over the limit of {_MOST_TITLES:,} for grouping by title. "
+            f"{len(videos):,} videos are over the limit of {MAX_TITLES:,} for grouping by title. "
             "Name the tasks in tasks.txt."
         )
     given = {title.video_id: title.text for title in Captions([layout.VIDEOS, layout.ARRIVALS]).titles()}
