@@ -26,7 +26,6 @@ from scriptgraph.workspace.tasks import MAX_TASKS
 
 Cost = dict[str, float]
 Captions = dict[str, list]  # one video's, as HowTo100M has them
-_TITLED_VIDEOS = ("--captions", "raw_caption.json", "--titles", "titles.csv")
 
 
 def _paths(steps: int, count: int) -> list[Route]:
@@ -146,23 +145,27 @@ def _names(count: int) -> list[str]:
     return list({task_key(name): name for name in drawn}.values())[:count]
 
 
+def _titled_workspace(folder: Path, videos: Sequence[Captions], titles: Sequence[str], *sources: object) -> Path:
+    _write_captions(folder, videos)
+    rows = pd.DataFrame({"video_id": [f"v{number}" for number in range(len(videos))], "title": titles})
+    rows.to_csv(folder / "titles.csv", index=False)
+    written = ("--captions", "raw_caption.json", "--titles", "titles.csv")
+    run("scriptgraph", "init", "workspace", *sources, *written, "--model", "markov", cwd=folder)
+    return folder / "workspace"
+
+
 def tasks(folder: Path, count: int) -> Cost:
     """With the real articles and twenty real videos, so nearly all of the tasks lack videos."""
     write_text(folder / "tasks.txt", "\n".join(["Change a Tire", *_names(count - 1)]))
-    _write_captions(folder, _narration()[1][:20])
-    write_text(folder / "titles.csv", "video_id,title\n" + "".join(f"v{at},Change a Tire\n" for at in range(20)))
-    sources = ("--tasks", "tasks.txt", "--wikihow", CORPUS / "wikihowAll.csv", *_TITLED_VIDEOS)
-    run("scriptgraph", "init", "workspace", *sources, "--model", "markov", cwd=folder)
-    return measured("dvc", "repro", "-q", cwd=folder / "workspace")
+    sources = ("--tasks", "tasks.txt", "--wikihow", CORPUS / "wikihowAll.csv")
+    workspace = _titled_workspace(folder, _narration()[1][:20], ["Change a Tire"] * 20, *sources)
+    return measured("dvc", "repro", "-q", cwd=workspace)
 
 
 def titles(folder: Path, count: int) -> Cost:
     """Videos that come with no task, and whose titles form many small groups."""
-    _write_captions(folder, [{"start": [0], "end": [1], "text": [f"take {at}"]} for at in range(count)])
-    rows = pd.DataFrame({"video_id": [f"v{at}" for at in range(count)], "title": _names(count)})
-    rows.to_csv(folder / "titles.csv", index=False)
-    run("scriptgraph", "init", "workspace", *_TITLED_VIDEOS, "--model", "markov", cwd=folder)
-    return measured("dvc", "repro", "-q", "tasks", cwd=folder / "workspace")
+    videos = [{"start": [0], "end": [1], "text": [f"take {at}"]} for at in range(count)]
+    return measured("dvc", "repro", "-q", "tasks", cwd=_titled_workspace(folder, videos, _names(count)))
 
 
 _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {

@@ -6,14 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from ruamel.yaml import YAML
 
 from benchmarks.common import CORPUS, init_corpus, measured, show
 from benchmarks.generated import write_videos
+from scriptgraph.core.config import read_yaml
 
 
 def _last_run(workspace: Path) -> dict[str, object]:
-    return YAML(typ="safe").load(workspace / "dvc.lock")["stages"]
+    return read_yaml(workspace / "dvc.lock")["stages"]
 
 
 def compare(folder: Path, times: int) -> dict[str, dict[str, float]]:

@@ -79,14 +79,19 @@ def _trust(paths: Sequence[Route], listed: Route, size: int, straying: np.ndarra
     return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
+def _say(library: PathSet, count: float, straying: Sequence[float]) -> float:
+    """The list's weight beside so many paths, 6 / (6 + count), or 0 where there is no list or it hardly counts."""
+    weight = _HALF_WAY / (_HALF_WAY + count)
+    return weight if library.linear and straying and weight >= 0.1 else 0.0
+
+
 def with_list(
     scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, straying: Sequence[float]
 ) -> Scorer:
     """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count). `paths` are the distinct ones."""
-    weight, size = _HALF_WAY / (_HALF_WAY + count), len(library.steps)
-    if not (library.linear and straying) or weight < 0.1:
+    if not (weight := _say(library, count, straying)):
         return scorer
-    weights = np.array(straying)
+    size, weights = len(library.steps), np.array(straying)
     weight *= _trust(paths, library.linear[0], size, weights)
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
@@ -99,8 +104,7 @@ def with_list(
 
 def with_list_added(scorer: Scorer, library: PathSet, count: float, straying: Sequence[float]) -> Scorer:
     """log P = log scorer + w log P(list), where w = 6 / (6 + count). Stored models that did this keep their answers."""
-    weight = _HALF_WAY / (_HALF_WAY + count)
-    if not (library.linear and straying) or weight < 0.1:
+    if not (weight := _say(library, count, straying)):
         return scorer
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
