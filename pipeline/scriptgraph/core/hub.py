@@ -42,8 +42,11 @@ def _download(name: str, revision: str) -> str:
     return snapshot_download(name, revision=revision, allow_patterns=_FILES)
 
 
-def fetch(name: str, revision: str = "main") -> Snapshot:
-    """A model's files. The hub is asked only for a model that is not yet whole on this machine."""
+def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot:
+    """A model's files. The hub is asked only for a model that is not yet whole on this machine.
+
+    Unless it is used `by_choice`, params.yaml does not name it, and no remedy lies there.
+    """
     if Path(name).is_dir():
         if not _has_weights(Path(name)):
             raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
@@ -54,6 +57,8 @@ def fetch(name: str, revision: str = "main") -> Snapshot:
     from huggingface_hub import errors
 
     remedy = f"Run `hf download {name}` while online, or name a local folder in params.yaml."
+    if not by_choice:
+        remedy = f"Run `hf download {name} --revision {revision}` while online."
     try:
         folder = Path(_download(name, revision))
     except errors.GatedRepoError as error:
@@ -61,7 +66,8 @@ def fetch(name: str, revision: str = "main") -> Snapshot:
             f"The model {name} is gated. Accept its terms at huggingface.co, then run `hf auth login`."
         ) from error
     except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
-        raise ScriptgraphError(f"There is no model {name} at revision {revision}. Check params.yaml.") from error
+        check = "Check params.yaml." if by_choice else remedy
+        raise ScriptgraphError(f"There is no model {name} at revision {revision}. {check}") from error
     except (OSError, httpx2.HTTPError) as error:
         raise PassingFault(
             f"The model {name} is not whole on this machine and could not be fetched. {remedy}"

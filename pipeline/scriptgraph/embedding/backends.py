@@ -1,66 +1,37 @@
 """Running the encoder: ONNX Runtime on a CPU, Sentence Transformers on a GPU."""
 
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
-from itertools import groupby
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import EncoderParams
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import PACKAGE, digest, digest_files, replacing
+from scriptgraph.core.files import digest
 from scriptgraph.core.hub import best_device, fetch
-from scriptgraph.core.progress import log
+from scriptgraph.embedding.runtime import converted, open_session, run_by_length
 
-_BATCH = 16
 _loading, _running = threading.Lock(), threading.Lock()
 Backend = Callable[[Sequence[str]], np.ndarray]
 
 
 def _onnx(params: EncoderParams) -> Backend | None:
-    import onnxruntime
     from tokenizers import Tokenizer
 
     snapshot = fetch(params.model, params.revision)
-    exporter = digest_files(PACKAGE / "embedding/export.py")[:8]
-    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-{exporter}-{snapshot.revision}"
-    with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            log.info("Converting %s for this CPU, once", params.model)
-            with replacing(folder) as partial:
-                # In a process of its own, so that this one never holds torch.
-                command = [sys.executable, "-m", "scriptgraph.embedding.export", snapshot.folder, partial]
-                if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:  # type: ignore[arg-type]
-                    cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
-                    raise ScriptgraphError(
-                        f"{params.model} could not be loaded as an encoder ({cause}). Check params.yaml."
-                    )
+    exporter, remedy = "scriptgraph.embedding.export", "Name a Sentence Transformers model in params.yaml."
+    folder = converted(exporter, params.model, snapshot.revision, snapshot.folder, remedy=remedy)
     if not (folder / "exact.onnx").exists():
         return None
     prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a video to each core is faster than all cores on one
-    session = onnxruntime.InferenceSession(folder / ("int8.onnx" if params.int8 else "exact.onnx"), options)
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    session, tokenizer = open_session(folder, params.int8), Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def run(texts: Sequence[str]) -> np.ndarray:
         tokens = [tokenizer.encode(prefix + text).ids for text in texts]
-        order = sorted(range(len(texts)), key=lambda text: len(tokens[text]))
-        vectors = []
-        for _, alike in groupby(order, lambda text: len(tokens[text])):  # one length to a batch: no padding
-            ids = np.array([tokens[text] for text in alike], dtype=np.int64)
-            for batch in np.array_split(ids, -(-len(ids) // _BATCH)):
-                vectors.append(session.run(None, {"input_ids": batch, "attention_mask": np.ones_like(batch)})[0])
-        return np.concatenate(vectors)[np.argsort(order)]
+        return run_by_length(session, [(ids, [1] * len(ids)) for ids in tokens])
 
     return run
 
@@ -88,13 +59,6 @@ def describe() -> str:
 def _backend(params: EncoderParams) -> Backend:
     device = best_device()
     return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
-
-
-def light_encoder(params: EncoderParams) -> Backend:
-    """For a few short texts at a time: on the CPU, whatever else there is, since that loads in a moment."""
-    exact = params.model_copy(update={"int8": False})
-    backend = _onnx(exact) or _torch(exact, "cpu")
-    return lambda texts: _unit(backend(texts))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -34,26 +34,18 @@ def _is_exportable(model: SentenceTransformer) -> bool:
     return hasattr(model[0], "auto_model") and all(getattr(module, "include_prompt", True) for module in model)
 
 
-def export(source: Path, folder: Path) -> None:
-    """Leaves the folder empty for a model that only Sentence Transformers can run."""
-    model = load(source, "cpu")
-    folder.mkdir()
-    if not _is_exportable(model):
-        return
-    model[0].auto_model.set_attn_implementation("eager")
-    write_text(folder / "prompt.txt", model.prompts.get(model.default_prompt_name, ""))
-    names = ["input_ids", "attention_mask"]
-    example = model.tokenizer(["a text", "a longer text to pad to"], padding=True, return_tensors="pt")
+def write_onnx(network: torch.nn.Module, example: dict[str, torch.Tensor], folder: Path) -> None:
+    """As `exact.onnx` and `int8.onnx`. Each of the example's inputs is [texts, tokens]."""
     logging.disable(logging.WARNING)  # the quantiser advises on the root logger
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                _Pooled(model).eval(),
-                tuple(example[name] for name in names),
+                network.eval(),
+                tuple(example.values()),
                 folder / "exact.onnx",
                 dynamo=False,
-                input_names=names,
-                dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
+                input_names=list(example),
+                dynamic_axes={name: {0: "texts", 1: "tokens"} for name in example},
                 opset_version=17,
             )
         # Without `reduce_range`, products overflow on CPUs that lack VNNI.
@@ -67,6 +59,18 @@ def export(source: Path, folder: Path) -> None:
         )
     finally:
         logging.disable(logging.NOTSET)
+
+
+def export(source: Path, folder: Path) -> None:
+    """Leaves the folder empty for a model that only Sentence Transformers can run."""
+    model = load(source, "cpu")
+    folder.mkdir()
+    if not _is_exportable(model):
+        return
+    model[0].auto_model.set_attn_implementation("eager")
+    write_text(folder / "prompt.txt", model.prompts.get(model.default_prompt_name, ""))
+    example = model.tokenizer(["a text", "a longer text to pad to"], padding=True, return_tensors="pt")
+    write_onnx(_Pooled(model), {name: example[name] for name in ("input_ids", "attention_mask")}, folder)
     tokenizer = model.tokenizer.backend_tokenizer
     tokenizer.no_padding()
     tokenizer.enable_truncation(model.max_seq_length)

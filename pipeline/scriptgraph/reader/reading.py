@@ -1,0 +1,88 @@
+"""Running the reader: on the CPU, without torch, and for a video only once."""
+
+import json
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import cache, partial
+from importlib.metadata import version
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.code import digest_code
+from scriptgraph.core.files import digest, digest_files
+from scriptgraph.core.hub import fetch
+from scriptgraph.core.progress import progress
+from scriptgraph.embedding.runtime import converted, open_session, run_by_length
+from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, WEIGHTS, PairTokenizer, Voice
+
+Pair = tuple[str, str]  # some words, and a step
+CALIBRATION = Path(__file__).with_name("calibration.json")
+_EXPORTER = Path(__file__).with_name("network.py")
+_loading = threading.Lock()
+
+
+@cache
+def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
+    base = fetch(BASE, REVISION, by_choice=False).folder
+    exporter, remedy = f"{__package__}.{_EXPORTER.stem}", "Install scriptgraph again."
+    folder = converted(exporter, "the reader", digest_files(weights), base, weights, remedy=remedy)
+    return open_session(folder, int8), PairTokenizer(base)
+
+
+def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path | None = None) -> np.ndarray:
+    """[pairs, 3], uncalibrated. Of a long pair's pieces, the one that has most to say counts."""
+    if not pairs:
+        return np.zeros((0, 3), dtype=np.float32)
+    with _loading:
+        session, tokenize = _loaded(weights or WEIGHTS, int8)
+    pieces = [tokenize(words, step, voice) for words, step in pairs]
+    found = run_by_length(session, [piece for own in pieces for piece in own])
+    silent = softmax(found, axis=1)[:, NEITHER]
+    edges = np.cumsum([0, *map(len, pieces)])
+    return found[[first + silent[first:stop].argmin() for first, stop in pairwise(edges)]]
+
+
+class Reader:
+    """Gives chances [pairs, 3] that words say nothing of a step, say it, or deny it:
+
+    chances = softmax(scale * logits + bias), with a scale and biases for each voice
+    """
+
+    def __init__(
+        self,
+        int8: bool = True,
+        cache: Cache | None = None,
+        executor: Executor | None = None,
+        weights: Path | None = None,
+    ) -> None:
+        self._logits = partial(logits, int8=int8, weights=weights)
+        self._cache, self._map = cache, executor.map if executor else map
+        self._identity = int8, weights and digest_files(weights)
+        self.calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
+
+    def _chances(self, found: np.ndarray, voice: Voice) -> np.ndarray:
+        scale, *biases = self.calibration[voice.name]
+        return softmax(scale * found + np.array([0, *biases]), axis=1)
+
+    def against(self, words: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
+        """The same words, with each of the steps."""
+        return self._chances(self._logits([(words, step) for step in steps], voice), voice)
+
+    def videos(self, videos: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
+        """Each video's pairs are read and cached as a whole, since an 8-bit result depends on the rest of its batch."""
+        identity = digest(digest_code(__name__), version("onnxruntime"), self._identity) if self._cache else ""
+        keys = [digest(identity, pairs) for pairs in videos]
+        known = self._cache.get(keys) if self._cache else {}
+        missing = {key: pairs for key, pairs in zip(keys, videos) if key not in known}
+        results = self._map(partial(self._logits, voice=Voice.NARRATOR), missing.values()) if missing else ()
+        for key, found in progress(zip(missing, results), "reading", len(missing)):
+            known[key] = found.tobytes()
+            if self._cache:
+                self._cache.put({key: known[key]})
+        return [self._chances(np.frombuffer(known[key], np.float32).reshape(-1, 3), Voice.NARRATOR) for key in keys]
