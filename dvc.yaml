@@ -1,7 +1,7 @@
 # The only DAG: `dvc repro` and the Prefect flows both run it.
 # `scriptgraph upgrade` keeps scriptgraph's stages current, and leaves what you add.
 vars:
-  - format: 2
+  - format: 3
   - code: .scriptgraph/code/scriptgraph  # a link to the installed package
 
 stages:
@@ -176,7 +176,6 @@ stages:
     params:
       - encoder
       - discover
-      - narration.stop_words
       - narration.window_words
     outs:
       - reports/review/discovered.txt:
@@ -186,7 +185,7 @@ stages:
           persist: true
 
   ground_narration:
-    desc: Embed the retrieved videos' speech, and align it with the steps
+    desc: Read the retrieved videos' speech, and align it with the steps
     cmd: scriptgraph stage ground_narration
     deps:
       - data/libraries.parquet
@@ -205,7 +204,7 @@ stages:
       - data/grounded_narration
 
   paths:
-    desc: Join all videos' paths
+    desc: Join all videos' evidence and paths
     cmd: scriptgraph stage paths
     deps:
       - overrides.yaml

@@ -5,7 +5,7 @@ sources: data/sample  # a folder with tasks.txt, articles/, captions/, titles/ a
 encoder:
   model: sentence-transformers/all-MiniLM-L6-v2  # a Sentence Transformers model: hub name or folder
   revision: main  # a commit here pins the model
-  int8: true  # on a CPU, embed narration with 8-bit weights
+  int8: true  # on a CPU, embed and read narration with 8-bit weights
   prefix: null  # put before every text, such as "query: " for e5; null takes the model's default prompt
 
 speech:
@@ -44,13 +44,14 @@ discover:
 
 narration:
   method: joint  # or `paper`: each window goes to its nearest step
-  stop_words: [subscribe, subscribed, subscribers, channel, sponsor, sponsored, patreon, instagram, facebook]
+  stop_words: [subscribe, subscribed, subscribers, channel, sponsor, sponsored, patreon, instagram, facebook]  # `paper`: a cue with one is dropped
   window_words: 10  # `joint` cuts speech into passages of about so many words; `paper` grows each cue past this
   k3: 0.4  # `paper`: least cosine between a window and a step
   topic_similarity: 0.45  # `joint`: a video whose best passages are less like the steps is about something else
   presence: 0.5  # `joint`: a step less likely than this to have been done is skipped
   min_score: 0.25  # `joint`: a step that was not heard is inferred only at a moment at least this likely
-  heard: 0.72  # `joint`: a mention is heard, and quoted, when its words are at least this likely to be about the step
+  heard: 0.4  # `joint`: a step is heard, and quoted, where the words are at least this likely to say it
+  denied: 0.5  # `joint`: it is denied where they are at least this likely to skip it or advise against it
   min_support: 0.15  # `joint`: an article's step is kept when this share of the videos speak of it
   max_steps: 20  # the best supported steps are kept
 

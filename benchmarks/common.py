@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -15,8 +17,11 @@ import pandas as pd
 import psutil
 
 from scriptgraph.commands.creating import tool_environment
-from scriptgraph.core.files import to_json
+from scriptgraph.core.cache import Cache
+from scriptgraph.core.config import load_params
+from scriptgraph.core.files import cores, to_json
 from scriptgraph.core.records import PathSet
+from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.text import Skipped
 
@@ -24,6 +29,20 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
 DATA, CORPUS = SHARED / "data", SHARED / "data/corpus"
 WORK = ROOT / ".scriptgraph/benchmarks"  # kept between runs
+
+
+def json_lines(name: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
+@cache
+def threads() -> Executor:
+    return ThreadPoolExecutor(cores())
+
+
+@cache
+def cached_encoder() -> Encoder:
+    return Encoder(load_params().encoder, Cache(WORK / "cache"))
 
 
 def run(*command: object, cwd: Path | None = None) -> str:

@@ -1,7 +1,6 @@
-"""Label matching against YouwikiHow's matches of CrossTask labels to wikiHow steps. `fit` writes the weights."""
+"""Label matching against YouwikiHow's matches of CrossTask labels to wikiHow steps."""
 
 import json
-import sys
 from collections.abc import Sequence
 from functools import cache
 from random import Random
@@ -9,26 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import DATA, WORK, show
+from benchmarks.common import DATA, cached_encoder, show
 from benchmarks.regression import choice, logistic
 from scriptgraph.alignment.weights import Features, Head, linear
-from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import load_params
-from scriptgraph.core.files import write_json
 from scriptgraph.core.records import Library, Step
-from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.label_matching import WEIGHTS, match_labels, pair_features, sure_features
+from scriptgraph.grounding.label_matching import match_labels, pair_features, sure_features
 from scriptgraph.library.cleaning import clean
+from scriptgraph.reader.reading import Reader
 
 
 @cache
 def matched_tasks() -> list[dict[str, Any]]:
     return [json.loads(line) for line in (DATA / "step_matches.jsonl").read_text().splitlines()]
-
-
-@cache
-def _encoder() -> Encoder:
-    return Encoder(load_params().encoder, Cache(WORK / "cache"))
 
 
 def _library(task: dict[str, Any]) -> Library:
@@ -40,7 +32,7 @@ def _library(task: dict[str, Any]) -> Library:
 @cache
 def _features(number: int) -> Features:
     task = matched_tasks()[number]
-    return pair_features(task["labels"], _library(task), _encoder())
+    return pair_features(task["labels"], _library(task), Reader())
 
 
 def fit(numbers: Sequence[int]) -> dict[str, Head]:
@@ -70,7 +62,9 @@ def matching(method: str, unread: bool = False) -> dict[str, float]:
     for number, task in enumerate(matched_tasks()):
         weights = fit([other for other in range(len(matched_tasks())) if other != number])
         texts = Random(number).sample(task["steps"], len(task["steps"])) if unread else task["steps"]
-        matches = match_labels(task["labels"], _library(task | {"steps": texts}), _encoder(), params.labels, weights)
+        matches = match_labels(
+            task["labels"], _library(task | {"steps": texts}), cached_encoder(), params.labels, weights
+        )
         answers += zip((match.step for match in matches), task["right"])
     kept = [step in right for step, right in answers if step is not None]
     rightly_unmatched = sum(step is None and not right for step, right in answers)
@@ -82,8 +76,6 @@ def matching(method: str, unread: bool = False) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["fit"]:
-        write_json(WEIGHTS, fit(range(len(matched_tasks()))))
     rows = {
         "paper": matching("paper"),
         "fitted": matching("ordered"),

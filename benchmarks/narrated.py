@@ -1,4 +1,4 @@
-"""Narrated videos with human step times, as cases to fit the aligner on or to score it by."""
+"""Narrated videos with human step times or model-labelled words, as cases to fit the aligner on or to score it by."""
 
 import json
 from collections.abc import Sequence
@@ -8,24 +8,25 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.common import DATA, WORK, narrated_workspace
+from benchmarks.common import DATA, WORK, json_lines, threads
 from benchmarks.labels import matched_tasks
-from scriptgraph.alignment.passages import Speech
+from scriptgraph.alignment.readings import Reading
+from scriptgraph.alignment.shortlist import Steps, embed_steps
+from scriptgraph.alignment.weights import Weights
 from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import Params, load_params
-from scriptgraph.core.records import Retrieved, Video
+from scriptgraph.core.records import Video
 from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.narration import Steps, embed_steps, embed_videos
+from scriptgraph.grounding.narration import listen
 from scriptgraph.library.building import library_of_steps
 from scriptgraph.library.cleaning import clean
+from scriptgraph.reader.pairs import SAYS
+from scriptgraph.reader.reading import Reader
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.pathsets import read_steps
 from scriptgraph.sources.text import Skipped
-from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import Captions
-from scriptgraph.workspace.grounded import read_libraries
-from scriptgraph.workspace.tables import by_task, read_table
+from training.lessons import reader_without, said_lesson, said_tasks
 
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]
 
@@ -40,21 +41,20 @@ class Case:
     videos: tuple[Video, ...]
     truth: Truth
     unlabelled: frozenset[int] = frozenset()  # steps that may be done, though nobody marked them
+    reader: Path | None = None  # its weights, if not those shipped
 
     def in_groups(self, size: int) -> list["Case"]:
         starts = range(0, len(self.videos), size)
         return [replace(self, videos=self.videos[first : first + size]) for first in starts]
 
 
-def embedded(case: Case, params: Params | None = None) -> tuple[Steps, list[Speech]]:
-    params = params or load_params()
-    encoder = Encoder(params.encoder, Cache(WORK / "cache"))
-    library = library_of_steps(case.task if case.kind == "corpus" else "", case.steps, params.library)
-    return embed_steps(library, encoder), embed_videos(case.videos, encoder, params.narration)
-
-
-def json_lines(name: str) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+def read(case: Case, params: Params | None = None, weights: Weights | None = None) -> tuple[Steps, list[Reading]]:
+    """The videos that `ground` would align."""
+    params, cache = params or load_params(), Cache(WORK / "cache")
+    encoder = Encoder(params.encoder, cache, threads())
+    steps = embed_steps(library_of_steps(case.task if case.kind == "said" else "", case.steps, params.library), encoder)
+    reader = Reader(params.encoder.int8, cache, threads(), case.reader)
+    return steps, listen(case.videos, steps, encoder, reader, params.narration, weights=weights)[0]
 
 
 def _on_article_steps(case: Case) -> Case:
@@ -103,22 +103,23 @@ def recipe_cases() -> tuple[Case, ...]:
     )
 
 
+def said_labels(task: str) -> dict[str, Any]:
+    return json.loads((DATA / "said" / task / "truth.json").read_text())
+
+
 @cache
-def corpus_cases() -> list[Case]:
-    """The real corpus's tasks on their articles' steps. Nobody has labelled these videos."""
-    root = narrated_workspace("library", "retrieve")
-    captions, retrieved = Captions([root / layout.VIDEOS]), by_task(read_table(root / layout.RETRIEVED, Retrieved))
-    return [
-        Case(
-            library.task,
-            "corpus",
-            library.texts,
-            tuple(captions.load(row.video_id for row in retrieved[library.task] if not row.dropped)),
-            {},
-        )
-        for library in (entry.library for entry in read_libraries(root))
-        if library.steps
-    ]
+def said_cases() -> list[Case]:
+    """Tasks with the places where narrators say each step, each with the reader that was trained without it."""
+    cases = []
+    for task in said_tasks():
+        lesson = said_lesson(task)
+        truth = {
+            one.video.video_id: [[span.step, span.start, span.end] for span in one.spans if span.verdict == SAYS]
+            for one in lesson.narrations
+        }
+        steps, videos = tuple(own[0] for own in lesson.steps), tuple(one.video for one in lesson.narrations)
+        cases.append(Case(task, "said", steps, videos, truth, reader=reader_without(lesson.fold)))
+    return cases
 
 
 def shuffled(case: Case, decoys: Sequence[str] = ()) -> Case:

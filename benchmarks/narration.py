@@ -1,11 +1,10 @@
 """Narration against human step times, beside two controls.
 
-Arguments choose among: `shipped`, `left-out` (fits the weights twice more), `encoder`, `speed` and `quotes`.
+Arguments choose among: `shipped`, `left-out` (fits the weights twice more) and `encoder`.
 """
 
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,24 +13,28 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from zlib import crc32
 
-from benchmarks.common import DATA, measured, narrated_workspace, score, show
-from benchmarks.fit_aligner import fit
-from benchmarks.narrated import Case, all_crosstask_cases, embedded, recipe_cases, shuffled
-from scriptgraph.alignment.weights import Weights
+from benchmarks.common import score, show
+from benchmarks.narrated import Case, all_crosstask_cases, read, recipe_cases, shuffled
+from scriptgraph.alignment.weights import Weights, shipped_weights
 from scriptgraph.core.config import load_params
 from scriptgraph.core.files import write_json
 from scriptgraph.core.records import Grounding, Mention, Video
 from scriptgraph.grounding.narration import ground_more, ground_task
-from scriptgraph.workspace.grounded import read_grounded
+from training.fit_aligner import fit_places
 
 Ground = Callable[[Case], Iterable[Grounding]]
-_SHOWN = ("step_f1", "edge_f1", "order_error", "decoys_per_video", "calibration_error")
+_SHOWN = ("step_f1", "precision", "edge_f1", "order_error", "decoys_per_video", "calibration_error")
+_KINDS = {"heard or inferred": (True, False), "heard": (True,), "inferred": (False,)}
 _OTHER_ENCODER = "intfloat/e5-small-v2"
 
 
 def aligned(case: Case, weights: Weights | None = None, **changes: object) -> Sequence[Grounding]:
     params = load_params(None, changes)
-    return ground_task(*embedded(case, params), params.narration, weights=weights).videos
+    return ground_task(*read(case, params), params.narration, weights=weights).videos
+
+
+def only(heard: Collection[bool], ground: Ground, case: Case) -> Iterable[Grounding]:
+    return (video.keeping(lambda found: getattr(found, "heard", None) in heard) for video in ground(case))
 
 
 def unread(case: Case) -> Iterable[Grounding]:
@@ -58,12 +61,12 @@ def in_groups(size: int, case: Case) -> list[Grounding]:
 
 def one_more(case: Case) -> list[Grounding]:
     """Each fifth of the videos, a video at a time, with what was learned from the rest."""
-    params, (steps, videos), found = load_params().narration, embedded(case), []
+    params, (steps, videos), found = load_params().narration, read(case), []
     for fifth in range(5):
         rest = [video for number, video in enumerate(videos) if number % 5 != fifth]
         knowledge = ground_task(steps, rest, params).knowledge
         assert knowledge
-        found += ground_more(knowledge, videos[fifth::5], params)
+        found += [ground_more(knowledge, video, params) for video in videos[fifth::5]]
     return found
 
 
@@ -102,6 +105,7 @@ def table(grounds: dict[str, Ground], recipes: Sequence[str]) -> None:
 def shipped() -> None:
     everywhere: dict[str, Ground] = {
         "shipped weights": aligned,
+        "shipped weights, heard": partial(only, [True], aligned),
         "captions unread": unread,
         "captions shuffled in time": shuffled_in_time,
         "the paper's rule": partial(aligned, **{"narration.method": "paper"}),
@@ -119,42 +123,22 @@ def left_out() -> None:
     cases = [*all_crosstask_cases(), *recipe_cases()]
     halves = {case.task: crc32(case.task.encode()) % 2 for case in recipe_cases()}
     halves |= {task: half for half, task in enumerate(sorted({case.task for case in all_crosstask_cases()}))}
-    weights = [fit([case for case in cases if halves[case.task] != half]) for half in (0, 1)]
-    table({"tasks left out": lambda case: aligned(case, weights[halves[case.task]])}, ["tasks left out"])
+    weights = [fit_places([case for case in cases if halves[case.task] != half], shipped_weights()) for half in (0, 1)]
+    for own in weights:
+        own.heard = shipped_weights().heard  # it is fitted on other tasks than these
+
+    def ground(case: Case) -> Sequence[Grounding]:
+        return aligned(case, weights[halves[case.task]])
+
+    grounds = {f"tasks left out, {name}": partial(only, kinds, ground) for name, kinds in _KINDS.items()}
+    table(grounds, list(grounds)[:1])
 
 
 def encoder() -> None:
     table({_OTHER_ENCODER: partial(aligned, **{"encoder.model": _OTHER_ENCODER})}, [_OTHER_ENCODER])
 
 
-def speed() -> None:
-    """The whole command, beside the paper's rule, which embeds overlapping windows and then does next to nothing."""
-    rows: dict[str, dict[str, float]] = defaultdict(dict)
-    for task in sorted((DATA / "narration").iterdir()):
-        for method in ("paper", "joint"):
-            command = (
-                "scriptgraph",
-                "ground",
-                "--method",
-                method,
-                "--steps",
-                task / "steps.txt",
-                task / "raw_caption.json",
-            )
-            rows[task.name][method] = measured(*command)["seconds"]
-        rows[task.name]["ratio"] = rows[task.name]["joint"] / rows[task.name]["paper"]
-    show("Seconds to ground", rows)
-
-
-def quotes(count: int = 100) -> None:
-    """Quotes drawn at random from the real corpus, for a reader to judge."""
-    tasks = list(read_grounded(narrated_workspace("paths")))
-    heard = [(task, mention) for task in tasks for video in task.videos for mention in video.mentions if mention.heard]
-    for number, (task, mention) in enumerate(Random(1).sample(heard, count), 1):
-        print(f"{number}. {task.library.task}: {task.library.texts[mention.step]}\n    {mention.text}")
-
-
 if __name__ == "__main__":
-    parts = {"shipped": shipped, "left-out": left_out, "encoder": encoder, "speed": speed, "quotes": quotes}
-    for part in sys.argv[1:] or ("shipped", "left-out", "speed"):
+    parts = {"shipped": shipped, "left-out": left_out, "encoder": encoder}
+    for part in sys.argv[1:] or ("shipped", "left-out"):
         parts[part]()

@@ -1,56 +1,39 @@
-"""What people typed while cooking, against the steps that they had done. `fit` writes the matcher's weights.
+"""What people typed while cooking, against the steps that they had done.
 
-Weights and settings come from one half of the recipes, and the other half is the one to report.
+Each recipe is read by a reader that was trained without it, so this follows `python -m training`.
 """
 
-import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
-from benchmarks.common import score, seconds, show
-from benchmarks.narrated import json_lines
-from benchmarks.regression import choice
-from scriptgraph.alignment.weights import Head
-from scriptgraph.core.files import to_json, write_json, write_text
-from scriptgraph.core.remarks import is_idle, reports
-from scriptgraph.tracking.matching import WEIGHTS, Matcher
+from benchmarks.common import json_lines, score, seconds, show
+from scriptgraph.core.files import to_json, write_text
+from scriptgraph.reader.reading import Reader
+from scriptgraph.tracking.matching import Matcher
+from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]
-_matcher = cache(Matcher)
 
 
-def half(number: int) -> Turns:
-    return [turn for turn in json_lines("progress_reports.jsonl") if crc32(turn["task"].encode()) % 2 == number]
+@cache
+def reader_for(recipe: str) -> Reader:
+    return Reader(weights=reader_without(fold_of_recipe(recipe)))
 
 
-def fit(turns: Turns) -> Head:
-    """A narrator's side notes stand in for chatter, which finishes no step."""
-    asides = [
-        cue[2] for video in json_lines("sentence_kinds.jsonl") for cue in video["cues"] if cue[3] == ["side note"]
-    ]
-    random, rows, true = Random(0), [], []
-    for turn in turns:
-        chatter = [(random.choice(asides), -1), (turn["said"], -1)]
-        for remark, step in chatter if turn["done"] is None else [(turn["said"], turn["done"])]:
-            if told := [report for report in reports(remark) if not is_idle(report)]:
-                features = _matcher(tuple(turn["steps"])).features(". ".join(told))
-                rows.append(np.stack(list(features.values()), axis=-1))
-                true.append(np.eye(len(rows[-1]), dtype=bool)[step])
-    weights = choice(np.concatenate(rows), np.concatenate(true), np.array(list(map(len, true))), 1.0)
-    return dict(zip(features, weights.round(3).tolist()))
+def left_out_turns() -> Turns:
+    return [turn for turn in json_lines("progress_reports.jsonl") if fold_of_recipe(turn["task"]) is not None]
 
 
 def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
     answers, took = [], []
     for turn, remark in zip(turns, remarks):
-        matcher = _matcher(tuple(turn["steps"]))
+        matcher = Matcher(turn["steps"], reader_for(turn["task"]))
         answers.append({"done": [step for step, _ in matcher.match(remark).done]})
         took.append(seconds(matcher.match, remark))
     with TemporaryDirectory() as folder:
@@ -62,9 +45,7 @@ def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["fit"]:
-        write_json(WEIGHTS, fit(half(0)))
-        sys.exit()
-    said = [[turn["said"] for turn in half(number)] for number in (0, 1)]
-    rows = {"the half that was fitted": scored(half(0), said[0]), "the other half": scored(half(1), said[1])}
-    show("Reports", rows | {"remarks shuffled": scored(half(1), Random(0).sample(said[1], len(said[1])))})
+    turns = left_out_turns()
+    said = [turn["said"] for turn in turns]
+    shuffled = Random(0).sample(said, len(said))
+    show("Reports", {"recipes left out": scored(turns, said), "remarks shuffled": scored(turns, shuffled)})

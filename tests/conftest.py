@@ -6,9 +6,14 @@ from filelock import FileLock
 from helpers import commit, dvc, scriptgraph
 from hypothesis import HealthCheck, settings
 
+from scriptgraph.alignment.shortlist import embed_steps
+from scriptgraph.core.cache import Cache
 from scriptgraph.core.config import load_params
 from scriptgraph.core.hub import fetch
 from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.grounding.narration import listen
+from scriptgraph.library.building import library_of_steps
+from scriptgraph.reader.reading import Reader
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -27,7 +32,28 @@ def encoder(params):
 
 
 @pytest.fixture(scope="session")
-def small_bart(tmp_path_factory):
+def reader(tmp_path_factory):
+    return Reader(cache=Cache(tmp_path_factory.mktemp("readings")))
+
+
+@pytest.fixture(scope="session")
+def read(encoder, reader, params):
+    """A list of steps, and the videos as they are read against it."""
+
+    def read(texts, videos):
+        steps = embed_steps(library_of_steps("", texts, params.library), encoder)
+        return steps, listen(videos, steps, encoder, reader, params.narration, {one.video_id for one in videos})[0]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def real_bart():
+    return fetch("facebook/bart-base", "aadd2ab0ae0c8268c7c9693540e9904811f36177").folder
+
+
+@pytest.fixture(scope="session")
+def small_bart(tmp_path_factory, real_bart):
     """BART's architecture and tokenizer, with a few random weights."""
     import torch
     from transformers import BartConfig, BartForConditionalGeneration
@@ -37,7 +63,7 @@ def small_bart(tmp_path_factory):
     halves = {f"{half}_{name}": size for half in ("encoder", "decoder") for name, size in sizes.items()}
     torch.manual_seed(0)
     BartForConditionalGeneration(BartConfig(d_model=32, init_std=0.2, **halves)).save_pretrained(folder)
-    shutil.copyfile(fetch("facebook/bart-base").folder / "tokenizer.json", folder / "tokenizer.json")
+    shutil.copyfile(real_bart / "tokenizer.json", folder / "tokenizer.json")
     return folder
 
 

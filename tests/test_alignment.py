@@ -14,7 +14,7 @@ from scriptgraph.alignment.knowledge import Knowledge
 from scriptgraph.alignment.ordering import in_sequence, listed_order, weigh_list
 from scriptgraph.alignment.passages import make_passages
 from scriptgraph.core.records import Cue, Video
-from scriptgraph.grounding.narration import embed_steps, embed_videos, ground_more, ground_task
+from scriptgraph.grounding.narration import ground_more, ground_task
 from scriptgraph.library.building import library_of_steps
 
 STEPS = {
@@ -33,14 +33,7 @@ def video(name, lines):
     return Video(name, tuple(Cue(5 * at, 5 * at + 4, line) for at, line in enumerate(lines) if line[0] != "["))
 
 
-@pytest.fixture(scope="module")
-def speech(encoder, params):
-    return embed_videos([video(str(number), sample_speech(number)) for number in range(24)], encoder, params.narration)
-
-
-@pytest.fixture
-def steps(encoder, params):
-    return lambda texts: embed_steps(library_of_steps("Brew coffee", texts, params.library), encoder)
+VIDEOS = [video(str(number), sample_speech(number)) for number in range(24)]
 
 
 def said(number):
@@ -48,31 +41,31 @@ def said(number):
 
 
 @pytest.mark.parametrize("count", [1, 24])
-def test_the_order_is_the_videos_and_not_the_lists(speech, steps, params, count):
+def test_the_order_is_the_videos_and_not_the_lists(read, params, count):
     texts = [*DECOYS, *list(STEPS)[::-1]]
-    found = ground_task(steps(texts), speech[:count], params.narration).videos
+    found = ground_task(*read(texts, VIDEOS[:count]), params.narration).videos
     assert np.mean([[texts[step] for step in one.path] == said(one.video_id) for one in found]) >= 0.75
     assert not any(step < len(DECOYS) for one in found for step in one.path)
 
 
 @pytest.mark.parametrize("third", ["Next, add the sugar.", "I do not add the sugar."])
-def test_short_sentences_stay_apart_and_a_step_said_word_for_word_is_heard(steps, encoder, params, third):
+def test_short_sentences_stay_apart_and_a_step_said_word_for_word_is_heard(read, params, third):
     lines = ["Hello, and welcome.", "Now cut the lemon.", third, "Then wash the cup."]
-    speech = embed_videos([video(str(take), lines) for take in range(4)], encoder, params.narration)
-    assert [passage.text for passage in speech[0].passages] == lines
-    found = ground_task(steps(["Add the sugar", "Cut the lemon", "Wash the cup"]), speech, params.narration).videos
+    takes = [video(str(take), lines) for take in range(4)]
+    steps, videos = read(["Add the sugar", "Cut the lemon", "Wash the cup"], takes)
+    assert [passage.text for passage in videos[0].speech.passages] == lines
+    found = ground_task(steps, videos, params.narration).videos
     assert [mention.step for mention in found[0].mentions if mention.heard] == ([1, 2] if "not" in third else [1, 0, 2])
 
 
-def test_only_words_that_bear_a_step_out_are_quoted(speech, steps, params):
-    mentions = [
-        mention for one in ground_task(steps(list(STEPS)), speech, params.narration).videos for mention in one.mentions
-    ]
+def test_only_words_that_bear_a_step_out_are_quoted(read, params):
+    found = ground_task(*read(list(STEPS), VIDEOS), params.narration).videos
+    mentions = [mention for one in found for mention in one.mentions]
     assert all(list(STEPS.values())[found.step] in found.text if found.heard else not found.text for found in mentions)
-    assert sum(found.heard for found in mentions) > 5 * len(speech)
+    assert sum(found.heard for found in mentions) > 5 * len(VIDEOS)
 
 
-def test_steps_that_read_like_a_menu_are_all_found(encoder, params):
+def test_steps_that_read_like_a_menu_are_all_found(read, params):
     texts = [
         "Use a wrench on the drain plug",
         "Drain the oil",
@@ -85,26 +78,27 @@ def test_steps_that_read_like_a_menu_are_all_found(encoder, params):
         for text in texts
         for line in (f"okay now {text.lower()} like this", "there is really no hurry with any of this")
     ]
-    steps = embed_steps(library_of_steps("", texts, params.library), encoder)
-    (found,) = ground_task(steps, embed_videos([video("a", lines)], encoder, params.narration), params.narration).videos
+    (found,) = ground_task(*read(texts, [video("a", lines)]), params.narration).videos
     assert [mention.step for mention in found.mentions] == [0, 1, 2, 3, 4]
 
 
-def test_held_out_videos_cannot_change_a_training_videos_mentions(speech, steps, params):
-    held_out = {one.video_id for one in speech[8:]}
-    backwards = [replace(one, vectors=one.vectors[::-1]) for one in speech[8:]]
+def test_held_out_videos_cannot_change_a_training_videos_mentions(read, params):
+    steps, videos = read(list(STEPS), VIDEOS)
+    held_out = {one.video_id for one in videos[8:]}
+    backwards = [replace(one, says=one.says[::-1], skimmed=one.skimmed[::-1]) for one in videos[8:]]
     alone, *beside = (
-        ground_task(steps(list(STEPS)), speech[:8] + others, params.narration, held_out=held_out).videos[:8]
-        for others in ([], speech[8:], backwards)
+        ground_task(steps, videos[:8] + others, params.narration, held_out=held_out).videos[:8]
+        for others in ([], videos[8:], backwards)
     )
     assert beside == [alone, alone]
-    assert ground_task(steps(list(STEPS)), speech, params.narration).videos[:8] != alone
+    assert ground_task(steps, videos, params.narration).videos[:8] != alone
 
 
-def test_what_was_learned_is_stored_and_aligns_one_more_video(speech, steps, params):
-    knowledge = ground_task(steps(list(STEPS)), speech[1:], params.narration).knowledge
+def test_what_was_learned_is_stored_and_aligns_one_more_video(read, params):
+    steps, videos = read(list(STEPS), VIDEOS)
+    knowledge = ground_task(steps, videos[1:], params.narration).knowledge
     first, second = (
-        next(ground_more(known, speech[:1], params.narration))
+        ground_more(known, videos[0], params.narration)
         for known in (knowledge, Knowledge.from_bytes(knowledge.to_bytes(), ROOT))
     )
     assert first == second

@@ -82,7 +82,7 @@ def test_graphs_and_help_need_no_heavy_imports(built):
 import sys, scriptgraph.cli
 assert not {{"numpy", "pydantic", "prefect"}} & set(sys.modules)
 graph = scriptgraph.load_graph({GRAPH!r})
-graph.next_steps(["take off the wheel"]), graph.check([0]), graph.to_networkx()
+graph.next_steps([graph.steps[0].lower()]), graph.check([0]), graph.to_networkx()
 assert "onnxruntime" not in sys.modules
 graph.track().hear("the wheel is off")
 print("torch" in sys.modules)"""
@@ -119,6 +119,11 @@ def test_a_workspace_as_tables(built):
     seen = mentions[mentions.heard].groupby(["task", "step"]).video_id.nunique()
     assert seen.to_dict() == steps.set_index(["task", "step"]).videos.to_dict()
     assert paths.path.map(len).sum() == steps.videos.sum()
+    evidence = workspace.evidence()
+    heard = evidence.query("verdict == 'heard'")
+    assert len(heard) == (mentions.heard & ~mentions.labelled).sum() > 0
+    assert (heard.chance.between(0.3, 1) & (heard.quote != "")).all()
+    assert set(evidence.query("verdict == 'inferred'").quote) <= {""}
     log = workspace.event_log(COFFEE.lower())
     assert log.groupby("case:concept:name")["time:timestamp"].is_monotonic_increasing.all()
     assert set(log["concept:name"]) == set(steps[steps.task == COFFEE].text)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from scriptgraph.core.hub import fetch
 from scriptgraph.core.records import PathSet
 from scriptgraph.models.bart.network import Network
 from scriptgraph.models.bart.packing import losses, pack
@@ -52,8 +51,10 @@ def gradient(network, loss):
 @pytest.mark.parametrize(
     ("real", "spelling", "normalise"), [(True, *SPELLINGS[0]), *((False, *one) for one in SPELLINGS)]
 )
-def test_packed_and_plain_training_give_the_same_loss_and_gradients(small_bart, params, real, spelling, normalise):
-    network = network_of(fetch("facebook/bart-base").folder if real else small_bart, params, spelling, normalise)
+def test_packed_and_plain_training_give_the_same_loss_and_gradients(
+    real_bart, small_bart, params, real, spelling, normalise
+):
+    network = network_of(real_bart if real else small_bart, params, spelling, normalise)
     libraries = network.speller.spell(STEPS, [2, 0, 3, 1]), network.speller.spell(STEPS[:2], [0, 1])
     batch = [(libraries[0], PATHS), (libraries[1], [(1, 0)])]  # of two sizes, so that one is padded
     packed = losses(network, [pack(library, paths, normalise == "vocabulary") for library, paths in batch])[0]

@@ -4,40 +4,34 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from helpers import sample_speech
-from test_alignment import STEPS, said, video
+from test_alignment import STEPS, VIDEOS, said, video
 
 from scriptgraph.core.records import Cue, Video
 from scriptgraph.grounding import batches
-from scriptgraph.grounding.narration import OFF_TOPIC, embed_steps, embed_videos, ground_task
-from scriptgraph.library.building import library_of_steps
+from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
 
-VIDEOS = [video(str(number), sample_speech(number)) for number in range(24)]
 CHATTER = [
     video(f"chat{take}", [f"the goalkeeper saved penalty {take}", "what a football match"]) for take in range(30)
 ]
 
 
 @pytest.fixture
-def steps(encoder, params):
-    return embed_steps(library_of_steps("Brew coffee", list(STEPS), params.library), encoder)
+def ground(read, encoder, reader, params, monkeypatch):
+    steps, _ = read(list(STEPS), [])
 
-
-@pytest.fixture
-def ground(steps, encoder, params, monkeypatch):
     def ground(videos, size, **options):
         monkeypatch.setattr(batches, "_BATCH", size)
         monkeypatch.setattr(batches, "_LISTENED_AT_ONCE", 50)
         work = batches.Batches(steps, params.narration, **options)
         with ThreadPoolExecutor(1) as executor:
-            work.start(videos, encoder, executor)
+            work.start(videos, encoder, reader, executor)
             return work.result()
 
     return ground
 
 
-def test_one_batch_is_the_videos_aligned_together(ground, steps, encoder, params):
-    together = ground_task(steps, embed_videos(VIDEOS, encoder, params.narration), params.narration).videos
+def test_one_batch_is_the_videos_aligned_together(ground, read, params):
+    together = ground_task(*read(list(STEPS), VIDEOS), params.narration).videos
     assert ground(VIDEOS, 400)[0] == {one.video_id: one for one in together}
 
 

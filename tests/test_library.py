@@ -1,5 +1,6 @@
 import pytest
 
+from scriptgraph.core.hub import fetch
 from scriptgraph.core.records import Article, Grounding, Mention, Task
 from scriptgraph.core.wording import slugs
 from scriptgraph.library.articles import TitleIndex, choose_articles
@@ -101,7 +102,8 @@ def test_the_real_simplifier_shortens_some_steps(params):
         "Wash the cucumbers thoroughly and slice them thickly, about half an inch thick",
         "Stir",
     ]
-    rewrites = simplify(steps, params.library.simplifier)
+    model = fetch(params.library.simplifier, "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab")
+    rewrites = simplify(steps, str(model.folder))
     assert rewrites
     assert all(len(rewrite) < len(step) for step, rewrite in rewrites.items())
 

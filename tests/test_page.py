@@ -8,7 +8,7 @@ from helpers import COFFEE, write
 from playwright.sync_api import expect, sync_playwright
 
 from scriptgraph import load_graph
-from scriptgraph.core.records import Grounding, Mention, PathSet
+from scriptgraph.core.records import Denial, Grounding, Mention, PathSet
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import move_shares
 from scriptgraph.report.page import Entry, page, task_details
@@ -122,6 +122,25 @@ def test_downloads_and_print(tab, show):
     assert "[ ] Water it thoroughly" in saved("Checklist").read_text()
     tab.emulate_media(media="print")
     assert [tab.locator(part).is_visible() for part in ("nav", "#evidence", "#drawing")] == [False, False, True]
+
+
+def test_a_steps_denials_are_quoted_and_do_not_count_as_its_videos(tab, params, tmp_path):
+    steps, scrubbed = ("Scrub it", "Add bleach"), (Mention(0, 1, 4, 0.8, "scrub it well", chance=0.9),)
+    videos = [
+        Grounding("Clean", name, scrubbed, denials=(Denial(1, 65, 70, chance, text),))
+        for name, chance, text in (("a", 0.6, "no bleach"), ("b", 0.9, f"never {MARKUP}"))
+    ]
+    weights = move_shares([(0,)], 2)
+    graph = build_graph(PathSet("Clean", steps, ((0,), (0,)), ((0, 1),)), weights, params, videos=videos)
+    assert [(step.videos, step.denied) for step in graph.steps] == [(2, 0), (0, 2)]
+    assert ([clip.video for clip in graph.steps[1].denials], graph.steps[1].clips) == (["b", "a"], ())
+
+    entry = Entry("Clean", 2, "", task_details(graph, weights, videos, params.decode))
+    tab.goto(f"{write(tmp_path / 'index.html', page([entry])).as_uri()}#Clean")
+    tab.locator("#step-1").click()
+    tab.get_by_text("Skipped or advised against in 2 videos").click()
+    expect(tab.locator(".denials p").first).to_have_text(f"1:05 “never {MARKUP}” 90% sure")
+    expect(tab.locator("#evidence article, img")).to_have_count(0)
 
 
 def test_a_thousand_tasks_with_markup_and_links_only_from_known_sources(tab, params, tmp_path):

@@ -7,8 +7,10 @@ from helpers import records, scriptgraph, vtt, write
 
 from scriptgraph.commands.reading import read
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.overrides import cut_by_comments
 from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.sources.text import Skipped
 
 
 def folder(root, files):
@@ -163,3 +165,35 @@ def test_an_unquoted_hash_in_overrides_is_pointed_at(tmp_path):
     ]
     (remark,) = cut_by_comments(write(tmp_path / "overrides.yaml", "\n".join(lines)))
     assert "line 5" in remark
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0:04\nsand it\n1:05\noil it\n",
+        "My talk\n\n[00:00:04] sand it\n[00:01:05] oil it",
+        "(0:04) sand it\r\n(1:05) oil\r\nit\r\n",
+        "00:04 - sand it\n01:05 - oil it\n",
+        "Speaker 1  0:04\nsand it\n\nSpeaker 2 (1:05):\noil it\n",
+    ],
+)
+def test_plain_text_with_time_stamps(tmp_path, text):
+    (found,) = folder(tmp_path, {"a.txt": text})
+    assert list(map(list, found["cues"])) == [[4, 65, "sand it"], [65, 65.8, "oil it"]]
+
+
+def test_a_time_that_is_only_spoken_of_is_no_stamp(tmp_path):
+    (found,) = folder(tmp_path, {"a.txt": "We start at 9:30\n10:15 is when it is dry\nThen oil it"})
+    assert [text for start, _, text in found["cues"] if start is None] == [
+        "We start at 9:30",
+        "10:15 is when it is dry",
+        "Then oil it",
+    ]
+
+
+def test_obsidians_marks_are_not_part_of_a_step(tmp_path):
+    body = "1. Get the [[Tools|oil]] %%which?%%\n2. Rub it ==in== ![[a.png]] ^rub\n\n> [!warning]\n> Rags burn\n\n"
+    path = write(tmp_path / "a.md", f"# Oil\n{body}3. See that `a[[0]]` is 2 ^3 and a == b == c\n")
+    (found,) = read_articles(path, Skipped())
+    assert found.steps == ("Get the oil", "Rub it in", "See that a[[0]] is 2 ^3 and a == b == c")
+    assert found.warnings == ("warning: Rags burn",)

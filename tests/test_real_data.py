@@ -1,6 +1,7 @@
 """On public data and an independent scorer, where `benchmarks.common` finds them."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 from helpers import records, run, scriptgraph, write
@@ -59,6 +60,13 @@ def test_narration_on_a_shuffled_list_with_decoys():
     assert scores["calibration_error"] <= 0.1
 
 
+def test_what_is_heard_against_human_times():
+    task = DATA / "narration/make-french-toast"
+    found = records(scriptgraph("ground", "--steps", task / "steps.txt", task / "raw_caption.json"))
+    heard = [video | {"path": [mention for mention in video["path"] if mention["heard"]]} for video in found]
+    assert score("grounding", task / "truth.json", heard)["step_f1"] >= 0.5
+
+
 def test_label_matches_on_tasks_left_out():
     scores = labels.matching("ordered")
     assert scores["accuracy"] >= 0.5
@@ -78,5 +86,8 @@ def test_files_that_other_tools_write(expected):
         articles.setdefault(part["title"], []).extend(part["steps"])
     videos = {record["video_id"]: list(map(list, record["cues"])) for record in found if "cues" in record}
     assert articles == wanted.get("articles", {})
-    assert sorted(videos.values()) == sorted(wanted.get("videos", {}).values())
+    assert len(videos) == len(wanted.get("videos", {}))
+    for ours, theirs in zip(sorted(videos.values()), sorted(wanted.get("videos", {}).values())):
+        # The data leaves the end of a last cue open where the file does not give it.
+        assert ours == [[start, ANY if end is None and start else end, text] for start, end, text in theirs]
     assert {video for video in wanted.get("videos", {}) if not video.startswith("any")} <= set(videos)

@@ -5,13 +5,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import drop_video, dvc, graphs, run, stages_run
+from helpers import drop_video, dvc, graphs, run, stages_run, vtt, write
 
 from scriptgraph import load_graph, load_model, load_workspace
 from scriptgraph.dag.rendering import render
 from scriptgraph.evaluation.split import is_held_out
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
+REPOTTING = [
+    "first I choose a pot that is a little larger",
+    "now slide the plant out of its old container",
+    "gently tease those roots apart with your fingers",
+    "I am not going to trim the yellow leaves today",
+    "then we fill it in with some fresh potting soil",
+    "and last of all water it really thoroughly",
+]
 pytestmark = pytest.mark.parametrize("stored", VERSIONS, ids=lambda folder: folder.name)
 
 
@@ -30,6 +38,19 @@ def test_a_model_gives_the_answers_that_it_gave(stored, tmp_path):
         for name, expected in json.loads(recorded.read_text()).items():
             answers = load_model(folder / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
             assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_workspaces_evidence_opens_whole_and_what_it_learned_grounds_a_video(stored, tmp_path):
+    shutil.unpack_archive(stored / "workspace.zip", tmp_path)
+    evidence, paths = load_workspace(tmp_path).evidence(), load_workspace(tmp_path).paths()
+    shown = evidence.query("verdict in ('heard', 'labelled')").groupby(["task", "video_id"]).step.unique()
+    assert {key: tuple(steps) for key, steps in shown.items()} == {
+        (row.task, row.video_id): tuple(row.path) for row in paths.itertuples() if len(row.path)
+    }
+    if stored.name != "1":  # which stored nothing that it learned
+        (found,) = load_workspace(tmp_path).ground("Repot a Houseplant", [write(tmp_path / "new.vtt", vtt(REPOTTING))])
+        assert [mention["step"] for mention in found["path"] if mention["heard"]] == [0, 2, 3, 5, 6]
+        assert [denial["step"] for denial in found["denied"]] == [4]
 
 
 def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):

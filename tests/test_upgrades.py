@@ -97,6 +97,15 @@ def test_upgrade_keeps_what_the_user_added(released):
     assert json.loads(dvc(released, "status", "--json").stdout) == {}
 
 
+@pytest.mark.parametrize(("given", "kept"), [(0.72, False), (0.8, True)])
+def test_upgrade_renews_an_old_default_and_keeps_a_chosen_value(tmp_path, given, kept):
+    shutil.unpack_archive(ROOT / "tests/stored/2/workspace.zip", tmp_path)
+    edit(tmp_path / "params.yaml", "heard: 0.72", f"heard: {given}")
+    assert ("narration.heard" in scriptgraph("upgrade", cwd=tmp_path).stdout) != kept
+    narration = read_yaml(tmp_path / "params.yaml")["narration"]
+    assert narration == defaults()["narration"] | ({"heard": given} if kept else {})
+
+
 def test_a_first_run_that_fails_leaves_its_outputs_ignored(tmp_path):
     scriptgraph("init", folder := tmp_path / "new", "--model", "markov")
     bad = write(folder / "data/sample/labelled/bad.csv", "no header")

@@ -76,7 +76,7 @@ class Graph:
         return self._file.steps[find_step(step, self.steps)]
 
     def track(self, state: str | None = None) -> Tracker:
-        """Follow one person, from the start or from a `Tracker.to_json()`. This loads the sentence encoder."""
+        """Follow one person, from the start or from a `Tracker.to_json()`."""
         return Tracker(self._rules, state)
 
     def _repr_svg_(self) -> str:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
 _MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
+_EVIDENCE = ("task", "video_id", "step", "text", "start", "end", "chance", "verdict", "quote")
 _PATH = ("task", "video_id", "title", "labelled", "held_out", "path", "dropped")
 
 
@@ -62,10 +63,13 @@ class Workspace:
         )
 
     def _videos(self) -> list["Grounding"]:
-        from scriptgraph.core.records import Grounding
-        from scriptgraph.workspace.tables import read_table
+        from scriptgraph.workspace.evidence import read_groundings
 
-        return list(read_table(self._root / layout.GROUNDED / "groundings.parquet", Grounding))
+        return read_groundings(self._root / layout.GROUNDED)
+
+    def _with_step_texts(self, rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> "pd.DataFrame":
+        found = _frame(rows, columns).drop(columns="text")
+        return found.merge(self.steps()[["task", "step", "text"]], "left", ["task", "step"])[list(columns)]
 
     def steps(self) -> "pd.DataFrame":
         rows = (
@@ -84,8 +88,13 @@ class Workspace:
             for video in self._videos()
             for mention in video.mentions
         )
-        found = _frame(rows, _MENTION).drop(columns="text")
-        return found.merge(self.steps()[["task", "step", "text"]], "left", ["task", "step"])[list(_MENTION)]
+        return self._with_step_texts(rows, _MENTION)
+
+    def evidence(self) -> "pd.DataFrame":
+        """A row for each time that a video's step is heard, denied, labelled or inferred."""
+        from scriptgraph.workspace.evidence import claims
+
+        return self._with_step_texts((asdict(claim) for video in self._videos() for claim in claims(video)), _EVIDENCE)
 
     def paths(self) -> "pd.DataFrame":
         return _frame(({name: getattr(video, name) for name in _PATH} for video in self._videos()), _PATH)

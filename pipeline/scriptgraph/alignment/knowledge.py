@@ -17,7 +17,7 @@ from scriptgraph.core.formats import VERSIONS, check_format
 from scriptgraph.core.records import Library
 
 _KIND = "record of what a task has learned"
-_TOPIC_ARRAYS = ("steps", "centre", "whiten", "rarity", "spread")
+_TOPIC_ARRAYS = ("steps", "centre", "whiten", "rarity")
 
 
 class _Described(BaseModel):
@@ -48,6 +48,8 @@ class Knowledge:
             raise ScriptgraphError(f"{where} is damaged. Restore it with `dvc checkout` or `dvc repro`.") from None
         check_format(json.loads(arrays["described"].tobytes()), where, _KIND)
         described = _Described.model_validate_json(arrays["described"].tobytes())
+        if described.format == 1:  # no reader had read its videos, so the steps that they do stand in
+            arrays["said"] = arrays["done"]
         topic = Topic(
             described.library,
             scale=described.scale,

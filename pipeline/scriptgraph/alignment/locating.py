@@ -6,13 +6,13 @@ from statistics import median
 import numpy as np
 from scipy.special import expit, softmax
 
-from scriptgraph.alignment.arrays import blur
-from scriptgraph.alignment.evidence import Evidence
+from scriptgraph.alignment.arrays import blur, with_neighbours
+from scriptgraph.alignment.evidence import Evidence, strength
 from scriptgraph.alignment.ordering import in_pairs, in_sequence, ranked, usual_order
 from scriptgraph.alignment.tally import Tally, learned
 from scriptgraph.alignment.weights import Features, Weights, linear
 
-_COMMON = 0.2  # a word that this share of the videos say is plainly part of the task
+_COMMON = 0.2  # a step that this share of the videos say is plainly part of the task
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,18 +32,16 @@ def done_features(evidence: Evidence, others: Tally, fit: np.ndarray | None = No
 
     `fit` is the step's log evidence in this video. Until that is known, the other videos' stands in.
     """
-    topic, sure = evidence.topic, others.sureness
-    spread = topic.spread[: topic.named.shape[1]]
+    sure = others.sureness
     their_fit = standing(others.fit / max(float(others.videos), 1))
     return {
         "bias": np.ones(len(their_fit)),
         "many_videos": np.full(len(their_fit), sure),
-        "likeness": evidence.likeness_at_best,
-        "sounds": evidence.sounds.max(axis=0),
-        "words_said_anywhere": (1 - sure) * (topic.telling @ evidence.step_words.max(axis=0)),
+        "skimmed": evidence.skimmed_at_best,
+        "said": strength(evidence.said),
         "fit": their_fit if fit is None else standing(fit),
         "fit_in_other_videos": sure * np.minimum(their_fit, 0),
-        "verb_said_in_other_videos": sure * np.log(np.minimum(topic.verbs @ spread / _COMMON + 0.1, 1)),
+        "said_in_other_videos": sure * np.log(np.minimum(others.share_said / _COMMON + 0.01, 1)),
     }
 
 
@@ -87,8 +85,8 @@ def moment_features(evidence: Evidence, located: Located) -> Features:
         "bias": np.ones(1),
         "done": np.log(done + 1e-6),
         "around": np.log(blur(time, 15, 5) @ located.where + 0.02),
-        "sounds": evidence.sounds,
-        "sounds_of_all_steps": evidence.sounds.max(axis=0).mean(keepdims=True),
+        "says": strength(with_neighbours(evidence.reading.says)),
+        "said_of_all_steps": evidence.said.mean(keepdims=True),
         "fit": standing(located.log_evidence),
         "instruction_around": evidence.around(evidence.instruction),
         "seconds_a_step": np.log([(time[-1] - time[0]) / (done.sum() + 1) + 1]),

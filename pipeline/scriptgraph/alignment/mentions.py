@@ -1,4 +1,4 @@
-"""From where a video's steps may be to its mentions: a time, a calibrated score, and a quote if the step was heard."""
+"""From where a video's steps may be to what is claimed of them: heard, denied or inferred, each with a time."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import expit
 
 from scriptgraph.alignment.evidence import Evidence
-from scriptgraph.alignment.hearing import Hearing, quote
+from scriptgraph.alignment.hearing import heard_chances
 from scriptgraph.alignment.locating import Located, moment_features, peaks
 from scriptgraph.alignment.ordering import ranked
+from scriptgraph.alignment.passages import quote
+from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.weights import Weights, linear
 from scriptgraph.core.config import NarrationParams
-from scriptgraph.core.records import Mention
+from scriptgraph.core.records import Denial, Mention
 
-_NEAR_SECONDS = 8  # a step's words lie this close to its place
 _REPEAT_SECONDS = 30
 
 
@@ -38,51 +39,54 @@ def _best_passages(order: Sequence[int], chances: np.ndarray) -> list[int]:
     return passages[:0:-1]
 
 
-def _repeats(first: dict[int, int], borne_out: np.ndarray, time: np.ndarray, least: float) -> Iterator[tuple[int, int]]:
+def _repeats(first: dict[int, int], says: np.ndarray, time: np.ndarray, least: float) -> Iterator[tuple[int, int]]:
     latest = dict(first)
-    for at in np.flatnonzero(borne_out.max(axis=1) >= least).tolist():
-        step = int(borne_out[at].argmax())
+    for at in np.flatnonzero(says.max(axis=1) >= least).tolist():
+        step = int(says[at].argmax())
         if step in latest and time[at] > time[latest[step]] + _REPEAT_SECONDS:
             yield step, at
             latest[step] = at
 
 
-def find_mentions(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> list[Mention]:
-    passages, time, every = evidence.speech.passages, evidence.time, np.arange(len(located.done))
-    moment = linear(weights.moment, moment_features(evidence, located))
-    hearing = Hearing(evidence, weights)
-    chances, near, borne_out = expit(moment), peaks(evidence, located), hearing.chances(moment)
-
-    def best_words(step: int, at: int) -> int | None:
-        """The passage near this one that bears the step out, if any does."""
-        likely = chances[:, step] >= params.min_score / 2
-        nearby = borne_out[:, step] * likely * (np.abs(time - time[at]) <= _NEAR_SECONDS)
-        return int(nearby.argmax()) if nearby.max() >= params.heard else None
-
-    likeliest = near.argmax(axis=0)
-    expected = (located.done >= params.presence) & (chances[likeliest, every] >= params.min_score)
-    spoken = np.array([best_words(step, at) is not None for step, at in enumerate(likeliest)])
-    steps = _without_conflicts(
-        np.flatnonzero(expected | spoken), located.done + spoken, evidence.topic.library.conflicts
+def find_denials(evidence: Evidence, params: NarrationParams) -> list[Denial]:
+    """Each step's surest denial, if it has one."""
+    passages, denies = evidence.speech.passages, evidence.reading.denies
+    texts = [passage.text for passage in passages]
+    found = (
+        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
+        for step, at in enumerate(denies.argmax(axis=0).tolist())
+        if denies[at, step] >= params.denied
     )
+    return sorted(found, key=lambda one: one.start)
+
+
+def find_mentions(
+    evidence: Evidence, located: Located, others: Tally, weights: Weights, params: NarrationParams
+) -> list[Mention]:
+    reading, passages, every = evidence.reading, evidence.speech.passages, np.arange(len(located.done))
+    under_way, near = expit(linear(weights.moment, moment_features(evidence, located))), peaks(evidence, located)
+    said, denied = heard_chances(evidence, located, others, weights), reading.denies.max(axis=0)
+
+    # A step that is denied is never inferred, and is heard only in words that are surer than the denial.
+    objection = np.where(denied >= params.denied, denied, 0)
+    spoken = (said.max(axis=0) >= params.heard) & (said.max(axis=0) > objection)
+    expected = (located.done >= params.presence) & (under_way[near.argmax(axis=0), every] >= params.min_score)
+    claimed = np.flatnonzero(spoken | (expected & (objection == 0)))
+    steps = _without_conflicts(claimed, located.done + spoken, evidence.topic.library.conflicts)
 
     # The order that gets most pairs right. Taking each step's best passage alone gets many more wrong.
     where = located.where[:, steps]
     order = steps[ranked((where.cumsum(axis=0) - where / 2).T @ where)].tolist()
     places = dict(zip(order, _best_passages(order, near)))
-    heard = {step: words for step, at in places.items() if (words := best_words(step, at)) is not None}
+    heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
+    texts = [passage.text for passage in passages]
 
-    def mention(step: int, at: int, score: float, is_heard: bool) -> Mention:
-        words = quote(passages, at) if is_heard else ""
-        return Mention(step, passages[at].start, passages[at].end, round(float(score), 3), words, is_heard)
+    def mention(step: int, at: int, chances: np.ndarray) -> Mention:
+        score, chance = (round(float(values[at, step]), 3) for values in (under_way, chances))
+        words = quote(texts, at) if step in heard else ""
+        return Mention(step, passages[at].start, passages[at].end, score, words, step in heard, chance)
 
-    found = [
-        mention(step, at, chances[at, step], step in heard)
-        for step, at in (places | heard).items()
-        if step in heard or expected[step]
-    ]
-    # A step is located once, so a repeat has to stand on its words, as if the moment were an even chance.
-    again = hearing.chances(np.zeros_like(moment))
-    for step, at in _repeats(heard, again, time, (1 + params.heard) / 2):
-        found.append(mention(step, at, evidence.sounds[at, step], True))
-    return sorted(found, key=lambda one: one.start)
+    found = [mention(step, at, said) for step, at in (places | heard).items()]
+    # A step is located once, so a repeat has to stand on its words.
+    again = _repeats(heard, reading.says, evidence.time, (1 + params.heard) / 2)
+    return sorted([*found, *(mention(step, at, reading.says) for step, at in again)], key=lambda one: one.start)

@@ -1,6 +1,5 @@
 """A video's speech cut into passages. They do not overlap, so each word is embedded once."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,9 +33,19 @@ class Speech:
         """The stems of each passage's wording."""
         return list(map(stem_list, self.wording))
 
+    @cached_property
+    def spoken(self) -> np.ndarray:
+        """[N, 1]: false for a silence."""
+        return np.array([[bool(passage.text)] for passage in self.passages])
+
     @property
     def time(self) -> np.ndarray:
         return np.maximum.accumulate([(passage.start + passage.end) / 2 for passage in self.passages])
+
+
+def quote(texts: Sequence[str], at: int) -> str:
+    """A passage with its neighbours, since a step may be spread over them."""
+    return " ".join(filter(None, texts[max(at - 1, 0) : at + 2]))
 
 
 def cut_evenly(cue: Cue, count: int) -> Iterator[Cue]:
@@ -44,10 +53,6 @@ def cut_evenly(cue: Cue, count: int) -> Iterator[Cue]:
     for piece in range(count):
         start, end = (round(cue.start + (cue.end - cue.start) * edge / count, 3) for edge in (piece, piece + 1))
         yield Cue(start, end, " ".join(words[len(words) * piece // count : len(words) * (piece + 1) // count]))
-
-
-def stop_pattern(stop_words: Sequence[str]) -> re.Pattern[str]:
-    return re.compile("|".join(rf"\b{re.escape(word)}\b" for word in stop_words) or "(?!)", re.IGNORECASE)
 
 
 def _without_overlaps(cues: Sequence[Cue]) -> list[Cue]:
@@ -65,12 +70,10 @@ def _is_a_fragment(text: str, size: int) -> bool:
 
 
 def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
-    size, chatter = max(params.window_words, 1), stop_pattern(params.stop_words)
+    size = max(params.window_words, 1)
     passages: list[Cue] = []
     for cue in _without_overlaps(cues):
         for piece in cut_evenly(cue, max(round(len(cue.text.split()) / size), 1)):
-            if chatter.search(piece.text):
-                continue
             pause = piece.start - passages[-1].end if passages else 0
             if passages and pause < _PAUSE_SECONDS and _is_a_fragment(passages[-1].text, size):
                 passages[-1] = Cue(passages[-1].start, piece.end, f"{passages[-1].text} {piece.text}")

@@ -21,6 +21,7 @@ class Tally:
 
     videos: np.ndarray  # []
     done: np.ndarray  # [K]
+    said: np.ndarray  # [K]: the reader's best chance
     fit: np.ndarray  # [K]: the log evidence
     meanings: np.ndarray  # [D, K]: of the passages at the step
     words: np.ndarray  # [all words, K]
@@ -42,6 +43,11 @@ class Tally:
     def sureness(self) -> float:
         """From 0 with no videos towards 1."""
         return float(self.videos / (self.videos + _HALF_SURE))
+
+    @property
+    def share_said(self) -> np.ndarray:
+        """[K]"""
+        return self.said / max(float(self.videos), 1)
 
     @property
     def before(self) -> np.ndarray:
@@ -71,6 +77,7 @@ def tally_of(evidence: Evidence, belief: np.ndarray, fit: np.ndarray) -> Tally:
     return Tally(
         videos=np.ones(()),
         done=belief.sum(axis=0),
+        said=evidence.said.astype(float),
         fit=fit,
         meanings=evidence.meanings.T @ belief,
         words=evidence.words.T @ belief,

@@ -1,4 +1,4 @@
-"""The aligner's fitted weights. `python -m benchmarks.fit_aligner` writes them, and CARD.md names their data."""
+"""The aligner's fitted weights. `python -m training` writes them, and CARD.md names their data."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -15,13 +15,12 @@ Head = dict[str, float]  # by feature
 class Weights(BaseModel):
     """Each head is linear in its features."""
 
+    skim: Head = {}  # whether a passage says a step, at a glance
     words: Head = {}  # where a step is, by the video's words and the list's
-    sounds: Head = {}  # whether a step is under way, by one passage's words alone
     done: Head = {}  # whether the video does the step
     where: Head = {}  # where it is, given the other steps and the other videos
     moment: Head = {}  # whether the step is under way at a passage
-    heard: Head = {}  # whether a reader would say that a quote is about the step
-    generic: Head = {}  # by stem: the share of all kinds of video that say it
+    heard: Head = {}  # whether a quote says the step
     instruction: Head = {}  # by word: whether a passage tells what to do
     social: Head = {}  # by word: whether it greets, signs off or advertises
 

@@ -19,7 +19,7 @@ def ground(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Ite
         videos = read_videos(paths, params, executor)
         found = ground_videos(videos, library, Encoder(params.encoder, None, executor), params, executor)
     yield from map(as_record, found)
-    log.info("Grounded %d of %d videos", sum(bool(video.mentions) for video in found), len(videos))
+    log.info("Heard steps in %d of %d videos", sum(bool(video.path) for video in found), len(videos))
 
 
 def discover(task: str, paths: Sequence[Path], params: Params) -> list[str]:

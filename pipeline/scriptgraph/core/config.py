@@ -79,6 +79,7 @@ class NarrationParams(Section):
     presence: Share
     min_score: Share
     heard: Share
+    denied: Share
     min_support: Share
     max_steps: PositiveInt
 

@@ -6,13 +6,13 @@ from typing import Any
 from scriptgraph.core.errors import ScriptgraphError
 
 VERSIONS = {
-    "workspace": 2,
-    "table": 2,
+    "workspace": 3,
+    "table": 3,
     "model": 1,
     "graph": 1,
     "list of discovered steps": 1,
     "tracker": 1,
-    "record of what a task has learned": 1,
+    "record of what a task has learned": 2,
 }
 
 

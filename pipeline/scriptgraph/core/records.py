@@ -141,7 +141,10 @@ class Retrieved:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A moment of a video that shows a step. Unless labelled or `heard`, it is inferred from the steps around it."""
+    """A moment of a video that shows a step. Unless labelled or `heard`, it is inferred from the steps around it.
+
+    `score` is the chance that the step is being done at that moment, and `chance` that the words there say it.
+    """
 
     step: int
     start: float
@@ -149,6 +152,18 @@ class Mention:
     score: float
     text: str
     heard: bool = True
+    chance: float | None = None  # the paper's rule gives none, and tables before format 3 have none
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    """Where a narrator skips a step, or advises against it."""
+
+    step: int
+    start: float
+    end: float
+    chance: float
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,21 +172,22 @@ class Grounding:
 
     task: str
     video_id: str
-    mentions: tuple[Mention, ...]
+    mentions: tuple[Mention, ...] = ()
     labelled: bool = False
     title: str = ""
     dropped: str = ""
     held_out: bool = False
     timed: bool = True  # if not, its mentions have an order but no times
     source: str = ""
+    denials: tuple[Denial, ...] = ()
 
     @property
     def path(self) -> Route:
         """Inferred steps are left out: they follow from the usual order, so they cannot be evidence for it."""
         return first_occurrences(mention.step for mention in self.mentions if mention.heard)
 
-    def keeping(self, wanted: Callable[[Mention], bool]) -> "Grounding":
-        kept = replace(self, mentions=tuple(filter(wanted, self.mentions)))
+    def keeping(self, wanted: Callable[[Mention | Denial], bool]) -> "Grounding":
+        kept = replace(self, mentions=tuple(filter(wanted, self.mentions)), denials=tuple(filter(wanted, self.denials)))
         return kept if kept.path or kept.dropped else replace(kept, dropped="no step heard")
 
 

@@ -101,20 +101,20 @@ STAGES = (
         "discover",
         "Find in the narration the steps that no article gives",
         deps=(layout.LIBRARIES, layout.RETRIEVED, *_CAPTIONS),
-        params=("encoder", "discover", "narration.stop_words", "narration.window_words"),
+        params=("encoder", "discover", "narration.window_words"),
         texts=(layout.REVIEW / "discovered.txt",),
         kept=(layout.DISCOVERED,),
     ),
     Stage(
         "ground_narration",
-        "Embed the retrieved videos' speech, and align it with the steps",
+        "Read the retrieved videos' speech, and align it with the steps",
         deps=(*_STEPS, layout.RETRIEVED, layout.SPLIT, *_CAPTIONS),
         params=("encoder", "narration", "labels"),
         outs=(layout.NARRATED_GROUNDING,),
     ),
     Stage(
         "paths",
-        "Join all videos' paths",
+        "Join all videos' evidence and paths",
         deps=(
             layout.OVERRIDES,
             *_STEPS,

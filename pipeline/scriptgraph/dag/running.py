@@ -6,7 +6,7 @@ from pathlib import Path
 from scriptgraph.core.config import TEMPLATE, Params, load_params, read_yaml
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import PACKAGE, link, write_if_changed
-from scriptgraph.core.formats import check_version
+from scriptgraph.core.formats import VERSIONS, check_version
 from scriptgraph.core.progress import log
 from scriptgraph.dag import format1
 from scriptgraph.dag.declarations import BY_NAME, makers
@@ -53,7 +53,7 @@ def _open(version: int, stages: set[str]) -> Params:
     _link_code(version, params)
     ignore_outputs(Path())
     ignore_dangling_links()
-    if BY_NAME.keys() - stages:
+    if BY_NAME.keys() - stages or version < VERSIONS["workspace"]:
         log.warning("%s", OUTDATED)
     return params
 

@@ -13,6 +13,8 @@ from scriptgraph.dag.rendering import render
 from scriptgraph.dag.running import open_workspace, read_dag
 from scriptgraph.workspace import layout, turns
 
+_OLD_DEFAULTS = {("narration", "heard"): (2, 0.72)}  # each with the last format of workspace that had it
+
 
 def _add_missing(given: Any, current: Any, prefix: str = "") -> Iterator[str]:
     for name, value in current.items():
@@ -24,6 +26,14 @@ def _add_missing(given: Any, current: Any, prefix: str = "") -> Iterator[str]:
             yield f"added {prefix}{name}"
         elif isinstance(value, dict) and name not in OWN_KEYS:
             yield from _add_missing(given[name], value, f"{prefix}{name}.")
+
+
+def _renew_defaults(given: Any, version: int) -> Iterator[str]:
+    """A default that suited an earlier release's model gives way. A value that the user chose stays."""
+    for (section, name), (last_version, old) in _OLD_DEFAULTS.items():
+        if version <= last_version and (given.get(section) or {}).get(name) == old:
+            given[section][name] = defaults()[section][name]
+            yield f"set {section}.{name} from its old default, {old}, to {given[section][name]}"
 
 
 def _name(item: Any) -> str:
@@ -94,12 +104,13 @@ def _update_dag(dag: Any, current: Any) -> Iterator[str]:
 
 def upgrade() -> list[str]:
     """What was changed. Each file is replaced whole, and the old dvc.yaml runs with the new params.yaml."""
-    read_dag()
+    version, _ = read_dag()
     with turns.turn("stage"):
         load_params(layout.PARAMS)
         params, dag = (read_yaml(path, "rt") or YAML().map() for path in (layout.PARAMS, layout.DAG))
+        template = read_yaml(TEMPLATE / "params.yaml", "rt")
         changes = [
-            (layout.PARAMS, params, list(_add_missing(params, read_yaml(TEMPLATE / "params.yaml", "rt")))),
+            (layout.PARAMS, params, [*_renew_defaults(params, version), *_add_missing(params, template)]),
             (layout.DAG, dag, list(_update_dag(dag, YAML().load(render())))),
         ]
         layout.MEDIA.mkdir(parents=True, exist_ok=True)

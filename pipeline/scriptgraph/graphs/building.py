@@ -1,5 +1,6 @@
 """Putting a task's steps, edges, relations and plan together."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from scriptgraph.core.config import Params
 from scriptgraph.core.durations import stated_seconds
 from scriptgraph.core.records import Grounding, Library, PathSet, Step, first_occurrences
 from scriptgraph.graphs.edges import graph_edges, move_counts
-from scriptgraph.graphs.moments import best_clips, video_seconds
+from scriptgraph.graphs.moments import best_clips, best_denials, video_seconds
 from scriptgraph.graphs.precedence import reduced_order
 from scriptgraph.graphs.relations import claim, find_relations
 from scriptgraph.graphs.schema import GraphFile, GraphStep, Kind, PlanFit
@@ -64,6 +65,7 @@ def build_graph(
         extra = {"caveat": f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."}
 
     uses, clips, lasting = done_matrix(task.paths, size).sum(axis=0), best_clips(videos), video_seconds(videos)
+    denials, denied = best_denials(videos), Counter(denial.step for video in videos for denial in video.denials)
     steps = []
     for number, (step, verdict) in enumerate(zip(library.steps, verdicts)):
         status, status_by = _status(number, step, verdict, corrections)
@@ -82,6 +84,8 @@ def build_graph(
                 dropped=dropped[number] if dropped else "",
                 discovered=step.discovered,
                 clips=clips.get(number, ()),
+                denied=denied[number],
+                denials=denials.get(number, ()),
                 video_seconds=lasting.get(number),
                 stated_seconds=stated_seconds(step.text),
             )

@@ -1,38 +1,37 @@
-"""A step's best clips, and how long it lasts in the videos."""
+"""A step's best clips and denials, and how long it lasts in the videos."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from scriptgraph.core.records import Grounding
+from scriptgraph.core.records import Denial, Grounding, Mention
 from scriptgraph.graphs.schema import Clip, VideoSeconds
 
 _CLIPS = 3
 _FEWEST_SPANS = 3
 
 
+def _clip(video: Grounding, moment: Mention | Denial, score: float) -> Clip:
+    start, end = (moment.start, moment.end) if video.timed else (None, None)
+    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance)
+
+
+def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
+    """By step, those whose words are surest, each from another video."""
+    by_step: dict[int, dict[str, Clip]] = defaultdict(dict)
+    for step, clip in sorted(clips, key=lambda pair: (-(pair[1].chance or pair[1].score), pair[1].video)):
+        by_step[step].setdefault(clip.video, clip)
+    return {step: tuple(found.values())[:_CLIPS] for step, found in by_step.items()}
+
+
 def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    """By step, the surest moments, each from another video."""
-    clips = defaultdict(list)
-    for video in videos:
-        heard = sorted((mention for mention in video.mentions if mention.heard), key=lambda mention: -mention.score)
-        for step, best in {mention.step: mention for mention in reversed(heard)}.items():
-            start, end = (best.start, best.end) if video.timed else (None, None)
-            clips[step].append(
-                Clip(
-                    video.video_id,
-                    start,
-                    end,
-                    best.text,
-                    best.score,
-                    video.source,
-                )
-            )
-    return {
-        step: tuple(sorted(found, key=lambda clip: (-clip.score, clip.video))[:_CLIPS]) for step, found in clips.items()
-    }
+    return _surest((one.step, _clip(video, one, one.score)) for video in videos for one in video.mentions if one.heard)
+
+
+def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
+    return _surest((one.step, _clip(video, one, one.chance)) for video in videos for one in video.denials)
 
 
 def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:

@@ -24,7 +24,10 @@ class _Part(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1."""
+    """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1.
+
+    `chance` is that of its words saying the step. For a denial, both are the chance that they deny it.
+    """
 
     video: str
     start: float | None  # none for a transcript without times
@@ -32,6 +35,7 @@ class Clip:
     text: str
     score: float
     source: str = ""  # its address, or its recording's path in the workspace, where either is known
+    chance: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,8 @@ class GraphStep(_Part):
     dropped: str = Field(default="", description="Why this step of the article is no part of the script, if it is not.")
     discovered: bool = Field(default=False, description="Found in the narration, not in an article.")
     clips: tuple[Clip, ...] = ()
+    denied: int = Field(default=0, description="The videos whose narrators skip it or advise against it.")
+    denials: tuple[Clip, ...] = Field(default=(), description="The surest of those moments.")
     video_seconds: VideoSeconds | None = None
     stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
 

@@ -5,35 +5,38 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 from scriptgraph.alignment.knowledge import Knowledge
-from scriptgraph.alignment.passages import Speech, make_passages
+from scriptgraph.alignment.passages import make_passages
+from scriptgraph.alignment.readings import Reading
+from scriptgraph.alignment.shortlist import Steps
 from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.files import digest
 from scriptgraph.core.progress import progress
 from scriptgraph.core.records import Grounding, Video
 from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.narration import Aligned, Steps, ground_more, ground_task, listen, unusable
+from scriptgraph.grounding.narration import Aligned, ground_more, ground_task, listen
+from scriptgraph.reader.reading import Reader
 
 MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
 _BATCH = 400  # videos. More teach nothing new.
 _BATCH_CELLS = 20_000_000  # about 0.8 GB while a task learns
 _VECTOR_CELLS = 80  # a passage's vectors take as much memory as so many steps
-_LISTENED_AT_ONCE = 50_000  # passages
+_LISTENED_AT_ONCE = 5_000_000  # cells
 
 
 def _ground_taught(
-    taught: Aligned, videos: Sequence[Speech], params: NarrationParams, held_out: Collection[str]
+    taught: Aligned, videos: Sequence[Reading], params: NarrationParams, held_out: Collection[str]
 ) -> Aligned:
     found: list[Grounding] = []
     for video in videos:
         knowledge = taught.knowledge if video.video_id in held_out else taught.from_training
         assert knowledge
-        found += ground_more(knowledge, [video], params, pinned=[video.video_id])  # it has been judged already
+        found.append(ground_more(knowledge, video, params))
     return Aligned(tuple(found))
 
 
 class Batches:
-    """One task's videos, embedded a few at a time and handed to the executor in batches.
+    """One task's videos, embedded and read a few at a time and handed to the executor in batches.
 
     The videos come in the order of a hash of their ids, so the first batch is a fair sample of them.
     """
@@ -61,34 +64,33 @@ class Batches:
                 self._dropped[video.video_id] = TOO_LONG
                 continue
             few.append(video)
-            if (total := total + passages) >= _LISTENED_AT_ONCE:
+            total += passages * (len(self._steps.vectors) + _VECTOR_CELLS)
+            if total >= _LISTENED_AT_ONCE:
                 yield few
                 few, total = [], 0
         yield few
 
-    def _usable(self, videos: Sequence[Video], encoder: Encoder) -> Iterator[Speech]:
+    def _usable(self, videos: Sequence[Video], encoder: Encoder, reader: Reader) -> Iterator[Reading]:
         for few in self._few_at_a_time(videos):
-            for video in listen(few, self._steps, encoder, self._params):
-                if reason := unusable(video, self._steps, self._params, video.video_id in self._pinned):
-                    self._dropped[video.video_id] = reason
-                else:
-                    yield video
+            usable, dropped = listen(few, self._steps, encoder, reader, self._params, self._pinned)
+            self._dropped |= {video.video_id: video.dropped for video in dropped}
+            yield from usable
 
-    def _submit(self, batch: list[Speech], executor: Executor) -> None:
+    def _submit(self, batch: list[Reading], executor: Executor) -> None:
         ids = {video.video_id for video in batch}
         taught, held_out = replace(self._teaching.result(), videos=()), ids.intersection(self._held_out)
         if taught.knowledge and (taught.from_training or held_out == ids):
             self._running.append(executor.submit(_ground_taught, taught, batch, self._params, held_out))
         else:
-            self._teaching = executor.submit(ground_task, self._steps, batch, self._params, ids, held_out)
+            self._teaching = executor.submit(ground_task, self._steps, batch, self._params, held_out)
             self._running.append(self._teaching)
 
-    def start(self, videos: Sequence[Video], encoder: Encoder, executor: Executor) -> None:
-        batch: list[Speech] = []
+    def start(self, videos: Sequence[Video], encoder: Encoder, reader: Reader, executor: Executor) -> None:
+        batch: list[Reading] = []
         cells = 0
-        for video in self._usable(videos, encoder):
+        for video in self._usable(videos, encoder, reader):
             batch.append(video)
-            cells += len(video.passages) * (len(self._steps.vectors) + _VECTOR_CELLS)
+            cells += len(video.speech.passages) * (len(self._steps.vectors) + _VECTOR_CELLS)
             if len(batch) == _BATCH or cells >= _BATCH_CELLS:
                 self._submit(batch, executor)
                 batch, cells = [], 0

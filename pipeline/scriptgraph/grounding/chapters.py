@@ -13,7 +13,7 @@ def finished(narrated: Grounding, video: Video, library: Library, embed: Embed, 
     if video.chapters:
         matches = match_labels([chapter.text for chapter in video.chapters], library, embed, params)
         mentions = tuple(
-            Mention(match.step, chapter.start, chapter.end, match.score, chapter.text)
+            Mention(match.step, chapter.start, chapter.end, match.score, chapter.text, chance=match.score)
             for chapter, match in zip(video.chapters, matches)
             if match.step is not None
         )
@@ -22,4 +22,6 @@ def finished(narrated: Grounding, video: Video, library: Library, embed: Embed, 
             return labelled
     if video.timed:
         return narrated
-    return replace(narrated, mentions=tuple(replace(found, start=0, end=0) for found in narrated.mentions), timed=False)
+    mentions = tuple(replace(found, start=0, end=0) for found in narrated.mentions)
+    denials = tuple(replace(found, start=0, end=0) for found in narrated.denials)
+    return replace(narrated, mentions=mentions, denials=denials, timed=False)

@@ -7,13 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from scriptgraph.alignment.knowledge import Knowledge
+from scriptgraph.alignment.shortlist import Steps, embed_steps
 from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Grounding, Library, Video
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.grounding.batches import Batches
 from scriptgraph.grounding.chapters import finished
-from scriptgraph.grounding.narration import Steps, embed_steps
+from scriptgraph.reader.reading import Reader
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.text import Skipped
 from scriptgraph.speech.transcribing import with_speech
@@ -46,15 +47,16 @@ def ground_videos(
     else:
         steps = embed_steps(known, encoder)
         batches = Batches(steps, params.narration)
-    batches.start(videos, encoder, executor)
+    batches.start(videos, encoder, Reader(params.encoder.int8, None, executor), executor)
     found, _ = batches.result()
     return [finished(found[video.video_id], video, steps.library, encoder, params.labels) for video in videos]
 
 
 def as_record(video: Grounding) -> dict[str, object]:
-    """What `ground` prints: each step's first mention."""
+    """What `ground` prints: each step's first mention, and its denial."""
     first = {mention.step: mention for mention in reversed(video.mentions)}
     untimed = {} if video.timed else {"start": None, "end": None}
     path = [asdict(mention) | untimed for mention in video.mentions if first[mention.step] is mention]
-    record: dict[str, object] = {"video_id": video.video_id, "path": path}
+    denied = [asdict(denial) | untimed for denial in video.denials]
+    record: dict[str, object] = {"video_id": video.video_id, "path": path, "denied": denied}
     return record | ({"task": video.task} if video.task else {}) | ({} if path else {"dropped": video.dropped})

@@ -1,26 +1,23 @@
-"""Which step of an article a label is about. `python -m benchmarks.labels fit` fits the weights."""
+"""Which step of an article a label is about. `python -m training` fits the weights."""
 
 import json
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from scriptgraph.alignment.arrays import unit
-from scriptgraph.alignment.scale import measure_scale
 from scriptgraph.alignment.weights import Features, Head, linear
 from scriptgraph.core.config import LabelParams
 from scriptgraph.core.records import Library
-from scriptgraph.core.wording import contradicts, stems, words
+from scriptgraph.core.wording import stems, words
 from scriptgraph.embedding.encoder import Embed
+from scriptgraph.reader.pairs import SAYS, Voice
+from scriptgraph.reader.reading import Reader
 
 WEIGHTS = Path(__file__).with_name("label_weights.json")
-_CLAUSE = re.compile(r"[,;:.]|\b(?:and|then|or|to|by)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,35 +44,17 @@ def greedy_matches(labels: Sequence[str], steps: Sequence[str], embed: Embed, k1
     return matches
 
 
-def _verbs(instruction: str) -> list[str]:
-    """An instruction's clauses begin with their verbs."""
-    return [said[0] for clause in _CLAUSE.split(instruction) if (said := words(clause))] or [instruction]
-
-
-def pair_features(labels: Sequence[str], library: Library, embed: Embed) -> Features:
+def pair_features(labels: Sequence[str], library: Library, reader: Reader) -> Features:
     """[steps, labels] each."""
-    scale, texts = measure_scale(embed), library.texts
-    vectors, topic = embed(texts), embed([library.task])[0]
-    # Set in its task, `start loose` comes to mean wheel nuts. The task's own direction is then taken out again.
-    in_context = unit(embed([f"{library.task}: {label}" for label in labels]) - topic / 2)
-    verbs = embed([_verbs(label)[0] for label in labels])
-    uses = Counter(word for label in labels for word in stems(label))
+    names = np.array([reader.against(label, library.texts, Voice.NAME)[:, SAYS] for label in labels]).T
     last = {step.article: step.place for step in sorted(library.steps, key=lambda step: step.place)}
     places = np.array([[(step.place - 0.5) / max(last[step.article], 1)] for step in library.steps])
-
-    def covered(label: str, text: str) -> float:
-        telling, said = {word: 1 / uses[word] for word in sorted(stems(label))}, stems(text)
-        return sum(weight for word, weight in telling.items() if word in said) / (sum(telling.values()) or 1)
-
+    own_words = list(map(stems, labels))
+    covered = [[len(own & theirs) / max(len(own), 1) for own in own_words] for theirs in map(stems, library.texts)]
     return {
-        "likeness": scale.likeness(vectors @ embed(labels).T),
-        "likeness_in_the_task": scale.likeness(vectors @ in_context.T),
-        "likeness_of_the_verbs": scale.likeness(
-            np.array([(embed(_verbs(text)) @ verbs.T).max(axis=0) for text in texts])
-        ),
-        "words_covered": np.array([[covered(label, text) for label in labels] for text in texts]),
+        "names_the_step": logit(names),
+        "words_covered": 3 * np.array(covered),  # scaled to the log odds, since the weights share one penalty
         "distance_in_order": np.abs(places - (np.arange(len(labels)) + 0.5) / len(labels)),
-        "contradiction": np.array([[float(contradicts(label, text)) for label in labels] for text in texts]),
     }
 
 
@@ -93,12 +72,12 @@ def match_labels(
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
     weights = weights or _shipped()
-    scores = linear(weights["which"], pair_features(labels, library, embed))
+    scores = linear(weights["which"], pair_features(labels, library, Reader()))
     chances = expit(linear(weights["sure"], sure_features(scores)))
     matches = []
     for label, best, chance in zip(labels, scores.argmax(axis=0).tolist(), chances.round(3).tolist()):
         if same := [step for step, text in enumerate(library.texts) if words(text) == words(label)]:
             best, chance = same[0], 1.0
-        sure = chance >= params.confidence and not contradicts(label, library.texts[best])
+        sure = chance >= params.confidence
         matches.append(Match(label, best if sure else None, chance, best))
     return matches

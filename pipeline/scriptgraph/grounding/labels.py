@@ -107,7 +107,7 @@ def ground_labelled(task: str, uses: Sequence[LabelUse], segments: Sequence[Segm
     videos = []
     for video_id, labelled in _by_video(segments).items():
         mentions = tuple(
-            Mention(step, segment.start, segment.end, 1.0, segment.label)
+            Mention(step, segment.start, segment.end, 1.0, segment.label, chance=1.0)
             for segment in labelled
             if (step := step_of[label_key(segment.label)]) is not None
         )

@@ -1,38 +1,32 @@
 """Grounding a task's narrated videos, by either method."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from scriptgraph.alignment.arrays import in_context, unit
+from scriptgraph.alignment.arrays import in_context
 from scriptgraph.alignment.evidence import Evidence
 from scriptgraph.alignment.knowledge import Knowledge
 from scriptgraph.alignment.learning import Learner
-from scriptgraph.alignment.locating import locate
-from scriptgraph.alignment.mentions import find_mentions
+from scriptgraph.alignment.locating import Located, locate
+from scriptgraph.alignment.mentions import find_denials, find_mentions
 from scriptgraph.alignment.passages import Speech, make_passages
-from scriptgraph.alignment.scale import Scale, measure_scale
+from scriptgraph.alignment.readings import Reading, read_speech
+from scriptgraph.alignment.shortlist import Steps
+from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.topic import survey
 from scriptgraph.alignment.weights import Weights, shipped_weights
 from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.files import digest
-from scriptgraph.core.records import Grounding, Library, Mention, Video
-from scriptgraph.embedding.encoder import Embed, Encoder
+from scriptgraph.core.records import Denial, Grounding, Mention, Video
+from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.grounding.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
 from scriptgraph.grounding.windows import make_windows, nearest_steps
+from scriptgraph.reader.reading import Reader
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
 OFF_TOPIC = "captions are about something else"
-
-
-@dataclass(frozen=True, slots=True)
-class Steps:
-    """A library as one encoder sees it."""
-
-    library: Library
-    vectors: np.ndarray
-    scale: Scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,24 +48,6 @@ def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationPar
     return speech
 
 
-def embed_steps(library: Library, embed: Embed) -> Steps:
-    means = np.array([embed([step.text, *step.wordings]).mean(axis=0) for step in library.steps])
-    return Steps(library, unit(means), measure_scale(embed))
-
-
-def listen(videos: Sequence[Video], steps: Steps, encoder: Encoder, params: NarrationParams) -> list[Speech]:
-    """The videos' speech, ready to be aligned with these steps."""
-    texts = steps.library.texts
-    return [
-        glossed(video, texts, steps.scale, encoder)
-        if shares_few_words(video, texts)
-        and not unusable(video, steps, params, False)
-        and in_another_language(video, texts)
-        else video
-        for video in embed_videos(videos, encoder, params)
-    ]
-
-
 def topic_similarity(video: Speech, steps: Steps) -> float:
     best = steps.scale.likeness(in_context(video.vectors) @ steps.vectors.T).max(axis=0)
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
@@ -87,67 +63,82 @@ def unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool)
     return OTHER_LANGUAGE if in_another_language(video, steps.library.texts) else OFF_TOPIC
 
 
-def _grounding(task: str, video_id: str, mentions: Sequence[Mention], dropped: str) -> Grounding:
-    heard = any(mention.heard for mention in mentions)
-    return Grounding(task, video_id, tuple(mentions), dropped=dropped or ("" if heard else "no step heard"))
+def listen(
+    videos: Sequence[Video],
+    steps: Steps,
+    encoder: Encoder,
+    reader: Reader,
+    params: NarrationParams,
+    pinned: Collection[str] = (),
+    weights: Weights | None = None,
+) -> tuple[list[Reading], list[Grounding]]:
+    """The videos that are ready to be aligned with these steps, and a record for each of the others."""
+    texts, usable, dropped = steps.library.texts, [], []
+    for video in embed_videos(videos, encoder, params):
+        if reason := unusable(video, steps, params, video.video_id in pinned):
+            dropped.append(Grounding(steps.library.task, video.video_id, dropped=reason))
+        elif shares_few_words(video, texts) and in_another_language(video, texts):
+            usable.append(glossed(video, texts, steps.scale, encoder))
+        else:
+            usable.append(video)
+    if params.method == "paper":
+        return [Reading(video, *np.zeros((3, 0, 0))) for video in usable], dropped
+    return read_speech(usable, steps, reader, (weights or shipped_weights()).skim), dropped
 
 
-def _align_alone(video: Speech, knowledge: Knowledge, weights: Weights, params: NarrationParams) -> list[Mention]:
-    evidence = Evidence(video, knowledge.topic, weights)
-    return find_mentions(evidence, locate(evidence, knowledge.tally, knowledge.lean, weights), weights, params)
+def _grounding(task: str, video_id: str, mentions: Sequence[Mention], denials: Sequence[Denial] = ()) -> Grounding:
+    dropped = "" if any(mention.heard for mention in mentions) else "no step heard"
+    return Grounding(task, video_id, tuple(mentions), dropped=dropped, denials=tuple(denials))
+
+
+def _claims(
+    evidence: Evidence, located: Located, others: Tally, weights: Weights, params: NarrationParams
+) -> Grounding:
+    mentions = find_mentions(evidence, located, others, weights, params)
+    return _grounding(evidence.topic.library.task, evidence.speech.video_id, mentions, find_denials(evidence, params))
 
 
 def _align_together(
-    steps: Steps, videos: Sequence[Speech], weights: Weights, params: NarrationParams
-) -> tuple[Knowledge, dict[str, list[Mention]]]:
+    steps: Steps, videos: Sequence[Reading], weights: Weights, params: NarrationParams
+) -> tuple[Knowledge, dict[str, Grounding]]:
     videos = sorted(videos, key=lambda video: digest(video.video_id))
-    topic = survey(steps.library, steps.vectors, steps.scale, videos)
+    topic = survey(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
     learner = Learner(topic, [Evidence(video, topic, weights) for video in videos], weights)
     knowledge = learner.fit()
-    mentions = {
-        evidence.speech.video_id: find_mentions(evidence, located, weights, params)
-        for evidence, located, _ in learner.e_step()
-    }
-    return knowledge, mentions
+    found = (_claims(*aligned, weights, params) for aligned in learner.e_step())
+    return knowledge, {video.video_id: video for video in found}
+
+
+def _by_the_papers_rule(video: Speech, steps: Steps, params: NarrationParams) -> Grounding:
+    mentions = nearest_steps(video.passages, video.vectors @ steps.vectors.T, params.k3)
+    return _grounding(steps.library.task, video.video_id, mentions)
 
 
 def ground_task(
     steps: Steps,
-    videos: Sequence[Speech],
+    videos: Sequence[Reading],
     params: NarrationParams,
-    pinned: Collection[str] = (),
     held_out: Collection[str] = (),
     weights: Weights | None = None,
 ) -> Aligned:
     """A record for each video. The videos that are not `held_out` learn nothing from those that are."""
-    dropped = {video.video_id: unusable(video, steps, params, video.video_id in pinned) for video in videos}
-    usable = [video for video in videos if not dropped[video.video_id]]
-    knowledge, from_training, mentions = None, None, {}
-    if params.method == "paper":
-        for video in usable:
-            mentions[video.video_id] = nearest_steps(video.passages, video.vectors @ steps.vectors.T, params.k3)
-    elif usable:
-        knowledge, mentions = _align_together(steps, usable, weights or shipped_weights(), params)
-        training = [video for video in usable if video.video_id not in held_out]
-        if len(training) == len(usable):
-            from_training = knowledge
-        elif training:
-            from_training, their_own = _align_together(steps, training, weights or shipped_weights(), params)
-            mentions |= their_own
-    found = (_grounding(steps.library.task, video, mentions.get(video, ()), dropped[video]) for video in dropped)
-    return Aligned(tuple(found), knowledge, from_training)
+    if params.method == "paper" or not videos:
+        return Aligned(tuple(_by_the_papers_rule(video.speech, steps, params) for video in videos))
+    weights = weights or shipped_weights()
+    knowledge, found = _align_together(steps, videos, weights, params)
+    training = [video for video in videos if video.video_id not in held_out]
+    from_training = knowledge if training else None
+    if 0 < len(training) < len(videos):
+        from_training, their_own = _align_together(steps, training, weights, params)
+        found |= their_own
+    return Aligned(tuple(found[video.video_id] for video in videos), knowledge, from_training)
 
 
 def ground_more(
-    knowledge: Knowledge,
-    videos: Sequence[Speech],
-    params: NarrationParams,
-    weights: Weights | None = None,
-    pinned: Collection[str] = (),
-) -> Iterator[Grounding]:
-    """Each video alone, with what a task has learned."""
-    steps = Steps(knowledge.topic.library, knowledge.topic.steps, knowledge.topic.scale)
-    for video in videos:
-        dropped = unusable(video, steps, params, video.video_id in pinned)
-        mentions = () if dropped else _align_alone(video, knowledge, weights or shipped_weights(), params)
-        yield _grounding(steps.library.task, video.video_id, mentions, dropped)
+    knowledge: Knowledge, video: Reading, params: NarrationParams, weights: Weights | None = None
+) -> Grounding:
+    """One video alone, with what a task has learned."""
+    weights = weights or shipped_weights()
+    evidence = Evidence(video, knowledge.topic, weights)
+    located = locate(evidence, knowledge.tally, knowledge.lean, weights)
+    return _claims(evidence, located, knowledge.tally, weights, params)

@@ -1,10 +1,11 @@
 """The paper's rule for narration: grow each cue into a window, and give each window to its nearest step."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from scriptgraph.alignment.passages import cut_evenly, stop_pattern
+from scriptgraph.alignment.passages import cut_evenly
 from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.records import Cue, Mention
 
@@ -18,7 +19,7 @@ def _pieces(cue: Cue) -> list[Cue]:
 
 def make_windows(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
     """Each has the times of the cue at its centre."""
-    chatter = stop_pattern(params.stop_words)
+    chatter = re.compile("|".join(rf"\b{re.escape(word)}\b" for word in params.stop_words) or "(?!)", re.IGNORECASE)
     kept = [piece for cue in cues for piece in _pieces(cue) if not chatter.search(piece.text)]
     lengths = [len(cue.text.split()) for cue in kept]
     windows = []

@@ -35,6 +35,7 @@ def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -
     ids: dict[tuple[str, ...], int] = {(str(step),): step for step in range(len(library.steps))}
     ids |= {tuple(words(text)): step for step, text in reversed(list(enumerate(library.texts)))}
     shown = {(video.video_id, mention.step) for video in videos for mention in video.mentions}
+    shown |= {(video.video_id, denial.step) for video in videos for denial in video.denials}
     known = {video.video_id for video in videos}
     unmatched: list[str] = []
 

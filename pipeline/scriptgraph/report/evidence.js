@@ -1,10 +1,12 @@
-// The videos behind a step or an edge. Only what was labelled or heard is shown.
+// The videos behind a step or an edge. Only what was labelled, heard or denied is shown.
 const PAGE = 15;
 
 function firstMentions(video) {
   const seen = new Set();
   return video.mentions.filter((mention) => mention.heard && !seen.has(mention.step) && seen.add(mention.step));
 }
+
+const sureness = (mention) => mention.chance ?? mention.score;
 
 function play(event) {
   event.preventDefault();
@@ -23,12 +25,12 @@ function timeLink(video, seconds) {
 }
 
 function moment(video, mention) {
-  const words = video.labelled ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(mention.score)} sure of the moment`)];
+  const words = video.labelled && mention.heard ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(sureness(mention))} sure`)];
   return make("p", {}, video.timed ? timeLink(video, mention.start) : "", " ", ...words);
 }
 
 function listEvidence({ graph, videos }, heading, summary, pick, firstVideo) {
-  const certainty = ([video, mentions]) => (video.video_id === firstVideo ? 2 : Math.min(...firstMentions({ mentions }).map((one) => one.score)));
+  const certainty = ([video, mentions]) => (video.video_id === firstVideo ? 2 : Math.min(...firstMentions({ mentions }).map(sureness)));
   const found = videos.map((video) => [video, pick(video)]).filter(([, mentions]) => mentions.length);
   found.sort((a, b) => certainty(b) - certainty(a));
   const list = make("div", {});
@@ -61,6 +63,14 @@ function aboutStep(step) {
   return [`${status}${on}.`, lasting, source].filter(Boolean).join(" ");
 }
 
+function listDenials({ videos }, step) {
+  const found = videos.flatMap((video) => video.denials.filter((denial) => denial.step === step.id).map((denial) => [video, denial]));
+  found.sort(([, a], [, b]) => b.chance - a.chance);
+  const quotes = found.map(([video, denial]) => make("div", {}, quiet(video.title || video.video_id), moment(video, denial)));
+  const heading = make("summary", {}, `Skipped or advised against in ${counted(found.length, "video")}`);
+  if (found.length) byId("evidence").querySelector("p").after(make("details", { className: "denials" }, heading, ...quotes));
+}
+
 function showEvidence(details, cut, choice, firstVideo) {
   const { graph } = details;
   const step = graph.steps.find((one) => `step-${one.id}` === choice);
@@ -68,6 +78,7 @@ function showEvidence(details, cut, choice, firstVideo) {
   if (step) {
     const pick = (video) => video.mentions.filter((mention) => mention.heard && mention.step === step.id);
     listEvidence(details, step.text, aboutStep(step), pick, firstVideo);
+    listDenials(details, step);
   } else if (edge) {
     const summary = `Weight ${edge.share}${edge.weak ? ", kept only to join the graph up" : ""}.`;
     listEvidence(details, `${nameOf(graph, edge.source)} → ${nameOf(graph, edge.target)}`, summary, (video) => {

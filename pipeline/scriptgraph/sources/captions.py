@@ -15,6 +15,7 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest, digest_files
 from scriptgraph.core.records import Cue, Video
 from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.plain import has_times, read_plain
 from scriptgraph.sources.subtitles import read_srt, read_vtt
 from scriptgraph.sources.tables import find_header
 from scriptgraph.sources.text import Skipped, files_in
@@ -26,7 +27,6 @@ from scriptgraph.sources.transcripts import (
     read_chapters,
     read_many,
     read_transcript,
-    read_untimed,
 )
 
 # In order of preference, where a video has several tracks.
@@ -37,7 +37,7 @@ READERS: dict[str, Callable[[Path, Skipped], tuple[Cue, ...]]] = {
     ".json3": read_transcript,
     ".csv": read_caption_table,
     ".tsv": read_caption_table,
-    ".txt": read_untimed,
+    ".txt": read_plain,
 }
 
 
@@ -131,8 +131,8 @@ def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
             scan.skipped.add("another track of the same video", track)
             continue
         with scan.noting_faults():
-            reader = READERS[track.suffix.lower()]
-            video, read = replace(video, cues=scan.cues(track), timed=reader is not read_untimed), True
+            timed = track.suffix.lower() != ".txt" or has_times(track)
+            video, read = replace(video, cues=scan.cues(track), timed=timed), True
             if not video.cues:
                 scan.skipped.add("captions without speech", track)
     with scan.noting_faults():

@@ -19,6 +19,12 @@ _STEPS = re.compile(r"(?:the )?(?:steps|method|directions|instructions|procedure
 _NUMBERED = re.compile(r"(?:(?P<step>step)\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)])\s+(?P<text>.+)", re.I)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _LISTS = ("ordered_list", "bullet_list")
+_OBSIDIAN = (  # each mark, and what a reader sees of it
+    (r"%%[^%]*%%|!\[\[[^\[\]]*\]\]|\s\^[A-Za-z][\w-]*$", ""),  # a comment, an embedded file, a block's id
+    (r"\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]", r"\1"),  # a link
+    (r"==(?=\S)([^=]+)(?<=\S)==", r"\1"),  # a highlight
+    (r"^\[!(\w+)\][+-]?", r"\1:"),  # a callout, such as a warning
+)
 _PARAGRAPH = 7  # the level of a line such as `Ingredients:`, below every heading
 _MAX_NESTING = 100
 
@@ -54,9 +60,20 @@ class _Section:
         return self.parent.holds(ordered) if self.parent else ""
 
 
+def _without_obsidians_marks(text: str) -> str:
+    for mark, shown in _OBSIDIAN:
+        text = re.sub(mark, shown, text)
+    return text
+
+
 def _text(block: SyntaxTreeNode) -> str:
     kept = {"text": None, "code_inline": None, "softbreak": " ", "hardbreak": " ", "fence": None, "code_block": None}
-    return one_line("".join(kept[node.type] or node.content for node in block.walk() if node.type in kept))
+    parts = (
+        _without_obsidians_marks(node.content) if node.type == "text" else kept[node.type] or node.content
+        for node in block.walk()
+        if node.type in kept
+    )
+    return one_line("".join(parts))
 
 
 def _own_text(item: SyntaxTreeNode) -> str:

@@ -1,4 +1,4 @@
-"""Captions in JSON, tables and plain text: from HowTo100M, Whisper, whisper.cpp, YouTube and its tools."""
+"""Captions in JSON and tables: from HowTo100M, Whisper, whisper.cpp, YouTube and its tools."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,6 @@ from scriptgraph.sources.text import Skipped, one_line, read_text
 from scriptgraph.sources.tracks import on_youtube
 
 _MILLISECONDS = 200  # whole numbers are milliseconds where a cue usually lasts this many
-_SECONDS_A_WORD = 0.4  # stands in for the times that plain text lacks
 
 
 def _lower_keys(entry: Any) -> dict[str, Any]:
@@ -113,16 +112,6 @@ def read_caption_table(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     cues = (
         (start / unit, end / unit, "" if row["text"] in ("NaN", "nan") else row["text"]) for row, start, end in rows
     )
-    return make_cues(cues, str(path), skipped)
-
-
-def read_untimed(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    """A cue for each sentence or line. Its times only keep the order, and are never reported."""
-    cues, spoken = [], 0.0
-    for sentence in re.split(r"(?<=[.!?])\s+|\n", read_text(path)):
-        if length := len(sentence.split()) * _SECONDS_A_WORD:
-            cues.append((spoken, spoken + length, sentence))
-            spoken += length + 1
     return make_cues(cues, str(path), skipped)
 
 

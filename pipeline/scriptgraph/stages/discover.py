@@ -46,7 +46,6 @@ def run(params: Params) -> None:
         digest_code(__name__),
         params.encoder,
         params.discover,
-        params.narration.stop_words,
         params.narration.window_words,
     )
     with open_executor(params.cluster.scheduler) as executor:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
+from scriptgraph.alignment.shortlist import embed_steps
 from scriptgraph.core.cache import Cache
 from scriptgraph.core.code import digest_code
 from scriptgraph.core.config import Params
@@ -17,7 +18,7 @@ from scriptgraph.embedding.executors import open_executor
 from scriptgraph.grounding.batches import Batches
 from scriptgraph.grounding.chapters import finished
 from scriptgraph.grounding.finding import VOUCHED_FOR
-from scriptgraph.grounding.narration import embed_steps
+from scriptgraph.reader.reading import Reader
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.grounded import held_out_videos, read_libraries
@@ -33,7 +34,7 @@ def _align(
     """Bring each task's alignment into the cache, and give its key there."""
     captions, held_out, code = all_captions(), held_out_videos(), digest_code(__name__)
     running: deque[tuple[str, Library, list[Video], Batches]] = deque()
-    keys, fresh = {}, 0
+    reader, keys, fresh = Reader(params.encoder.int8, cache, executor), {}, 0
 
     def collect(leave: int) -> None:
         while running and (len(running) > leave or running[0][-1].done()):
@@ -61,7 +62,7 @@ def _align(
             videos = list(captions.load(rows))
             pinned = {video for video, row in rows.items() if row.found_by in VOUCHED_FOR}
             batches = Batches(embed_steps(library, encoder), params.narration, pinned, set(unseen))
-            batches.start(videos, encoder, executor)
+            batches.start(videos, encoder, reader, executor)
             running.append((key, library, videos, batches))
             fresh += 1
             collect(_IN_FLIGHT)

@@ -12,6 +12,7 @@ from scriptgraph.library.corrections import resolve
 from scriptgraph.library.pruning import dropped_steps
 from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
+from scriptgraph.workspace.evidence import write_groundings
 from scriptgraph.workspace.grounded import (
     GroundedTask,
     held_out_videos,
@@ -54,7 +55,9 @@ def run(params: Params) -> None:
             if seen := videos.get(heard.video_id):
                 with_both += [(heard, seen)] if seen.path and heard.timed and not heard.labelled else []
             videos[heard.video_id] = (
-                replace(seen, title=heard.title, source=heard.source or seen.source) if seen else heard
+                replace(seen, title=heard.title, source=heard.source or seen.source, denials=heard.denials)
+                if seen
+                else heard
             )
         sided = [replace(video, held_out=video_id in held_out) for video_id, video in videos.items()]
         tasks.append(_corrected(library, sided, overrides.of(library.task), params))
@@ -62,7 +65,7 @@ def run(params: Params) -> None:
     captions = {row.video_id: row.digest for row in read_table(layout.RETRIEVED, Retrieved)}
     grounded = [video for task in tasks for video in task.videos if video.path]
     with replacing(layout.GROUNDED) as folder:
-        write_table(folder / "groundings.parquet", Grounding, (video for task in tasks for video in task.videos))
+        write_groundings(folder, [video for task in tasks for video in task.videos])
         write_table(folder / "reviews.parquet", Review, (task.review for task in tasks))
         write_json(folder / "narration_scores.json", narration_scores(with_both))
         contents = {

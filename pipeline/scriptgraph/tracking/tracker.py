@@ -11,7 +11,7 @@ from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import digest
 from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import Route, first_occurrences
-from scriptgraph.core.remarks import reports, says_only_done
+from scriptgraph.core.remarks import says_only_done
 from scriptgraph.core.wording import stems
 from scriptgraph.graphs.lookup import find_step
 from scriptgraph.graphs.querying import NextStep, Rules, graph_scorer
@@ -97,7 +97,7 @@ class Tracker:
         """Mark the steps that a remark says are done. A bare "done" is the first of `next_steps`."""
         if len(text) > MAX_REMARK:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
-        if says_only_done(reports(text)):
+        if says_only_done(text):
             heard = Heard(tuple(NextStep(step.id, step.text, 1.0) for step in self.next_steps()[:1]))
         else:
             expected = np.exp(self._scorer([self._path])[0][:-1]) + _OUT_OF_TURN

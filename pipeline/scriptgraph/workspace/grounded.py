@@ -17,6 +17,7 @@ from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.text import Skipped
 from scriptgraph.workspace import layout
+from scriptgraph.workspace.evidence import read_groundings
 from scriptgraph.workspace.tables import Review, Side, TaskLibrary, by_task, read_table
 
 
@@ -75,7 +76,7 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
 
 
 def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:
-    videos = by_task(read_table(root / layout.GROUNDED / "groundings.parquet", Grounding))
+    videos = by_task(read_groundings(root / layout.GROUNDED))
     for entry, review in zip(read_libraries(root), read_table(root / layout.GROUNDED / "reviews.parquet", Review)):
         yield GroundedTask(entry.library, videos.get(entry.library.task, []), review, entry.problem)
 

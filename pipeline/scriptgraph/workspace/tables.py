@@ -1,6 +1,6 @@
 """The Parquet tables between stages. A field that an earlier format lacks takes its default."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, fields, is_dataclass
 from itertools import islice
 from pathlib import Path
@@ -98,8 +98,9 @@ def write_rows(path: Path, columns: dict[str, pa.DataType], rows: Iterable[dict[
     return count
 
 
-def write_table(path: Path, kind: type[T], records: Iterable[T]) -> int:
-    return write_rows(path, _columns(kind), (asdict(record) for record in records))  # type: ignore[call-overload]
+def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collection[str] = ()) -> int:
+    columns = {name: column for name, column in _columns(kind).items() if name not in without}
+    return write_rows(path, columns, (asdict(record) for record in records))  # type: ignore[call-overload]
 
 
 def open_table(path: Path) -> pq.ParquetFile:

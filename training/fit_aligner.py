@@ -1,32 +1,25 @@
-"""Fit the aligner's weights on all labelled narration, and write them into the package. Its CARD.md names the data.
+"""Fitting the aligner's heads. Each is fitted on the features that the heads before it give."""
 
-Each head is fitted on the features that the heads before it give.
-"""
-
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from benchmarks.narrated import Case, all_crosstask_cases, corpus_cases, embedded, json_lines, recipe_cases, shuffled
+from benchmarks.common import json_lines
+from benchmarks.narrated import Case, read, shuffled
 from benchmarks.regression import Examples, logistic
 from scriptgraph.alignment import kinds
 from scriptgraph.alignment.arrays import bag
-from scriptgraph.alignment.evidence import Evidence, sound_features
-from scriptgraph.alignment.hearing import heard_features, quote
+from scriptgraph.alignment.evidence import Evidence
+from scriptgraph.alignment.hearing import heard_features
 from scriptgraph.alignment.learning import Learner
 from scriptgraph.alignment.locating import Located, done_features, moment_features, peaks
 from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.topic import survey
-from scriptgraph.alignment.weights import FILE, Features, Head, Weights, linear
-from scriptgraph.core.files import digest, write_json
-from scriptgraph.core.wording import stems
+from scriptgraph.alignment.weights import Features, Head, Weights
 
-_JUDGED = Path(__file__).with_name("quote_labels.json")  # model-labelled, by digests of video, step and quote
 _TOLERANCE = 5  # seconds between a word and its deed
 _SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
 _KINDS_OF_VIDEO = 6  # a word is used only if videos of so many categories say it, so that it belongs to no task
@@ -35,6 +28,7 @@ _WHERE_AT_FIRST = {"words_alone": 1, "words_among_many": 0.7, "sequence_alone": 
 _WHERE_AT_FIRST |= {"others_meaning": 0.3, "others_wording": 0.5, "others_just_said": 0.3, "others_place": 0.5}
 _WHERE_AT_FIRST |= {"gaps": 4, "free_of_other_steps": 2}
 Task = tuple[Case, list[Evidence]]
+Quotes = tuple[Features, np.ndarray, np.ndarray]  # of a video; and [N, K], which say their step and which were read
 
 
 def fit_kinds() -> dict[str, Head]:
@@ -50,19 +44,17 @@ def fit_kinds() -> dict[str, Head]:
         "social": [bool(_SOCIAL & set(found)) for _, _, found in sentences],
     }
     heads = {name: logistic(rows, np.array(true), 3.0) for name, true in labels.items()}
-    spread = Counter(word for _, word in {(category, word) for category, text, _ in sentences for word in stems(text)})
-    every = len({category for category, _, _ in sentences})
-    return {"generic": {word: round(count / every, 2) for word, count in sorted(spread.items()) if count > 2}} | {
+    return {
         name: {term: round(weight, 2) for term, weight in zip(vocabulary, head) if abs(weight) >= 0.1}
         for name, head in heads.items()
     }
 
 
 def _listened(case: Case, weights: Weights) -> list[Evidence]:
-    steps, videos = embedded(case)
-    if not (videos := [video for video in videos if video.passages]):
+    steps, videos = read(case, weights=weights)
+    if not videos:
         return []
-    topic = survey(steps.library, steps.vectors, steps.scale, videos)
+    topic = survey(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
     return [Evidence(video, topic, weights) for video in videos]
 
 
@@ -96,17 +88,13 @@ def _truth(case: Case, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.n
     return under_way, done, np.array([step not in case.unlabelled for step in range(size)])
 
 
-def _fit_words(cases: Sequence[Case], weights: Weights) -> dict[str, Head]:
-    words, sounds = Examples(), Examples()
-    for case in cases:
-        for evidence in _listened(case, weights):
-            (under_way, _, labelled), stated = _truth(case, evidence), evidence.stated()
-            words.add(stated, under_way, np.broadcast_to(under_way.any(axis=0), under_way.shape))
-            # The question arises only for passages that sound like the step, and for those that chance picks.
-            likest = stated["likeness"] >= np.sort(stated["likeness"], axis=0)[-2:][0]
-            by_chance = np.random.default_rng(0).random(likest.shape) < 1 / len(likest)
-            sounds.add(sound_features(stated), under_way, (likest | by_chance) & labelled & evidence.spoken)
-    return {"words": words.fit_choice(), "sounds": sounds.fit_logistic()}
+def _fit_words(tasks: Sequence[Task]) -> Head:
+    examples = Examples()
+    for case, videos in tasks:
+        for evidence in videos if len(case.truth) >= len(case.videos) else ():
+            under_way = _truth(case, evidence)[0]
+            examples.add(evidence.stated(), under_way, np.broadcast_to(under_way.any(axis=0), under_way.shape))
+    return examples.fit_choice()
 
 
 def _fit_done(tasks: Sequence[Task], weights: Weights) -> Head:
@@ -154,44 +142,33 @@ def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
     return examples.fit_logistic()
 
 
-def judged_quotes(cases: Sequence[Case], weights: Weights) -> Iterator[tuple[str, Features, np.ndarray, np.ndarray]]:
-    """Each video's task and features, and [N, K]: the quotes a model judged to be about a step, and those it read."""
-    judged = json.loads(_JUDGED.read_text())
-    for case in (*corpus_cases(), *(case for case in cases if case.kind == "true")):
-        videos = _listened(case, weights)
-        learner = Learner(videos[0].topic, videos, weights)
-        learner.fit()
-        for evidence, located, _ in learner.e_step():
-            if verdicts := judged.get(digest(case.task, evidence.speech.video_id)[:8]):
-                quotes = [quote(evidence.speech.passages, at) for at in range(len(evidence.time))]
-                found = np.array([[verdicts.get(digest(step, text)[:8], -1) for step in case.steps] for text in quotes])
-                moment = linear(weights.moment, moment_features(evidence, located))
-                yield case.task, heard_features(evidence, moment, weights), found == 1, (found >= 0) & evidence.spoken
+def read_quotes(case: Case, weights: Weights) -> list[Quotes]:
+    """Of each video, among all of the task's, among a few, and alone."""
+    groups = [case, *case.in_groups(6), *case.in_groups(1)]
+    tasks = [(group, videos) for group in groups if (videos := _listened(group, weights))]
+    return [
+        (heard_features(evidence, located, others), _truth(case, evidence)[0], evidence.reading.says > 0)
+        for _, evidence, located, others in _aligned(tasks, weights)
+    ]
 
 
-def fit_heard(judged: Iterable[tuple[str, Features, np.ndarray, np.ndarray]]) -> Head:
+def fit_heard(quotes: Sequence[Quotes]) -> Head:
     examples = Examples()
-    for _, *example in judged:
+    for example in quotes:
         examples.add(*example)
-    return examples.fit_logistic(either_sign=("bias",), penalty=0.05)
+    return examples.fit_logistic()
 
 
-def fit(cases: Sequence[Case]) -> Weights:
-    varied = list(_variety(cases))
-    weights = Weights(where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
-    weights = weights.model_copy(
-        update=_fit_words([case for case in varied if len(case.truth) >= len(case.videos)], weights)
-    )
-    tasks = [(case, videos) for case in varied if (videos := _listened(case, weights))]
+def fit_places(cases: Sequence[Case], weights: Weights) -> Weights:
+    """The heads that say where a step is done, on human step times. Of `weights`, only the skim is used."""
+    weights = Weights(skim=weights.skim, where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
+    tasks = [(case, videos) for case in _variety(cases) if (videos := _listened(case, weights))]
+    weights.words = _fit_words(tasks)
+    tasks = [(case, [Evidence(one.reading, one.topic, weights) for one in videos]) for case, videos in tasks]
     weights.done = _fit_done(tasks, weights)
     weights.where = _search_where(
         [task for task in tasks if task[0].kind in ("true", "hard") or len(task[1]) == 1], weights
     )
     weights.done = _fit_done(tasks, weights)
     weights.moment = _fit_moment(tasks, weights)
-    weights.heard = fit_heard(judged_quotes(cases, weights))
     return weights
-
-
-if __name__ == "__main__":
-    write_json(FILE, fit([*all_crosstask_cases(), *recipe_cases()]))

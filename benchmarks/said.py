@@ -1,0 +1,150 @@
+"""What is heard, against the model-labelled places where narrators say or deny each step.
+
+Arguments choose among: `left-out` (which follows `python -m training`), `keeping`, `speed` and `clips`.
+"""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.common import DATA, ROOT, measured, narrated_workspace, run, score, show
+from benchmarks.narrated import Case, read, said_cases, said_labels
+from scriptgraph.alignment.weights import Weights, shipped_weights
+from scriptgraph.core.config import load_params
+from scriptgraph.core.records import Grounding
+from scriptgraph.core.wording import slugs
+from scriptgraph.graphs.schema import read_graph_file
+from scriptgraph.grounding.files import as_record
+from scriptgraph.grounding.narration import ground_task
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.grounded import read_grounded
+from training.fit_aligner import fit_heard, read_quotes
+from training.lessons import said_tasks
+
+Ground = Callable[[Case, Weights], Sequence[Grounding]]
+_RELEASED = "41e3e3d"
+_TOLERANCE = 5  # seconds, as the scorer has it
+
+
+def together(case: Case, weights: Weights, method: str = "joint") -> Sequence[Grounding]:
+    params = load_params(None, {"narration.method": method})
+    return ground_task(*read(case, params), params.narration, weights=weights).videos
+
+
+def alone(case: Case, weights: Weights) -> list[Grounding]:
+    (steps, videos), params = read(case), load_params().narration
+    return [ground_task(steps, [video], params, weights=weights).videos[0] for video in videos]
+
+
+def traded(case: Case, weights: Weights) -> list[Grounding]:
+    """A control: each video gets the next one's mentions."""
+    found = together(case, weights)
+    return [replace(video, video_id=other.video_id) for video, other in zip(found, (*found[1:], found[0]))]
+
+
+def _calibration_error(case: Case, found: Sequence[Grounding]) -> float:
+    """How far the `chance` of a first heard mention is from the share of such that are right, over ten bins."""
+    gaps, count = np.zeros(11), 0
+    for video in found:
+        for one in {one.step: one for one in reversed(video.mentions) if one.heard and one.chance}.values():
+            time, spans = (one.start + one.end) / 2, case.truth[video.video_id]
+            right = any(
+                step == one.step and start - _TOLERANCE <= time <= end + _TOLERANCE for step, start, end in spans
+            )
+            gaps[int(10 * one.chance)] += one.chance - right
+            count += 1
+    return float(np.abs(gaps).sum() / count) if count else np.nan
+
+
+def _denials(task: str, found: Sequence[Grounding]) -> dict[str, int]:
+    videos = said_labels(task)["videos"]
+    denied, said = ({(name, span[0]) for name in videos for span in videos[name][kind]} for kind in ("denied", "said"))
+    ours = {(video.video_id, denial.step) for video in found for denial in video.denials}
+    return {"only_denied": len(denied - said), "denied": len(denied), "claimed": len(ours), "right": len(ours & denied)}
+
+
+def scored(ground: Ground, weights: dict[str, Weights]) -> tuple[dict[str, float], dict[str, int]]:
+    """Means over the tasks, and sums of their denials."""
+    rows, denials = [], Counter[str]()
+    for case in said_cases():
+        found = ground(case, weights[case.task])
+        row = score("said", DATA / "said" / case.task / "truth.json", map(as_record, found))
+        denials.update(_denials(case.task, found), taken_as_heard=row.pop("denied_but_heard"))
+        rows.append(row | {"calibration_error": _calibration_error(case, found)})
+    return {name: fmean(row[name] for row in rows) for name in rows[0]}, dict(denials)
+
+
+def left_out() -> None:
+    """Each task has a reader that was trained without its fold, and a `heard` head from the other eight tasks."""
+    shipped = shipped_weights()
+    quotes = {case.task: read_quotes(case, shipped) for case in said_cases()}
+
+    def fitted(without: Sequence[str] = ()) -> dict[str, Weights]:
+        heads = {}
+        for task in quotes:
+            others = [video for other in quotes if other != task for video in quotes[other]]
+            kept = [({name: one for name, one in row.items() if name not in without}, *rest) for row, *rest in others]
+            heads[task] = shipped.model_copy(update={"heard": fit_heard(kept)})
+        return heads
+
+    weights = fitted()
+    rows = {
+        "tasks left out": scored(together, weights),
+        "each video alone": scored(alone, weights),
+        "without the reader's chances": scored(
+            together, fitted(["says", "lead_over_other_steps", "said_in_other_videos"])
+        ),
+        "the paper's rule": scored(lambda case, own: together(case, own, "paper"), weights),
+        "another video's mentions": scored(traded, weights),
+    }
+    show("Heard", {name: row[0] for name, row in rows.items()})
+    show("Denials", {name: row[1] for name, row in rows.items()})
+
+
+def keeping() -> None:
+    """Which of the labelled videos the pipeline uses for their task, against `on_topic`."""
+    rows: dict[str, Counter[str]] = {}
+    for task in read_grounded(narrated_workspace("paths")):
+        if (name := slugs([task.library.task])[task.library.task]) in said_tasks():
+            reasons = {video.video_id: video.dropped.partition(" “")[0] or "kept" for video in task.videos}
+            for video, labels in said_labels(name)["videos"].items():
+                side = "on topic" if labels["on_topic"] else "off topic"
+                rows.setdefault(reasons.get(video, "not retrieved"), Counter())[side] += 1
+    show("Videos", {reason: {side: row[side] for side in ("on topic", "off topic")} for reason, row in rows.items()})
+
+
+def speed() -> None:
+    """`ground` from a cold start, beside the release before the reader. Each has converted its models already."""
+    folders = [*(DATA / "said" / task for task in said_tasks()), *sorted((DATA / "narration").iterdir())]
+    rows = {}
+    with TemporaryDirectory() as released:
+        run("git", "archive", "--output", archive := Path(released, "code.tar"), _RELEASED, cwd=ROOT)
+        shutil.unpack_archive(archive, released, filter="data")
+        for folder in folders[:1] + folders:
+            ground = ("-m", "scriptgraph", "ground", "--steps", folder / "steps.txt", folder / "raw_caption.json")
+            old, new = (measured(sys.executable, *ground, cwd=Path(root, "pipeline")) for root in (released, ROOT))
+            rows[folder.name] = {_RELEASED: old["seconds"], **new, "ratio": new["seconds"] / old["seconds"]}
+    show("Seconds to ground", rows)
+
+
+def clips() -> None:
+    """Every clip of the corpus's other tasks, for a reader to judge."""
+    files = sorted((narrated_workspace() / layout.GRAPHS).glob("*.json"))
+    graphs = [read_graph_file(file) for file in files if file.stem not in said_tasks()]
+    found = [(graph.task, step, clip) for graph in graphs for step in graph.steps for clip in step.clips]
+    for number, (task, step, clip) in enumerate(Random(0).sample(found, len(found)), 1):
+        print(f"{number}. {task}: {step.text}\n    {clip.text}")
+
+
+if __name__ == "__main__":
+    parts = {"left-out": left_out, "keeping": keeping, "speed": speed, "clips": clips}
+    for part in sys.argv[1:] or ("left-out", "keeping", "speed"):
+        parts[part]()

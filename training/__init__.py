@@ -1,0 +1,1 @@
+"""Fitting the weights that the package ships. `python -m training` fits them all."""

@@ -1,0 +1,54 @@
+"""`python -m training` fits every weight that the package ships.
+
+Arguments choose among its parts, each of which follows the last: `trunk`, `branches`, `calibration` and `heads`.
+"""
+
+import sys
+from functools import cache
+
+from benchmarks import labels
+from benchmarks.narrated import all_crosstask_cases, recipe_cases, said_cases
+from scriptgraph.alignment import weights as aligner
+from scriptgraph.core.files import write_json
+from scriptgraph.grounding import label_matching
+from scriptgraph.reader.pairs import WEIGHTS
+from scriptgraph.reader.reading import CALIBRATION
+from training.calibrating import calibrate
+from training.examples import Drill, fit_skim
+from training.fit_aligner import fit_heard, fit_places, read_quotes
+from training.fit_reader import fit_branch, fit_trunk
+from training.lessons import FOLDS, all_lessons, reader_without
+
+
+@cache
+def _drills() -> list[Drill]:
+    return [Drill(lesson) for lesson in all_lessons()]
+
+
+def trunk() -> None:
+    skim = fit_skim([drill for drill in _drills() if drill.lesson.fold is None])
+    write_json(aligner.FILE, aligner.shipped_weights().model_copy(update={"skim": skim}))
+    aligner.shipped_weights.cache_clear()
+    fit_trunk(_drills(), skim)
+
+
+def branches() -> None:
+    for fold in (None, *range(FOLDS)):
+        fit_branch(_drills(), aligner.shipped_weights().skim, fold, WEIGHTS if fold is None else reader_without(fold))
+
+
+def calibration() -> None:
+    write_json(CALIBRATION, calibrate(_drills(), aligner.shipped_weights().skim))
+
+
+def heads() -> None:
+    weights = fit_places([*all_crosstask_cases(), *recipe_cases()], aligner.shipped_weights())
+    weights.heard = fit_heard([quotes for case in said_cases() for quotes in read_quotes(case, weights)])
+    write_json(aligner.FILE, weights)
+    write_json(label_matching.WEIGHTS, labels.fit(range(len(labels.matched_tasks()))))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (trunk, branches, calibration, heads)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
