@@ -18,6 +18,7 @@ from scriptgraph.reader.pairs import SAYS, Voice
 from scriptgraph.reader.reading import Reader
 
 WEIGHTS = Path(__file__).with_name("label_weights.json")
+_NO_STEP = -2.0  # the score of "no step fits", without which the least bad of a few steps would have a sure lead
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,8 @@ def pair_features(labels: Sequence[str], library: Library, reader: Reader) -> Fe
 def sure_features(scores: np.ndarray) -> Features:
     """[labels] each: whether a label's best step is right depends on its score, and on its lead over the next."""
     ranked = np.sort(scores, axis=0)
-    return {"bias": np.ones(scores.shape[1]), "score": ranked[-1], "lead": ranked[-1] - ranked[-2:][0]}
+    rival = ranked[:-1].max(axis=0, initial=_NO_STEP)
+    return {"bias": np.ones(scores.shape[1]), "score": ranked[-1], "lead": ranked[-1] - rival}
 
 
 def match_labels(
