@@ -50,7 +50,7 @@ narration:
   topic_similarity: 0.45  # `joint`: a video whose best passages are less like the steps is about something else
   presence: 0.5  # `joint`: a step less likely than this to have been done is skipped
   min_score: 0.25  # `joint`: a step that was not heard is inferred only at a moment at least this likely
-  heard: 0.38  # `joint`: a step is heard, and quoted, where the words are at least this likely to say it
+  heard: 0.34  # `joint`: a step is heard, and quoted, where the words are at least this likely to say it
   denied: 0.4  # `joint`: it is denied where they are at least this likely to skip it or advise against it
   min_support: 0.15  # `joint`: an article's step is kept when this share of the videos speak of it
   max_steps: 20  # the best supported steps are kept

@@ -83,11 +83,12 @@ def init_corpus(folder: Path, model: str, labelled: bool = True, videos: Path = 
 
 
 def narrated_workspace(*stages: str) -> Path:
-    """The narrated corpus alone, run up to these stages with the default settings."""
+    """The narrated corpus alone, run up to these stages with `markov` and otherwise the default settings."""
     folder = WORK / "narrated"
     if not folder.exists():
         init_corpus(folder, "markov", labelled=False)
-    (folder / "params.yaml").write_text((ROOT / "params.yaml").read_text().replace("data/sample", "data/sources", 1))
+    defaults = (ROOT / "params.yaml").read_text().replace("data/sample", "data/sources", 1)
+    (folder / "params.yaml").write_text(defaults.replace("model: bart", "model: markov", 1))
     run("scriptgraph", "upgrade", cwd=folder)
     run("dvc", "repro", "-q", *stages, cwd=folder)
     return folder

@@ -99,9 +99,7 @@ def left_out() -> None:
     rows = {
         "tasks left out": scored(together, weights),
         "each video alone": scored(alone, weights),
-        "without the reader's chances": scored(
-            together, fitted(["says", "lead_over_other_steps", "said_in_other_videos"])
-        ),
+        "without the reader's own term": scored(together, fitted(["says"])),
         "the paper's rule": scored(lambda case, own: together(case, own, "paper"), weights),
         "another video's mentions": scored(traded, weights),
     }

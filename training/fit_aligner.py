@@ -147,8 +147,8 @@ def read_quotes(case: Case, weights: Weights) -> list[Quotes]:
     groups = [case, *case.in_groups(6), *case.in_groups(1)]
     tasks = [(group, videos) for group in groups if (videos := _listened(group, weights))]
     return [
-        (heard_features(evidence, located, others), _truth(case, evidence)[0], evidence.reading.says > 0)
-        for _, evidence, located, others in _aligned(tasks, weights)
+        (heard_features(evidence, located), _truth(case, evidence)[0], evidence.reading.says > 0)
+        for _, evidence, located, _ in _aligned(tasks, weights)
     ]
 
 

@@ -10,7 +10,6 @@ from scriptgraph.alignment.hearing import heard_chances
 from scriptgraph.alignment.locating import Located, moment_features, peaks
 from scriptgraph.alignment.ordering import ranked
 from scriptgraph.alignment.passages import quote
-from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.weights import Weights, linear
 from scriptgraph.core.config import NarrationParams
 from scriptgraph.core.records import Denial, Mention
@@ -60,12 +59,10 @@ def find_denials(evidence: Evidence, params: NarrationParams) -> list[Denial]:
     return sorted(found, key=lambda one: one.start)
 
 
-def find_mentions(
-    evidence: Evidence, located: Located, others: Tally, weights: Weights, params: NarrationParams
-) -> list[Mention]:
+def find_mentions(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> list[Mention]:
     reading, passages, every = evidence.reading, evidence.speech.passages, np.arange(len(located.done))
     under_way, near = expit(linear(weights.moment, moment_features(evidence, located))), peaks(evidence, located)
-    said, denied = heard_chances(evidence, located, others, weights), reading.denies.max(axis=0)
+    said, denied = heard_chances(evidence, located, weights), reading.denies.max(axis=0)
 
     # A step that is denied is never inferred, and is heard only in words that are surer than the denial.
     objection = np.where(denied >= params.denied, denied, 0)

@@ -14,7 +14,6 @@ from scriptgraph.alignment.mentions import find_denials, find_mentions
 from scriptgraph.alignment.passages import Speech, make_passages
 from scriptgraph.alignment.readings import Reading, read_speech
 from scriptgraph.alignment.shortlist import Steps
-from scriptgraph.alignment.tally import Tally
 from scriptgraph.alignment.topic import survey
 from scriptgraph.alignment.weights import Weights, shipped_weights
 from scriptgraph.core.config import NarrationParams
@@ -91,10 +90,8 @@ def _grounding(task: str, video_id: str, mentions: Sequence[Mention], denials: S
     return Grounding(task, video_id, tuple(mentions), dropped=dropped, denials=tuple(denials))
 
 
-def _claims(
-    evidence: Evidence, located: Located, others: Tally, weights: Weights, params: NarrationParams
-) -> Grounding:
-    mentions = find_mentions(evidence, located, others, weights, params)
+def _claims(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> Grounding:
+    mentions = find_mentions(evidence, located, weights, params)
     return _grounding(evidence.topic.library.task, evidence.speech.video_id, mentions, find_denials(evidence, params))
 
 
@@ -105,7 +102,7 @@ def _align_together(
     topic = survey(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
     learner = Learner(topic, [Evidence(video, topic, weights) for video in videos], weights)
     knowledge = learner.fit()
-    found = (_claims(*aligned, weights, params) for aligned in learner.e_step())
+    found = (_claims(evidence, located, weights, params) for evidence, located, _ in learner.e_step())
     return knowledge, {video.video_id: video for video in found}
 
 
@@ -141,4 +138,4 @@ def ground_more(
     weights = weights or shipped_weights()
     evidence = Evidence(video, knowledge.topic, weights)
     located = locate(evidence, knowledge.tally, knowledge.lean, weights)
-    return _claims(evidence, located, knowledge.tally, weights, params)
+    return _claims(evidence, located, weights, params)

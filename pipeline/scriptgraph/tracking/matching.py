@@ -10,7 +10,8 @@ from scriptgraph.reader.choosing import chances_of, one_of
 from scriptgraph.reader.pairs import Voice
 from scriptgraph.reader.reading import Reader
 
-_SURE, _LEAD, _SURE_OF_A_PART, _IN_DOUBT = 0.25, 1.4, 0.7, 0.15
+_ENOUGH, _LEAD, _IN_DOUBT = 0.1, 1.3, 0.06
+_ONE_OF_SEVERAL, _SURE_OF_A_PART = 0.25, 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ class Matcher:
 
     def _several(self, parts: Sequence[str], whole: np.ndarray, expected: np.ndarray) -> dict[int, float]:
         """The step of each clause. Only those that the `whole` remark says count, since a negation can span clauses."""
-        likely, found = np.flatnonzero(whole >= _SURE), {}
+        likely, found = np.flatnonzero(whole >= _ONE_OF_SEVERAL), {}
         for part in parts if len(parts) > 1 and len(likely) > 1 else ():
             own = chances_of(part, [self._steps[step] for step in likely.tolist()], Voice.FOLLOWER, self._reader)
             chances = _weighed(one_of(own), expected[likely])
@@ -49,7 +50,7 @@ class Matcher:
             return Matched(tuple(several.items()))
         chances = _weighed(one_of(whole), expected)
         ranked = [(step, float(chances[step])) for step in np.argsort(-chances, kind="stable")[:3].tolist()]
-        if ranked[0][1] >= _SURE and ranked[0][1] >= _LEAD * max((chance for _, chance in ranked[1:]), default=0):
+        if ranked[0][1] >= _ENOUGH and ranked[0][1] >= _LEAD * max((chance for _, chance in ranked[1:]), default=0):
             return Matched((ranked[0],))
         doubtful = tuple(pair for pair in ranked if pair[1] >= _IN_DOUBT)
-        return Matched(unsure=doubtful if sum(chance for _, chance in doubtful) >= _SURE else ())
+        return Matched(unsure=doubtful if sum(chance for _, chance in doubtful) >= _ENOUGH else ())
