@@ -138,6 +138,8 @@ def clips() -> None:
     files = sorted((narrated_workspace() / layout.GRAPHS).glob("*.json"))
     graphs = [read_graph_file(file) for file in files if file.stem not in said_tasks()]
     found = [(graph.task, step, clip) for graph in graphs for step in graph.steps for clip in step.clips]
+    steps = [step for graph in graphs for step in graph.steps if not step.dropped]
+    print(f"Of {len(steps)} steps, {sum(bool(step.clips) for step in steps)} have a clip.")
     for number, (task, step, clip) in enumerate(Random(0).sample(found, len(found)), 1):
         print(f"{number}. {task}: {step.text}\n    {clip.text}")
 

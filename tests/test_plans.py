@@ -113,6 +113,25 @@ def test_a_step_that_is_hard_to_hear_is_not_optional(params):
     assert (graph.steps[1].status, graph.steps[1].videos) == ("unconfirmed", 2)
 
 
+@pytest.mark.parametrize(
+    ("noticed", "labelled", "optional"), [(0.6, False, False), (1, False, True), (0.6, True, True)]
+)
+def test_silence_makes_no_step_optional_where_much_goes_unheard(params, noticed, labelled, optional):
+    random, videos = Random(0), []
+    for number in range(200):
+        shown = [step for step in range(7) if random.random() < noticed * (0.2 if step == 3 else 1)]
+        mentions = tuple(Mention(step, step, step + 1, 0.5, "") for step in shown)
+        videos += [Grounding("", str(number), mentions, labelled=labelled)] if shown else []
+    assert graph_of([video.path for video in videos], params, videos).optional == ((3,) if optional else ())
+
+
+def test_an_unsure_quote_counts_as_heard_but_is_no_clip(params):
+    mentions = (Mention(0, 0, 1, 0.5, "sure", chance=0.9), Mention(1, 1, 2, 0.5, "unsure", chance=0.5))
+    videos = [Grounding("", str(number), mentions) for number in range(5)]
+    steps = graph_of([video.path for video in videos], params, videos).steps
+    assert [(step.videos, len(step.clips)) for step in steps] == [(5, 3), (5, 0)]
+
+
 def test_our_reader_takes_a_checklist_back(params, tmp_path):
     texts = ("1. *Boil* <b>it</b> [now]", "# Add salt & `pepper`", "- Stir: well", "Garnish", "Serve")
     paths = ((0, 1, 2, 3, 4), (0, 2, 1, 4)) * 20

@@ -26,7 +26,8 @@ from scriptgraph.plans.tree import Plan
 def _judged(task: PathSet, videos: Sequence[Grounding], plan: Plan, min_share: float) -> tuple[list[Verdict], float]:
     with_inferred = [tuple(mention.step for mention in video.mentions) for video in videos if video.path]
     seen, found = (done_matrix(paths, len(task.steps))[:, :-1] for paths in (task.paths, with_inferred or task.paths))
-    return judge_steps(seen, found, plan, min_share)
+    narrated = sum(bool(video.path) and not video.labelled for video in videos)
+    return judge_steps(seen, found, plan, min_share, narrated=2 * narrated > len(task.paths))
 
 
 def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:

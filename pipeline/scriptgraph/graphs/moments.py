@@ -10,6 +10,7 @@ from scriptgraph.core.records import Denial, Grounding, Mention
 from scriptgraph.graphs.schema import Clip, VideoSeconds
 
 _CLIPS = 3
+_SURE_ENOUGH = 0.75  # a clip is shown as the step itself; less sure quotes stay in the evidence
 _FEWEST_SPANS = 3
 
 
@@ -27,7 +28,9 @@ def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
 
 
 def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    return _surest((one.step, _clip(video, one, one.score)) for video in videos for one in video.mentions if one.heard)
+    heard = ((video, one) for video in videos for one in video.mentions if one.heard)
+    sure = ((video, one) for video, one in heard if one.chance is None or one.chance >= _SURE_ENOUGH)
+    return _surest((one.step, _clip(video, one, one.score)) for video, one in sure)
 
 
 def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:

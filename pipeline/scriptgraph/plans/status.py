@@ -16,6 +16,7 @@ from scriptgraph.plans.tree import Plan, leaves, pairs
 Status = Literal["required", "optional", "unconfirmed"]
 _MOST_MARGIN = 0.2  # steps differ in how easily they are missed, and more so where many are
 _USUAL = 0.6  # of the visibility: a step that is there less often, but not surely so, is unconfirmed
+_TELLING_SILENCE = 0.9  # the least visibility at which narrators' silence can make a step optional
 _LEAST_SEEN, _FEWEST_SEEN = 0.25, 3  # for a required step: the share of the videos, and their number
 
 
@@ -70,21 +71,24 @@ def _visibility(shown: np.ndarray, of: np.ndarray) -> float:
     return float(shares[len(shares) // 2 :].mean()) if len(shares) else 0.0
 
 
-def judge_steps(seen: np.ndarray, found: np.ndarray, plan: Plan, min_share: float) -> tuple[list[Verdict], float]:
+def judge_steps(
+    seen: np.ndarray, found: np.ndarray, plan: Plan, min_share: float, narrated: bool = False
+) -> tuple[list[Verdict], float]:
     """Each step's verdict, and the visibility. `seen` [V, K] is labelled or heard; `found` is that or inferred.
 
     Only a step that is seen can be required. Only one that is not even inferred can be optional.
     """
     could, rivals = _could_show(found, plan), pairs(plan, "one_of", seen.shape[1])
     (shown, shown_of), (present, of) = _counts(seen, could, rivals), _counts(found, could, rivals)
-    visibility = _visibility(present, of)
+    visibility, of_the_seen = _visibility(present, of), _visibility(shown, shown_of)
+    absence_tells = not narrated or of_the_seen >= _TELLING_SILENCE
     # optional: P(present) < visibility * (1 - min_share - margin), with 95% confidence
     least = visibility * (1 - min_share - min(2 * (1 - visibility), _MOST_MARGIN))
     verdicts = []
     for step, times in enumerate(seen.sum(axis=0)):
         status: Status = "unconfirmed"
         plain = times and 2 * times >= found[:, step].sum()  # else it is hard to hear, and its absence means little
-        if plain and of[step] - present[step] >= 2 and wilson(present[step], of[step])[1] < least:
+        if absence_tells and plain and of[step] - present[step] >= 2 and wilson(present[step], of[step])[1] < least:
             status = "optional"
         elif (
             times >= _FEWEST_SEEN
@@ -93,4 +97,4 @@ def judge_steps(seen: np.ndarray, found: np.ndarray, plan: Plan, min_share: floa
         ):
             status = "required"
         verdicts.append(Verdict(status, int(of[step] - present[step]), int(of[step])))
-    return verdicts, _visibility(shown, shown_of)
+    return verdicts, of_the_seen
