@@ -8,6 +8,8 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
 from scriptgraph.commands.asking import read_graphs
 from scriptgraph.core.config import load_params
@@ -16,10 +18,10 @@ from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import mean_scores
 from scriptgraph.graphs.edges import adjacency
-from scriptgraph.graphs.precedence import reduced_order
-from scriptgraph.graphs.relations import find_relations
 from scriptgraph.models.markov import fit_markov
-from scriptgraph.plans.noise import before_counts
+from scriptgraph.procedure.model import Given, fit_procedure
+from scriptgraph.procedure.observations import as_labelled, observe
+from scriptgraph.procedure.precedence import closure, direct_pairs
 
 
 def requires(name: str) -> dict[str, float]:
@@ -70,11 +72,13 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
             return score("requires", DATA / f"paths/{truth}.truth.jsonl", Path(folder))["f1"]
 
     def at_least(share: float, task: PathSet) -> object:
-        before = before_counts(task.paths, len(task.steps))
-        return reduced_order(before >= share * (before + before.T), before)
+        seen = observe(as_labelled(task.paths), len(task.steps))
+        before = seen.before(seen.shown)
+        holding = np.argwhere((before >= share * (before + before.T)) & (before >= 2)).tolist()
+        return direct_pairs(closure(sorted(holding, key=lambda pair: before[pair[1], pair[0]]), len(task.steps)))
 
     def ours(task: PathSet) -> object:
-        return find_relations(task, (), load_params().relations)[1]
+        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), len(task.steps)), Given()).must)
 
     def shuffled(task: PathSet) -> object:
         return ours(
@@ -82,7 +86,7 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
         )
 
     fixed = {f"fixed {share}": f1(partial(at_least, share)) for share in (1.0, 0.9, 0.8)}
-    return {"noise model": f1(ours), **fixed, "paths shuffled": f1(shuffled)}
+    return {"the model": f1(ours), **fixed, "paths shuffled": f1(shuffled)}
 
 
 def plans() -> dict[str, dict[str, float]]:
@@ -99,6 +103,7 @@ def plans() -> dict[str, dict[str, float]]:
         statuses = Counter(step.status for graph in chosen for step in graph.steps if not step.dropped)
         fits = [graph.plan_fit for graph in chosen if graph.plan_fit]
         rows[f"{kind}, plan"] = mean_scores([asdict(fit.plan) for fit in fits]) | dict(statuses)
+        rows[f"{kind}, shuffled"] = mean_scores([asdict(fit.shuffled) for fit in fits if fit.shuffled])
         rows[f"{kind}, list"] = mean_scores([asdict(fit.list) for fit in fits if fit.list])
     return rows
 

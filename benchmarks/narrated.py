@@ -48,13 +48,16 @@ class Case:
         return [replace(self, videos=self.videos[first : first + size]) for first in starts]
 
 
-def read(case: Case, params: Params | None = None, weights: Weights | None = None) -> tuple[Steps, list[Reading]]:
+def read(
+    case: Case, params: Params | None = None, weights: Weights | None = None, pinned: bool = False
+) -> tuple[Steps, list[Reading]]:
     """The videos that `ground` would align."""
     params, cache = params or load_params(), Cache(WORK / "cache")
     encoder = Encoder(params.encoder, cache, threads())
     steps = embed_steps(library_of_steps(case.task if case.kind == "said" else "", case.steps, params.library), encoder)
     reader = Reader(params.encoder.int8, cache, threads(), case.reader)
-    return steps, listen(case.videos, steps, encoder, reader, params.narration, weights=weights)[0]
+    kept = [video.video_id for video in case.videos if pinned]
+    return steps, listen(case.videos, steps, encoder, reader, params.narration, kept, weights)[0]
 
 
 def _on_article_steps(case: Case) -> Case:

@@ -19,6 +19,7 @@ class Procedure:
     swapped: int  # with the step after it
     narrated: int
     labelled: int
+    excuses: tuple[str, ...] = ()  # how narrators say that they skip the step
 
 
 PROCEDURES = (
@@ -49,6 +50,7 @@ PROCEDURES = (
             ("Water it thoroughly.", "", "water it really thoroughly", "give it a thorough drink of water"),
         ),
         "Avoid direct sun for a week.", skipped=1, swapped=3, narrated=30, labelled=0,
+        excuses=("I am not going to cover the drainage hole with mesh", "don't bother covering the drainage hole with mesh"),
     ),
     Procedure(
         "Patch a Bicycle Tube",
@@ -101,8 +103,10 @@ def narration(procedure: Procedure, random: Random) -> list[str]:
         f"today we {procedure.name.lower()}",
         "please subscribe to the channel",
     ]
-    for step in route(procedure, random):
+    for step in (order := route(procedure, random)):
         lines += random.sample(CHATTER, random.randint(2, 3))
+        if procedure.excuses and procedure.skipped not in order and step == procedure.skipped + 1:
+            lines[-2] = procedure.excuses[len(lines) % len(procedure.excuses)]
         lines.append(f"{random.choice(LEAD_INS)} {random.choice(procedure.steps[step][2:])}".strip())
     return [*lines, *random.sample(CHATTER, 2), "thanks for watching and see you next time"]
 

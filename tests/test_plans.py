@@ -12,8 +12,7 @@ from scriptgraph.core.records import Grounding, Library, Mention, PathSet, Step
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.checklist import to_checklist
 from scriptgraph.graphs.edges import move_shares
-from scriptgraph.plans.mining import mine_plan
-from scriptgraph.plans.tree import Group, groups, leaves
+from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.sources.markdown import read_markdown
 from scriptgraph.sources.text import Skipped
 
@@ -66,14 +65,23 @@ def test_a_planted_plan_and_its_optional_steps_come_back_from_noisy_paths(params
             paths.append(tuple(path))
     graph = graph_of(paths, params)
     assert canonical(graph.plan) == canonical(plan)
-    assert set(graph.optional) == optional
+    # These videos miss steps and stop early, so a step at either end may only have been cut off.
+    earlier = pairs(plan, "sequence", size)
+    sure = [step for step in range(size) if step not in optional]
+    assert (
+        {step for step in optional if earlier[sure, step].any() and earlier[step, sure].any()}
+        <= set(graph.optional)
+        <= optional
+    )
     assert graph.plan_fit.plan.pairs_allowed > 0.98
 
 
-def test_two_runs_that_may_come_in_either_order():
+def test_two_runs_that_may_come_in_either_order(params):
     paths = ((0, 1, 2, 3, 4),) * 70 + ((3, 4, 0, 1, 2),) * 30
     runs = Group("sequence", (0, 1, 2)), Group("sequence", (3, 4))
-    assert mine_plan(PathSet("", tuple("abcde"), paths, ((0, 1, 2, 3, 4),))) == Group("any_order", runs)
+    assert build_graph(
+        PathSet("", tuple("abcde"), paths, ((0, 1, 2, 3, 4),)), move_shares(paths, 5), params
+    ).plan == Group("any_order", runs)
 
 
 def test_videos_overrule_a_menu_and_a_guess_is_not_reported_as_observed(params):
@@ -94,35 +102,6 @@ def test_an_unseen_step_keeps_its_place_and_a_rare_one_is_optional(params):
     graph = Graph(file)
     assert (graph.check([0, 2, 4]).missing, graph.check([0, 2], finished=False).missing) == (("b",), ("b",))
     assert graph.complete([0]) == ["b", "c", "e"]
-
-
-def test_a_step_that_is_hard_to_hear_is_not_optional(params):
-    videos = [
-        Grounding(
-            "",
-            str(number),
-            tuple(
-                Mention(step, step, step + 1, 0.5, "", step != 1 or number < 2)
-                for step in range(3)
-                if step != 1 or number < 12
-            ),
-        )
-        for number in range(40)
-    ]
-    graph = graph_of([video.path for video in videos], params, videos)
-    assert (graph.steps[1].status, graph.steps[1].videos) == ("unconfirmed", 2)
-
-
-@pytest.mark.parametrize(
-    ("noticed", "labelled", "optional"), [(0.6, False, False), (1, False, True), (0.6, True, True)]
-)
-def test_silence_makes_no_step_optional_where_much_goes_unheard(params, noticed, labelled, optional):
-    random, videos = Random(0), []
-    for number in range(200):
-        shown = [step for step in range(7) if random.random() < noticed * (0.2 if step == 3 else 1)]
-        mentions = tuple(Mention(step, step, step + 1, 0.5, "") for step in shown)
-        videos += [Grounding("", str(number), mentions, labelled=labelled)] if shown else []
-    assert graph_of([video.path for video in videos], params, videos).optional == ((3,) if optional else ())
 
 
 def test_an_unsure_quote_counts_as_heard_but_is_no_clip(params):

@@ -6,6 +6,8 @@ from scriptgraph.core.errors import ScriptgraphError
 
 if TYPE_CHECKING:
     from scriptgraph.api import (
+        Audit,
+        AuditedStep,
         Changes,
         Check,
         Graph,
@@ -18,9 +20,12 @@ if TYPE_CHECKING:
         load_graph,
         load_model,
     )
+    from scriptgraph.inducing import induce
     from scriptgraph.workspaces import Workspace, load_workspace
 
 __all__ = [
+    "Audit",
+    "AuditedStep",
     "Changes",
     "Check",
     "Graph",
@@ -32,11 +37,12 @@ __all__ = [
     "TimeLeft",
     "Tracker",
     "Workspace",
+    "induce",
     "load_graph",
     "load_model",
     "load_workspace",
 ]
-_ELSEWHERE = {"Workspace": "workspaces", "load_workspace": "workspaces"}  # the other names are in `api`
+_ELSEWHERE = {"Workspace": "workspaces", "load_workspace": "workspaces", "induce": "inducing"}  # or in `api`
 
 
 def __getattr__(name: str) -> Any:

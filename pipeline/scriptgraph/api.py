@@ -7,8 +7,9 @@ from typing import Any
 
 import networkx as nx
 
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import Query, Route
+from scriptgraph.core.config import Params, load_params
+from scriptgraph.core.records import Library, Query, Route, Step
+from scriptgraph.graphs.audit import Audit, AuditedStep, audit_video
 from scriptgraph.graphs.drawing import to_svg
 from scriptgraph.graphs.exports import to_networkx
 from scriptgraph.graphs.lookup import find_path, find_step
@@ -17,10 +18,23 @@ from scriptgraph.graphs.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.protocol import Scorer
 from scriptgraph.models.search import Prediction, predict
-from scriptgraph.plans.tree import as_json
+from scriptgraph.procedure.tree import as_json
 from scriptgraph.tracking.tracker import Heard, TimeLeft, Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
+Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
+
+
+def as_paths(files: Files) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+
+
+def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
+    from scriptgraph.grounding.files import hear_each_alone  # slow to import, and no other query needs it
+
+    rules = Rules(graph)
+    library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
+    return [audit_video(video, rules) for video in hear_each_alone(paths, library, params)]
 
 
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
@@ -32,7 +46,7 @@ def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextSte
 
 
 class Graph:
-    """A graph script. Get one from `load_graph`."""
+    """A graph script. Get one from `induce` or `load_graph`."""
 
     def __init__(self, file: GraphFile) -> None:
         self._file, self._rules = file, Rules(file)
@@ -100,6 +114,10 @@ class Graph:
         """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
         return check_path(self._rules, find_path(done, self.steps), finished)
 
+    def audit(self, videos: Files) -> list[Audit]:
+        """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""
+        return audit_files(self._file, as_paths(videos), load_params())
+
     def compare(self, newer: "Graph") -> Changes:
         return compare(self._file, newer._file)
 
@@ -138,6 +156,8 @@ def load_model(folder: str | PathLike[str]) -> Model:
 
 
 __all__ = [
+    "Audit",
+    "AuditedStep",
     "Changes",
     "Check",
     "Graph",

@@ -51,6 +51,45 @@ def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
 
 
 @app.command()
+def induce(
+    videos: Videos,
+    task: Annotated[str, Option(metavar="NAME", help="The task's name.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the graph's files and index.html.")],
+    steps: Annotated[
+        Path | None, Option(help="The steps: one a line, or a Markdown procedure. Without it, they are discovered.")
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Make one task's graph, checklist and page from its videos, with no workspace."""
+    from scriptgraph.inducing import PAGE, induce_with
+    from scriptgraph.report.summary import summary, to_review
+
+    graph = induce_with(task, videos, steps, out, _params(settings))
+    typer.echo("\n".join([*summary(graph), *to_review(graph), f"Open {out / PAGE} to read the plan."]), err=True)
+
+
+@app.command()
+def audit(
+    graph: Annotated[Path, Argument(metavar="GRAPH", help="A graph's JSON file.")],
+    videos: Videos,
+    as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Say which steps each video is heard to do, to deny or to do out of order. Exits with 3 unless all are ok."""
+    from scriptgraph.api import audit_files
+    from scriptgraph.commands.auditing import in_words
+    from scriptgraph.graphs.schema import read_graph_file
+
+    file = read_graph_file(graph)
+    audits = audit_files(file, videos, _params(settings))
+    if as_json:
+        _print_json(audits)
+    else:
+        typer.echo(in_words(audits, [step.text for step in file.steps]).encode())
+    raise typer.Exit(0 if all(one.ok for one in audits) else 3)
+
+
+@app.command()
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     tasks: Annotated[Path | None, Option(help="Task names, one a line.")] = None,

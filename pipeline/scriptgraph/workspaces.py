@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from rapidfuzz import fuzz, process
 
 from scriptgraph.alignment.knowledge import Knowledge
+from scriptgraph.api import Files, as_paths
 from scriptgraph.core.config import Params, load_params
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.records import Library
 from scriptgraph.core.wording import slugs, task_key
 from scriptgraph.embedding.encoder import Encoder
 from scriptgraph.embedding.executors import open_executor
-from scriptgraph.graphs.departures import departures
+from scriptgraph.graphs.audit import departures
 from scriptgraph.graphs.querying import Rules
 from scriptgraph.graphs.schema import GraphFile, read_graph_file
 from scriptgraph.grounding.files import as_record, ground_videos, read_videos
@@ -122,18 +123,16 @@ class Workspace:
             )
         return knowledge
 
-    def ground(self, task: str, videos: Iterable[str | PathLike[str]] | str | PathLike[str]) -> list[dict[str, Any]]:
+    def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""
         graph, params = self._graph(task), self._params
-        rules, paths = Rules(graph), [videos] if isinstance(videos, str | PathLike) else videos
+        rules = Rules(graph)
         with open_executor(None) as executor:
             encoder = Encoder(params.encoder, None, executor)
             known = self._known(graph, encoder, params)
-            found = ground_videos(
-                read_videos(list(map(Path, paths)), params, executor), known, encoder, params, executor
-            )
+            found = ground_videos(read_videos(as_paths(videos), params, executor), known, encoder, params, executor)
         kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
-        return [as_record(video) | ({"departs": departures(video, rules)} if video.mentions else {}) for video in kept]
+        return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
 
 
 def load_workspace(folder: str | PathLike[str] = ".") -> Workspace:

@@ -6,7 +6,7 @@ from scriptgraph.commands.asking import read_graphs
 from scriptgraph.core.config import read_yaml, write_yaml
 from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.wording import task_key
-from scriptgraph.plans.tree import leaves
+from scriptgraph.procedure.tree import leaves
 from scriptgraph.sources.overrides import read_overrides
 from scriptgraph.workspace import layout
 

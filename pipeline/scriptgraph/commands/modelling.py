@@ -9,8 +9,7 @@ from scriptgraph.core.progress import log, progress
 from scriptgraph.core.wording import slugs
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.edges import adjacency
-from scriptgraph.graphs.exports import EXPORTS, write_graphs
-from scriptgraph.graphs.schema import read_graph_file
+from scriptgraph.graphs.exports import EXPORTS, check_graph_folder, write_graphs
 from scriptgraph.models import fitting, search
 from scriptgraph.models.fitted import read_model
 from scriptgraph.sources.pathsets import read_pathsets, read_queries
@@ -45,15 +44,7 @@ def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, objec
 
 def graph(folder: Path, out: Path, params: Params) -> None:
     model = read_model(folder)
-    # Only graphs are ever replaced or removed.
-    earlier = sorted(out.glob("*.json"))
-    for file in earlier:
-        try:
-            read_graph_file(file)
-        except ScriptgraphError:
-            raise ScriptgraphError(
-                f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out."
-            ) from None
+    earlier = check_graph_folder(out)
     decoding = model.decoding(params.decode)
     graphs = [
         build_graph(task, adjacency(model.as_observed(task), task, decoding), params)

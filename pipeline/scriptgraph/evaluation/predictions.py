@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from scriptgraph.core.records import Route
+from scriptgraph.core.records import Route, first_occurrences
 
 Scores = dict[str, float]
 _FEWEST_CASES, _MOST_CASES, _MOST_WORK = 20, 2_000, 1_200_000
@@ -27,6 +27,13 @@ def sampled(prefixes: Iterable[Route], size: int) -> list[Route]:
     every = sorted(prefixes)
     most = min(max(_MOST_WORK // size**2, _FEWEST_CASES), _MOST_CASES)
     return every if len(every) <= most else sorted(Random(0).sample(every, most))
+
+
+def by_the_list(prefix: Route, order: Route, size: int) -> tuple[list[int], list[int]]:
+    """A control: the ranking and the completion of somebody who only reads on in the list."""
+    order = first_occurrences((*order, *range(size)))
+    onward = [step for step in order[order.index(prefix[-1]) :] if step not in prefix]
+    return list(first_occurrences(step for step in (*onward, *order) if step not in prefix)), onward
 
 
 def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Route]) -> Scores:

@@ -1,8 +1,7 @@
 """Putting a task's steps, edges, relations and plan together."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,18 @@ import numpy as np
 from scriptgraph.core.config import Params
 from scriptgraph.core.durations import stated_seconds
 from scriptgraph.core.records import Grounding, Library, PathSet, Step, first_occurrences
+from scriptgraph.core.shares import often
 from scriptgraph.graphs.edges import graph_edges, move_counts
 from scriptgraph.graphs.moments import best_clips, best_denials, video_seconds
-from scriptgraph.graphs.precedence import reduced_order
-from scriptgraph.graphs.relations import claim, find_relations
-from scriptgraph.graphs.schema import GraphFile, GraphStep, Kind, PlanFit
+from scriptgraph.graphs.relations import claim, find_relations, varying
+from scriptgraph.graphs.schema import GraphFile, GraphStep, Kind, conflict_warnings
 from scriptgraph.library.corrections import Corrections
-from scriptgraph.models.protocol import done_matrix
-from scriptgraph.plans.mining import mine_plan
-from scriptgraph.plans.scoring import held_out_fit, list_fit
-from scriptgraph.plans.status import Status, Verdict, judge_steps
-from scriptgraph.plans.tree import Plan
-
-
-def _judged(task: PathSet, videos: Sequence[Grounding], plan: Plan, min_share: float) -> tuple[list[Verdict], float]:
-    with_inferred = [tuple(mention.step for mention in video.mentions) for video in videos if video.path]
-    seen, found = (done_matrix(paths, len(task.steps))[:, :-1] for paths in (task.paths, with_inferred or task.paths))
-    narrated = sum(bool(video.path) and not video.labelled for video in videos)
-    return judge_steps(seen, found, plan, min_share, narrated=2 * narrated > len(task.paths))
+from scriptgraph.procedure.model import Given, Procedure, fit_procedure
+from scriptgraph.procedure.observations import as_labelled, observe
+from scriptgraph.procedure.planning import likeliest_order
+from scriptgraph.procedure.precedence import closure, direct_pairs
+from scriptgraph.procedure.scoring import held_out_fit
+from scriptgraph.procedure.status import Status, Verdict, judge_steps
 
 
 def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:
@@ -35,6 +28,20 @@ def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections)
     if number in corrections.required | corrections.optional:
         return "required" if number in corrections.required else "optional", "overrides"
     return ("optional", "author") if step.optional else (verdict.status, "videos")
+
+
+def _disagreements(
+    texts: Sequence[str], corrections: Corrections, procedure: Procedure, verdicts: Sequence[Verdict], min_share: float
+) -> Iterator[str]:
+    """Where the videos go against the user's own word, which stands all the same."""
+    for step in sorted(corrections.required):
+        if verdicts[step].status == "optional":
+            without, of = verdicts[step].grounds
+            yield f"You require “{texts[step]}”, but {without} of {of} videos do without it or call it optional."
+    for a, b in np.argwhere(closure(corrections.order, len(texts))).tolist():
+        kept, broken = int(procedure.before[a, b]), int(procedure.before[b, a])
+        if often(broken, kept + broken, min_share):
+            yield f"You put “{texts[a]}” before “{texts[b]}”, but {broken} of {kept + broken} videos have it after."
 
 
 def build_graph(
@@ -48,35 +55,30 @@ def build_graph(
 ) -> GraphFile:
     size, corrections = len(task.steps), corrections or Corrections()
     library = library or Library(task.task, tuple(map(Step, task.steps)))
-    least = params.relations.min_videos
+    seen, least = observe(videos or as_labelled(task.paths), size), params.relations.min_videos
+    given = Given(task.linear, library.menus, task.conflicts, corrections)
     if len(task.paths) >= least:
-        plan = mine_plan(task, library.menus, corrections.order)
-        verdicts, visibility = _judged(task, videos, plan, params.relations.min_share)
-        relations, requires = find_relations(task, videos, params.relations, corrections.order)
-        fit = (
-            PlanFit(held_out_fit(task, library.menus, corrections.order), list_fit(task))
-            if len(task.paths) > 1
-            else None
-        )
+        procedure = fit_procedure(seen, given)
+        verdicts, visibility = judge_steps(seen, procedure.plan, task.steps, params.relations.min_share)
+        relations = find_relations(task, videos, procedure, params.relations.min_share)
+        fit = held_out_fit(seen, given) if len(task.paths) > 1 else None
         extra: dict[str, Any] = {"visibility": round(visibility, 3), "plan_fit": fit}
     else:
-        plan = mine_plan(replace(task, paths=()), (), corrections.order)
-        verdicts, relations = [Verdict("unconfirmed", 0, 0)] * size, []
-        requires = reduced_order(np.zeros((size, size), dtype=bool), np.zeros((size, size)), corrections.order)
+        procedure, verdicts, relations = fit_procedure(observe((), size), given), [Verdict()] * size, []
         extra = {"caveat": f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."}
 
-    uses, clips, lasting = done_matrix(task.paths, size).sum(axis=0), best_clips(videos), video_seconds(videos)
+    clips, lasting = best_clips(videos), video_seconds(videos)
     denials, denied = best_denials(videos), Counter(denial.step for video in videos for denial in video.denials)
     steps = []
     for number, (step, verdict) in enumerate(zip(library.steps, verdicts)):
         status, status_by = _status(number, step, verdict, corrections)
         if status == verdict.status == "optional":
-            relations.append(claim("optional", (number,), verdict.absent, verdict.of))
+            relations.append(claim("optional", (number,), *verdict.grounds))
         steps.append(
             GraphStep(
                 id=number,
                 text=step.text,
-                videos=int(uses[number]),
+                videos=int(seen.shown[:, number].sum()),
                 article=step.article,
                 place=step.place,
                 detail=step.detail,
@@ -87,6 +89,9 @@ def build_graph(
                 clips=clips.get(number, ()),
                 denied=denied[number],
                 denials=denials.get(number, ()),
+                hedged=int(seen.hedged[:, number].sum()),
+                left_out=verdict.left_out,
+                could_show=verdict.could_show,
                 video_seconds=lasting.get(number),
                 stated_seconds=stated_seconds(step.text),
             )
@@ -107,15 +112,19 @@ def build_graph(
         ),
         optional=tuple(step.id for step in steps if step.status == "optional" and not step.dropped),
         interchangeable=claimed("interchangeable"),
-        requires=tuple(requires),
+        requires=tuple(direct_pairs(procedure.must)),
         sequential=claimed("sequential"),
         alternatives=claimed("alternative"),
         repeatable=claimed("repeatable"),
         relations=tuple(relations),
         conflicts=task.conflicts,
         linear=task.linear,
-        notes=library.notes,
-        plan=plan,
+        notes=(*conflict_warnings(task.conflicts, task.steps), *library.notes),
+        disagreements=tuple(_disagreements(task.steps, corrections, procedure, verdicts, params.relations.min_share)),
+        plan=procedure.plan,
+        likeliest_order=tuple(likeliest_order(procedure.plan, procedure.relations)),
+        varying=tuple(np.flatnonzero(varying(procedure, params.relations.min_share).any(axis=1)).tolist()),
+        list_trust=round(procedure.list_trust, 3) if any(task.linear) else None,
         article=library.lines,
         article_order=first_occurrences(step for line in library.lines for step in line.steps),
         label_order=library.label_order,

@@ -8,10 +8,15 @@ import networkx as nx
 import pygraphviz
 
 from scriptgraph.graphs.schema import GraphFile, Node
-from scriptgraph.plans.tree import Group, Plan, leaves, only
+from scriptgraph.procedure.tree import Group, Plan, leaves, only
 
 _INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
-_FRAMES = {"any_order": ("any order", _SWAP), "one_of": ("one of", _CHOICE), "sequence": ("in this order", "#f6f8fa")}
+_WARNING = "#fde0dc"
+_FRAMES = {
+    "any_order": ("no fixed order", _SWAP),
+    "one_of": ("one of", _CHOICE),
+    "sequence": ("in this order", "#f6f8fa"),
+}
 _FONT = "Helvetica,Arial,sans-serif"
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
 
@@ -95,6 +100,10 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
             style="rounded,filled" + (",dashed" if "optional" in marks else ""),
             fillcolor=_CHOICE if node in choices else _OPTIONAL if "optional" in marks else _STEP,
         )
+
+    for number, text in enumerate(graph.hazards):
+        label = _label(f"Warning. {text}", [])
+        drawing.add_node(f"warning-{number}", label=label, shape="note", style="filled", fillcolor=_WARNING)
 
     if graph.plan is not None and (plan := only(graph.plan, set(graph.drawn).__contains__)) is not None:
         _frame(drawing, plan)

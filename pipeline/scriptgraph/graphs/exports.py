@@ -6,15 +6,18 @@ from pathlib import Path
 
 import networkx as nx
 
+from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.files import write_text
 from scriptgraph.core.wording import slugs
 from scriptgraph.graphs.checklist import to_checklist
 from scriptgraph.graphs.drawing import layout, printable, to_svg
-from scriptgraph.graphs.schema import GraphFile, Node
+from scriptgraph.graphs.schema import GraphFile, Node, read_graph_file
 
 
 def to_networkx(graph: GraphFile) -> nx.DiGraph:
     network = nx.DiGraph(task=graph.task, videos=graph.videos)
+    if graph.hazards:
+        network.graph["warning"] = printable(" ".join(graph.hazards))
     network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
     for step in graph.steps:
         network.add_node(
@@ -41,10 +44,15 @@ def to_mermaid(graph: GraphFile) -> str:
     def name(node: Node) -> str:
         return f"s{node}" if isinstance(node, int) else node
 
+    def escaped(text: str) -> str:
+        return re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(text))
+
     lines = ["flowchart TD", "  START([START])", "  END([END])"]
+    lines += [f'  warning{number}>"Warning. {escaped(text)}"]' for number, text in enumerate(graph.hazards)]
     for step in graph.drawn:
-        text = re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(graph.steps[step].text))
-        lines.append(f'  s{step}("{text}")' + (":::optional" if step in graph.optional else ""))
+        lines.append(
+            f'  s{step}("{escaped(graph.steps[step].text)}")' + (":::optional" if step in graph.optional else "")
+        )
     lines += [
         f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.share}"| {name(edge.target)}'
         for edge in graph.edges
@@ -60,6 +68,21 @@ EXPORTS: dict[str, Callable[[GraphFile], str]] = {
     "graphml": to_graphml,
     "md": to_checklist,
 }
+
+
+def check_graph_folder(folder: Path) -> list[Path]:
+    """The graphs that are in it. Only graphs are ever replaced."""
+    if folder.exists() and not folder.is_dir():
+        raise ScriptgraphError(f"{folder} is a file, and graphs go in a folder. Choose another --out.")
+    earlier = sorted(folder.glob("*.json"))
+    for file in earlier:
+        try:
+            read_graph_file(file)
+        except ScriptgraphError:
+            raise ScriptgraphError(
+                f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out."
+            ) from None
+    return earlier
 
 
 def write_graphs(graphs: Sequence[GraphFile], folder: Path) -> None:

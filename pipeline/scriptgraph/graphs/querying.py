@@ -7,11 +7,11 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 
-from scriptgraph.core.records import Route
+from scriptgraph.core.records import Pair, Route
 from scriptgraph.graphs.schema import GraphFile, Node
 from scriptgraph.models.protocol import Scorer, done_matrix, normalised
 from scriptgraph.models.search import without_conflicts
-from scriptgraph.plans.tree import Group, Plan, leaves, pairs
+from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
 
 _EARLIER_EDGE, _NO_EDGE, _TOO_EARLY = 0.05, 0.001, 0.05
 _DUE = 0.15  # the least weight of a needed step whose turn has come, though no video may show it
@@ -82,16 +82,38 @@ class Rules:
     def needed(self, done: Collection[int]) -> list[int]:
         """The steps that are left and are not known to be optional, in the plan's order."""
         graph, settled, needed = self.graph, list(done), []
-        for step in self._chosen(self.plan, done):
+        chosen = self._chosen(self.plan, done)
+        for step in sorted(chosen, key=lambda step: graph.steps[step].status_by != "overrides"):  # before their rivals
             rare = graph.plan is None and 2 * graph.steps[step].videos < graph.videos and not self.rivals[step].any()
             if not (step in done or step in graph.optional or rare or self.rivals[step, settled].any()):
                 needed.append(step)
                 settled.append(step)
-        return needed
+        return sorted(needed, key=chosen.index)
+
+    def misordered(self, path: Route) -> list[Pair]:
+        """Each pair as (the step that has to come first, the one that did)."""
+        return [(b, a) for a, b in combinations(path, 2) if self.must[b, a]]
+
+    def conflicting(self, path: Route) -> list[Pair]:
+        return [(a, b) for a, b in self.graph.conflicts if a in path and b in path]
 
     def passed(self, step: int, done: Collection[int]) -> bool:
         """Whether a step that comes after this one is done."""
         return bool(self.usually[step, list(done)].any())
+
+    def open_steps(self, done: Route) -> list[int]:
+        """The steps that nothing holds back, nothing has passed and nothing rules out, in the plan's order."""
+
+        def pending(taken: Route) -> list[int]:
+            return [step for step in self.needed(taken) if not self.passed(step, done)]
+
+        def held_back(step: int) -> bool:
+            # To take one way of a choice is to need that way's earlier steps, and not another's.
+            return bool(self.usually[pending((*done, step)) if self.rivals[step].any() else usual, step].any())
+
+        usual, ruled_out = pending(done), self.rivals[:, list(done)].sum(axis=1)
+        left = (step for step in self.order if not (step in done or ruled_out[step] or self.passed(step, done)))
+        return [step for step in left if not held_back(step)]
 
     def completed(self, done: Route, likely: Route) -> list[int]:
         """The `likely` rest of a path, with every step that is still needed put in its place."""
@@ -133,8 +155,8 @@ def check_path(rules: Rules, path: Route, finished: bool) -> Check:
     texts = [step.text for step in rules.graph.steps]
     return Check(
         tuple(texts[step] for step in sorted(rules.needed(path)) if finished or rules.passed(step, path)),
-        tuple((texts[b], texts[a]) for a, b in combinations(path, 2) if rules.must[b, a]),
-        tuple((texts[a], texts[b]) for a, b in rules.graph.conflicts if a in path and b in path),
+        tuple((texts[a], texts[b]) for a, b in rules.misordered(path)),
+        tuple((texts[a], texts[b]) for a, b in rules.conflicting(path)),
     )
 
 

@@ -1,4 +1,7 @@
-"""The relations between steps that observed paths bear out (section 2 of the paper, and three more)."""
+"""The relations between steps (section 2 of the paper, and three more), each with its counts.
+
+The procedure says which relation a pair is in. It is claimed here only where enough videos show it.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,17 +9,17 @@ from collections.abc import Sequence
 import networkx as nx
 import numpy as np
 
-from scriptgraph.core.config import RelationParams
-from scriptgraph.core.records import Grounding, Pair, PathSet
+from scriptgraph.core.records import Grounding, PathSet
 from scriptgraph.core.shares import often, wilson
 from scriptgraph.graphs.edges import move_counts
-from scriptgraph.graphs.precedence import reduced_order
 from scriptgraph.graphs.schema import Kind, Relation
 from scriptgraph.models.protocol import done_matrix
-from scriptgraph.plans.noise import before_counts, must_precede
+from scriptgraph.procedure.model import Procedure
+from scriptgraph.procedure.pairs import FREE, RIVAL
+from scriptgraph.procedure.precedence import direct_pairs
+from scriptgraph.procedure.tree import pairs
 
-_RARELY_BOTH = 0.25  # of the videos that chance would give both steps
-_CHANCE = 0.01
+_SURELY_FREE, _SURELY_RIVALS = np.log(0.9), np.log(0.97)  # the second is more than a menu's wording gives alone
 _AS_LONG = 0.75  # a closing repeat this long, beside the first time, is no recap
 
 
@@ -24,38 +27,43 @@ def claim(kind: Kind, steps: Sequence[int], count: float, total: float) -> Relat
     return Relation(kind=kind, steps=tuple(steps), videos=int(count), of=int(total), interval=wilson(count, total))
 
 
-def _alternatives(done: np.ndarray) -> list[Relation]:
-    total, uses, together = len(done), done.sum(axis=0), done.T.astype(int) @ done
-    rarely = np.triu(together <= _RARELY_BOTH * np.outer(uses, uses) / total, 1) & np.outer(uses >= 2, uses >= 2)
-    found = []
-    for a, b in np.argwhere(rarely).tolist():
-        from scipy.stats import fisher_exact  # slow to import, and most tasks have no such pair
-
-        both, either = together[a, b], uses[a] + uses[b] - together[a, b]
-        if (
-            fisher_exact([[both, uses[a] - both], [uses[b] - both, total - either]], alternative="less").pvalue
-            < _CHANCE
-        ):
-            found.append(claim("alternative", (a, b), either - both, either))
+def _alternatives(task: PathSet, procedure: Procedure) -> list[Relation]:
+    size = len(task.steps)
+    done = done_matrix(task.paths, size)[:, :-1]
+    uses, found = done.sum(axis=0), []
+    rivals = pairs(procedure.plan, "one_of", size) & (procedure.relations[RIVAL] > _SURELY_RIVALS)
+    for a, b in np.argwhere(np.triu(rivals) & np.outer(uses >= 2, uses >= 2)).tolist():
+        if (a, b) not in task.conflicts:  # those are kept apart by rule, whatever people do
+            found.append(claim("alternative", (a, b), (done[:, a] ^ done[:, b]).sum(), (done[:, a] | done[:, b]).sum()))
     return found
 
 
-def _neighbours(task: PathSet, before: np.ndarray, min_share: float) -> list[Relation]:
-    size = len(task.steps)
-    direct = move_counts(task.paths, size)[:size, :size]
-    both = before + before.T
+def varying(procedure: Procedure, min_share: float) -> np.ndarray:
+    """[K, K]: the plan leaves a pair free because videos do it both ways, and not just because they say too little."""
+    before = procedure.before
+    free = pairs(procedure.plan, "any_order", len(before)) & (procedure.relations[FREE] > _SURELY_FREE)
+    for a, b in np.argwhere(free).tolist():
+        free[a, b] = often(min(before[a, b], before[b, a]), before[a, b] + before[b, a], min_share)
+    return free
+
+
+def _neighbours(task: PathSet, procedure: Procedure, min_share: float) -> list[Relation]:
+    size, before = len(task.steps), procedure.before
+    direct, both = move_counts(task.paths, size)[:size, :size], before + before.T
+    in_sequence = pairs(procedure.plan, "sequence", size)
+    free = varying(procedure, min_share)
     found, sequence = [], nx.DiGraph()
     for a, b in np.argwhere(direct).tolist():
         rarer = min(before[a, b], before[b, a])
         if often(rarer, both[a, b], min_share):
-            if a < b and direct[b, a]:
+            if free[a, b] and a < b and direct[b, a]:
                 found.append(claim("interchangeable", (a, b), rarer, both[a, b]))
-        elif before[a, b] > 2 * before[b, a] and often(direct[a, b], both[a, b], min_share):
+        elif in_sequence[a, b] and often(min(direct[a, b], before[a, b]), both[a, b], min_share):
             sequence.add_edge(a, b)
     for a, b in sorted(sequence.edges):
         passes_one_by = any(sequence.has_edge(between, b) for between in sequence[a])
         if not passes_one_by:
-            found.append(claim("sequential", (a, b), direct[a, b], both[a, b]))
+            found.append(claim("sequential", (a, b), min(direct[a, b], before[a, b]), both[a, b]))
     return found
 
 
@@ -84,26 +92,13 @@ def _repeatable(videos: Sequence[Grounding], min_share: float) -> list[Relation]
 
 
 def find_relations(
-    task: PathSet, videos: Sequence[Grounding], params: RelationParams, fixed: Sequence[Pair] = ()
-) -> tuple[list[Relation], list[Pair]]:
-    """The claims that the videos bear out, and `requires`, which has the user's `fixed` pairs too."""
-    size = len(task.steps)
-    before, ordered = before_counts(task.paths, size), nx.transitive_closure_dag(nx.DiGraph(fixed)).to_undirected()
-    neighbours = [
-        relation
-        for relation in _neighbours(task, before, params.min_share)
-        if not (
-            ordered.has_edge(*relation.steps) and (relation.kind == "interchangeable" or relation.steps not in fixed)
-        )
+    task: PathSet, videos: Sequence[Grounding], procedure: Procedure, min_share: float
+) -> list[Relation]:
+    before = procedure.before
+    shown = [(a, b) for a, b in direct_pairs(procedure.must) if before[a, b] > before[b, a]]  # or it is only the user's
+    return [
+        *_neighbours(task, procedure, min_share),
+        *(claim("requires", (a, b), before[a, b], before[a, b] + before[b, a]) for a, b in shown),
+        *_alternatives(task, procedure),
+        *_repeatable(videos, min_share),
     ]
-    # Grounding keeps conflicting steps apart by rule, so narration is no evidence that people do.
-    by_rule = set(task.conflicts) if not all(video.labelled for video in videos) else set()
-    alternatives = [
-        found for found in _alternatives(done_matrix(task.paths, size)[:, :-1]) if found.steps not in by_rule
-    ]
-    holds = must_precede(task.paths, before)
-    for a, b in (found.steps for found in (*neighbours, *alternatives) if found.kind != "sequential"):
-        holds[a, b] = holds[b, a] = False
-    requires = reduced_order(holds, before, fixed)
-    counted = [claim("requires", (a, b), before[a, b], before[a, b] + before[b, a]) for a, b in requires if holds[a, b]]
-    return [*neighbours, *counted, *alternatives, *_repeatable(videos, params.min_share)], requires

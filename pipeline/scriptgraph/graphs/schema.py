@@ -1,5 +1,7 @@
 """The graph file. Its JSON Schema is generated from these classes."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -8,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scriptgraph.core.config import validated
 from scriptgraph.core.formats import check_format
-from scriptgraph.core.records import Line, first_occurrences
-from scriptgraph.plans.scoring import Fit
-from scriptgraph.plans.status import Status
-from scriptgraph.plans.tree import Plan, group, leaves, only
+from scriptgraph.core.records import Line, Pair, first_occurrences
+from scriptgraph.procedure.scoring import PlanFit
+from scriptgraph.procedure.status import Status
+from scriptgraph.procedure.tree import Plan, group, leaves, only
 from scriptgraph.sources.json_files import read_json
 
 Node = int | Literal["START", "END"]
@@ -48,12 +50,11 @@ class VideoSeconds:
     basis: str
 
 
-@dataclass(frozen=True, slots=True)
-class PlanFit:
-    """How held-out paths fit a plan made without them, and how they fit the listed order."""
-
-    plan: Fit
-    list: Fit | None
+def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[str, ...]:
+    others = defaultdict(list)
+    for a, b in sorted(conflicts):
+        others[a].append(f"“{texts[b]}”")
+    return tuple(f"Never combine “{texts[step]}” with {' or '.join(named)}." for step, named in others.items())
 
 
 class GraphStep(_Part):
@@ -70,6 +71,9 @@ class GraphStep(_Part):
     clips: tuple[Clip, ...] = ()
     denied: int = Field(default=0, description="The videos whose narrators skip it or advise against it.")
     denials: tuple[Clip, ...] = Field(default=(), description="The surest of those moments.")
+    hedged: int = Field(default=0, description='The videos that say it with words such as "if you like".')
+    left_out: int = Field(default=0, description="The labelled videos that lack it, of those in `could_show`.")
+    could_show: int = Field(default=0, description="The labelled videos that neither start after it nor end before it.")
     video_seconds: VideoSeconds | None = None
     stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
 
@@ -118,10 +122,14 @@ class GraphFile(_Part):
     linear: tuple[tuple[int, ...], ...] = Field(
         default=(), description="`label_order` if there is one, else the listed order."
     )
-    notes: tuple[str, ...] = Field(default=(), description="The articles' warnings.")
+    notes: tuple[str, ...] = Field(default=(), description="Warnings: of the `conflicts`, and the articles' own.")
+    disagreements: tuple[str, ...] = Field(default=(), description="Where the videos go against overrides.yaml.")
     caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
     plan: Plan | None = Field(default=None, description="Every step once, dropped ones too. Older graphs have none.")
+    likeliest_order: tuple[int, ...] = Field(default=(), description="All the steps in one order that the plan allows.")
+    varying: tuple[int, ...] = Field(default=(), description="The steps whose place the videos are seen to vary.")
     plan_fit: PlanFit | None = None
+    list_trust: float | None = Field(default=None, description="The chance that `linear` is in order, by the videos.")
     visibility: float | None = Field(default=None, description="The share of the videos that show a well-seen step.")
     article: tuple[Line, ...] = Field(default=(), description="The article's lines, and what became of each.")
     article_order: tuple[int, ...] = Field(default=(), description="The steps that the article has, in its order.")
@@ -153,7 +161,13 @@ class GraphFile(_Part):
             *self.linear,
         ]
         groups += [self.optional, self.repeatable, *(relation.steps for relation in self.relations)]
-        groups += [self.article_order, self.label_order, *(line.steps for line in self.article)]
+        groups += [
+            self.article_order,
+            self.label_order,
+            self.likeliest_order,
+            self.varying,
+            *(line.steps for line in self.article),
+        ]
         named = [step for ids in groups for step in ids]
         if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):
             raise ValueError("the plan must hold each step once")
@@ -170,6 +184,10 @@ class GraphFile(_Part):
             whole = group("sequence", first_occurrences((*sum(self.linear[:1], ()), *range(len(self.steps)))))
         kept = only(whole, lambda step: not self.steps[step].dropped)
         return whole if kept is None else kept
+
+    @property
+    def hazards(self) -> tuple[str, ...]:
+        return conflict_warnings(self.conflicts, [step.text for step in self.steps])
 
     @property
     def drawn(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,8 +10,10 @@ from scriptgraph.alignment.knowledge import Knowledge
 from scriptgraph.alignment.shortlist import Steps, embed_steps
 from scriptgraph.core.config import Params
 from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.core.progress import progress
 from scriptgraph.core.records import Grounding, Library, Video
 from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.embedding.executors import open_executor
 from scriptgraph.grounding.batches import Batches
 from scriptgraph.grounding.chapters import finished
 from scriptgraph.reader.reading import Reader
@@ -50,6 +52,19 @@ def ground_videos(
     batches.start(videos, encoder, Reader(params.encoder.int8, None, executor), executor)
     found, _ = batches.result()
     return [finished(found[video.video_id], video, steps.library, encoder, params.labels) for video in videos]
+
+
+def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> list[Grounding]:
+    """By its speech only, whatever it seems to be about, so that no video's result depends on the others."""
+    with open_executor(params.cluster.scheduler) as executor:
+        videos, encoder = read_videos(paths, params, executor), Encoder(params.encoder, None, executor)
+        steps, reader, found = embed_steps(library, encoder), Reader(params.encoder.int8, None, executor), []
+        for video in progress(videos, "videos"):
+            batches = Batches(steps, params.narration, pinned={video.video_id})
+            batches.start([video], encoder, reader, executor)
+            heard = batches.result()[0][video.video_id]
+            found.append(finished(heard, replace(video, chapters=()), library, encoder, params.labels))
+    return found
 
 
 def as_record(video: Grounding) -> dict[str, object]:

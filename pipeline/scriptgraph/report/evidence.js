@@ -55,12 +55,12 @@ function listEvidence({ graph, videos }, heading, summary, pick, firstVideo) {
   byId("evidence").replaceChildren(close, make("h2", { tabIndex: -1 }, heading), facts, list, more);
 }
 
-function aboutStep(step) {
+function aboutStep(step, support) {
   const on = { videos: "", author: " by its author", overrides: " by overrides.yaml" }[step.status_by];
   const lasting = step.video_seconds && `About ${Math.round(step.video_seconds.usual)} s of edited video.`;
   const source = step.discovered ? "Found in the narration." : step.article && `From “${step.article}”, line ${step.place}.`;
   const status = { required: "Required", optional: "Optional", unconfirmed: "Not confirmed" }[step.status];
-  return [`${status}${on}.`, lasting, source].filter(Boolean).join(" ");
+  return [`${status}${on}.`, step.status === "optional" && support, lasting, source].filter(Boolean).join(" ");
 }
 
 function listDenials({ videos }, step) {
@@ -77,7 +77,7 @@ function showEvidence(details, cut, choice, firstVideo) {
   const edge = [cut, ...details.cuts].flatMap((one) => one.edges).find((one) => `edge-${one.source}-${one.target}` === choice);
   if (step) {
     const pick = (video) => video.mentions.filter((mention) => mention.heard && mention.step === step.id);
-    listEvidence(details, step.text, aboutStep(step), pick, firstVideo);
+    listEvidence(details, step.text, aboutStep(step, details.support[step.id]), pick, firstVideo);
     listDenials(details, step);
   } else if (edge) {
     const summary = `Weight ${edge.share}${edge.weak ? ", kept only to join the graph up" : ""}.`;

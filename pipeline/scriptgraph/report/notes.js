@@ -1,6 +1,6 @@
 // What stands below the drawing: the article's order, the relations, and the videos that were left out.
 const RELATIONS = {
-  optional: ["Optional", "", "absent from"],
+  optional: ["Optional", "", "left out or called optional in"],
   interchangeable: ["Interchangeable", " ⇄ ", "the rarer order in"],
   alternative: ["Alternatives", " — or — ", "only one in"],
   repeatable: ["Repeatable", "", "repeated in"],

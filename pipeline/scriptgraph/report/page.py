@@ -13,12 +13,13 @@ from scriptgraph.core.config import DecodeParams
 from scriptgraph.core.files import to_json
 from scriptgraph.core.records import Grounding
 from scriptgraph.core.wording import slugs
-from scriptgraph.graphs.checklist import caution, heading, to_checklist
+from scriptgraph.graphs.checklist import to_checklist
 from scriptgraph.graphs.drawing import to_svg
 from scriptgraph.graphs.edges import graph_edges, move_counts
+from scriptgraph.graphs.outline import outline, support
 from scriptgraph.graphs.schema import GraphFile
-from scriptgraph.plans.tree import Group, Plan
-from scriptgraph.report.summary import differences, summary
+from scriptgraph.procedure.tree import leaves
+from scriptgraph.report.summary import differences, summary, to_review
 from scriptgraph.sources.overrides import EXCLUDED
 
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
@@ -46,16 +47,6 @@ class Entry:
     review: tuple[str, ...] = ()
 
 
-def _with_headings(part: Plan, graph: GraphFile) -> object:
-    if not isinstance(part, Group):
-        return part
-    return {
-        "kind": part.kind,
-        "heading": heading(part, graph),
-        "parts": [_with_headings(one, graph) for one in part.parts],
-    }
-
-
 def _cuts(graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams) -> list[object]:
     observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
     cuts: list[object] = []
@@ -69,10 +60,19 @@ def _cuts(graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], pa
     return cuts
 
 
+def entry_of(graph: GraphFile, details: str, remarks: Sequence[str] = (), lacking: Sequence[str] = ()) -> Entry:
+    review = tuple(to_review(graph, remarks, lacking))
+    return Entry(graph.task, graph.videos, "", details, len(leaves(graph.followed_plan)), review)
+
+
 def task_details(
-    graph: GraphFile | None, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
+    graph: GraphFile | None,
+    weights: np.ndarray,
+    videos: Sequence[Grounding],
+    params: DecodeParams,
+    has_overrides: bool = True,
 ) -> str:
-    pinnable = sorted({video.dropped for video in videos} - set(_A_PIN_WOULD_NOT_HELP))
+    pinnable = sorted({video.dropped for video in videos} - set(_A_PIN_WOULD_NOT_HELP)) if has_overrides else []
     details: dict[str, object] = {
         "graph": graph,
         "videos": videos,
@@ -81,8 +81,8 @@ def task_details(
     }
     if graph:
         details |= {
-            "plan": _with_headings(graph.followed_plan, graph),
-            "cautions": [caution(step, graph) for step in graph.steps],
+            "plan": outline(graph),
+            "support": [support(step, graph) for step in graph.steps],
             "differences": differences(graph),
             "checklist": to_checklist(graph),
             "slug": slugs([graph.task])[graph.task],

@@ -1,6 +1,6 @@
 // The plan, as a drawing that fills the width it is given, and as a checklist.
 const PLAN_LEGEND = [
-  "Arrows give the order. In a green frame the parts come in any order; in an amber frame, only one of them is done.",
+  "Arrows give the order. In a green frame the parts have no fixed order, and its heading says whether the videos show that or leave it open; in an amber frame, only one of them is done.",
   "Blue: required. Dashed: optional. Grey and dotted: not confirmed by the videos, so do not assume that it can be left out.",
   "Each step says in how many videos it was labelled or heard.",
 ];
@@ -86,7 +86,7 @@ function drawPlan({ graph, plan }, room) {
 function checklistItem(part, details) {
   if (typeof part !== "number") return make("li", {}, `${part.heading}:`, checklistOf(part, details));
   const step = details.graph.steps[part];
-  const remarks = [step.status === "optional" && "Optional.", details.cautions[part], step.detail && `The article: ${step.detail}.`];
+  const remarks = [step.status === "optional" && "Optional.", details.support[part], step.detail && `The article: ${step.detail}.`];
   const box = make("input", { type: "checkbox", ariaLabel: step.text });
   return make("li", {}, box, choiceButton(step.text, `step-${part}`), " ", quiet(remarks.filter(Boolean).join(" ")));
 }

@@ -1,9 +1,11 @@
 """In plain sentences: how people depart from the article, and what a task's user should review."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from scriptgraph.core.records import Grounding
 from scriptgraph.graphs.schema import GraphFile
-from scriptgraph.plans.tree import pairs
+from scriptgraph.procedure.tree import pairs
 
 _NAMED = 2  # steps in a sentence
 
@@ -21,15 +23,9 @@ def _moved_ahead(graph: GraphFile) -> dict[int, int]:
     return {step: others[0] for step, others in passed.items() if others}
 
 
-def _in_any_order(graph: GraphFile) -> set[int]:
-    return {
-        step for step, others in enumerate(pairs(graph.followed_plan, "any_order", len(graph.steps))) if others.any()
-    }
-
-
 def differences(graph: GraphFile) -> list[str]:
     """For each line of the article, what the videos make of it."""
-    ahead, free = _moved_ahead(graph), _in_any_order(graph)
+    ahead, free = _moved_ahead(graph), set(graph.varying)
 
     def of_step(number: int) -> str:
         step = graph.steps[number]
@@ -49,24 +45,26 @@ def summary(graph: GraphFile) -> list[str]:
     lines = [f"{len(steps)} step{'s' * (len(steps) != 1)} from {graph.videos} video{'s' * (graph.videos != 1)}."]
     if graph.caveat:
         return lines
-    ahead, free = _moved_ahead(graph), _in_any_order(graph)
-    if ahead:
+    ahead, free = _moved_ahead(graph), set(graph.varying)
+    if graph.list_trust is not None and graph.list_trust < 0.5:
+        lines.append("The videos do not follow the list, so its order counts for little.")
+    elif ahead:
         lines.append(f"People do {_listed([graph.steps[step].text for step in ahead])} earlier than the article does.")
     if varying := [step.text for step in steps if step.id in free]:
         lines.append(f"The order varies for {_listed(varying)}.")
-    if graph.article_order and not (ahead or varying):
+    if graph.article_order and len(lines) == 1:
         lines.append("Nothing in the videos goes against the article's order.")
     if skipped := [step.text for step in steps if step.status == "optional" and step.status_by == "videos"]:
-        lines.append(f"Many leave out {_listed(skipped)}.")
+        lines.append(f"Videos do without {_listed(skipped)}.")
     if graph.plan_fit and 2 * sum(step.status != "unconfirmed" for step in steps) > len(steps):  # else it is vacuous
         lines.append(f"{graph.plan_fit.plan.paths_allowed:.0%} of held-out videos keep to the whole plan.")
     return lines
 
 
-def to_review(graph: GraphFile, remarks: Sequence[str], lacking: Sequence[str]) -> list[str]:
+def to_review(graph: GraphFile, remarks: Sequence[str] = (), lacking: Sequence[str] = ()) -> list[str]:
     steps = [step for step in graph.steps if not step.dropped]
     unconfirmed = sum(step.status == "unconfirmed" for step in steps)
-    lines = [graph.caveat, *remarks]
+    lines = [graph.caveat, *graph.hazards, *graph.disagreements, *remarks]
     if any(step.discovered for step in steps):
         lines.append("Steps were found in the narration: read them before you rely on them.")
     if 2 * unconfirmed >= len(steps) and not graph.caveat:
@@ -74,3 +72,10 @@ def to_review(graph: GraphFile, remarks: Sequence[str], lacking: Sequence[str]) 
     if lacking:
         lines.append(f"Several videos name what the article lacks: {_listed(lacking)}.")
     return list(filter(None, lines))
+
+
+def why_no_graph(problem: str, has_steps: bool, videos: list[Grounding]) -> str:
+    if problem and not has_steps:
+        return problem
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(video.dropped for video in videos).items())
+    return f"no video could be grounded: {reasons}" if videos else "no videos. Add some, or pin them in overrides.yaml"

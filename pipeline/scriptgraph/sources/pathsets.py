@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, StrictInt
 
 from scriptgraph.core.config import validated
 from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, PathSet, Query, first_occurrences
+from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
 from scriptgraph.core.wording import task_key
 from scriptgraph.sources.json_files import first_character, read_json, read_json_lines
 from scriptgraph.sources.markdown import read_markdown
@@ -62,13 +62,28 @@ def _steps_of_a_record(path: Path, task: str) -> object:
     )
 
 
-def _steps_of_a_procedure(path: Path, task: str) -> list[str]:
+def _procedure(path: Path, task: str) -> list[Article]:
+    """The parts of the task, if the file is Markdown."""
+    if path.suffix.lower() not in (".md", ".markdown") and not any(re.match(r"#+ ", line) for line in read_lines(path)):
+        return []
     articles = list(read_markdown(path, Skipped()))
     if len(titles := dict.fromkeys(article.title for article in articles)) > 1:
         articles = [article for article in articles if task_key(article.title) == task_key(task)]
         if not articles:
             raise ScriptgraphError(f"{path}: it holds several tasks ({'; '.join(titles)}). Name one with --task.")
-    return [step for article in articles for step in article.steps]
+    return articles
+
+
+def read_warnings(path: Path, task: str) -> tuple[str, ...]:
+    """Those of a file that `read_steps` reads."""
+    parts = [] if path.suffix.lower() in (".json", ".jsonl") else _procedure(path, task)
+    return tuple(warning for part in parts for warning in part.warnings)
+
+
+def checked_steps(steps: object, where: Path | str) -> tuple[str, ...]:
+    if not steps:
+        raise ScriptgraphError(f"{where}: it holds no steps. Write one step a line.")
+    return validated(_Steps, {"steps": steps}, where).steps
 
 
 def read_steps(path: Path, task: str = "") -> tuple[str, ...]:
@@ -77,12 +92,9 @@ def read_steps(path: Path, task: str = "") -> tuple[str, ...]:
         steps = _steps_of_a_record(path, task)
     else:
         lines = read_lines(path)
-        is_markdown = path.suffix.lower() in (".md", ".markdown") or any(re.match(r"#+ ", line) for line in lines)
         plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in lines if not re.match(r"#+ ", line)]
-        steps = (is_markdown and _steps_of_a_procedure(path, task)) or plain
-    if not steps:
-        raise ScriptgraphError(f"{path}: it holds no steps. Write one step a line.")
-    return validated(_Steps, {"steps": steps}, path).steps
+        steps = [step for part in _procedure(path, task) for step in part.steps] or plain
+    return checked_steps(steps, path)
 
 
 def _sequences(path: Path) -> list[list[str]]:

@@ -7,7 +7,7 @@ from scriptgraph.core.config import Params
 from scriptgraph.core.files import digest, replacing, to_json, write_json, write_text
 from scriptgraph.core.progress import log, progress
 from scriptgraph.core.records import PathSet
-from scriptgraph.evaluation.predictions import Scores, cases, mean_scores, sampled, score_case
+from scriptgraph.evaluation.predictions import Scores, by_the_list, cases, mean_scores, sampled, score_case
 from scriptgraph.models.fitted import Fitted, read_model
 from scriptgraph.models.search import predict
 from scriptgraph.workspace import layout
@@ -26,6 +26,7 @@ def run(params: Params) -> None:
     model, cache, code = read_model(layout.SCORED_MODEL), Cache(layout.CACHE), digest_code(__name__)
     lines: list[str] = []
     scores: dict[str, list[Scores]] = {"all": [], "labelled": [], "narrated": []}
+    control: list[Scores] = []
     for task in progress(list(read_grounded()), "evaluating"):
         held_out = [video for video in task.videos if video.held_out]
         if not cases((test := path_set(task.library, held_out)).paths):
@@ -40,8 +41,14 @@ def run(params: Params) -> None:
             for prefix, rests in cases(video.path for video in held_out if video.labelled in kinds).items():
                 if prefix in by_prefix:
                     scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
+                    if part == "narrated":
+                        control.append(score_case(*by_the_list(prefix, task.library.order, len(test.steps)), rests))
+    means = {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()}
+    means["narrated_control_list"] = {"cases": len(control), **mean_scores(control)}
+    if control:
+        means["narrated"]["next_acc1_gain"] = round(
+            means["narrated"]["next_acc1"] - means["narrated_control_list"]["next_acc1"], 4
+        )
     with replacing(layout.EVALUATION) as folder:
         write_text(folder / "predictions.jsonl", "".join(lines))
-        write_json(
-            folder / "scores.json", {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()}
-        )
+        write_json(folder / "scores.json", means)

@@ -1,7 +1,7 @@
 """Cuts the graphs, and writes their files, the metrics and the page."""
 
 import shutil
-from collections import Counter
+from dataclasses import asdict
 from functools import partial
 from statistics import fmean
 from typing import Any
@@ -21,9 +21,8 @@ from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.exports import write_graphs
 from scriptgraph.graphs.schema import GraphFile
 from scriptgraph.library.corrections import resolve
-from scriptgraph.plans.tree import leaves
-from scriptgraph.report.page import Entry, page, task_details
-from scriptgraph.report.summary import to_review
+from scriptgraph.report.page import Entry, entry_of, page, task_details
+from scriptgraph.report.summary import why_no_graph
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
@@ -31,8 +30,8 @@ from scriptgraph.workspace.grounded import GroundedTask, path_set, read_findings
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 _SELF_CONSISTENCY = (
-    "On narrated paths, prediction and graph_quality measure only self-consistency, since the aligner made those "
-    "paths. Accuracy is in prediction.labelled and narration_against_labels."
+    "On narrated paths, prediction, plans and graph_quality score the product against its own grounding, so read each "
+    "beside its control. Accuracy is in prediction.labelled, plans.labelled and narration_against_labels."
 )
 
 
@@ -60,11 +59,16 @@ def _sizes(graphs: list[GraphFile]) -> Scores:
     )
 
 
-def _why_no_graph(problem: str, has_steps: bool, videos: list[Grounding]) -> str:
-    if problem and not has_steps:
-        return problem
-    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(video.dropped for video in videos).items())
-    return f"no video could be grounded: {reasons}" if videos else "no videos. Add some, or pin them in overrides.yaml"
+def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
+    """Means over the tasks. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
+    over the shuffled videos."""
+    rows = []
+    for fit in (graph.plan_fit for graph in graphs):
+        if fit and fit.list and fit.shuffled:
+            ours, listed, shuffled = (one.order_score for one in (fit.plan, fit.list, fit.shuffled))
+            controls = {"control_list": listed, "control_shuffled_videos": shuffled}
+            rows.append({**asdict(fit.plan), "order_score": ours, **controls, "gain": ours - max(listed, shuffled)})
+    return {"tasks": len(rows), **mean_scores(rows)}
 
 
 def _graph(task: GroundedTask, weights: np.ndarray, override: Override, params: Params) -> str:
@@ -79,6 +83,8 @@ def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
     cache, code, overrides = Cache(layout.CACHE), digest_code(__name__), read_overrides(layout.OVERRIDES)
     graphs, entries, qualities, everything = [], [], [], []
+    labelled: list[GraphFile] = []
+    narrated: list[GraphFile] = []
     findings = read_findings()
     for task in progress(list(read_grounded()), "graphs"):
         library, videos, override = task.library, task.published, overrides.of(task.library.task)
@@ -92,19 +98,19 @@ def run(params: Params) -> None:
                 cache.remember(f"{key} graph", partial(_graph, task, weights, override, params))
             )
             graphs.append(graph)
+            (labelled if all(video.labelled for video in videos if video.path) else narrated).append(graph)
             training, test = (
                 path_set(library, (v for v in task.videos if v.held_out == side)) for side in (False, True)
             )
             if training.paths and test.paths:
                 qualities.append(graph_quality(np.array(row.scored_weights), training, test.paths, params.decode))
         else:
-            problem = _why_no_graph(task.problem, bool(library.steps), videos)
+            problem = why_no_graph(task.problem, bool(library.steps), videos)
             log.warning("No graph for %s: %s", library.task, problem)
         details = cache.remember(key, partial(task_details, graph, weights, videos, params.decode))
         if graph:
             lacking = [step.text for step in findings.get(library.task, Findings(0)).lacking]
-            review, steps = to_review(graph, task.review.remarks, lacking), len(leaves(graph.followed_plan))
-            entries.append(Entry(library.task, graph.videos, "", details, steps, tuple(review)))
+            entries.append(entry_of(graph, details, task.review.remarks, lacking))
         else:
             entries.append(Entry(library.task, 0, problem, details, 0, (f"No graph: {problem}.", *task.review.remarks)))
 
@@ -122,6 +128,7 @@ def run(params: Params) -> None:
         },
         "narration_against_labels": read_json(layout.GROUNDED / "narration_scores.json"),
         "graphs": {"tasks": len(entries), "with_graph": len(graphs), **_sizes(graphs)},
+        "plans": {"labelled": _plan_scores(labelled), "narrated_against_own_grounding": _plan_scores(narrated)},
         "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
     }
     write_json(layout.METRICS, metrics)

@@ -113,10 +113,8 @@ class Tracker:
 
     def next_steps(self) -> list[NextStep]:
         """The steps that nothing holds back and nothing has passed, likeliest first; none, at the end."""
-        chances, path, rules = np.exp(self._scorer([self._path])[0]), self._path, self._rules
-        waiting = rules.usually[[step for step in rules.needed(path) if not rules.passed(step, path)]].any(axis=0)
-        open_steps = [step for step in rules.order if chances[step] and not (waiting[step] or rules.passed(step, path))]
-        ranked = sorted(open_steps, key=lambda step: -chances[step])
+        chances = np.exp(self._scorer([self._path])[0])
+        ranked = sorted(self._rules.open_steps(self._path), key=lambda step: -chances[step])
         return [NextStep(step, self._texts[step], float(chances[step])) for step in ranked]
 
     def missed(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Reading and writing what grounding hands to the later stages."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -35,7 +35,11 @@ class GroundedTask:
     @property
     def published(self) -> list[Grounding]:
         """The videos without their mentions of dropped steps. Which those are depends on held-out videos too."""
-        return [video.keeping(lambda mention: not self.review.dropped[mention.step]) for video in self.videos]
+        return without_dropped(self.videos, self.review.dropped)
+
+
+def without_dropped(videos: Iterable[Grounding], dropped: Sequence[str]) -> list[Grounding]:
+    return [video.keeping(lambda mention: not dropped[mention.step]) for video in videos]
 
 
 def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:

@@ -1,0 +1,64 @@
+"""A task's evidence table as arrays, for V videos and K steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from scriptgraph.core.records import Grounding, Mention, Route
+from scriptgraph.core.wording import leaves_it_open
+
+# Chances are raised to this power: a mention that misses its step's words or moment is mostly still near them.
+_TEMPER = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Observations:
+    weight: np.ndarray  # [V, K]: of the step's first mention, heard or inferred; 1 for a label, and 0 without a mention
+    place: np.ndarray  # [V, K]: the rank of that mention in time. Steps that are said in one breath share a rank.
+    shown: np.ndarray  # [V, K]: it is labelled or heard, and not only inferred
+    denied: np.ndarray  # [V, K]
+    hedged: np.ndarray  # [V, K]: it is said with words such as "if you like"
+    labelled: np.ndarray  # [V]
+
+    def of_videos(self, chosen: np.ndarray) -> "Observations":
+        return Observations(*(getattr(self, part.name)[chosen] for part in fields(self)))
+
+    def before(self, weights: np.ndarray) -> np.ndarray:
+        """[K, K]: the videos that have the row's step first, each counted by the product of the two `weights`."""
+        counts = np.zeros((weights.shape[1],) * 2)
+        for weight, place in zip(weights, self.place):
+            steps = np.flatnonzero(weight)
+            earlier = place[steps, None] < place[steps]
+            counts[np.ix_(steps, steps)] += earlier * np.outer(weight[steps], weight[steps])
+        return counts
+
+
+def _weight(mention: Mention, video: Grounding) -> float:
+    return 1.0 if video.labelled else max(mention.score, mention.chance or 0) ** _TEMPER
+
+
+def observe(videos: Sequence[Grounding], size: int) -> Observations:
+    """Of the videos in which some step is labelled or heard."""
+    videos = [video for video in videos if video.path]
+    weight, place = np.zeros((len(videos), size)), np.zeros((len(videos), size), dtype=int)
+    shown, denied, hedged = np.zeros((3, len(videos), size), dtype=bool)
+    for row, video in enumerate(videos):
+        breaths: dict[float, int] = {}
+        for rank, mention in enumerate(video.mentions):
+            if video.timed and not video.labelled:
+                rank = breaths.setdefault(mention.start, rank)
+            if not shown[row, mention.step]:
+                weight[row, mention.step], place[row, mention.step] = _weight(mention, video), rank
+                shown[row, mention.step] = mention.heard
+            hedged[row, mention.step] |= mention.heard and not video.labelled and leaves_it_open(mention.text)
+        denied[row, [denial.step for denial in video.denials]] = True
+    return Observations(weight, place, shown, denied, hedged, np.array([video.labelled for video in videos], bool))
+
+
+def as_labelled(paths: Sequence[Route]) -> list[Grounding]:
+    """Bare paths, as videos with a label for each of their steps."""
+    return [
+        Grounding("", "", tuple(Mention(step, 0, 0, 1, "") for step in path), labelled=True, timed=False)
+        for path in paths
+    ]

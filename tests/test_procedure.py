@@ -1,0 +1,196 @@
+"""The model of a procedure: what follows from it agrees, and rests on the videos."""
+
+from itertools import pairwise, permutations
+from random import Random
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scriptgraph.api import Graph
+from scriptgraph.core.records import Denial, Grounding, Library, Mention, PathSet, Step
+from scriptgraph.core.wording import leaves_it_open
+from scriptgraph.graphs.audit import audit_video
+from scriptgraph.graphs.building import build_graph
+from scriptgraph.graphs.checklist import to_checklist
+from scriptgraph.graphs.edges import move_shares
+from scriptgraph.graphs.exports import EXPORTS
+from scriptgraph.graphs.querying import Rules
+from scriptgraph.library.corrections import Corrections
+from scriptgraph.procedure.observations import as_labelled
+from scriptgraph.procedure.tree import Group, groups, leaves, pairs
+
+
+def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):
+    mentions = tuple(
+        Mention(step, 10 * at, 10 * at + 3, 0.7, "if you like" * (step in hedged), step not in inferred, chance)
+        for at, step in enumerate(path)
+    )
+    return Grounding("Task", "", mentions, denials=tuple(Denial(step, 0, 1, 0.9, "no") for step in denied))
+
+
+def graph_of(videos, params, listed, texts=None, conflicts=(), corrections=None):
+    texts = texts or tuple(f"step {step}" for step in range(len(listed)))
+    paths = tuple(video.path for video in videos if video.path)
+    task = PathSet("Task", texts, paths, (tuple(listed),), conflicts)
+    library = Library("Task", tuple(map(Step, texts)))
+    return build_graph(task, move_shares(paths, len(texts)), params, library, videos, (), corrections)
+
+
+def half_heard(random, path):
+    return [step for step in path if random.random() < 0.5]
+
+
+def any_task(random, params):
+    """Videos of a random partial order with two rival ways, spoilt in every manner, and a user who has opinions."""
+    size = random.randint(2, 9)
+    order = nx.DiGraph((a, b) for a in range(size) for b in range(a + 1, size) if random.random() < 0.5)
+    order.add_nodes_from(range(size))
+    ways, noise, videos = [random.choice([None, None, 0, 1]) for _ in range(size)], random.choice([0, 0.1, 0.4]), []
+    for _ in range(random.choice([1, 5, 12, 60])):
+        keys, way = [random.random() for _ in range(size)], random.randint(0, 1)
+        path = [step for step in nx.lexicographical_topological_sort(order, keys.__getitem__) if ways[step] != way]
+        path = [step for step in path if random.random() >= noise] or [0]
+        if random.random() < noise:
+            random.shuffle(path)
+        some = [random.sample(range(size), random.randint(0, 1)) for _ in range(2)]
+        videos += as_labelled([path]) if random.random() < 0.5 else [narrated(path, *some, inferred=path[1::4])]
+    listed = random.choice([range(size), random.sample(range(size), size)])
+    own = random.sample(range(size), random.choice([0, 0, 2, min(size, 3)]))
+    corrections = Corrections(frozenset(random.sample(range(size), random.randint(0, 1))), order=tuple(pairwise(own)))
+    conflicts = (tuple(sorted(random.sample(range(size), 2))),) * (random.random() < 0.3)
+    return graph_of(videos, params, listed, conflicts=conflicts, corrections=corrections), corrections
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 10**6))
+def test_no_part_of_a_graph_contradicts_another(params, seed):
+    file, corrections = any_task(random := Random(seed), params)
+    size, graph, rules = len(file.steps), Graph(file), Rules(file)
+    sequence, free, rivals = (pairs(file.plan, kind, size) for kind in ("sequence", "any_order", "one_of"))
+    assert sorted(leaves(file.plan)) == list(range(size))
+    assert not (rules.must & ~sequence).any()
+    assert all(sequence[pair] for pair in file.sequential)
+    assert all(free[pair] for pair in file.interchangeable)
+    assert all(rivals[pair] for pair in file.alternatives)
+    assert set(file.optional) == {step.id for step in file.steps if step.status == "optional"}
+    assert all(rules.must[pair] for pair in corrections.order)
+    assert all(file.steps[step].status == "required" and not rivals[step].any() for step in corrections.required)
+    checklist = to_checklist(file)
+    for places in [checklist.index(f"[ ] step {step}") for step in range(size)], np.argsort(file.likeliest_order):
+        assert all(places[a] < places[b] for a, b in np.argwhere(sequence))
+
+    tracker = graph.track()
+    while following := tracker.next_steps():
+        tracker.mark(random.choice(following).id)
+    assert (graph.check(tracker.done).ok, tracker.missed()) == (True, ())
+    assert not any(sequence[b, a] or rivals[a, b] for a, b in pairwise(tracker.done))
+
+    attempt = random.sample(range(size), random.randint(1, size))
+    check, audit = graph.check(attempt), audit_video(narrated(attempt), rules)
+    assert (audit.ok, {graph.steps[step] for step in audit.missing}) == (check.ok, set(check.missing))
+    assert all(sequence[pair] for pair in audit.misordered)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_half_heard_videos_put_a_shuffled_list_in_order(params, seed):
+    random = Random(seed)
+    graph = graph_of([narrated(half_heard(random, range(8))) for _ in range(40)], params, random.sample(range(8), 8))
+    assert graph.plan == Group("sequence", tuple(range(8)))
+    assert graph.plan_fit.plan.order_score > max(graph.plan_fit.list.order_score, graph.plan_fit.shuffled.order_score)
+
+
+def test_a_few_videos_outweigh_a_list_but_it_places_what_they_never_say(params):
+    graph = graph_of([narrated([0, 1, 4, 3, 5, 6])] * 6, params, range(7))
+    assert graph.plan == Group("sequence", (0, 1, 2, 4, 3, 5, 6))
+    assert not any(2 in pair for pair in graph.requires)
+
+
+def test_a_list_that_is_plainly_out_of_order_places_nothing(params):
+    graph = graph_of([narrated(range(6))] * 10, params, [5, 3, 6, 4, 1, 2, 0])
+    assert (graph.plan.kind, set(graph.plan.parts)) == ("any_order", {Group("sequence", tuple(range(6))), 6})
+    assert (graph.interchangeable, graph.list_trust < 0.1) == ((), True)
+    assert "The videos do not settle" in to_checklist(graph)
+
+
+def test_inferred_mentions_alone_claim_nothing(params):
+    graph = graph_of([narrated(range(4), inferred=[1, 2])] * 30, params, range(4))
+    assert [step.status for step in graph.steps] == ["required", "unconfirmed", "unconfirmed", "required"]
+    assert graph.requires == ((0, 3),)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rival_methods_are_parted_though_half_of_their_steps_go_unheard(params, seed):
+    random, ways = Random(seed), ([1, 2, 3], [4, 5, 6])
+    videos = [narrated(half_heard(random, [0, *ways[number % 2], 7, 8])) for number in range(60)]
+    graph = graph_of(videos, params, range(9))
+    (choice,) = (one for one in groups(graph.plan) if one.kind == "one_of")
+    assert sorted(map(leaves, choice.parts)) == list(ways)
+    assert Graph(graph).check([0, 4, 5, 6, 7, 8]).ok
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_steps_that_are_missed_at_random_are_no_rivals_and_none_is_optional(params, seed):
+    random = Random(seed)
+    paths = [[step for step in range(9) if random.random() < (0.15 if step == 4 else 0.6)] for _ in range(60)]
+    graph = graph_of(list(map(narrated, paths)), params, range(9))
+    assert (graph.optional, pairs(graph.plan, "one_of", 9).any()) == ((), False)
+
+
+@pytest.mark.parametrize(
+    ("videos", "status", "counts"),
+    [
+        ([narrated([0, 2, 3])] * 20, "unconfirmed", "Not confirmed: heard in 10 of 30 videos."),
+        ([narrated([0, 2, 3], denied=[1])] * 5, "optional", "10 of 15 videos; skipped or advised against in 5."),
+        ([narrated(range(4), hedged=[1])] * 5, "optional", "15 of 15 videos; left to the viewer in 5."),
+        ([narrated([0, 2, 3], denied=[1])], "required", "10 of 11 videos; skipped or advised against in 1."),
+        (as_labelled([(0, 2, 3)] * 9 + [(0, 1, 2, 3)] * 6), "optional", "missing from 9 of the 15 labelled videos"),
+    ],
+)
+def test_optional_needs_more_than_silence_and_shows_its_counts(params, videos, status, counts):
+    graph = graph_of([narrated(range(4))] * 10 + videos, params, range(4))
+    assert graph.steps[1].status == status
+    assert counts in to_checklist(graph)
+
+
+def test_labels_that_miss_steps_make_no_end_optional_nor_the_undoing_of_another_step(params):
+    texts = ("Chock wheels", "Open hatch", "Insert pin", "Add dye", "Pump", "Remove pin", "Wait", "Drain", "Log it")
+    random = Random(0)
+    shares = [0.3 if step in (0, 3, 5, 8) else 0.92 for step in range(9)]
+    paths = [[step for step in range(9) if random.random() < shares[step]] for _ in range(100)]
+    assert graph_of(as_labelled(paths), params, range(9), texts).optional == (3,)
+
+
+@pytest.mark.parametrize(
+    ("quote", "left_open"),
+    [
+        ("you can add nuts if you like", True),
+        ("if you’d like you can sand the edge", True),
+        ("this step is totally optional", True),
+        ("stir longer if you like it smooth", False),
+        ("the gloves are not optional", False),
+        ("now we add the nuts", False),
+    ],
+)
+def test_words_that_leave_a_step_to_the_viewer(quote, left_open):
+    assert leaves_it_open(quote) == left_open
+
+
+def test_the_users_word_stands_and_the_videos_objections_are_said(params):
+    videos = as_labelled([(0, 1, 2, 3)] * 10 + [(0, 2, 3)] * 20)
+    graph = graph_of(videos, params, range(4), corrections=Corrections(frozenset([1]), order=((3, 2),)))
+    assert Graph(graph).check([0, 2, 3]).missing == ("step 1",)
+    assert Graph(graph).check([0, 1, 2, 3]).misordered == (("step 3", "step 2"),)
+    assert "You require “step 1”, but 20 of 30 videos" in to_checklist(graph)
+    assert "You put “step 3” before “step 2”, but 30 of 30 videos" in to_checklist(graph)
+
+
+@pytest.mark.parametrize("videos", [1, 8])
+def test_a_conflict_is_a_choice_and_every_export_warns_of_it(params, videos):
+    texts = ("Spray vinegar", "Apply bleach", "Rinse")
+    graph = graph_of([narrated([0, 2])] * videos, params, range(3), texts, conflicts=((0, 1),))
+    assert graph.plan == Group("sequence", (Group("one_of", (0, 1)), 2))
+    assert [suffix for suffix, export in EXPORTS.items() if "Never combine" not in export(graph)] == []
+    assert all(not audit_video(narrated([*both, 2]), Rules(graph)).ok for both in permutations([0, 1]))
