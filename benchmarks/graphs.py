@@ -72,13 +72,13 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
             return score("requires", DATA / f"paths/{truth}.truth.jsonl", Path(folder))["f1"]
 
     def at_least(share: float, task: PathSet) -> object:
-        seen = observe(as_labelled(task.paths), len(task.steps))
+        seen = observe(as_labelled(task.paths), task.steps)
         before = seen.before(seen.shown)
         holding = np.argwhere((before >= share * (before + before.T)) & (before >= 2)).tolist()
         return direct_pairs(closure(sorted(holding, key=lambda pair: before[pair[1], pair[0]]), len(task.steps)))
 
     def ours(task: PathSet) -> object:
-        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), len(task.steps)), Given()).must)
+        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), task.steps), Given()).must)
 
     def shuffled(task: PathSet) -> object:
         return ours(

@@ -59,15 +59,16 @@ def test_a_shuffled_list_becomes_the_plan_of_the_videos_which_then_audits_traine
         "d refuses": [*SAID[:3], "I'm not going to bother to tease the roots apart", *SAID[4:]],
         "e swaps": [*SAID[:5], SAID[6], SAID[5]],
         "f chats": ["have a lovely weekend"],
+        "g names it and refuses": [*SAID[:3], "Next you tease the roots apart. I won't bother with that.", *SAID[4:]],
     }
     files = [attempt(tmp_path / "trainees", name, lines) for name, lines in attempts.items()]
     found = records(scriptgraph("audit", file, tmp_path / "trainees", "--json", code=3))
-    assert [audit["ok"] for audit in found] == [True, True, False, False, False, False]
+    assert [audit["ok"] for audit in found] == [True, True, *[False] * 5]
     roots = [audit["steps"][ids[3]] for audit in found]
-    assert [step["verdict"] for step in roots] == ["heard", "heard", "unheard", "denied", "heard", "unheard"]
+    assert [step["verdict"] for step in roots] == ["heard", "heard", "unheard", "denied", "heard", "unheard", "denied"]
     assert roots[2] == {"step": ids[3], "verdict": "unheard", "start": None, "end": None, "text": None}
     assert ("not going to bother" in roots[3]["text"], roots[3]["start"]) == (True, pytest.approx(75, abs=5))
-    assert [audit["misordered"] for audit in found] == [[], [], [], [], [ids[5:]], []]
+    assert [audit["misordered"] for audit in found] == [[], [], [], [], [ids[5:]], [], []]
 
     (alone,) = graph.audit(files[3])
     assert json.loads(json.dumps(asdict(alone))) == found[3]

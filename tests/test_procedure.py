@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scriptgraph.api import Graph
+from scriptgraph.core.asides import bare_refusal_at, leaves_it_open
 from scriptgraph.core.records import Denial, Grounding, Library, Mention, PathSet, Step
-from scriptgraph.core.wording import leaves_it_open
 from scriptgraph.graphs.audit import audit_video
 from scriptgraph.graphs.building import build_graph
 from scriptgraph.graphs.checklist import to_checklist
@@ -144,7 +144,7 @@ def test_steps_that_are_missed_at_random_are_no_rivals_and_none_is_optional(para
     [
         ([narrated([0, 2, 3])] * 20, "unconfirmed", "Not confirmed: heard in 10 of 30 videos."),
         ([narrated([0, 2, 3], denied=[1])] * 5, "optional", "10 of 15 videos; skipped or advised against in 5."),
-        ([narrated(range(4), hedged=[1])] * 5, "optional", "15 of 15 videos; left to the viewer in 5."),
+        ([narrated(range(4), hedged=[1])] * 5, "optional", "15 of 15 videos; called optional in 5."),
         ([narrated([0, 2, 3], denied=[1])], "required", "10 of 11 videos; skipped or advised against in 1."),
         (as_labelled([(0, 2, 3)] * 9 + [(0, 1, 2, 3)] * 6), "optional", "missing from 9 of the 15 labelled videos"),
     ],
@@ -167,15 +167,31 @@ def test_labels_that_miss_steps_make_no_end_optional_nor_the_undoing_of_another_
     ("quote", "left_open"),
     [
         ("you can add nuts if you like", True),
-        ("if you’d like you can sand the edge", True),
-        ("this step is totally optional", True),
-        ("stir longer if you like it smooth", False),
-        ("the gloves are not optional", False),
-        ("now we add the nuts", False),
+        ("if you’d like you can add some nuts", True),
+        ("Now add the nuts. This step is totally optional.", True),
+        ("add more nuts if you like it crunchy", False),
+        ("adding the nuts is not optional", False),
+        ("Add the nuts. If you like, sift sugar over it.", False),
+        ("now we add the nuts if you like you can sift sugar over it", False),
     ],
 )
 def test_words_that_leave_a_step_to_the_viewer(quote, left_open):
-    assert leaves_it_open(quote) == left_open
+    assert leaves_it_open(quote, "Add the nuts") == left_open
+
+
+@pytest.mark.parametrize(
+    ("words", "refuses"),
+    [
+        ("but I’m not going to bother with that today", True),
+        ("We usually skip this step.", True),
+        ("I never do that", True),
+        ("don't skip this step", False),
+        ("I never skip that", False),
+        ("I'm not going to do that side yet", False),
+    ],
+)
+def test_a_refusal_that_names_nothing(words, refuses):
+    assert (bare_refusal_at(words) is not None) == refuses
 
 
 def test_the_users_word_stands_and_the_videos_objections_are_said(params):

@@ -85,7 +85,7 @@ def audit(
     if as_json:
         _print_json(audits)
     else:
-        typer.echo(in_words(audits, [step.text for step in file.steps]).encode())
+        typer.echo(in_words(audits, file).encode())
     raise typer.Exit(0 if all(one.ok for one in audits) else 3)
 
 

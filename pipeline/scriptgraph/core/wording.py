@@ -25,12 +25,6 @@ _OPPOSITES = """raise lift up / lower down; open / close shut seal; tighten tigh
 _OPTIONAL = re.compile(
     r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$", re.IGNORECASE
 )
-_LEFT_OPEN = re.compile(
-    r"\bif you(?:'d| would)? (?:like|want|wish|prefer|choose|fancy)\b"
-    r"(?! (?:to )?(?:it|them|the|this|that|an?|your|my)\b)"
-    r"|(?<!not )\boptional(?:ly)?\b|\bif desired\b|\bup to you\b",
-    re.IGNORECASE,
-)
 
 _stemmer, _stemming = Stemmer("english"), threading.Lock()
 
@@ -86,11 +80,6 @@ def undoes(first: str, second: str) -> bool:
 def is_optional(text: str) -> bool:
     """Whether a step's author marks it so."""
     return bool(_OPTIONAL.search(text))
-
-
-def leaves_it_open(quote: str) -> bool:
-    """Whether a narrator leaves it to the viewer. "If you like it sweet" only says how, and does not count."""
-    return bool(_LEFT_OPEN.search(quote.replace("’", "'")))
 
 
 def bare_title(title: str) -> str:

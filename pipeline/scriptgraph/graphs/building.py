@@ -55,7 +55,7 @@ def build_graph(
 ) -> GraphFile:
     size, corrections = len(task.steps), corrections or Corrections()
     library = library or Library(task.task, tuple(map(Step, task.steps)))
-    seen, least = observe(videos or as_labelled(task.paths), size), params.relations.min_videos
+    seen, least = observe(videos or as_labelled(task.paths), task.steps), params.relations.min_videos
     given = Given(task.linear, library.menus, task.conflicts, corrections)
     if len(task.paths) >= least:
         procedure = fit_procedure(seen, given)
@@ -64,8 +64,9 @@ def build_graph(
         fit = held_out_fit(seen, given) if len(task.paths) > 1 else None
         extra: dict[str, Any] = {"visibility": round(visibility, 3), "plan_fit": fit}
     else:
-        procedure, verdicts, relations = fit_procedure(observe((), size), given), [Verdict()] * size, []
-        extra = {"caveat": f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."}
+        procedure, verdicts, relations = fit_procedure(observe((), task.steps), given), [Verdict()] * size, []
+        too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."
+        extra = {"caveat": too_few + " The order is only the list's." * any(task.linear)}
 
     clips, lasting = best_clips(videos), video_seconds(videos)
     denials, denied = best_denials(videos), Counter(denial.step for video in videos for denial in video.denials)

@@ -54,7 +54,7 @@ def support(step: GraphStep, graph: GraphFile) -> str:
     how = "seen" if graph.label_order or any(other.could_show for other in graph.steps) else "heard"
     seen = f"{how} in {step.videos} of {graph.videos} videos" if step.videos else "no video was heard to say it"
     facts = [f"Not confirmed: {seen}" if step.status == "unconfirmed" and not graph.caveat else seen.capitalize()]
-    facts += [f"left to the viewer in {step.hedged}"] * bool(step.hedged)
+    facts += [f"called optional in {step.hedged}"] * bool(step.hedged)
     facts += [f"skipped or advised against in {step.denied}"] * bool(step.denied)
     if step.left_out and step.status != "required":
         facts.append(f"missing from {step.left_out} of the {step.could_show} labelled videos that could have shown it")

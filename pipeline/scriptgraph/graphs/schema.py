@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scriptgraph.core.config import validated
+from scriptgraph.core.errors import ScriptgraphError
 from scriptgraph.core.formats import check_format
 from scriptgraph.core.records import Line, Pair, first_occurrences
 from scriptgraph.procedure.scoring import PlanFit
@@ -18,6 +19,7 @@ from scriptgraph.sources.json_files import read_json
 
 Node = int | Literal["START", "END"]
 Kind = Literal["sequential", "optional", "interchangeable", "requires", "alternative", "repeatable"]
+_EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
 
 
 class _Part(BaseModel):
@@ -196,6 +198,8 @@ class GraphFile(_Part):
 
 
 def read_graph_file(path: Path) -> GraphFile:
+    if path.suffix in _EXPORTED:
+        raise ScriptgraphError(f"{path} is only a view of a graph. Give its JSON file, {path.with_suffix('.json')}.")
     document = read_json(path)
     check_format(document, path, "graph")
     return validated(GraphFile, document, path)

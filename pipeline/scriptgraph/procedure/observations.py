@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from scriptgraph.core.asides import leaves_it_open
 from scriptgraph.core.records import Grounding, Mention, Route
-from scriptgraph.core.wording import leaves_it_open
 
 # Chances are raised to this power: a mention that misses its step's words or moment is mostly still near them.
 _TEMPER = 0.3
@@ -38,9 +38,9 @@ def _weight(mention: Mention, video: Grounding) -> float:
     return 1.0 if video.labelled else max(mention.score, mention.chance or 0) ** _TEMPER
 
 
-def observe(videos: Sequence[Grounding], size: int) -> Observations:
+def observe(videos: Sequence[Grounding], texts: Sequence[str]) -> Observations:
     """Of the videos in which some step is labelled or heard."""
-    videos = [video for video in videos if video.path]
+    videos, size = [video for video in videos if video.path], len(texts)
     weight, place = np.zeros((len(videos), size)), np.zeros((len(videos), size), dtype=int)
     shown, denied, hedged = np.zeros((3, len(videos), size), dtype=bool)
     for row, video in enumerate(videos):
@@ -51,7 +51,8 @@ def observe(videos: Sequence[Grounding], size: int) -> Observations:
             if not shown[row, mention.step]:
                 weight[row, mention.step], place[row, mention.step] = _weight(mention, video), rank
                 shown[row, mention.step] = mention.heard
-            hedged[row, mention.step] |= mention.heard and not video.labelled and leaves_it_open(mention.text)
+            if mention.heard and not video.labelled:
+                hedged[row, mention.step] |= leaves_it_open(mention.text, texts[mention.step])
         denied[row, [denial.step for denial in video.denials]] = True
     return Observations(weight, place, shown, denied, hedged, np.array([video.labelled for video in videos], bool))
 

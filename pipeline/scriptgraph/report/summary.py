@@ -55,9 +55,9 @@ def summary(graph: GraphFile) -> list[str]:
     if graph.article_order and len(lines) == 1:
         lines.append("Nothing in the videos goes against the article's order.")
     if skipped := [step.text for step in steps if step.status == "optional" and step.status_by == "videos"]:
-        lines.append(f"Videos do without {_listed(skipped)}.")
+        lines.append(f"Some videos skip {_listed(skipped)}, or offer a choice.")
     if graph.plan_fit and 2 * sum(step.status != "unconfirmed" for step in steps) > len(steps):  # else it is vacuous
-        lines.append(f"{graph.plan_fit.plan.paths_allowed:.0%} of held-out videos keep to the whole plan.")
+        lines.append(f"{graph.plan_fit.plan.paths_allowed:.0%} of the videos keep to a plan made without them.")
     return lines
 
 
