@@ -90,7 +90,7 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
 
 
 def plans() -> dict[str, dict[str, float]]:
-    """The means over the real corpus's tasks, and its steps by status."""
+    """The means over the real corpus's videos, and its steps by status."""
     folder = WORK / "corpus"
     if not folder.exists():
         init_corpus(folder, "markov")
@@ -101,10 +101,10 @@ def plans() -> dict[str, dict[str, float]]:
     for kind, labelled in (("labelled", True), ("narrated", False)):
         chosen = [graph for graph in graphs if bool(graph.label_order) == labelled]
         statuses = Counter(step.status for graph in chosen for step in graph.steps if not step.dropped)
-        fits = [graph.plan_fit for graph in chosen if graph.plan_fit]
-        rows[f"{kind}, plan"] = mean_scores([asdict(fit.plan) for fit in fits]) | dict(statuses)
-        rows[f"{kind}, shuffled"] = mean_scores([asdict(fit.shuffled) for fit in fits if fit.shuffled])
-        rows[f"{kind}, list"] = mean_scores([asdict(fit.list) for fit in fits if fit.list])
+        for name in ("plan", "list", "shuffled"):
+            fits = [(getattr(graph.plan_fit, name), graph.videos) for graph in chosen if graph.plan_fit]
+            means = mean_scores([asdict(fit) for fit, _ in fits], [videos for _, videos in fits])
+            rows[f"{kind}, {name}"] = means | (dict(statuses) if name == "plan" else {})
     return rows
 
 

@@ -50,5 +50,5 @@ def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Rout
     }
 
 
-def mean_scores(rows: Sequence[Scores]) -> Scores:
-    return {name: round(fmean(row[name] for row in rows), 4) for name in rows[0]} if rows else {}
+def mean_scores(rows: Sequence[Scores], weights: Sequence[int] | None = None) -> Scores:
+    return {name: round(fmean([row[name] for row in rows], weights), 4) for name in rows[0]} if rows else {}

@@ -14,7 +14,7 @@ from scriptgraph.core.records import Route
 from scriptgraph.procedure.observations import Observations
 
 _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have them meet
-_AGAINST = 4.5  # the prior log odds against two given steps being rivals
+_AGAINST = 5.5  # the prior log odds against two given steps being rivals
 _IN_A_MENU = 2.0  # the prior log odds for it, where an article words them like options
 _JOINS = 1.5  # the log likelihood that a further step must add to a way
 _SEED, _SEEDS = 1.0, 30  # ways grow from the pairs with this much log likelihood, and from so many at most

@@ -75,21 +75,25 @@ def _visibility(shown: np.ndarray, of: np.ndarray) -> float:
     return float(shares[len(shares) // 2 :].mean()) if len(shares) else 0.0
 
 
-def _left_out(labels: np.ndarray, plan: Plan, min_share: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _at_an_end(seen: Observations) -> np.ndarray:
+    """[K]: the steps that mostly come first or last. A video that lacks one may just start late or stop early."""
+    place = np.where(seen.shown, seen.place, np.nan)
+    first, last = (place == end(place, axis=1, keepdims=True) for end in (np.nanmin, np.nanmax))
+    return 2 * np.maximum(first.sum(axis=0), last.sum(axis=0)) > seen.shown.sum(axis=0)
+
+
+def _left_out(seen: Observations, plan: Plan, min_share: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """[K] each: the labelled videos that leave a step out, those that could have shown it, and whether that is too many
     for misses to explain. With 95% confidence, P(present) < visibility * (1 - min_share - margin).
     """
-    size = labels.shape[1]
+    labels, size = seen.shown, seen.shown.shape[1]
     if not labels.any():
         return np.zeros(size, dtype=int), np.zeros(size, dtype=int), np.zeros(size, dtype=bool)
     present, of = _counts(labels, _could_show(labels, plan), pairs(plan, "one_of", size))
     visibility = _visibility(present, of)
     least = visibility * (1 - min_share - min(2 * (1 - visibility), _MOST_MARGIN))
     too_many = np.array([wilson(*counts)[1] < least for counts in zip(present, of)]) & (of - present >= 2)
-    # A video that lacks the first or the last step may just start late or stop early.
-    earlier = pairs(plan, "sequence", size)
-    at_an_end = ((labels @ earlier).mean(axis=0) < 0.5) | ((labels @ earlier.T).mean(axis=0) < 0.5)
-    return of - present, of, too_many & labels.any(axis=0) & (~at_an_end | (visibility >= _UNCUT))
+    return of - present, of, too_many & labels.any(axis=0) & (~_at_an_end(seen) | (visibility >= _UNCUT))
 
 
 def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share: float) -> tuple[list[Verdict], float]:
@@ -99,7 +103,7 @@ def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share:
         could[seen.labelled] = _could_show(seen.shown[seen.labelled], plan)
     shown, of = _counts(seen.shown, could, pairs(plan, "one_of", len(texts)))
     visibility = _visibility(shown, of)
-    left_out, could_show, too_many = _left_out(seen.shown[seen.labelled], plan, min_share)
+    left_out, could_show, too_many = _left_out(seen.of_videos(seen.labelled), plan, min_share)
     waived, spoken_of = (seen.hedged | seen.denied & ~seen.shown).sum(axis=0), (seen.shown | seen.denied).sum(axis=0)
     verdicts = []
     for step, times in enumerate(seen.shown.sum(axis=0)):

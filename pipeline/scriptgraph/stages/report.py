@@ -60,15 +60,16 @@ def _sizes(graphs: list[GraphFile]) -> Scores:
 
 
 def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
-    """Means over the tasks. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
+    """Means over the videos. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
     over the shuffled videos."""
-    rows = []
-    for fit in (graph.plan_fit for graph in graphs):
-        if fit and fit.list and fit.shuffled:
+    rows, videos = [], []
+    for graph in graphs:
+        if (fit := graph.plan_fit) and fit.list and fit.shuffled:
             ours, listed, shuffled = (one.order_score for one in (fit.plan, fit.list, fit.shuffled))
             controls = {"control_list": listed, "control_shuffled_videos": shuffled}
             rows.append({**asdict(fit.plan), "order_score": ours, **controls, "gain": ours - max(listed, shuffled)})
-    return {"tasks": len(rows), **mean_scores(rows)}
+            videos.append(graph.videos)
+    return {"tasks": len(rows), **mean_scores(rows, videos)}
 
 
 def _graph(task: GroundedTask, weights: np.ndarray, override: Override, params: Params) -> str:
