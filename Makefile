@@ -13,8 +13,9 @@ setup: .venv/installed
 run: setup
 	.venv/bin/dvc repro
 
+# Each worker has one core, and more threads would only wait on each other.
 test: setup
-	.venv/bin/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist worksteal
 
 lint: setup
 	.venv/bin/ruff check .

@@ -19,6 +19,8 @@ def graph(built):
 
 def test_the_public_names():
     assert sorted(package.__all__) == [
+        "Audit",
+        "AuditedStep",
         "Changes",
         "Check",
         "Graph",
@@ -30,6 +32,7 @@ def test_the_public_names():
         "TimeLeft",
         "Tracker",
         "Workspace",
+        "induce",
         "load_graph",
         "load_model",
         "load_workspace",

@@ -47,7 +47,7 @@ def test_the_report_by_keyboard(tab, show):
     tab.keyboard.press("ArrowDown")
     tab.keyboard.press("Enter")
     expect(tab.locator("#title")).to_have_text(PLANT)
-    expect(tab.locator("#summary")).to_contain_text("Many leave out “Cover the drainage hole with mesh”")
+    expect(tab.locator("#summary")).to_contain_text("Some videos skip “Cover the drainage hole with mesh”")
     expect(tab.locator("#drawing")).to_contain_text("In any order")
     expect(tab.locator("#checklist input")).to_have_count(7)
 

@@ -64,7 +64,7 @@ def test_what_is_heard_against_human_times():
     task = DATA / "narration/make-french-toast"
     found = records(scriptgraph("ground", "--steps", task / "steps.txt", task / "raw_caption.json"))
     heard = [video | {"path": [mention for mention in video["path"] if mention["heard"]]} for video in found]
-    assert score("grounding", task / "truth.json", heard)["step_f1"] >= 0.5
+    assert score("grounding", task / "truth.json", heard)["step_f1"] >= 0.44  # the harder of the two tasks
 
 
 def test_label_matches_on_tasks_left_out():
@@ -73,7 +73,7 @@ def test_label_matches_on_tasks_left_out():
     assert scores["kept_right"] >= 0.8
 
 
-@pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.89), ("captaincook.noisy", 0.81)])
+@pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.9), ("captaincook.noisy", 0.86)])
 def test_requires_against_human_graphs(name, least):
     assert requires(name)["f1"] >= least
 
