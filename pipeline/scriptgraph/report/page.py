@@ -83,6 +83,7 @@ def task_details(
         details |= {
             "plan": outline(graph),
             "support": [support(step, graph) for step in graph.steps],
+            "hazards": graph.hazards,
             "differences": differences(graph),
             "checklist": to_checklist(graph),
             "slug": slugs([graph.task])[graph.task],

@@ -78,9 +78,14 @@ function partBox(part, graph, room, framed) {
   return { width, height, element: shape("g", {}, frame, ...heading, moved(PAD, top, inner.element)) };
 }
 
-function drawPlan({ graph, plan }, room) {
+// The warnings are part of the drawing, so that a saved picture keeps them.
+function drawPlan({ graph, plan, hazards }, room) {
   const box = partBox(plan, graph, room - 6, plan.kind !== "sequence");
-  return picture(Math.ceil(box.width) + 6, Math.ceil(box.height) + 6, moved(3, 3, box.element));
+  const lines = hazards.flatMap((text) => wrapped(text, Math.max(box.width, 200)));
+  const warnings = lines.map((line, at) => shape("text", { x: 3, y: box.height + 24 + at * LINE, fill: "#b42318" }, line));
+  const width = Math.max(box.width, ...lines.map((line) => textWidth(line.trimEnd())));
+  const height = box.height + (lines.length ? lines.length * LINE + 10 : 0);
+  return picture(Math.ceil(width) + 6, Math.ceil(height) + 6, shape("g", {}, moved(3, 3, box.element), ...warnings));
 }
 
 function checklistItem(part, details) {

@@ -46,7 +46,7 @@ def summary(graph: GraphFile) -> list[str]:
     if graph.caveat:
         return lines
     ahead, free = _moved_ahead(graph), set(graph.varying)
-    if graph.list_trust is not None and graph.list_trust < 0.5:
+    if graph.list_trust is not None and graph.list_trust < 0.5 and not graph.label_order:
         lines.append("The videos do not follow the list, so its order counts for little.")
     elif ahead:
         lines.append(f"People do {_listed([graph.steps[step].text for step in ahead])} earlier than the article does.")
@@ -55,7 +55,7 @@ def summary(graph: GraphFile) -> list[str]:
     if graph.article_order and len(lines) == 1:
         lines.append("Nothing in the videos goes against the article's order.")
     if skipped := [step.text for step in steps if step.status == "optional" and step.status_by == "videos"]:
-        lines.append(f"Some videos skip {_listed(skipped)}, or offer a choice.")
+        lines.append(f"Some videos skip {_listed(skipped)}, or call that optional.")
     if graph.plan_fit and 2 * sum(step.status != "unconfirmed" for step in steps) > len(steps):  # else it is vacuous
         lines.append(f"{graph.plan_fit.plan.paths_allowed:.0%} of the videos keep to a plan made without them.")
     return lines
