@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import WORK
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.code import digest_code
-from scriptgraph.core.files import digest, to_json
-from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.predictions import Scores, cases, score_case
-from scriptgraph.models.fitted import Fitted
-from scriptgraph.models.protocol import PathModel, Scorer
-from scriptgraph.models.search import predict
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.disk import to_json
+from scriptgraph.prediction.fitted import Fitted
+from scriptgraph.prediction.protocol import PathModel, Scorer
+from scriptgraph.prediction.search import predict
+from scriptgraph.records import PathSet
 
 Rows = dict[str, list[Scores]]  # for each model, the scores of each case
 
@@ -44,7 +44,7 @@ def score_parts(name: str, model: Fitted, test: Sequence[PathSet], beams: int) -
 
 def remembered(work: Callable[..., Rows], *arguments: object) -> Rows:
     """Rows take minutes each, so a stopped run keeps those that it finished."""
-    key = digest(work.__name__, digest_code("scriptgraph.models.fitting"), arguments)
+    key = digest(work.__name__, digest_code("scriptgraph.prediction.fitting"), arguments)
     return json.loads(Cache(WORK / "cache").remember(key, lambda: to_json(partial(work, *arguments)())))
 
 

@@ -11,12 +11,12 @@ from random import Random
 
 from benchmarks.common import show
 from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import Cue, Video, first_occurrences
-from scriptgraph.graphs.audit import Audit, audit_video
-from scriptgraph.graphs.querying import Rules
+from scriptgraph.api.inducing import graph_of_videos
+from scriptgraph.graph.audit import Audit, audit_video
+from scriptgraph.graph.querying import Rules
 from scriptgraph.grounding.narration import ground_task
-from scriptgraph.inducing import graph_of_videos
+from scriptgraph.params import load_params
+from scriptgraph.records import Cue, Video, first_occurrences
 
 _DENIALS = (
     "I'm not going to {}",

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scriptgraph.core.records import PathSet, Route
-from scriptgraph.graphs.edges import move_counts
-from scriptgraph.models.protocol import Scorer, done_matrix, normalised
+from scriptgraph.paths import done_matrix, move_counts
+from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.records import PathSet, Route
 
 _CERTAIN = 50.0  # logits this far apart leave a search no choice
 

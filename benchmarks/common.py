@@ -16,14 +16,15 @@ from typing import Any
 import pandas as pd
 import psutil
 
-from scriptgraph.commands.creating import tool_environment
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.config import load_params
-from scriptgraph.core.files import cores, to_json
-from scriptgraph.core.records import PathSet
-from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.compute import cores
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.disk import to_json
+from scriptgraph.params import load_params
+from scriptgraph.records import PathSet
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.sources.text import Skipped
+from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.workspace.creating import tool_environment
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))

@@ -8,14 +8,15 @@ from random import Random
 import numpy as np
 import torch
 
-from scriptgraph.core.config import Recipe
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.records import PathSet, Route
-from scriptgraph.models.bart.network import Network
-from scriptgraph.models.bart.packing import Packed, decode_trees, losses, pack
-from scriptgraph.models.bart.spelling import Fork, Spelled
-from scriptgraph.models.bart.training import start_run
-from scriptgraph.models.protocol import Scorer, done_matrix
+from scriptgraph.files.hub import fetch
+from scriptgraph.params import Recipe
+from scriptgraph.paths import done_matrix
+from scriptgraph.prediction.bart.network import Network
+from scriptgraph.prediction.bart.packing import Packed, decode_trees, losses, pack
+from scriptgraph.prediction.bart.spelling import Fork, Spelled
+from scriptgraph.prediction.bart.training import start_run
+from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.records import PathSet, Route
 
 _BATCH, _EPOCHS = 16, 2  # each prefix is an input of its own, so an epoch has many more updates than a packed one
 

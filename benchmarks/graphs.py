@@ -11,17 +11,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
-from scriptgraph.commands.asking import read_graphs
-from scriptgraph.core.config import load_params
-from scriptgraph.core.files import write_json
-from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.graph_quality import graph_quality
 from scriptgraph.evaluation.predictions import mean_scores
-from scriptgraph.graphs.edges import adjacency
-from scriptgraph.models.markov import fit_markov
+from scriptgraph.files.disk import write_json
+from scriptgraph.graph.schema import read_graphs
+from scriptgraph.params import load_params
+from scriptgraph.prediction.edges import adjacency
+from scriptgraph.prediction.markov import fit_markov
 from scriptgraph.procedure.model import Given, fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.precedence import closure, direct_pairs
+from scriptgraph.records import PathSet
 
 
 def requires(name: str) -> dict[str, float]:

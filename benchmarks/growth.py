@@ -14,15 +14,14 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.common import CORPUS, DATA, measured, run, show
-from scriptgraph.commands.reading import to_vtt
-from scriptgraph.core.files import to_json, write_text
-from scriptgraph.core.records import MAX_STEPS, Cue, PathSet, Route
-from scriptgraph.core.wording import bare_title, task_key
-from scriptgraph.discovery.grouping import MAX_TITLES
+from scriptgraph.cli.reading import to_vtt
+from scriptgraph.files.disk import to_json, write_text
 from scriptgraph.grounding.files import MAX_VIDEOS
+from scriptgraph.records import MAX_STEPS, Cue, PathSet, Route
 from scriptgraph.sources.cues import MAX_CUES
-from scriptgraph.sources.text import read_lines
-from scriptgraph.workspace.tasks import MAX_TASKS
+from scriptgraph.sources.opening import read_lines
+from scriptgraph.steps.tasks import MAX_TASKS, MAX_TITLES
+from scriptgraph.text.titles import bare_title, task_key
 
 Cost = dict[str, float]
 Captions = dict[str, list]  # one video's, as HowTo100M has them

@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.common import CORPUS, init_corpus, measured, show
 from benchmarks.generated import write_videos
-from scriptgraph.core.config import read_yaml
+from scriptgraph.params import read_yaml
 
 
 def _last_run(workspace: Path) -> dict[str, object]:

@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.common import DATA, cached_encoder, show
 from benchmarks.regression import choice, logistic
-from scriptgraph.alignment.weights import Features, Head, linear
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import Library, Step
-from scriptgraph.grounding.label_matching import match_labels, pair_features, sure_features
-from scriptgraph.library.cleaning import clean
+from scriptgraph.heads.linear import Features, Head, linear
+from scriptgraph.params import load_params
+from scriptgraph.reader.labels import match_labels, pair_features, sure_features
 from scriptgraph.reader.reading import Reader
+from scriptgraph.records import Library, Step
+from scriptgraph.text.instructions import clean
 
 
 @cache

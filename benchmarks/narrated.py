@@ -10,22 +10,22 @@ from typing import Any
 
 from benchmarks.common import DATA, WORK, json_lines, threads
 from benchmarks.labels import matched_tasks
-from scriptgraph.alignment.readings import Reading
-from scriptgraph.alignment.shortlist import Steps, embed_steps
-from scriptgraph.alignment.weights import Weights
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.config import Params, load_params
-from scriptgraph.core.records import Video
-from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.files.cache import Cache
 from scriptgraph.grounding.narration import listen
-from scriptgraph.library.building import library_of_steps
-from scriptgraph.library.cleaning import clean
+from scriptgraph.heads.linear import Weights
+from scriptgraph.params import Params, load_params
+from scriptgraph.reader.narration import Reading
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.shortlist import Steps, embed_steps
+from scriptgraph.records import Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_steps
-from scriptgraph.sources.text import Skipped
+from scriptgraph.steps.building import library_of_steps
+from scriptgraph.text.instructions import clean
+from scriptgraph.text.vectors.encoder import Encoder
 from training.lessons import reader_without, said_lesson, said_tasks
 
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]

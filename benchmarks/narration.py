@@ -15,11 +15,11 @@ from zlib import crc32
 
 from benchmarks.common import score, show
 from benchmarks.narrated import Case, all_crosstask_cases, read, recipe_cases, shuffled
-from scriptgraph.alignment.weights import Weights, shipped_weights
-from scriptgraph.core.config import load_params
-from scriptgraph.core.files import write_json
-from scriptgraph.core.records import Grounding, Mention, Video
+from scriptgraph.files.disk import write_json
 from scriptgraph.grounding.narration import ground_more, ground_task
+from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.params import load_params
+from scriptgraph.records import Grounding, Mention, Video
 from training.fit_aligner import fit_places
 
 Ground = Callable[[Case], Iterable[Grounding]]

@@ -8,12 +8,12 @@ from benchmarks.accuracy import score_model, with_intervals
 from benchmarks.baselines import Linear
 from benchmarks.common import paths, seconds, show
 from benchmarks.plain import load_network
-from scriptgraph.core.config import load_params
-from scriptgraph.models.bart.scoring import Bart
-from scriptgraph.models.fitted import read_model
-from scriptgraph.models.fitting import fit
-from scriptgraph.models.mixture import choices, mean_loss
-from scriptgraph.models.protocol import PathModel
+from scriptgraph.params import load_params
+from scriptgraph.prediction.bart.scoring import Bart
+from scriptgraph.prediction.fitted import read_model
+from scriptgraph.prediction.fitting import fit
+from scriptgraph.prediction.mixture import choices, mean_loss
+from scriptgraph.prediction.protocol import PathModel
 
 
 def main(folder: Path, names: list[str]) -> None:

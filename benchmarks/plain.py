@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scriptgraph.core.config import load_params
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.records import PathSet, Route
-from scriptgraph.models.bart.checkpoint import Run
-from scriptgraph.models.bart.network import Network
-from scriptgraph.models.bart.spelling import STOP
-from scriptgraph.models.bart.training import scheduled
+from scriptgraph.files.hub import fetch
+from scriptgraph.params import load_params
+from scriptgraph.prediction.bart.checkpoint import Run
+from scriptgraph.prediction.bart.network import Network
+from scriptgraph.prediction.bart.spelling import STOP
+from scriptgraph.prediction.bart.training import scheduled
+from scriptgraph.records import PathSet, Route
 
 _BATCH = 8
 _NO_LABEL = -100

@@ -15,14 +15,14 @@ import numpy as np
 
 from benchmarks.common import DATA, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.core.config import load_params
-from scriptgraph.core.files import write_json
-from scriptgraph.core.records import Denial, Grounding, Library, Mention
-from scriptgraph.core.wording import words
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.api.inducing import graph_of_videos
+from scriptgraph.files.disk import write_json
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.narration import ground_task
-from scriptgraph.inducing import graph_of_videos
+from scriptgraph.params import load_params
+from scriptgraph.records import Denial, Grounding, Library, Mention
 from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.text.words import words
 
 Grounded = tuple[Library, Sequence[Grounding]]
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from scriptgraph.alignment.weights import Features, Head
+from scriptgraph.heads.linear import Features, Head
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # weights in, the value and its gradient out
 

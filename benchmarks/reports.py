@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import json_lines, score, seconds, show
-from scriptgraph.core.files import to_json, write_text
+from scriptgraph.files.disk import to_json, write_text
 from scriptgraph.reader.reading import Reader
-from scriptgraph.tracking.matching import Matcher
+from scriptgraph.reader.remarks import Matcher
 from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]

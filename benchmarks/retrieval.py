@@ -8,15 +8,15 @@ import json
 from pathlib import Path
 
 from benchmarks.common import CORPUS, WORK, narrated_workspace, show
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.config import load_params
-from scriptgraph.core.files import digest
-from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.digests import digest
 from scriptgraph.grounding.finding import find_videos
 from scriptgraph.grounding.retrieval import search
+from scriptgraph.params import load_params
+from scriptgraph.sources.opening import Skipped, read_lines
 from scriptgraph.sources.overrides import Overrides
-from scriptgraph.sources.text import Skipped, read_lines
 from scriptgraph.sources.titles import read_titles
+from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace.captions import Captions
 from scriptgraph.workspace.layout import VIDEOS
 

@@ -17,13 +17,13 @@ import numpy as np
 
 from benchmarks.common import DATA, ROOT, measured, narrated_workspace, run, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.alignment.weights import Weights, shipped_weights
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import Grounding
-from scriptgraph.core.wording import slugs
-from scriptgraph.graphs.schema import read_graph_file
+from scriptgraph.graph.schema import read_graph_file
 from scriptgraph.grounding.files import as_record
 from scriptgraph.grounding.narration import ground_task
+from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.params import load_params
+from scriptgraph.records import Grounding
+from scriptgraph.text.titles import slugs
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_grounded
 from training.fit_aligner import fit_heard, read_quotes

@@ -10,10 +10,10 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.common import DATA, measured, show
-from scriptgraph.core.wording import words
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.speech.audio import RATE, pieces
 from scriptgraph.sources.subtitles import read_srt, read_vtt
-from scriptgraph.sources.text import Skipped
-from scriptgraph.speech.audio import RATE, pieces
+from scriptgraph.text.words import words
 
 _MODEL, _AUDIO = "openai/whisper-base", DATA / "audio/linux-commands.en.ogg"
 

@@ -9,12 +9,12 @@ import torch
 
 from benchmarks.common import DATA, SHARED, measured, paths, run, score, seconds, show
 from benchmarks.plain import load_network, plain_epoch
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.bart.network import Network
-from scriptgraph.models.bart.scoring import Bart
-from scriptgraph.models.bart.spelling import STOP
-from scriptgraph.models.bart.training import make_trees, start_run, train_epoch
-from scriptgraph.models.search import beam_search
+from scriptgraph.prediction.bart.network import Network
+from scriptgraph.prediction.bart.scoring import Bart
+from scriptgraph.prediction.bart.spelling import STOP
+from scriptgraph.prediction.bart.training import make_trees, start_run, train_epoch
+from scriptgraph.prediction.search import beam_search
+from scriptgraph.records import PathSet
 
 TRAIN_FILE, TEST_FILE = DATA / "paths/crosstask.train.jsonl", DATA / "paths/crosstask.test.jsonl"
 TASKS, BEAMS = paths("crosstask.train")[::6], 40

@@ -13,14 +13,14 @@ from benchmarks.accuracy import Rows, remembered, score_model, score_parts, scor
 from benchmarks.baselines import Bigrams, Linear, RandomModel
 from benchmarks.common import narrated_workspace, paths, show
 from benchmarks.direct import Direct
-from scriptgraph.core.config import Recipe, TrainParams, load_params
-from scriptgraph.core.records import PathSet
 from scriptgraph.evaluation.predictions import cases, score_case
-from scriptgraph.models.fitted import read_model
-from scriptgraph.models.fitting import fit
-from scriptgraph.models.markov import fit_markov
+from scriptgraph.params import Recipe, TrainParams, load_params
+from scriptgraph.prediction.fitted import read_model
+from scriptgraph.prediction.fitting import fit
+from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.records import PathSet
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.sources.text import Skipped
 
 TRAIN, TEST, DEFAULTS = paths("crosstask.train"), paths("crosstask.test"), load_params()
 # A marker means nothing until the encoder learns to tie it to the step beside it, and it learns that only from seeing

@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 from benchmarks.accuracy import Rows, score_model, score_task, with_intervals
 from benchmarks.baselines import Linear
 from benchmarks.common import paths, show
-from scriptgraph.core.config import TrainParams, load_params
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.bart.network import Network
-from scriptgraph.models.bart.scoring import Bart
-from scriptgraph.models.fitted import NETWORK
-from scriptgraph.models.fitting import UNFITTED_WEIGHT, finetune, pretrain
-from scriptgraph.models.markov import fit_markov
-from scriptgraph.models.protocol import PathModel
+from scriptgraph.params import TrainParams, load_params
+from scriptgraph.prediction.bart.network import Network
+from scriptgraph.prediction.bart.scoring import Bart
+from scriptgraph.prediction.fitted import NETWORK
+from scriptgraph.prediction.fitting import UNFITTED_WEIGHT, finetune, pretrain
+from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.protocol import PathModel
+from scriptgraph.records import PathSet
 
 
 def _tuned(own: Sequence[PathSet], params: TrainParams, folder: Path) -> tuple[PathModel, float]:

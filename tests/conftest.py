@@ -6,14 +6,14 @@ from filelock import FileLock
 from helpers import commit, dvc, scriptgraph
 from hypothesis import HealthCheck, settings
 
-from scriptgraph.alignment.shortlist import embed_steps
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.config import load_params
-from scriptgraph.core.hub import fetch
-from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import listen
-from scriptgraph.library.building import library_of_steps
+from scriptgraph.params import load_params
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.shortlist import embed_steps
+from scriptgraph.steps.building import library_of_steps
+from scriptgraph.text.vectors.encoder import Encoder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -10,12 +10,12 @@ from helpers import ROOT, records, sample_speech, scriptgraph, vtt, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.alignment.knowledge import Knowledge
-from scriptgraph.alignment.ordering import in_sequence, listed_order, weigh_list
-from scriptgraph.alignment.passages import make_passages
-from scriptgraph.core.records import Cue, Video
+from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.aligner.ordering import in_sequence, listed_order, weigh_list
 from scriptgraph.grounding.narration import ground_more, ground_task
-from scriptgraph.library.building import library_of_steps
+from scriptgraph.reader.passages import make_passages
+from scriptgraph.records import Cue, Video
+from scriptgraph.steps.building import library_of_steps
 
 STEPS = {
     "Boil water in a kettle": "kettle",

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.bart.network import Network
-from scriptgraph.models.bart.packing import losses, pack
-from scriptgraph.models.bart.scoring import Bart
-from scriptgraph.models.bart.training import scheduled
-from scriptgraph.models.search import beam_search, sample_paths
+from scriptgraph.prediction.bart.network import Network
+from scriptgraph.prediction.bart.packing import losses, pack
+from scriptgraph.prediction.bart.scoring import Bart
+from scriptgraph.prediction.bart.training import scheduled
+from scriptgraph.prediction.search import beam_search, sample_paths
+from scriptgraph.records import PathSet
 
 # One step's text begins another's, one holds the separator, and two differ only in what is normalised away.
 STEPS = ("add salt", "add salt and stir", "flip <-> 翻面", "Add salt!")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.direct import Direct
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.markov import fit_markov
+from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.records import PathSet
 
 TASK = PathSet("Make Tea", ("boil water", "add tea", "pour milk"), ((0, 1, 2), (1, 0)))
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from test_alignment import STEPS, VIDEOS, said, video
 
-from scriptgraph.core.records import Cue, Video
 from scriptgraph.grounding import batches
 from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
+from scriptgraph.records import Cue, Video
 
 CHATTER = [
     video(f"chat{take}", [f"the goalkeeper saved penalty {take}", "what a football match"]) for take in range(30)

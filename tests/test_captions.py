@@ -5,11 +5,11 @@ from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Cue
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Cue
 from scriptgraph.sources import json_files
 from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.text import Skipped
+from scriptgraph.sources.opening import Skipped
 
 CUES = (Cue(1.5, 4.0, "salt & pepper"), Cue(65.0, 67.25, "now stir"))
 SEGMENTS = [{"start": 1.5, "end": 4, "text": " salt & pepper"}, {"start": 65, "end": 67.25, "text": "now stir"}]

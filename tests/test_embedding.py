@@ -8,12 +8,12 @@ import pytest
 from distributed import Client, LocalCluster
 from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
 
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.config import edit_params
-from scriptgraph.core.errors import PassingFault
-from scriptgraph.core.hub import fetch
-from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.embedding.executors import open_executor
+from scriptgraph.compute import open_executor
+from scriptgraph.errors import PassingFault
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.hub import fetch
+from scriptgraph.params import edit_params
+from scriptgraph.text.vectors.encoder import Encoder
 
 
 def test_vectors_agree_with_sentence_transformers(encoder, params):
@@ -120,7 +120,7 @@ def test_any_encoder_gives_the_vectors_of_sentence_transformers(tmp_path, params
 
 def test_cached_vectors_are_keyed_on_the_back_end(tmp_path, params, monkeypatch):
     Encoder(params.encoder, Cache(tmp_path))(["a"])
-    monkeypatch.setattr("scriptgraph.embedding.backends.version", lambda library: "another")
+    monkeypatch.setattr("scriptgraph.text.vectors.backends.version", lambda library: "another")
     (encoder := Encoder(params.encoder, Cache(tmp_path)))(["a"])
     assert encoder.embedded == 1
 

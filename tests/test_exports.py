@@ -8,13 +8,13 @@ import pygraphviz
 import pytest
 from helpers import scriptgraph, write
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import PathSet
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.questions import write_sheet
 from scriptgraph.evaluation.ratings import score_sheets
-from scriptgraph.graphs.building import build_graph
-from scriptgraph.graphs.edges import move_shares
-from scriptgraph.graphs.exports import EXPORTS
+from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.exports import EXPORTS
+from scriptgraph.paths import move_shares
+from scriptgraph.records import PathSet
 
 TEXTS = ("<b>\"a\" & 'b'</b>", "C:\\N \\G \\", '"] --> x; `y` %%', "&amp; ]]> 煮")
 

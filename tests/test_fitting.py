@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from helpers import records, scriptgraph, write, write_lines
 
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.bart import training
-from scriptgraph.models.fitted import read_model
-from scriptgraph.models.fitting import fit
-from scriptgraph.models.search import predict
+from scriptgraph.params import load_params
+from scriptgraph.prediction.bart import training
+from scriptgraph.prediction.fitted import read_model
+from scriptgraph.prediction.fitting import fit
+from scriptgraph.prediction.search import predict
+from scriptgraph.records import PathSet
 
 TEA = PathSet("Tea", ("pour", "unused", "boil water", "drink"), ((2, 0, 3),) * 8 + ((2, 3),) * 2)
 SOUP = PathSet("Soup", ("serve it", "chop leeks", "simmer"), ((1, 2, 0),) * 10)

@@ -12,7 +12,7 @@ import pytest
 from filelock import FileLock
 from helpers import drop_video, dvc, environment, graphs, run, wait_for, write
 
-from scriptgraph.core.config import edit_params, load_params
+from scriptgraph.params import edit_params, load_params
 
 
 class Service:

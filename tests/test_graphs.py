@@ -4,10 +4,11 @@ import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.core.records import Grounding, Mention, PathSet
-from scriptgraph.core.shares import wilson
-from scriptgraph.graphs.building import build_graph
-from scriptgraph.graphs.edges import graph_edges, move_counts, move_shares
+from scriptgraph.graph.building import build_graph
+from scriptgraph.paths import move_counts, move_shares
+from scriptgraph.prediction.edges import graph_edges
+from scriptgraph.procedure.shares import wilson
+from scriptgraph.records import Grounding, Mention, PathSet
 
 
 def graph_of(paths, params, videos=()):

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from helpers import records, scriptgraph, vtt, write
 
-from scriptgraph.core.records import Cue, Library, Segment, Step
-from scriptgraph.grounding.label_matching import match_labels
-from scriptgraph.grounding.labels import ground_labelled, with_labels
+from scriptgraph.grounding.labelled import ground_labelled
 from scriptgraph.grounding.retrieval import search, settle, similar_titles
-from scriptgraph.grounding.windows import make_windows
-from scriptgraph.library.building import library_of_steps
+from scriptgraph.reader.labels import match_labels
+from scriptgraph.reader.windows import make_windows
+from scriptgraph.records import Cue, Library, Segment, Step
+from scriptgraph.steps.building import library_of_steps
+from scriptgraph.steps.labels import with_labels
 
 STEPS = ["Boil water", "Grind the beans"]
 

@@ -13,8 +13,8 @@ FILES = {"config.json": b"{}", "model.safetensors": b"weights", "tokenizer.json"
 COMMIT = "a" * 40
 FETCH = """
 import sys
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.hub import fetch
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.hub import fetch
 import time; time.sleep = lambda seconds: None
 try:
     print(*sorted(file.name for file in fetch(sys.argv[1]).folder.iterdir()))

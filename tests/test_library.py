@@ -1,13 +1,14 @@
 import pytest
 
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.records import Article, Grounding, Mention, Task
-from scriptgraph.core.wording import slugs
-from scriptgraph.library.articles import TitleIndex, choose_articles
-from scriptgraph.library.building import library_of_articles, library_of_procedures
-from scriptgraph.library.pruning import dropped_steps
-from scriptgraph.library.simplifying import keeps_meaning, simplify
+from scriptgraph.files.hub import fetch
+from scriptgraph.procedure.pruning import dropped_steps
+from scriptgraph.records import Article, Grounding, Mention, Task
 from scriptgraph.sources.overrides import Choice
+from scriptgraph.steps.articles import TitleIndex, choose_articles
+from scriptgraph.steps.building import library_of_articles, library_of_procedures
+from scriptgraph.steps.simplifying import simplify
+from scriptgraph.text.instructions import keeps_meaning
+from scriptgraph.text.titles import slugs
 
 TITLES = [
     "How to Make a Paper Bag",

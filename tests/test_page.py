@@ -8,9 +8,9 @@ from helpers import COFFEE, write
 from playwright.sync_api import expect, sync_playwright
 
 from scriptgraph import load_graph
-from scriptgraph.core.records import Denial, Grounding, Mention, PathSet
-from scriptgraph.graphs.building import build_graph
-from scriptgraph.graphs.edges import move_shares
+from scriptgraph.graph.building import build_graph
+from scriptgraph.paths import move_shares
+from scriptgraph.records import Denial, Grounding, Mention, PathSet
 from scriptgraph.report.page import Entry, page, task_details
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

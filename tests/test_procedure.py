@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scriptgraph.api import Graph
-from scriptgraph.core.asides import bare_refusal_at, leaves_it_open
-from scriptgraph.core.records import Denial, Grounding, Library, Mention, PathSet, Step
-from scriptgraph.graphs.audit import audit_video
-from scriptgraph.graphs.building import build_graph
-from scriptgraph.graphs.checklist import to_checklist
-from scriptgraph.graphs.edges import move_shares
-from scriptgraph.graphs.exports import EXPORTS
-from scriptgraph.graphs.querying import Rules
-from scriptgraph.library.corrections import Corrections
+from scriptgraph.api.graphs import Graph
+from scriptgraph.graph.audit import audit_video
+from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.checklist import to_checklist
+from scriptgraph.graph.exports import EXPORTS
+from scriptgraph.graph.querying import Rules
+from scriptgraph.paths import move_shares
+from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.observations import as_labelled
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
+from scriptgraph.records import Denial, Grounding, Library, Mention, PathSet, Step
+from scriptgraph.text.asides import bare_refusal_at, leaves_it_open
 
 
 def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):

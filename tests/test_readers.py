@@ -5,12 +5,12 @@ import json
 import pytest
 from helpers import records, scriptgraph, vtt, write
 
-from scriptgraph.commands.reading import read
-from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.cli.reading import read
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.overrides import cut_by_comments
 from scriptgraph.sources.pathsets import read_steps
-from scriptgraph.sources.text import Skipped
 
 
 def folder(root, files):

@@ -9,12 +9,12 @@ from helpers import records, run, scriptgraph, write
 from benchmarks import labels
 from benchmarks.common import DATA, SHARED, score
 from benchmarks.graphs import requires
-from scriptgraph.commands.reading import read
+from scriptgraph.cli.reading import read
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.sources.text import Skipped
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
 

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.core.records import PathSet
-from scriptgraph.models.markov import fit_markov
-from scriptgraph.models.negatives import corrupt, curriculum, negative
-from scriptgraph.models.neighbours import neighbours, tabulate
-from scriptgraph.models.protocol import done_matrix, normalised
-from scriptgraph.models.search import STEPS_AT_ONCE, predict, sample_paths, without_conflicts
+from scriptgraph.paths import done_matrix
+from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.negatives import corrupt, curriculum, negative
+from scriptgraph.prediction.neighbours import neighbours, tabulate
+from scriptgraph.prediction.protocol import normalised
+from scriptgraph.prediction.search import STEPS_AT_ONCE, predict, sample_paths, without_conflicts
+from scriptgraph.records import PathSet
 
 SIZE = 5
 routes = st.lists(st.integers(0, SIZE - 1), min_size=1, unique=True).map(tuple)

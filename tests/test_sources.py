@@ -6,14 +6,14 @@ import shutil
 import pytest
 from helpers import write, write_lines
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Article, Segment, Task, Title
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Article, Segment, Task, Title
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.overrides import read_overrides
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.sources.tables import seconds
-from scriptgraph.sources.text import Skipped
 from scriptgraph.sources.titles import read_titles
 
 IDS = ["-6tnn1G1dRg", "007", "1e5", "NA"]

@@ -8,8 +8,8 @@ import pytest
 from helpers import drop_video, dvc, graphs, run, stages_run, vtt, write
 
 from scriptgraph import load_graph, load_model, load_workspace
-from scriptgraph.dag.rendering import render
-from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.workspace.dag.rendering import render
+from scriptgraph.workspace.stages.split import is_held_out
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
 REPOTTING = [

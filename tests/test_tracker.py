@@ -3,10 +3,10 @@ import pytest
 from helpers import records, scriptgraph, write, write_lines
 
 from scriptgraph import ScriptgraphError
-from scriptgraph.api import Graph
-from scriptgraph.core.records import Library, PathSet, Step
-from scriptgraph.graphs.building import build_graph
-from scriptgraph.graphs.edges import move_shares
+from scriptgraph.api.graphs import Graph
+from scriptgraph.graph.building import build_graph
+from scriptgraph.paths import move_shares
+from scriptgraph.records import Library, PathSet, Step
 
 STEPS = (
     "Melt the butter",

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from helpers import ROOT, commit, drop_video, dvc, graphs, run, scriptgraph, stages_run, write
 
-from scriptgraph.core.config import defaults, read_yaml
-from scriptgraph.core.files import PACKAGE
-from scriptgraph.dag.declarations import BY_NAME, STAGES, makers
-from scriptgraph.dag.rendering import PLUMBING, render
+from scriptgraph.files.disk import PACKAGE
+from scriptgraph.params import defaults, read_yaml
+from scriptgraph.workspace.dag.declarations import BY_NAME, STAGES, makers
+from scriptgraph.workspace.dag.rendering import PLUMBING, render
 from scriptgraph.workspace.grounded import read_libraries
 
 
@@ -20,7 +20,7 @@ def edit(path, old, new):
 
 def test_the_committed_dag_is_current_and_each_stage_has_one_module():
     assert (ROOT / "dvc.yaml").read_text() == render()
-    assert {file.stem for file in (PACKAGE / "stages").glob("[!_]*.py")} == set(BY_NAME)
+    assert {file.stem for file in (PACKAGE / "workspace/stages").glob("[!_]*.py")} == set(BY_NAME)
     assert all(STAGES.index(maker) < at for at, stage in enumerate(STAGES) for maker in makers(stage))
 
 
@@ -34,22 +34,22 @@ def test_a_stage_reruns_for_a_new_module_a_moved_one_or_a_default_and_a_new_stag
 
     edit(workspace / "params.yaml", "  min_videos: 4  # with fewer, a graph", "  # a graph")
     scriptgraph("check", cwd=workspace, env=upgraded)
-    write(package / "graphs/new.py", "A = 1\n")
-    edit(package / "report/summary.py", "_NAMED =", "import scriptgraph.graphs.new\n_NAMED =")
+    write(package / "graph/new.py", "A = 1\n")
+    edit(package / "report/summary.py", "_NAMED =", "import scriptgraph.graph.new\n_NAMED =")
     assert rerun() == {"report"}
-    write(package / "graphs/new.py", "A = 2\n")
+    write(package / "graph/new.py", "A = 2\n")
     assert rerun() == {"report"}
-    (package / "graphs/new.py").rename(package / "report/moved.py")
-    edit(package / "report/summary.py", "scriptgraph.graphs.new", "scriptgraph.report.moved")
+    (package / "graph/new.py").rename(package / "report/moved.py")
+    edit(package / "report/summary.py", "scriptgraph.graph.new", "scriptgraph.report.moved")
     edit(package / "template/params.yaml", "k2: 0.75", "k2: 0.7")  # which the workspace sets itself
     assert rerun() == {"report"}
     edit(package / "template/params.yaml", "min_videos: 4  # with fewer, a graph", "min_videos: 99  # a graph")
     assert rerun() == {"report"}
     assert all("takes 99" in graph["caveat"] for graph in graphs(workspace).values())
 
-    write(package / "stages/greet.py", "def run(params):\n    open('data/greeting', 'w').write('hello')\n")
+    write(package / "workspace/stages/greet.py", "def run(params):\n    open('data/greeting', 'w').write('hello')\n")
     edit(
-        package / "dag/declarations.py",
+        package / "workspace/dag/declarations.py",
         "STAGES = (\n",
         "STAGES = (\n    Stage('greet', 'Greet', deps=(), outs=('data/greeting',)),\n",
     )

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
-from scriptgraph.core.config import read_yaml
-from scriptgraph.core.records import Cue
-from scriptgraph.discovery.grouping import group_titles, words_of_a_file_name
-from scriptgraph.discovery.phrases import find_phrases
-from scriptgraph.speech.audio import RATE, pieces
+from scriptgraph.params import read_yaml
+from scriptgraph.records import Cue
+from scriptgraph.sources.speech.audio import RATE, pieces
+from scriptgraph.steps.tasks import group_titles
+from scriptgraph.text.phrases import find_phrases
+from scriptgraph.text.titles import words_of_a_file_name
 
 WHISPER = ("-S", "speech.model=openai/whisper-base", "-S", "speech.language=en")
 TOLD = ["First, open the box.", "Now cut the lemon.", "Next, add the sugar.", "Then wash the cup."]

@@ -7,8 +7,8 @@ import pytest
 from helpers import COFFEE, ROOT, dvc, graphs, run, sample_speech, scriptgraph, stages_run, vtt, write
 
 from scriptgraph import load_workspace
-from scriptgraph.core.config import edit_params
-from scriptgraph.evaluation.split import is_held_out
+from scriptgraph.params import edit_params
+from scriptgraph.workspace.stages.split import is_held_out
 
 SAMPLE = ROOT / "data/sample"
 

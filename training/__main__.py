@@ -8,9 +8,8 @@ from functools import cache
 
 from benchmarks import labels
 from benchmarks.narrated import all_crosstask_cases, recipe_cases, said_cases
-from scriptgraph.alignment import weights as aligner
-from scriptgraph.core.files import write_json
-from scriptgraph.grounding import label_matching
+from scriptgraph.files.disk import write_json
+from scriptgraph.heads import linear as aligner
 from scriptgraph.reader.pairs import WEIGHTS
 from scriptgraph.reader.reading import CALIBRATION
 from training.calibrating import calibrate
@@ -45,7 +44,7 @@ def heads() -> None:
     weights = fit_places([*all_crosstask_cases(), *recipe_cases()], aligner.shipped_weights())
     weights.heard = fit_heard([quotes for case in said_cases() for quotes in read_quotes(case, weights)])
     write_json(aligner.FILE, weights)
-    write_json(label_matching.WEIGHTS, labels.fit(range(len(labels.matched_tasks()))))
+    write_json(aligner.LABEL_WEIGHTS, labels.fit(range(len(labels.matched_tasks()))))
 
 
 if __name__ == "__main__":

@@ -11,14 +11,14 @@ from scipy.special import expit, softmax
 
 from benchmarks.common import cached_encoder
 from benchmarks.regression import Examples
-from scriptgraph.alignment.arrays import with_neighbours
-from scriptgraph.alignment.passages import Speech, quote
-from scriptgraph.alignment.shortlist import embed_steps, shortlist, skim_features
-from scriptgraph.alignment.weights import Head, linear
-from scriptgraph.core.config import load_params
-from scriptgraph.core.records import Library, Step
-from scriptgraph.grounding.narration import embed_videos
+from scriptgraph.arrays import with_neighbours
+from scriptgraph.heads.linear import Head, linear
+from scriptgraph.params import load_params
+from scriptgraph.reader.narration import embed_videos
 from scriptgraph.reader.pairs import DENIES, NEITHER, SAYS, Voice
+from scriptgraph.reader.passages import Speech, quote
+from scriptgraph.reader.shortlist import embed_steps, shortlist, skim_features
+from scriptgraph.records import Library, Step
 from training.lessons import Lesson, Narration
 
 UNCLEAR = -1  # a quote that holds only a part of the words that say its step

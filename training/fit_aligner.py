@@ -10,15 +10,14 @@ import numpy as np
 from benchmarks.common import json_lines
 from benchmarks.narrated import Case, read, shuffled
 from benchmarks.regression import Examples, logistic
-from scriptgraph.alignment import kinds
-from scriptgraph.alignment.arrays import bag
-from scriptgraph.alignment.evidence import Evidence
-from scriptgraph.alignment.hearing import heard_features
-from scriptgraph.alignment.learning import Learner
-from scriptgraph.alignment.locating import Located, done_features, moment_features, peaks
-from scriptgraph.alignment.tally import Tally
-from scriptgraph.alignment.topic import survey
-from scriptgraph.alignment.weights import Features, Head, Weights
+from scriptgraph.arrays import bag
+from scriptgraph.grounding.aligner.decoding import heard_features
+from scriptgraph.grounding.aligner.emissions import Evidence
+from scriptgraph.grounding.aligner.fitting import Learner
+from scriptgraph.grounding.aligner.posterior import Located, done_features, moment_features, peaks
+from scriptgraph.grounding.aligner.statistics import Tally
+from scriptgraph.grounding.aligner.topic import survey
+from scriptgraph.heads.linear import Features, Head, Weights, terms
 
 _TOLERANCE = 5  # seconds between a word and its deed
 _SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
@@ -35,7 +34,7 @@ def fit_kinds() -> dict[str, Head]:
     sentences = [
         (video["category"], cue[2], cue[3]) for video in json_lines("sentence_kinds.jsonl") for cue in video["cues"]
     ]
-    said = [kinds.terms(text) for _, text, _ in sentences]
+    said = [terms(text) for _, text, _ in sentences]
     categories = Counter(term for _, term in {(row[0], term) for row, terms in zip(sentences, said) for term in terms})
     vocabulary = sorted(term for term, count in categories.items() if count >= _KINDS_OF_VIDEO)
     rows = bag(said, {term: column for column, term in enumerate(vocabulary)})

@@ -13,9 +13,9 @@ from safetensors.torch import load_file
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.common import WORK
-from scriptgraph.alignment.weights import Head
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.progress import progress
+from scriptgraph.files.hub import fetch
+from scriptgraph.heads.linear import Head
+from scriptgraph.progress import progress
 from scriptgraph.reader.network import Network
 from scriptgraph.reader.pairs import BASE, REVISION, PairTokenizer
 from training.examples import Drill, Example

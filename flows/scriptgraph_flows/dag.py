@@ -11,9 +11,9 @@ from collections.abc import Callable
 import networkx as nx
 from dvc.repo import Repo
 
-from scriptgraph.commands.creating import tool_environment
-from scriptgraph.core.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
-from scriptgraph.workspace.turns import FLOW_PID, dvc_runs
+from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
+from scriptgraph.workspace.creating import tool_environment
+from scriptgraph.workspace.locks import FLOW_PID, dvc_runs
 from scriptgraph_flows.processes import process_group
 
 Say = Callable[[str], object]

@@ -14,14 +14,14 @@ from prefect.artifacts import create_markdown_artifact, create_table_artifact
 from prefect.cache_policies import NONE
 from prefect.states import State
 
-from scriptgraph.commands.asking import differences, read_graphs
-from scriptgraph.core.config import Params, edit_params
-from scriptgraph.core.errors import PassingFault, ScriptgraphError
-from scriptgraph.dag.declarations import BY_NAME
-from scriptgraph.dag.running import OUTDATED, open_workspace, read_dag
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.errors import PassingFault, ScriptgraphError
+from scriptgraph.graph.comparing import changes_in_words
+from scriptgraph.graph.schema import GraphFile, read_graphs
+from scriptgraph.params import Params, edit_params
 from scriptgraph.sources.json_files import read_json
-from scriptgraph.workspace import layout, turns
+from scriptgraph.workspace import layout, locks
+from scriptgraph.workspace.dag.declarations import BY_NAME
+from scriptgraph.workspace.dag.running import OUTDATED, open_workspace, read_dag
 from scriptgraph.workspace.grounded import unpublished_paths
 from scriptgraph_flows import dag
 
@@ -86,14 +86,14 @@ def _publish_changes(before: _Results) -> None:
     if metrics:
         rows = [{"metric": name, "before": before[0].get(name), "now": value} for name, value in metrics.items()]
         create_table_artifact(rows, "metrics")
-    _publish_text("graph-changes", differences(before[1], graphs))
+    _publish_text("graph-changes", changes_in_words(before[1], graphs))
 
 
 @contextmanager
 def _in_turn() -> Iterator[Params]:
     os.chdir(os.environ.get(WORKSPACE, "."))
     layout.require_workspace()
-    with turns.turn("flow"):
+    with locks.turn("flow"):
         params = open_workspace()
         if BY_NAME.keys() - read_dag()[1]:
             get_run_logger().warning("%s", OUTDATED)

@@ -18,11 +18,11 @@ from prefect.schedules import Cron
 from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 
-from scriptgraph.commands.creating import tool_environment
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.progress import log
-from scriptgraph.dag.running import open_workspace
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.progress import log
 from scriptgraph.workspace import layout
+from scriptgraph.workspace.creating import tool_environment
+from scriptgraph.workspace.dag.running import open_workspace
 from scriptgraph_flows.flows import WORKSPACE, induce, reground
 from scriptgraph_flows.processes import process_group
 

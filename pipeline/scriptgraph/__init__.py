@@ -2,26 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from scriptgraph.core.errors import ScriptgraphError
+from scriptgraph.errors import ScriptgraphError
 
 if TYPE_CHECKING:
-    from scriptgraph.api import (
-        Audit,
-        AuditedStep,
-        Changes,
-        Check,
-        Graph,
-        GraphStep,
-        Heard,
-        Model,
-        NextStep,
-        TimeLeft,
-        Tracker,
-        load_graph,
-        load_model,
-    )
-    from scriptgraph.inducing import induce
-    from scriptgraph.workspaces import Workspace, load_workspace
+    from scriptgraph.api.graphs import Graph, Model, load_graph, load_model
+    from scriptgraph.api.inducing import induce
+    from scriptgraph.api.workspaces import Workspace, load_workspace
+    from scriptgraph.graph.audit import Audit, AuditedStep
+    from scriptgraph.graph.comparing import Changes
+    from scriptgraph.graph.querying import Check, NextStep
+    from scriptgraph.graph.schema import GraphStep
+    from scriptgraph.graph.tracker import Heard, TimeLeft, Tracker
 
 __all__ = [
     "Audit",
@@ -42,7 +33,6 @@ __all__ = [
     "load_model",
     "load_workspace",
 ]
-_ELSEWHERE = {"Workspace": "workspaces", "load_workspace": "workspaces", "induce": "inducing"}  # or in `api`
 
 
 def __getattr__(name: str) -> Any:
@@ -51,4 +41,5 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'scriptgraph' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"scriptgraph.{_ELSEWHERE.get(name, 'api')}"), name)
+    modules = (import_module(f"scriptgraph.api.{module}") for module in ("graphs", "workspaces", "inducing"))
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scriptgraph.core.config import DecodeParams
-from scriptgraph.core.records import Pair, PathSet, Route
 from scriptgraph.evaluation.predictions import Scores
-from scriptgraph.graphs.edges import cut, move_counts, move_shares, moves
+from scriptgraph.params import DecodeParams
+from scriptgraph.paths import move_counts, move_shares, moves
+from scriptgraph.prediction.edges import cut
+from scriptgraph.records import Pair, PathSet, Route
 
 
 def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Scores:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scriptgraph.core.records import Grounding
 from scriptgraph.evaluation.predictions import Scores
+from scriptgraph.records import Grounding
 
 _TOLERANCE = 5  # seconds between a word and its deed
 

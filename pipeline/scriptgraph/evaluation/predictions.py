@@ -7,7 +7,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import Levenshtein
 
-from scriptgraph.core.records import Route, first_occurrences
+from scriptgraph.records import Route, first_occurrences
 
 Scores = dict[str, float]
 _FEWEST_CASES, _MOST_CASES, _MOST_WORK = 20, 2_000, 1_200_000

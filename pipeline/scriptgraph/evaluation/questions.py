@@ -8,9 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from random import Random
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import replacing
-from scriptgraph.graphs.schema import GraphFile, Node
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import replacing
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.prediction.edges import Node
 
 KINDS = ("sequential", "optional", "interchangeable")
 _Script = tuple[set[tuple[Node, Node]], set[int], set[tuple[int, int]]]  # edges, optional steps, swaps

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.wording import task_key
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.sources.tables import read_rows
+from scriptgraph.text.titles import task_key
 
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
 

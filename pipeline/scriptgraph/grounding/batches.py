@@ -4,17 +4,17 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
-from scriptgraph.alignment.knowledge import Knowledge
-from scriptgraph.alignment.passages import make_passages
-from scriptgraph.alignment.readings import Reading
-from scriptgraph.alignment.shortlist import Steps
-from scriptgraph.core.config import NarrationParams
-from scriptgraph.core.files import digest
-from scriptgraph.core.progress import progress
-from scriptgraph.core.records import Grounding, Video
-from scriptgraph.embedding.encoder import Encoder
+from scriptgraph.files.digests import digest
+from scriptgraph.grounding.aligner.model import Knowledge
 from scriptgraph.grounding.narration import Aligned, ground_more, ground_task, listen
+from scriptgraph.params import NarrationParams
+from scriptgraph.progress import progress
+from scriptgraph.reader.narration import Reading
+from scriptgraph.reader.passages import make_passages
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.shortlist import Steps
+from scriptgraph.records import Grounding, Video
+from scriptgraph.text.vectors.encoder import Encoder
 
 MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"

@@ -6,20 +6,20 @@ from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
-from scriptgraph.alignment.knowledge import Knowledge
-from scriptgraph.alignment.shortlist import Steps, embed_steps
-from scriptgraph.core.config import Params
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.progress import progress
-from scriptgraph.core.records import Grounding, Library, Video
-from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.embedding.executors import open_executor
+from scriptgraph.compute import open_executor
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.grounding.aligner.model import Knowledge
 from scriptgraph.grounding.batches import Batches
-from scriptgraph.grounding.chapters import finished
+from scriptgraph.grounding.labelled import finished
+from scriptgraph.params import Params
+from scriptgraph.progress import progress
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.shortlist import Steps, embed_steps
+from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.text import Skipped
-from scriptgraph.speech.transcribing import with_speech
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.speech.transcribing import with_speech
+from scriptgraph.text.vectors.encoder import Encoder
 
 MAX_VIDEOS = 20_000
 

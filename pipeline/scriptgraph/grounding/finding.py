@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from scriptgraph.core.progress import log, progress
-from scriptgraph.core.records import Retrieved, Title, Video
-from scriptgraph.core.wording import stems
-from scriptgraph.embedding.encoder import Embed
 from scriptgraph.grounding.retrieval import is_doubtful, settle, similar_titles, speaks_of
+from scriptgraph.progress import log, progress
+from scriptgraph.records import Retrieved, Title, Video
 from scriptgraph.sources.overrides import EXCLUDED, Overrides
+from scriptgraph.text.vectors.encoder import Embed
+from scriptgraph.text.words import stems
 
 VOUCHED_FOR = ("overrides", "labels")  # videos found so are used whatever their captions say
 _Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the cosine, and why it is dropped

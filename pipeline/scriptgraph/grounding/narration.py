@@ -5,24 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scriptgraph.alignment.arrays import in_context
-from scriptgraph.alignment.evidence import Evidence
-from scriptgraph.alignment.knowledge import Knowledge
-from scriptgraph.alignment.learning import Learner
-from scriptgraph.alignment.locating import Located, locate
-from scriptgraph.alignment.mentions import find_denials, find_mentions
-from scriptgraph.alignment.passages import Speech, make_passages
-from scriptgraph.alignment.readings import Reading, read_speech
-from scriptgraph.alignment.shortlist import Steps
-from scriptgraph.alignment.topic import survey
-from scriptgraph.alignment.weights import Weights, shipped_weights
-from scriptgraph.core.config import NarrationParams
-from scriptgraph.core.files import digest
-from scriptgraph.core.records import Denial, Grounding, Mention, Video
-from scriptgraph.embedding.encoder import Encoder
-from scriptgraph.grounding.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
-from scriptgraph.grounding.windows import make_windows, nearest_steps
+from scriptgraph.arrays import in_context
+from scriptgraph.files.digests import digest
+from scriptgraph.grounding.aligner.decoding import find_denials, find_mentions
+from scriptgraph.grounding.aligner.emissions import Evidence
+from scriptgraph.grounding.aligner.fitting import Learner
+from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.aligner.posterior import Located, locate
+from scriptgraph.grounding.aligner.topic import survey
+from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.params import NarrationParams
+from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
+from scriptgraph.reader.narration import Reading, embed_videos, read_speech
+from scriptgraph.reader.passages import Speech
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.shortlist import Steps
+from scriptgraph.reader.windows import nearest_steps
+from scriptgraph.records import Denial, Grounding, Mention, Video
+from scriptgraph.text.vectors.encoder import Encoder
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
 OFF_TOPIC = "captions are about something else"
@@ -33,18 +33,6 @@ class Aligned:
     videos: tuple[Grounding, ...]
     knowledge: Knowledge | None = None  # from all of them; the paper's rule learns nothing
     from_training: Knowledge | None = None  # from those that are not held out
-
-
-def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Speech]:
-    cut = [(make_windows if params.method == "paper" else make_passages)(video.cues, params) for video in videos]
-    embedded = encoder.videos([[part.text for part in passages if part.text] for passages in cut if passages])[::-1]
-    speech = []
-    for video, passages in zip(videos, cut):
-        spoken = embedded.pop() if passages else np.zeros((0, 0))
-        vectors = np.zeros((len(passages), spoken.shape[1]), dtype=np.float16)
-        vectors[[bool(passage.text) for passage in passages]] = spoken
-        speech.append(Speech(video.video_id, passages, vectors))
-    return speech
 
 
 def topic_similarity(video: Speech, steps: Steps) -> float:

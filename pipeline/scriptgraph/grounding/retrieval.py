@@ -8,30 +8,16 @@ from itertools import permutations
 
 import numpy as np
 
-from scriptgraph.core.hub import best_device
-from scriptgraph.core.wording import contradicts, negated, stem, stem_list, stems, task_key, words
-from scriptgraph.embedding.encoder import Embed
+from scriptgraph.compute import best_device
+from scriptgraph.text.titles import task_key, title_readings
+from scriptgraph.text.vectors.encoder import Embed
+from scriptgraph.text.words import contradicts, negated, stem, stem_list, stems, words
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
 _MISSING_WORDS = 0.18
 _SOME = 0.1  # of a task's videos
 _ALL_WORDS = 0.15
-_DIVIDERS = re.compile(r"\s[-–—~/:]+\s|[|:!?()\[\]•]|\.\s")
-_SALES_TALK = re.compile(
-    r"\b(?:how (?:to|i|do (?:i|you))|diy|easy|easily|quick(?:ly)?|simple|(?:the )?(?:best|perfect|easiest)(?: way to)?|"
-    r"homemade|at home|recipes?|tutorial|tips|step by step|for beginners|video)\b"
-)
-
-
-def title_readings(title: str) -> list[str]:
-    """A title's parts, without the channel's name around them or the words that every title has."""
-    whole = task_key(title)
-    plain = (
-        " ".join(re.sub(r"[^\w\s']", " ", _SALES_TALK.sub(" ", part)).split())
-        for part in [whole, *_DIVIDERS.split(whole)]
-    )
-    return [reading for reading in dict.fromkeys(plain) if len(reading.split()) > 1] or [whole]
 
 
 def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[tuple[int, int, float]]:

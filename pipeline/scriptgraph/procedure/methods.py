@@ -10,8 +10,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import xlogy
 
-from scriptgraph.core.records import Route
 from scriptgraph.procedure.observations import Observations
+from scriptgraph.records import Route
 
 _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have them meet
 _AGAINST = 5.5  # the prior log odds against two given steps being rivals

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from scriptgraph.core.asides import leaves_it_open
-from scriptgraph.core.records import Grounding, Mention, Route
+from scriptgraph.records import Grounding, Mention, Route
+from scriptgraph.text.asides import leaves_it_open
 
 # Chances are raised to this power: a mention that misses its step's words or moment is mostly still near them.
 _TEMPER = 0.3

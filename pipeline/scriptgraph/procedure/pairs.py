@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaln, expit, log_softmax, logit, logsumexp, xlogy
 
-from scriptgraph.core.records import Route
 from scriptgraph.procedure.observations import Observations
+from scriptgraph.records import Route
 
 BEFORE, AFTER, FREE, RIVAL = range(4)  # of the row's step, to the column's
 _UNLISTED = np.array([0.25, 0.25, 0.5])  # the prior of the first three, where no list speaks

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scriptgraph.core.records import Pair
+from scriptgraph.records import Pair
 
 _COST, _LOOSE_END = 3.0, 0.5  # in log odds; a step with nothing before it, or nothing after, as a share of that
 

@@ -11,10 +11,10 @@ from typing import Literal
 
 import numpy as np
 
-from scriptgraph.core.shares import often, wilson
-from scriptgraph.core.wording import undoes
 from scriptgraph.procedure.observations import Observations
+from scriptgraph.procedure.shares import often, wilson
 from scriptgraph.procedure.tree import Plan, leaves, pairs
+from scriptgraph.text.words import undoes
 
 Status = Literal["required", "optional", "unconfirmed"]
 _MOST_MARGIN = 0.2  # steps differ in how easily they are missed, and more so where many are

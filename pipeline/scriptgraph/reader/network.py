@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import BertModel
 
-from scriptgraph.core.hub import quieten_transformers
-from scriptgraph.embedding.export import write_onnx
+from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.text.vectors.export import write_onnx
 
 _FROZEN_LAYERS = 1
 

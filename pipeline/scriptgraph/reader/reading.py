@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.code import digest_code
-from scriptgraph.core.files import digest, digest_files
-from scriptgraph.core.hub import fetch
-from scriptgraph.core.progress import progress
-from scriptgraph.embedding.runtime import converted, open_session, run_by_length
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.digests import digest, digest_code, digest_files
+from scriptgraph.files.hub import fetch
+from scriptgraph.progress import progress
 from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.text.vectors.runtime import converted, open_session, run_by_length
 
 Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")

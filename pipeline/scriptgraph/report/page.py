@@ -9,18 +9,18 @@ from importlib.resources import files
 
 import numpy as np
 
-from scriptgraph.core.config import DecodeParams
-from scriptgraph.core.files import to_json
-from scriptgraph.core.records import Grounding
-from scriptgraph.core.wording import slugs
-from scriptgraph.graphs.checklist import to_checklist
-from scriptgraph.graphs.drawing import to_svg
-from scriptgraph.graphs.edges import graph_edges, move_counts
-from scriptgraph.graphs.outline import outline, support
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.files.disk import to_json
+from scriptgraph.graph.checklist import outline, support, to_checklist
+from scriptgraph.graph.drawing import to_svg
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.params import DecodeParams
+from scriptgraph.paths import move_counts
+from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.tree import leaves
+from scriptgraph.records import Grounding
 from scriptgraph.report.summary import differences, summary, to_review
 from scriptgraph.sources.overrides import EXCLUDED
+from scriptgraph.text.titles import slugs
 
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 _SCRIPTS = (

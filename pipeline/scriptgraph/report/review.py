@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from scriptgraph.core.records import LabelUse, Library
-from scriptgraph.discovery.findings import Findings
-from scriptgraph.library.articles import Candidate
+from scriptgraph.records import LabelUse, Library
+from scriptgraph.steps.articles import Candidate
+from scriptgraph.steps.findings import Findings
 
 
 def review_library(library: Library, candidates: Sequence[Candidate], rewrites: Mapping[str, str], problem: str) -> str:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from scriptgraph.core.records import Grounding
-from scriptgraph.graphs.schema import GraphFile
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.procedure.tree import pairs
+from scriptgraph.records import Grounding
 
 _NAMED = 2  # steps in a sentence
 

@@ -1,12 +1,41 @@
-"""Article files and folders."""
+"""Article files and folders: Markdown, and Koupaee and Wang's two wikiHow tables."""
 
+import re
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from pathlib import Path
 
-from scriptgraph.core.records import Article
+from scriptgraph.records import Article
 from scriptgraph.sources.markdown import read_markdown
-from scriptgraph.sources.text import Skipped, files_in
-from scriptgraph.sources.wikihow import read_wikihow
+from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.sources.tables import Row, find_header, read_rows
+from scriptgraph.text.words import one_line
+
+_COLUMNS = ("headline", "title")
+
+
+def _complete_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
+    for row in read_rows(path, _COLUMNS):
+        if row["title"] and row["headline"].strip(",; \n"):
+            yield row
+        else:
+            skipped.add("article row without a title or steps", row.where)
+
+
+def _steps(headline: str) -> tuple[str, ...]:
+    pieces = re.split(r"[,;]?[ \t]*\n" if "\n" in headline else r"(?<=[.!?])[\"”')]?[,;]+\s", headline)
+    return tuple(step for piece in pieces if (step := one_line(piece).strip(",; ")))
+
+
+def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
+    """Titles keep any digits at their end: whether those count parts is settled against the task's name."""
+    rows = _complete_rows(path, skipped)
+    if not find_header(path, (*_COLUMNS, "sectionlabel")):
+        yield from (Article(one_line(row["title"]), "", _steps(row["headline"])) for row in rows)
+        return
+    for (title, section), steps in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
+        yield Article(one_line(title), one_line(section), tuple(one_line(row["headline"]) for row in steps))
+
 
 READERS: dict[str, Callable[[Path, Skipped], Iterator[Article]]] = {
     ".csv": read_wikihow,

@@ -9,16 +9,15 @@ from dataclasses import replace
 from itertools import starmap
 from pathlib import Path
 
-from scriptgraph.core.cache import Cache
-from scriptgraph.core.code import digest_code
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import digest, digest_files
-from scriptgraph.core.records import Cue, Video
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.digests import digest, digest_code, digest_files
+from scriptgraph.records import Cue, Video
 from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import Skipped, files_in
 from scriptgraph.sources.plain import has_times, read_plain
 from scriptgraph.sources.subtitles import read_srt, read_vtt
 from scriptgraph.sources.tables import find_header
-from scriptgraph.sources.text import Skipped, files_in
 from scriptgraph.sources.tracks import INFO, MEDIA, Files, by_video, parse_name
 from scriptgraph.sources.transcripts import (
     holds_many_videos,

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Segment, Task
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Segment, Task
+from scriptgraph.sources.opening import MAX_DOCUMENT, Skipped, files_in, read_text
 from scriptgraph.sources.tables import Row
-from scriptgraph.sources.text import MAX_DOCUMENT, Skipped, files_in, read_text
 from scriptgraph.sources.tracks import on_youtube
 
 TASKS = "tasks_primary.txt"

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Cue
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Cue
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.tables import seconds
-from scriptgraph.sources.text import Skipped
 
 MAX_CUES = 100_000  # about three days of speech
 _MAX_SECONDS = 1e7

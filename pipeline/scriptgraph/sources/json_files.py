@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.sources.text import MAX_DOCUMENT, opened, read_text
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.sources.opening import MAX_DOCUMENT, opened, read_text
 
 _CHUNK = 2**20
 _KEY = re.compile(r'\s*([{,])\s*("(?:[^"\\]|\\.)*")\s*:\s*')

@@ -4,11 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
-from scriptgraph.core.wording import task_key
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
 from scriptgraph.sources import crosstask, tables
-from scriptgraph.sources.text import Skipped, files_in, one_line
+from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.text.titles import task_key
+from scriptgraph.text.words import one_line
 
 
 def label_key(label: str) -> str:

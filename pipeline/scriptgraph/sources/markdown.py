@@ -8,9 +8,10 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Article
-from scriptgraph.sources.text import Skipped, one_line, read_text
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Article
+from scriptgraph.sources.opening import Skipped, read_text
+from scriptgraph.text.words import one_line
 
 _ASIDES = r"ingredients?|tools|materials|supplies|equipment|tips?|notes?|see also|references|(?:table of )?contents"
 _ASIDES += r"|prerequisites|requirements|nutrition|variations|troubleshooting"

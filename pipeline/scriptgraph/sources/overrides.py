@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from scriptgraph.core.config import Section, read_yaml, validated
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.wording import task_key
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import Section, read_yaml, validated
+from scriptgraph.sources.opening import read_text
 from scriptgraph.sources.pathsets import StepTexts
-from scriptgraph.sources.text import read_text
+from scriptgraph.text.titles import task_key
 
 EXCLUDED = "excluded in overrides.yaml"
 

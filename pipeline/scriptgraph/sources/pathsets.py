@@ -7,13 +7,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StrictInt
 
-from scriptgraph.core.config import validated
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
-from scriptgraph.core.wording import task_key
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import validated
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
 from scriptgraph.sources.json_files import first_character, read_json, read_json_lines
 from scriptgraph.sources.markdown import read_markdown
-from scriptgraph.sources.text import Skipped, read_lines
+from scriptgraph.sources.opening import Skipped, read_lines
+from scriptgraph.text.titles import task_key
 
 StepTexts = Annotated[
     tuple[Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)], ...],

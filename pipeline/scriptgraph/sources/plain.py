@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from scriptgraph.core.records import Cue
+from scriptgraph.records import Cue
 from scriptgraph.sources.cues import make_cues, seconds_of
-from scriptgraph.sources.text import Skipped, read_text
+from scriptgraph.sources.opening import Skipped, read_text
 
 _SECONDS_A_WORD = 0.4  # stands in for the times that the text lacks
 _TIME = r"(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?"

@@ -6,10 +6,10 @@ from pathlib import Path
 import pysubs2
 import webvtt
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Cue
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Cue
 from scriptgraph.sources.cues import make_cues
-from scriptgraph.sources.text import Skipped, read_text
+from scriptgraph.sources.opening import Skipped, read_text
 
 _STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
 _TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)

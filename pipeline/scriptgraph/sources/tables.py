@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.sources.text import opened
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.sources.opening import opened
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_CELL = 4 * 2**20

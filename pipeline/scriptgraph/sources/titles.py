@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import Title
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import Title
+from scriptgraph.sources.opening import Skipped, files_in, read_text
 from scriptgraph.sources.tables import find_header, read_rows
-from scriptgraph.sources.text import Skipped, files_in, one_line, read_text
+from scriptgraph.text.words import one_line
 
 TASK_IDS = "task_ids.csv"
 

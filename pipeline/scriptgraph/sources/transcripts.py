@@ -6,13 +6,14 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.records import MAX_STEP_LENGTH, Cue, Video
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import MAX_STEP_LENGTH, Cue, Video
 from scriptgraph.sources.cues import make_cues, seconds_of
 from scriptgraph.sources.json_files import first_character, read_json, read_members
+from scriptgraph.sources.opening import Skipped, read_text
 from scriptgraph.sources.tables import read_rows, with_spans
-from scriptgraph.sources.text import Skipped, one_line, read_text
 from scriptgraph.sources.tracks import on_youtube
+from scriptgraph.text.words import one_line
 
 _MILLISECONDS = 200  # whole numbers are milliseconds where a cue usually lasts this many
 

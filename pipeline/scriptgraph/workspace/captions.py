@@ -9,8 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from scriptgraph.core.files import digest, replacing
-from scriptgraph.core.records import Cue, Title, Video
+from scriptgraph.files.digests import digest
+from scriptgraph.files.disk import replacing
+from scriptgraph.records import Cue, Title, Video
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import Filed, open_table, read_table, write_rows, write_table
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scriptgraph.core.records import Denial, Grounding, Mention
+from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.workspace.tables import open_table, read_table, write_table
 
 _VIDEOS, _EVIDENCE = "groundings.parquet", "evidence.parquet"

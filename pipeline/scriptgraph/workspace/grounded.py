@@ -1,21 +1,22 @@
 """Reading and writing what grounding hands to the later stages."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from scriptgraph.core.config import validated
-from scriptgraph.core.files import to_json, write_text
-from scriptgraph.core.formats import check_format
-from scriptgraph.core.records import Grounding, Library, PathSet, Segment
-from scriptgraph.core.wording import task_key
-from scriptgraph.discovery.findings import Findings, with_findings
+from scriptgraph.files.disk import to_json, write_text
+from scriptgraph.files.versions import check_format
+from scriptgraph.params import validated
+from scriptgraph.procedure.pruning import without_dropped
+from scriptgraph.records import Grounding, Library, PathSet, Segment
 from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.sources.text import Skipped
+from scriptgraph.steps.findings import Findings, with_findings
+from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.evidence import read_groundings
 from scriptgraph.workspace.tables import Review, Side, TaskLibrary, by_task, read_table
@@ -36,15 +37,6 @@ class GroundedTask:
     def published(self) -> list[Grounding]:
         """The videos without their mentions of dropped steps. Which those are depends on held-out videos too."""
         return without_dropped(self.videos, self.review.dropped)
-
-
-def without_dropped(videos: Iterable[Grounding], dropped: Sequence[str]) -> list[Grounding]:
-    return [video.keeping(lambda mention: not dropped[mention.step]) for video in videos]
-
-
-def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
-    paths = tuple(path for video in videos if (path := video.path))
-    return PathSet(library.task, library.texts, paths, (library.order,), library.conflicts)
 
 
 def write_path_sets(path: Path, tasks: Iterable[PathSet]) -> None:

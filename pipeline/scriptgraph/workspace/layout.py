@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import digest
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.digests import digest
 
 PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.yaml")
 INBOX = Path("data/inbox")

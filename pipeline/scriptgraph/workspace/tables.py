@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
-from scriptgraph.core.errors import ScriptgraphError
-from scriptgraph.core.files import replacing
-from scriptgraph.core.formats import VERSIONS, check_version
-from scriptgraph.core.records import LabelUse, Library
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import replacing
+from scriptgraph.files.versions import VERSIONS, check_version
+from scriptgraph.records import LabelUse, Library
 
 T = TypeVar("T")
 _ROWS_A_GROUP = 2_000

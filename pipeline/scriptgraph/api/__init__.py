@@ -1,0 +1,1 @@
+"""The public classes and functions. `scriptgraph.__all__` names them."""

@@ -1,0 +1,156 @@
+"""The public API: ask a graph or a model what comes next, in your own words."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from scriptgraph.graph.audit import Audit, audit_video
+from scriptgraph.graph.comparing import Changes, compare
+from scriptgraph.graph.drawing import to_svg
+from scriptgraph.graph.exports import to_networkx
+from scriptgraph.graph.querying import Check, NextStep, Rules, check_path, graph_scorer
+from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
+from scriptgraph.graph.tracker import Tracker
+from scriptgraph.params import Params, load_params
+from scriptgraph.prediction.fitted import Fitted, read_model
+from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.search import Prediction, predict
+from scriptgraph.procedure.tree import as_json
+from scriptgraph.reader.choosing import find_path, find_step
+from scriptgraph.records import Library, Query, Route, Step
+
+Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
+Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
+
+
+def as_paths(files: Files) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+
+
+def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
+    from scriptgraph.grounding.files import hear_each_alone  # slow to import, and no other query needs it
+
+    rules = Rules(graph)
+    library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
+    return [audit_video(video, rules) for video in hear_each_alone(paths, library, params)]
+
+
+def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
+    answer: Prediction = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
+    following = [
+        NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance
+    ]
+    return following, () if answer.finished > 0.5 else answer.completion
+
+
+class Graph:
+    """A graph script. Get one from `induce` or `load_graph`."""
+
+    def __init__(self, file: GraphFile) -> None:
+        self._file, self._rules = file, Rules(file)
+
+    @property
+    def task(self) -> str:
+        return self._file.task
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """The steps' texts; a step's id is its position."""
+        return tuple(step.text for step in self._file.steps)
+
+    @property
+    def optional(self) -> tuple[int, ...]:
+        return self._file.optional
+
+    @property
+    def interchangeable(self) -> tuple[tuple[int, int], ...]:
+        return self._file.interchangeable
+
+    @property
+    def requires(self) -> tuple[tuple[int, int], ...]:
+        return self._file.requires
+
+    @property
+    def alternatives(self) -> tuple[tuple[int, int], ...]:
+        return self._file.alternatives
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self._file.notes
+
+    @property
+    def plan(self) -> Any:
+        """A step id, or `{"kind": "sequence" | "any_order" | "one_of", "parts": [...]}`; without dropped steps."""
+        return as_json(self._rules.plan)
+
+    def step(self, step: int | str) -> GraphStep:
+        """All that the graph file holds of a step: its status, clips, durations and more."""
+        return self._file.steps[find_step(step, self.steps)]
+
+    def track(self, state: str | None = None) -> Tracker:
+        """Follow one person, from the start or from a `Tracker.to_json()`."""
+        return Tracker(self._rules, state)
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self._file)
+
+    def to_networkx(self) -> nx.DiGraph:
+        """Nodes are step ids, `START` and `END`, each with its `text`. Edges have `weight`, `weak` and `videos`."""
+        return to_networkx(self._file)
+
+    def next_steps(self, done: Done = ()) -> list[NextStep]:
+        """The steps that may come next, likeliest first."""
+        return _ask(graph_scorer(self._rules), self.steps, done)[0]
+
+    def complete(self, done: Done = ()) -> list[str]:
+        """The rest of the task. It holds every step that is left and is not known to be optional."""
+        path = find_path(done, self.steps)
+        likely = _ask(graph_scorer(self._rules), self.steps, path)[1]
+        return [self.steps[step] for step in self._rules.completed(path, likely)]
+
+    def check(self, done: Done, *, finished: bool = True) -> Check:
+        """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
+        return check_path(self._rules, find_path(done, self.steps), finished)
+
+    def audit(self, videos: Files) -> list[Audit]:
+        """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""
+        return audit_files(self._file, as_paths(videos), load_params())
+
+    def compare(self, newer: "Graph") -> Changes:
+        return compare(self._file, newer._file)
+
+
+class Model:
+    """A trained path model. Get one from `load_model`."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    @property
+    def tasks(self) -> dict[str, tuple[str, ...]]:
+        """The tasks that it was trained on, with their steps."""
+        return {name: task.steps for name, task in self._fitted.tasks.items()}
+
+    def _ask(self, task: str, done: Done, steps: Sequence[str] | None) -> tuple[list[NextStep], list[str]]:
+        library = self._fitted.library_for(Query(task, (), tuple(steps) if steps else None), str(self._fitted.folder))
+        following, rest = _ask(self._fitted.scorer(library), library.steps, done)
+        return following, [library.steps[step] for step in rest]
+
+    def next_steps(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[NextStep]:
+        """The steps that may come next, likeliest first. Give `steps` for a task that it has not seen."""
+        return self._ask(task, done, steps)[0]
+
+    def complete(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[str]:
+        """The rest of the task; nothing, if it is more likely finished than not."""
+        return self._ask(task, done, steps)[1]
+
+
+def load_graph(path: str | PathLike[str]) -> Graph:
+    return Graph(read_graph_file(Path(path)))
+
+
+def load_model(folder: str | PathLike[str]) -> Model:
+    return Model(read_model(Path(folder)))

@@ -1,0 +1,118 @@
+"""The shortest way in: one task's videos become a graph and a page, with no workspace."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from scriptgraph.api.graphs import Files, Graph, as_paths
+from scriptgraph.compute import open_executor
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import write_text
+from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.exports import check_graph_folder, write_graphs
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.grounding.files import ground_videos, read_videos
+from scriptgraph.params import Params, load_params
+from scriptgraph.paths import path_set
+from scriptgraph.prediction.edges import adjacency
+from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.procedure.pruning import dropped_steps, without_dropped
+from scriptgraph.progress import log
+from scriptgraph.records import MAX_TASK_NAME, Article, Grounding, Library
+from scriptgraph.report.page import entry_of, page, task_details
+from scriptgraph.report.summary import why_no_graph
+from scriptgraph.sources.pathsets import checked_steps, read_steps, read_warnings
+from scriptgraph.steps.building import library_of_procedures, with_hazards
+from scriptgraph.steps.discovery import NothingFound, find_steps
+from scriptgraph.steps.findings import with_findings
+from scriptgraph.text.vectors.encoder import Encoder
+
+PAGE = "index.html"
+Steps = str | os.PathLike[str] | Sequence[str]  # a file, or the steps themselves
+
+
+@dataclass(frozen=True, slots=True)
+class Induced:
+    graph: GraphFile
+    weights: np.ndarray
+    videos: list[Grounding]
+
+
+def _given_library(task: str, steps: Steps, params: Params) -> Library:
+    if isinstance(steps, str | os.PathLike):
+        texts, warnings = read_steps(Path(steps), task), read_warnings(Path(steps), task)
+    else:
+        texts, warnings = checked_steps(steps, "The list of steps"), ()
+    return library_of_procedures(task, [Article("", "", texts, True, warnings)], params.library)
+
+
+def _grounded(
+    task: str, paths: Sequence[Path], library: Library | None, params: Params
+) -> tuple[Library, list[Grounding]]:
+    with open_executor(params.cluster.scheduler) as executor:
+        videos, encoder = read_videos(paths, params, executor), Encoder(params.encoder, None, executor)
+        if library is None:
+            log.info("Looking for the steps in %d videos", len(videos))
+            try:
+                found = find_steps(videos, task, encoder, params)
+            except NothingFound as error:
+                raise ScriptgraphError(f"{paths[0]}: {error} yourself.") from None
+            library = with_hazards(with_findings(Library(task, ()), found), params.library)
+        log.info("Listening for %d steps in %d videos", len(library.steps), len(videos))
+        grounded = ground_videos(videos, library, encoder, params, executor)
+    return library, [replace(one, title=video.title, source=video.source) for one, video in zip(grounded, videos)]
+
+
+def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Params) -> Induced:
+    """What the stages from `paths` to `report` do, with `markov` as the path model."""
+    dropped = dropped_steps(library, videos, params.narration)
+    kept = without_dropped(videos, dropped)
+    task = path_set(library, kept)
+    if not task.paths:
+        raise ScriptgraphError(
+            f"{library.task}: {why_no_graph('', True, kept)}. Check that the videos and the steps are of one task."
+        )
+    scorer = fit_markov([], [task], params.train.markov).scorer(replace(task, linear=()))
+    weights = adjacency(scorer, task, params.decode)
+    return Induced(build_graph(task, weights, params, library, kept, dropped), weights, kept)
+
+
+def _seen_from(out: Path, video: Grounding) -> Grounding:
+    """The page looks for a recording from the folder above its own."""
+    if not (video.source and Path(video.source).exists()):
+        return video
+    return replace(video, source=Path(os.path.relpath(video.source, out.resolve().parent)).as_posix())
+
+
+def _write(induced: Induced, out: Path, params: Params) -> None:
+    write_graphs([induced.graph], out)
+    videos = [_seen_from(out, video) for video in induced.videos]
+    details = task_details(induced.graph, induced.weights, videos, params.decode, has_overrides=False)
+    write_text(out / PAGE, page([entry_of(induced.graph, details)]))
+
+
+def induce_with(task: str, paths: Sequence[Path], steps: Steps | None, out: Path | None, params: Params) -> GraphFile:
+    if not 0 < len(task := " ".join(task.split())) <= MAX_TASK_NAME:
+        raise ScriptgraphError(f"The task needs a name of at most {MAX_TASK_NAME} characters, such as 'Make Tea'.")
+    if out:
+        check_graph_folder(out)
+        if (out / PAGE).exists() and b"<title>scriptgraph</title>" not in (out / PAGE).read_bytes():
+            raise ScriptgraphError(f"{out / PAGE} is not a page of scriptgraph's. Choose another folder to write to.")
+    library, videos = _grounded(task, paths, None if steps is None else _given_library(task, steps, params), params)
+    log.info("Heard steps in %d of %d videos. Making the plan", sum(bool(one.path) for one in videos), len(videos))
+    induced = graph_of_videos(library, videos, params)
+    if out:
+        _write(induced, out, params)
+    return induced.graph
+
+
+def induce(task: str, videos: Files, steps: Steps | None = None, *, out: str | os.PathLike[str] | None = None) -> Graph:
+    """A task's graph, from its caption files or recordings.
+
+    `steps` is a list of them, or a file that holds one; without it, they are discovered. If `out` names a folder, the
+    graph's files and a page are written there.
+    """
+    return Graph(induce_with(task, as_paths(videos), steps, None if out is None else Path(out), load_params()))

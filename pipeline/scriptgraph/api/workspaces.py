@@ -1,0 +1,139 @@
+"""The public API of a workspace: its results as tables, and one more video against what it has learned."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rapidfuzz import fuzz, process
+
+from scriptgraph.api.graphs import Files, as_paths
+from scriptgraph.compute import open_executor
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.graph.audit import departures
+from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.schema import GraphFile, read_graph_file
+from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.files import as_record, ground_videos, read_videos
+from scriptgraph.params import Params, load_params
+from scriptgraph.records import Library
+from scriptgraph.sources.json_files import read_json
+from scriptgraph.steps.building import library_of_steps
+from scriptgraph.text.titles import slugs, task_key
+from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.workspace import layout
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scriptgraph.records import Grounding
+
+_STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
+_MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
+_EVIDENCE = ("task", "video_id", "step", "text", "start", "end", "chance", "verdict", "quote")
+_PATH = ("task", "video_id", "title", "labelled", "held_out", "path", "dropped")
+
+
+def _frame(rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(list(rows), columns=list(columns))
+
+
+class Workspace:
+    """A workspace after `dvc repro`. Get one from `load_workspace`. Nothing here changes it."""
+
+    def __init__(self, root: Path, settings: dict[str, Any] | None = None) -> None:
+        layout.require_workspace(root)
+        self._root, self._params = root, load_params(root / layout.PARAMS, settings)
+
+    def _graph_files(self, pattern: str = "*") -> list[Path]:
+        if not (self._root / layout.GRAPHS).is_dir():
+            raise ScriptgraphError(f"{self._root} has no graphs yet. Run `dvc repro` in it.")
+        return sorted((self._root / layout.GRAPHS).glob(f"{pattern}.json"))
+
+    def _graph(self, task: str) -> GraphFile:
+        for pattern in (f"{slugs([task])[task]}*", "*"):  # the first spares reading every graph
+            graphs = {graph.task: graph for graph in map(read_graph_file, self._graph_files(pattern))}
+            if found := [graph for name, graph in graphs.items() if task_key(name) == task_key(task)]:
+                return found[0]
+        nearest = process.extractOne(task, list(graphs), scorer=fuzz.ratio, processor=task_key)
+        raise ScriptgraphError(
+            f"{self._root} has no graph for {task!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
+        )
+
+    def _videos(self) -> list["Grounding"]:
+        from scriptgraph.workspace.evidence import read_groundings
+
+        return read_groundings(self._root / layout.GROUNDED)
+
+    def _with_step_texts(self, rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> "pd.DataFrame":
+        found = _frame(rows, columns).drop(columns="text")
+        return found.merge(self.steps()[["task", "step", "text"]], "left", ["task", "step"])[list(columns)]
+
+    def steps(self) -> "pd.DataFrame":
+        rows = (
+            dict(step)
+            | {"task": graph.task, "step": step.id, "video_seconds": step.video_seconds and step.video_seconds.usual}
+            for graph in map(read_graph_file, self._graph_files())
+            for step in graph.steps
+        )
+        return _frame(rows, _STEP)
+
+    def mentions(self) -> "pd.DataFrame":
+        rows = (
+            asdict(mention)
+            | {"task": video.task, "video_id": video.video_id, "labelled": video.labelled, "quote": mention.text}
+            | ({} if video.timed else {"start": None, "end": None})
+            for video in self._videos()
+            for mention in video.mentions
+        )
+        return self._with_step_texts(rows, _MENTION)
+
+    def evidence(self) -> "pd.DataFrame":
+        """A row for each time that a video's step is heard, denied, labelled or inferred."""
+        from scriptgraph.workspace.evidence import claims
+
+        return self._with_step_texts((asdict(claim) for video in self._videos() for claim in claims(video)), _EVIDENCE)
+
+    def paths(self) -> "pd.DataFrame":
+        return _frame(({name: getattr(video, name) for name in _PATH} for video in self._videos()), _PATH)
+
+    def event_log(self, task: str) -> "pd.DataFrame":
+        """The labelled and heard mentions that have times, under the column names of the XES standard."""
+        import pandas as pd
+
+        mentions = self.mentions()
+        events = mentions[(mentions.task == self._graph(task).task) & mentions.heard & mentions.start.notna()]
+        time = pd.to_datetime(events.start.astype(float), unit="s", utc=True)
+        log = {"case:concept:name": events.video_id, "concept:name": events.text, "time:timestamp": time}
+        return pd.DataFrame(log).reset_index(drop=True)
+
+    def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | Knowledge:
+        """What the task has learned or, if it has had no narrated video, just its steps."""
+        texts, file = tuple(step.text for step in graph.steps), self._root / layout.knowledge_file(graph.task)
+        if not file.exists() or params.narration.method == "paper":
+            return replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
+        knowledge = Knowledge.from_bytes(file.read_bytes(), file)
+        learned_with = read_json(self._root / layout.NARRATED_GROUNDING / "encoder.json")["revision"]
+        if knowledge.topic.library.texts[: len(texts)] != texts or learned_with != encoder.revision:
+            raise ScriptgraphError(
+                f"{self._root}: its steps or its encoder have changed since its graphs. Run `dvc repro`."
+            )
+        return knowledge
+
+    def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
+        """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""
+        graph, params = self._graph(task), self._params
+        rules = Rules(graph)
+        with open_executor(None) as executor:
+            encoder = Encoder(params.encoder, None, executor)
+            known = self._known(graph, encoder, params)
+            found = ground_videos(read_videos(as_paths(videos), params, executor), known, encoder, params, executor)
+        kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
+        return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
+
+
+def load_workspace(folder: str | PathLike[str] = ".") -> Workspace:
+    return Workspace(Path(folder))

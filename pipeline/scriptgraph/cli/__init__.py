@@ -1,0 +1,362 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
+
+if TYPE_CHECKING:
+    from scriptgraph.params import Params
+
+app = typer.Typer(
+    help="Graph scripts of sequential, optional and interchangeable steps, from how-to articles and videos.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+Settings = Annotated[
+    list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")
+]
+ModelName = Annotated[str | None, Option(metavar="NAME", help="bart (the default), bart-paper or markov.")]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
+Videos = Annotated[list[Path], Argument(metavar="VIDEOS...", help="Caption, audio or video files, or folders of them.")]
+Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
+
+
+def _changes(settings: list[str] | None, flags: dict[str, str | None]) -> dict[str, Any]:
+    from scriptgraph.params import parse_settings
+
+    return parse_settings(settings or []) | {key: value for key, value in flags.items() if value}
+
+
+def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
+    from scriptgraph.params import load_params
+
+    return load_params(None, _changes(settings, flags or {}))
+
+
+def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
+    from scriptgraph.files.disk import to_json
+
+    for record in records:
+        typer.echo(to_json(record, indent).encode())
+
+
+@app.command()
+def induce(
+    videos: Videos,
+    task: Annotated[str, Option(metavar="NAME", help="The task's name.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the graph's files and index.html.")],
+    steps: Annotated[
+        Path | None, Option(help="The steps: one a line, or a Markdown procedure. Without it, they are discovered.")
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Make one task's graph, checklist and page from its videos, with no workspace."""
+    from scriptgraph.api.inducing import PAGE, induce_with
+    from scriptgraph.report.summary import summary, to_review
+
+    graph = induce_with(task, videos, steps, out, _params(settings))
+    typer.echo("\n".join([*summary(graph), *to_review(graph), f"Open {out / PAGE} to read the plan."]), err=True)
+
+
+@app.command()
+def audit(
+    graph: Annotated[Path, Argument(metavar="GRAPH", help="A graph's JSON file.")],
+    videos: Videos,
+    as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Say which steps each video is heard to do, to deny or to do out of order. Exits with 3 unless all are ok."""
+    from scriptgraph.api.graphs import audit_files
+    from scriptgraph.cli.auditing import in_words
+    from scriptgraph.graph.schema import read_graph_file
+
+    file = read_graph_file(graph)
+    audits = audit_files(file, videos, _params(settings))
+    if as_json:
+        _print_json(audits)
+    else:
+        typer.echo(in_words(audits, file).encode())
+    raise typer.Exit(0 if all(one.ok for one in audits) else 3)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    tasks: Annotated[Path | None, Option(help="Task names, one a line.")] = None,
+    wikihow: Annotated[list[Path] | None, Option(help="A wikiHow CSV, or Markdown procedures.")] = None,
+    captions: Annotated[list[Path] | None, Option(help="A caption file, or a folder of them.")] = None,
+    titles: Annotated[list[Path] | None, Option(help="A table of video_id and title, or HowTo100M_v1.csv.")] = None,
+    crosstask: Annotated[list[Path] | None, Option(help="The CrossTask release, as a zip or a folder.")] = None,
+    labels: Annotated[list[Path] | None, Option(help="A table of task, video, start, end and label.")] = None,
+    model: ModelName = None,
+    videos: Annotated[list[Path] | None, Option(help="A recording or caption file, or a folder of them.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
+    from scriptgraph.workspace.creating import create_workspace
+
+    given = {
+        "articles": wikihow or [],
+        "captions": captions or [],
+        "titles": titles or [],
+        "videos": videos or [],
+        "labelled": (crosstask or []) + (labels or []),
+    }
+    create_workspace(folder, tasks, given, _changes(settings, {"train.model": model}))
+    typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
+
+
+@app.command()
+def check(everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False) -> None:
+    """Check this workspace's inputs and params, without loading a model."""
+    from scriptgraph.workspace.checking import Checkup
+    from scriptgraph.workspace.dag.running import open_workspace
+
+    checkup = Checkup(open_workspace(), everything)
+    try:
+        checkup.run()
+    finally:
+        typer.echo("\n".join(checkup.lines))
+    if checkup.faults:
+        raise ScriptgraphError("\n".join(checkup.faults))
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring this workspace's dvc.yaml and params.yaml up to this release. What you added or changed stays."""
+    from scriptgraph.workspace.dag import upgrading
+
+    changes = upgrading.upgrade()
+    typer.echo("\n".join([*changes, "Now run `dvc repro`, and commit."]) if changes else "This workspace is current.")
+
+
+@app.command()
+def serve() -> None:
+    """Serve this workspace's Prefect deployments, starting a local server if none answers."""
+    from scriptgraph_flows.serving import serve_workspace
+
+    serve_workspace()
+
+
+@app.command()
+def ground(
+    videos: Videos,
+    steps: Annotated[Path | None, Option(help="The steps: one a line, a Markdown procedure, or a graph.")] = None,
+    workspace: Annotated[
+        Path | None, Option(help="Use this workspace's steps for --task, and what it learned.")
+    ] = None,
+    task: Annotated[str, Option(help="The task's name, which each record then carries.")] = "",
+    method: Annotated[str | None, Option(metavar="NAME", help="joint (the default) or paper.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Find the steps in narrated videos. Prints JSON Lines."""
+    if steps and not workspace:
+        from scriptgraph.cli import grounding
+
+        _print_json(grounding.ground(steps, task, videos, _params(settings, {"narration.method": method})))
+    elif workspace and task and not steps:
+        from scriptgraph.api.workspaces import Workspace
+
+        _print_json(Workspace(workspace, _changes(settings, {"narration.method": method})).ground(task, videos))
+    else:
+        raise typer.BadParameter("give either --steps, or --workspace and --task")
+
+
+@app.command()
+def discover(
+    videos: Videos, task: Annotated[str, Option(help="The task's name.")] = "", settings: Settings = None
+) -> None:
+    """Find a task's steps in its videos. Prints one a line, in their usual order."""
+    from scriptgraph.cli import grounding
+
+    typer.echo("\n".join(grounding.discover(task, videos, _params(settings))).encode())
+
+
+@app.command()
+def freeze(tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help="By default, all.")] = None) -> None:
+    """Write this workspace's discovered steps into overrides.yaml, where they stay until you edit them."""
+    from scriptgraph.workspace import freezing
+
+    frozen = freezing.freeze(tasks or [])
+    typer.echo(
+        f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write.", err=True
+    )
+
+
+@app.command()
+def transcribe(
+    media: Annotated[list[Path], Argument(help="Audio or video files, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder to write.")],
+    settings: Settings = None,
+) -> None:
+    """Write a WebVTT file for each recording."""
+    from scriptgraph.cli import reading
+
+    reading.transcribe(media, out, _params(settings))
+
+
+@app.command()
+def read(paths: Annotated[list[Path], Argument(help="Captions, articles or tables, or folders of them.")]) -> None:
+    """Show what the readers make of these files. Prints JSON Lines."""
+    from scriptgraph.cli import reading
+
+    _print_json(reading.read(paths))
+
+
+@app.command()
+def match(questions: Annotated[Path, Argument(help="JSON Lines, each with `steps` and `said`.")]) -> None:
+    """Say which steps each remark reports as done. Prints JSON Lines."""
+    from scriptgraph.cli import following
+
+    _print_json(following.match(questions))
+
+
+@app.command()
+def follow(graph: Path) -> None:
+    """Be talked through a task in the terminal."""
+    from scriptgraph.api.graphs import load_graph
+    from scriptgraph.cli import following
+
+    following.follow(load_graph(graph), sys.stdin, typer.echo)
+
+
+@app.command()
+def fit(
+    paths: Annotated[Path, Argument(help="A path set, as JSON Lines.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    model: ModelName = None,
+    pretrain: Annotated[Path | None, Option(help="A path set of narrated videos, to train on first.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Train a path model. If it is stopped, the same command goes on from the last checkpoint."""
+    from scriptgraph.cli import modelling
+
+    modelling.fit(paths, pretrain, out, _params(settings, {"train.model": model}))
+
+
+@app.command()
+def predict(
+    model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None
+) -> None:
+    """Rank the next steps and complete each query. Prints JSON Lines."""
+    from scriptgraph.cli import modelling
+
+    _print_json(modelling.predict(model, queries, _params(settings)))
+
+
+@app.command()
+def graph(
+    model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None
+) -> None:
+    """Decode each task's graph, as JSON, SVG, DOT, Mermaid, GraphML and a Markdown checklist."""
+    from scriptgraph.cli import modelling
+
+    modelling.graph(model, out, _params(settings))
+
+
+@app.command("next")
+def next_steps(
+    source: Annotated[Path, Argument(metavar="GRAPH|MODEL")],
+    done: Done = None,
+    task: Annotated[str | None, Option(help="For a model: which task.")] = None,
+    steps: Annotated[Path | None, Option(help="For a task that the model has not seen: its steps, one a line.")] = None,
+) -> None:
+    """Say what comes next, and how to finish. Prints JSON."""
+    from scriptgraph.cli import asking
+
+    _print_json([asking.next_steps(source, done or [], task, steps)], indent=1)
+
+
+@app.command()
+def verify(
+    graph: Path,
+    done: Done = None,
+    unfinished: Annotated[bool, Option("--unfinished", help="More steps are to come.")] = False,
+) -> None:
+    """Look for missing and misordered steps. Prints JSON, and exits with 3 if there are any."""
+    from scriptgraph.cli import asking
+
+    verdict = asking.verify(graph, done or [], not unfinished)
+    _print_json([verdict], indent=1)
+    raise typer.Exit(0 if verdict["ok"] else 3)
+
+
+@app.command()
+def diff(old: Path, new: Path) -> None:
+    """Compare two versions of a graph, or of a folder of graphs."""
+    from scriptgraph.graph.comparing import changes_in_words
+    from scriptgraph.graph.schema import read_graphs
+
+    typer.echo(changes_in_words(read_graphs(old), read_graphs(new)))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a graph file."""
+    from scriptgraph.graph.schema import GraphFile
+
+    _print_json([{"$schema": "https://json-schema.org/draft/2020-12/schema"} | GraphFile.model_json_schema()], indent=1)
+
+
+@app.command()
+def sheet(graphs: Path, out: Annotated[Path, Option(help="The folder to write.")], seed: int = 0) -> None:
+    """Write a blind sheet of true/false questions for raters, and its key."""
+    from scriptgraph.evaluation.questions import write_sheet
+    from scriptgraph.graph.schema import read_graphs
+
+    count = write_sheet(list(read_graphs(graphs).values()), out, seed)
+    typer.echo(f"{count} questions in {out / 'sheet.csv'}. Keep {out / 'key.csv'} from the raters.", err=True)
+
+
+@app.command()
+def tally(
+    key: Path,
+    sheets: Annotated[list[Path], Argument(help="One returned sheet for each rater.")],
+    categories: Annotated[Path | None, Option(help="A table of task and category.")] = None,
+) -> None:
+    """Score the raters' sheets by relation and by category. Prints JSON."""
+    from scriptgraph.evaluation.ratings import score_sheets
+
+    _print_json([score_sheets(key, sheets, categories)], indent=1)
+
+
+@app.command()
+def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recently; 0 keeps nothing.")] = 30) -> None:
+    """Remove old entries from this workspace's cache of embeddings and results."""
+    from scriptgraph.files.cache import Cache
+    from scriptgraph.workspace import layout, locks
+
+    layout.require_workspace()
+    with locks.turn("stage"):
+        typer.echo(f"Removed {Cache(layout.CACHE).prune(days):,} entries.", err=True)
+
+
+@app.command(hidden=True)
+def stage(name: str) -> None:
+    """Run one stage of dvc.yaml. DVC calls this."""
+    from scriptgraph.workspace.dag.running import run_stage
+
+    run_stage(name)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    log = logging.getLogger("scriptgraph")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except (ScriptgraphError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(PASSING_FAULT_EXIT if isinstance(error, PassingFault) else 1)

@@ -1,0 +1,58 @@
+"""`scriptgraph fit`, `predict` and `graph`."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.exports import EXPORTS, check_graph_folder, write_graphs
+from scriptgraph.params import Params
+from scriptgraph.prediction import fitting, search
+from scriptgraph.prediction.edges import adjacency
+from scriptgraph.prediction.fitted import read_model
+from scriptgraph.progress import log, progress
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.pathsets import read_pathsets, read_queries
+from scriptgraph.text.titles import slugs
+
+
+def fit(paths: Path, pretrain: Path | None, out: Path, params: Params) -> None:
+    skipped = Skipped()
+    labelled, narrated = read_pathsets(paths, skipped), read_pathsets(pretrain, skipped) if pretrain else []
+    skipped.report()
+    if not any(task.paths for task in (*labelled, *narrated)):
+        raise ScriptgraphError(f"{paths}: no path with a step in it. There is nothing to learn from.")
+    manifest = fitting.fit(labelled, narrated, params.train, out)
+    log.info(
+        "Wrote %s: %s", out, ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.scores.items())
+    )
+
+
+def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, object]]:
+    model, asked = read_model(folder), read_queries(queries)
+    groups = defaultdict(list)
+    libraries = {}
+    for number, (where, _, query) in enumerate(asked):
+        libraries[query.task, query.steps, query.linear] = model.library_for(query, where)
+        groups[query.task, query.steps, query.linear].append(number)
+    answers: dict[int, search.Prediction] = {}
+    for key, numbers in progress(groups.items(), "predicting", len(groups)):
+        prefixes = [asked[number][2].prefix for number in numbers]
+        answers |= dict(zip(numbers, search.predict(model.scorer(libraries[key]), prefixes, params.predict.beams)))
+    return [record | answers[number].record() for number, (_, record, _) in enumerate(asked)]
+
+
+def graph(folder: Path, out: Path, params: Params) -> None:
+    model = read_model(folder)
+    earlier = check_graph_folder(out)
+    decoding = model.decoding(params.decode)
+    graphs = [
+        build_graph(task, adjacency(model.as_observed(task), task, decoding), params)
+        for task in progress(model.manifest.tasks, "decoding")
+    ]
+    write_graphs(graphs, out)
+    current = set(slugs(model.tasks).values())
+    for file in earlier:
+        if file.stem not in current:
+            log.warning("%s is the graph of a task that this model lacks. It stays as it was.", file)
+    log.info("Wrote %d graphs to %s, as %s", len(graphs), out, ", ".join(EXPORTS))

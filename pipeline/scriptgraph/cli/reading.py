@@ -1,0 +1,102 @@
+"""`scriptgraph read` and `transcribe`: what files become."""
+
+import html
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import write_text
+from scriptgraph.params import Params
+from scriptgraph.progress import log
+from scriptgraph.records import Cue
+from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.sources.tables import SUFFIXES, find_header
+from scriptgraph.sources.titles import read_titles
+from scriptgraph.sources.tracks import MEDIA
+
+_TABLES = {
+    "articles": ("headline", "title"),
+    "labels": ("task", "video", "start", "end", "label"),
+    "titles": ("video", "title"),
+}
+
+
+def _kind(file: Path) -> str:
+    if file.suffix.lower() in (".md", ".markdown"):
+        return "articles"
+    tables = (
+        kind for kind, columns in _TABLES.items() if file.suffix.lower() in SUFFIXES and find_header(file, columns)
+    )
+    return next(tables, "videos")
+
+
+def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
+    skipped, others = Skipped(), set()
+    for file in (file for path in paths for file in files_in(path)):
+        if (kind := _kind(file)) == "articles":
+            yield from (
+                {"title": part.title, "part": part.part, "steps": part.steps} for part in read_articles(file, skipped)
+            )
+        elif kind == "labels":
+            labelled = read_labelled(file, skipped)[1]
+            yield from (
+                {"task": one.task, "video": one.video_id, "start": one.start, "end": one.end, "label": one.label}
+                for one in labelled
+            )
+        elif kind == "titles":
+            yield from ({"video": title.video_id, "video_title": title.text} for title in read_titles(file, skipped))
+        others |= {file} if kind != "videos" else set()
+    for video in read_captions(paths, skipped, leave=others):
+        if video.media:
+            skipped.add("recording without captions; `scriptgraph transcribe` writes some", video.media)
+        if video.cues or video.chapters:
+            cues = [astuple(cue) if video.timed else (None, None, cue.text) for cue in video.cues]
+            chapters = {"chapters": list(map(astuple, video.chapters))} if video.chapters else {}
+            yield {"video_id": video.video_id, "title": video.title, "cues": cues, **chapters}
+    skipped.report()
+
+
+def _clock(seconds: float) -> str:
+    whole, thousandths = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{thousandths:03}"
+
+
+def to_vtt(cues: Sequence[Cue]) -> str:
+    blocks = (
+        f"{_clock(cue.start)} --> {_clock(cue.end)}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n"
+        for cue in cues
+    )
+    return "\n".join(["WEBVTT\n", *blocks])
+
+
+def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
+    """A folder's subfolders are kept. Each file is written as soon as it is whole."""
+    from scriptgraph.compute import open_executor
+    from scriptgraph.sources.speech.transcribing import transcribe as transcribe_files
+
+    targets: dict[Path, Path] = {}
+    for path in paths:
+        if not (files := [file for file in files_in(path) if file.suffix.lower() in MEDIA]):
+            raise ScriptgraphError(f"{path}: no recording here. Give one of: {' '.join(MEDIA)}.")
+        for file in files:
+            target = out / (file.relative_to(path) if path.is_dir() else Path(file.name)).with_suffix(".vtt")
+            if targets.setdefault(target, file) != file:
+                raise ScriptgraphError(f"{file} and {targets[target]} would both become {target}. Rename one.")
+    if kept := [target for target in targets if target.exists()]:
+        log.warning(
+            "%d caption files exist already and stay as they are (first %s). Delete one to redo it.", len(kept), kept[0]
+        )
+    wanted, failed = {target: file for target, file in targets.items() if target not in kept}, []
+    with open_executor(params.cluster.scheduler) as executor:
+        for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, None, executor), wanted):
+            failed += [wanted[target]] if heard.damaged else []
+            if heard.cues or not heard.damaged:
+                write_text(target, to_vtt(heard.cues))
+    if failed:
+        raise ScriptgraphError(
+            f"{len(failed)} recordings could not be read to their end (first {failed[0]}). Copy them again."
+        )

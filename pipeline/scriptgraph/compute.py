@@ -1,0 +1,55 @@
+"""Where work runs: on this machine's cores, on its GPU, or on a Dask cluster."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from scriptgraph.errors import PassingFault
+
+
+@contextmanager
+def open_executor(scheduler: str | None) -> Iterator[Executor]:
+    if scheduler is None:
+        threads = ThreadPoolExecutor(cores())
+        try:
+            # Each core has its own share of the work, on matrices so small that BLAS's threads only wait.
+            with threadpool_limits(1, "blas"):
+                yield threads
+        finally:
+            threads.shutdown(cancel_futures=True)
+        return
+
+    from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        client = Client(scheduler, timeout=20)
+    except (OSError, ValueError) as error:
+        raise PassingFault(f"No Dask scheduler at {scheduler}. Start it, or set cluster.scheduler to null.") from error
+    try:
+        with client:
+            yield client.get_executor(pure=False)
+    except KilledWorker as error:
+        raise PassingFault(f"Dask workers at {scheduler} keep dying. See their logs, then run again.") from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise PassingFault(f"The Dask scheduler at {scheduler} was lost. Start it, then run again.") from error
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def best_device() -> str:
+    """`cuda`, `mps` or `cpu`. Where no GPU is possible, this spares the seconds that importing torch takes."""
+    if sys.platform != "darwin" and not shutil.which("nvidia-smi") and not Path("/dev/nvidiactl").exists():
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"

@@ -1,1 +1,0 @@
-"""What every other package uses: records, parameters, errors and a little plumbing."""

@@ -1,1 +1,0 @@
-"""Steps, and tasks, from the videos alone."""

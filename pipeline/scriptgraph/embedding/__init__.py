@@ -1,1 +1,0 @@
-"""Sentence embeddings: fast on a CPU, and computed once."""

@@ -1,0 +1,82 @@
+"""Finding pretrained models."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from scriptgraph.errors import PassingFault, ScriptgraphError
+from scriptgraph.files.digests import digest_files
+from scriptgraph.progress import log
+
+_WEIGHTS = ["model*.safetensors", "*Embedding/model.safetensors", "model.bin"]  # the last is CTranslate2's
+_FILES = ["*.json", "*.txt", "*.model", "*Dense/model.safetensors", *_WEIGHTS]
+_TRIES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    name: str
+    revision: str  # the hub's commit, or a digest of a local folder
+    folder: Path
+
+
+def _has_weights(folder: Path) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
+
+
+def _download(name: str, revision: str) -> str:
+    import httpx2
+    from huggingface_hub import errors, snapshot_download
+
+    with suppress(errors.LocalEntryNotFoundError):  # absent, or a download that broke off
+        if _has_weights(
+            Path(folder := snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True))
+        ):
+            return folder
+    log.info("Downloading %s", name)
+    for _ in range(_TRIES - 1):
+        with suppress(httpx2.TransportError):  # each try keeps the files that came whole
+            return snapshot_download(name, revision=revision, allow_patterns=_FILES)
+    return snapshot_download(name, revision=revision, allow_patterns=_FILES)
+
+
+def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot:
+    """A model's files. The hub is asked only for a model that is not yet whole on this machine.
+
+    Unless it is used `by_choice`, params.yaml does not name it, and no remedy lies there.
+    """
+    if Path(name).is_dir():
+        if not _has_weights(Path(name)):
+            raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
+        files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
+        return Snapshot(name, digest_files(*files), Path(name))
+
+    import httpx2
+    from huggingface_hub import errors
+
+    remedy = f"Run `hf download {name}` while online, or name a local folder in params.yaml."
+    if not by_choice:
+        remedy = f"Run `hf download {name} --revision {revision}` while online."
+    try:
+        folder = Path(_download(name, revision))
+    except errors.GatedRepoError as error:
+        raise ScriptgraphError(
+            f"The model {name} is gated. Accept its terms at huggingface.co, then run `hf auth login`."
+        ) from error
+    except (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError) as error:
+        check = "Check params.yaml." if by_choice else remedy
+        raise ScriptgraphError(f"There is no model {name} at revision {revision}. {check}") from error
+    except (OSError, httpx2.HTTPError) as error:
+        raise PassingFault(
+            f"The model {name} is not whole on this machine and could not be fetched. {remedy}"
+        ) from error
+    if not _has_weights(folder):
+        raise ScriptgraphError(f"The model {name} has no safetensors weights. Name another in params.yaml.")
+    return Snapshot(name, folder.name, folder)
+
+
+def quieten_transformers() -> None:
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()

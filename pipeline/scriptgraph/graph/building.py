@@ -1,0 +1,134 @@
+"""Putting a task's steps, edges, relations and plan together."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from scriptgraph.graph.moments import best_clips, best_denials, video_seconds
+from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
+from scriptgraph.params import Params
+from scriptgraph.paths import move_counts
+from scriptgraph.prediction.edges import graph_edges
+from scriptgraph.procedure.corrections import Corrections
+from scriptgraph.procedure.model import Given, Procedure, fit_procedure
+from scriptgraph.procedure.observations import as_labelled, observe
+from scriptgraph.procedure.planning import likeliest_order
+from scriptgraph.procedure.precedence import closure, direct_pairs
+from scriptgraph.procedure.relations import Kind, claim, find_relations, varying
+from scriptgraph.procedure.scoring import held_out_fit
+from scriptgraph.procedure.shares import often
+from scriptgraph.procedure.status import Status, Verdict, judge_steps
+from scriptgraph.records import Grounding, Library, PathSet, Step, first_occurrences
+from scriptgraph.text.durations import stated_seconds
+
+
+def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:
+    """A step's status, and on whose word."""
+    if number in corrections.required | corrections.optional:
+        return "required" if number in corrections.required else "optional", "overrides"
+    return ("optional", "author") if step.optional else (verdict.status, "videos")
+
+
+def _disagreements(
+    texts: Sequence[str], corrections: Corrections, procedure: Procedure, verdicts: Sequence[Verdict], min_share: float
+) -> Iterator[str]:
+    """Where the videos go against the user's own word, which stands all the same."""
+    for step in sorted(corrections.required):
+        if verdicts[step].status == "optional":
+            without, of = verdicts[step].grounds
+            yield f"You require “{texts[step]}”, but {without} of {of} videos do without it or call it optional."
+    for a, b in np.argwhere(closure(corrections.order, len(texts))).tolist():
+        kept, broken = int(procedure.before[a, b]), int(procedure.before[b, a])
+        if often(broken, kept + broken, min_share):
+            yield f"You put “{texts[a]}” before “{texts[b]}”, but {broken} of {kept + broken} videos have it after."
+
+
+def build_graph(
+    task: PathSet,
+    weights: np.ndarray,
+    params: Params,
+    library: Library | None = None,
+    videos: Sequence[Grounding] = (),
+    dropped: Sequence[str] = (),
+    corrections: Corrections | None = None,
+) -> GraphFile:
+    size, corrections = len(task.steps), corrections or Corrections()
+    library = library or Library(task.task, tuple(map(Step, task.steps)))
+    seen, least = observe(videos or as_labelled(task.paths), task.steps), params.relations.min_videos
+    given = Given(task.linear, library.menus, task.conflicts, corrections)
+    if len(task.paths) >= least:
+        procedure = fit_procedure(seen, given)
+        verdicts, visibility = judge_steps(seen, procedure.plan, task.steps, params.relations.min_share)
+        relations = find_relations(task, videos, procedure, params.relations.min_share)
+        fit = held_out_fit(seen, given) if len(task.paths) > 1 else None
+        extra: dict[str, Any] = {"visibility": round(visibility, 3), "plan_fit": fit}
+    else:
+        procedure, verdicts, relations = fit_procedure(observe((), task.steps), given), [Verdict()] * size, []
+        too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."
+        extra = {"caveat": too_few + " The order is only the list's." * any(task.linear)}
+
+    clips, lasting = best_clips(videos), video_seconds(videos)
+    denials, denied = best_denials(videos), Counter(denial.step for video in videos for denial in video.denials)
+    steps = []
+    for number, (step, verdict) in enumerate(zip(library.steps, verdicts)):
+        status, status_by = _status(number, step, verdict, corrections)
+        if status == verdict.status == "optional":
+            relations.append(claim("optional", (number,), *verdict.grounds))
+        steps.append(
+            GraphStep(
+                id=number,
+                text=step.text,
+                videos=int(seen.shown[:, number].sum()),
+                article=step.article,
+                place=step.place,
+                detail=step.detail,
+                status=status,
+                status_by=status_by,
+                dropped=dropped[number] if dropped else "",
+                discovered=step.discovered,
+                clips=clips.get(number, ()),
+                denied=denied[number],
+                denials=denials.get(number, ()),
+                hedged=int(seen.hedged[:, number].sum()),
+                left_out=verdict.left_out,
+                could_show=verdict.could_show,
+                video_seconds=lasting.get(number),
+                stated_seconds=stated_seconds(step.text),
+            )
+        )
+
+    def claimed(kind: Kind) -> Any:
+        return tuple(
+            found.steps if len(found.steps) > 1 else found.steps[0] for found in relations if found.kind == kind
+        )
+
+    return GraphFile(
+        format=1,
+        task=task.task,
+        videos=len(task.paths),
+        steps=tuple(steps),
+        edges=graph_edges(
+            weights, move_counts(task.paths, size), params.decode.edge_threshold, params.decode.step_threshold
+        ),
+        optional=tuple(step.id for step in steps if step.status == "optional" and not step.dropped),
+        interchangeable=claimed("interchangeable"),
+        requires=tuple(direct_pairs(procedure.must)),
+        sequential=claimed("sequential"),
+        alternatives=claimed("alternative"),
+        repeatable=claimed("repeatable"),
+        relations=tuple(relations),
+        conflicts=task.conflicts,
+        linear=task.linear,
+        notes=(*conflict_warnings(task.conflicts, task.steps), *library.notes),
+        disagreements=tuple(_disagreements(task.steps, corrections, procedure, verdicts, params.relations.min_share)),
+        plan=procedure.plan,
+        likeliest_order=tuple(likeliest_order(procedure.plan, procedure.relations)),
+        varying=tuple(np.flatnonzero(varying(procedure, params.relations.min_share).any(axis=1)).tolist()),
+        list_trust=round(procedure.list_trust, 3) if any(task.linear) else None,
+        article=library.lines,
+        article_order=first_occurrences(step for line in library.lines for step in line.steps),
+        label_order=library.label_order,
+        **extra,
+    )

@@ -1,0 +1,130 @@
+"""A layered drawing, laid out by Graphviz."""
+
+import html
+import re
+import textwrap
+
+import networkx as nx
+import pygraphviz
+
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.prediction.edges import Node
+from scriptgraph.procedure.tree import Group, Plan, leaves, only
+
+_INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
+_WARNING = "#fde0dc"
+_FRAMES = {
+    "any_order": ("no fixed order", _SWAP),
+    "one_of": ("one of", _CHOICE),
+    "sequence": ("in this order", "#f6f8fa"),
+}
+_FONT = "Helvetica,Arial,sans-serif"
+_DENSE = 150  # edges; beyond this, curved routing takes minutes
+
+
+def printable(text: str) -> str:
+    """The text without the control characters that XML cannot hold."""
+    return re.sub(r"[\x00-\x1f\x7f\ufffe\uffff]", " ", text)
+
+
+def _label(text: str, marks: list[str]) -> str:
+    # In an HTML-like label everything but entities and backslash escapes is literal.
+    lines = [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), 26)]
+    notes = (html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(" · ".join(marks)), 36))
+    lines += [f'<font point-size="9" color="#52606f">{line}</font>' for line in notes]
+    return f"<{'<br/>'.join(lines) or ' '}>"
+
+
+def _reading_order(graph: GraphFile) -> list[Node]:
+    """The nodes in an order that few edges run against (the greedy method of Eades, Lin and Smyth)."""
+    left = nx.DiGraph()
+    left.add_weighted_edges_from((edge.source, edge.target, edge.weight) for edge in graph.edges)
+    left.remove_nodes_from(["START", "END"])
+    order: list[Node] = ["START"]
+    while left:
+        reached = [node for node in left if any(edge.target == node and edge.source in order for edge in graph.edges)]
+        order.append(
+            min(
+                reached or left, key=lambda node: left.in_degree(node, "weight") / (left.out_degree(node, "weight") + 1)
+            )
+        )
+        left.remove_node(order[-1])
+    return [*order, "END"]
+
+
+def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None:
+    """Frame the plan's any-order groups and choices, and the runs within them."""
+    if isinstance(part, Group):
+        if framed := inside or part.kind != "sequence":
+            label, colour = _FRAMES[part.kind]
+            name = f"cluster_{leaves(part)[0]}_{len(leaves(part))}"
+            drawing = drawing.add_subgraph(
+                leaves(part), name, label=label, labeljust="l", style="rounded,filled", color=colour
+            )
+        for inner in part.parts:
+            _frame(drawing, inner, framed)
+
+
+def layout(graph: GraphFile) -> pygraphviz.AGraph:
+    drawing = pygraphviz.AGraph(
+        name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
+    )
+    drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor="#1f6b3a")
+    if len(graph.edges) > _DENSE:
+        drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
+    drawing.node_attr.update(shape="box", fontname=_FONT, fontsize="12", color=_INK, margin="0.16,0.07", height="0.35")
+    drawing.edge_attr.update(fontname=_FONT, fontsize="9", color=_INK, fontcolor="#52606f", arrowsize="0.65")
+    order = _reading_order(graph)
+    choices = {step for pair in graph.alternatives for step in pair}
+    for node in order:
+        if isinstance(node, str):
+            drawing.add_node(
+                node,
+                id=f"end-{node}",
+                style="rounded,filled",
+                fillcolor=_INK,
+                fontcolor="white",
+                fontsize="10",
+                height="0.28",
+            )
+            continue
+        kinds = {"optional": graph.optional, "alternative": choices, "repeatable": graph.repeatable}
+        kinds["not confirmed"] = [node] if graph.plan is not None and graph.steps[node].status == "unconfirmed" else []
+        marks = [kind for kind, steps in kinds.items() if node in steps]
+        if partners := [graph.steps[a + b - node].text for a, b in graph.interchangeable if node in (a, b)]:
+            named = ", ".join(textwrap.shorten(text, 24, placeholder="…") for text in partners[:3])
+            marks.append(f"swaps with {named}" + (f" and {len(partners) - 3} more" if len(partners) > 3 else ""))
+        drawing.add_node(
+            node,
+            id=f"step-{node}",
+            label=_label(graph.steps[node].text, marks),
+            style="rounded,filled" + (",dashed" if "optional" in marks else ""),
+            fillcolor=_CHOICE if node in choices else _OPTIONAL if "optional" in marks else _STEP,
+        )
+
+    for number, text in enumerate(graph.hazards):
+        label = _label(f"Warning. {text}", [])
+        drawing.add_node(f"warning-{number}", label=label, shape="note", style="filled", fillcolor=_WARNING)
+
+    if graph.plan is not None and (plan := only(graph.plan, set(graph.drawn).__contains__)) is not None:
+        _frame(drawing, plan)
+
+    for edge in graph.edges:
+        backwards = order.index(edge.source) > order.index(edge.target)
+        swapped = any({edge.source, edge.target} == set(pair) for pair in graph.interchangeable)
+        drawing.add_edge(
+            *((edge.target, edge.source) if backwards else (edge.source, edge.target)),
+            id=f"edge-{edge.source}-{edge.target}",
+            dir="back" if backwards else "forward",
+            label=f" {edge.share} ",
+            penwidth=f"{0.8 + 2.4 * edge.weight:.1f}",
+            weight=str(1 + int(10 * edge.weight)),
+            style="dashed" if edge.weak else "solid",
+            color="#1f8a4c" if swapped else "#8794a5" if edge.weak else _INK,
+        )
+    return drawing
+
+
+def to_svg(graph: GraphFile) -> str:
+    svg = layout(graph).draw(format="svg", prog="dot").decode()
+    return re.sub(r"<!--.*?-->\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)

@@ -1,0 +1,93 @@
+"""A graph in other tools' formats. Users' text is escaped for each."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import networkx as nx
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import write_text
+from scriptgraph.graph.checklist import to_checklist
+from scriptgraph.graph.drawing import layout, printable, to_svg
+from scriptgraph.graph.schema import GraphFile, read_graph_file
+from scriptgraph.prediction.edges import Node
+from scriptgraph.text.titles import slugs
+
+
+def to_networkx(graph: GraphFile) -> nx.DiGraph:
+    network = nx.DiGraph(task=graph.task, videos=graph.videos)
+    if graph.hazards:
+        network.graph["warning"] = printable(" ".join(graph.hazards))
+    network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
+    for step in graph.steps:
+        network.add_node(
+            step.id,
+            text=step.text,
+            videos=step.videos,
+            optional=step.id in graph.optional,
+            status=step.status,
+            repeatable=step.id in graph.repeatable,
+        )
+    for edge in graph.edges:
+        network.add_edge(edge.source, edge.target, weight=edge.weight, weak=edge.weak, videos=edge.videos)
+    return network
+
+
+def to_graphml(graph: GraphFile) -> str:
+    network = to_networkx(graph)
+    network.graph["task"] = printable(graph.task)
+    nx.set_node_attributes(network, {step.id: printable(step.text) for step in graph.steps}, "text")
+    return "\n".join(nx.generate_graphml(network)) + "\n"
+
+
+def to_mermaid(graph: GraphFile) -> str:
+    def name(node: Node) -> str:
+        return f"s{node}" if isinstance(node, int) else node
+
+    def escaped(text: str) -> str:
+        return re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(text))
+
+    lines = ["flowchart TD", "  START([START])", "  END([END])"]
+    lines += [f'  warning{number}>"Warning. {escaped(text)}"]' for number, text in enumerate(graph.hazards)]
+    for step in graph.drawn:
+        lines.append(
+            f'  s{step}("{escaped(graph.steps[step].text)}")' + (":::optional" if step in graph.optional else "")
+        )
+    lines += [
+        f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.share}"| {name(edge.target)}'
+        for edge in graph.edges
+    ]
+    return "\n".join([*lines, "  classDef optional stroke-dasharray: 4 3", ""])
+
+
+EXPORTS: dict[str, Callable[[GraphFile], str]] = {
+    "json": lambda graph: graph.model_dump_json(indent=1) + "\n",
+    "svg": to_svg,
+    "dot": lambda graph: layout(graph).string(),
+    "mmd": to_mermaid,
+    "graphml": to_graphml,
+    "md": to_checklist,
+}
+
+
+def check_graph_folder(folder: Path) -> list[Path]:
+    """The graphs that are in it. Only graphs are ever replaced."""
+    if folder.exists() and not folder.is_dir():
+        raise ScriptgraphError(f"{folder} is a file, and graphs go in a folder. Choose another --out.")
+    earlier = sorted(folder.glob("*.json"))
+    for file in earlier:
+        try:
+            read_graph_file(file)
+        except ScriptgraphError:
+            raise ScriptgraphError(
+                f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out."
+            ) from None
+    return earlier
+
+
+def write_graphs(graphs: Sequence[GraphFile], folder: Path) -> None:
+    names = slugs(graph.task for graph in graphs)
+    for graph in graphs:
+        for suffix, export in EXPORTS.items():
+            write_text(folder / f"{names[graph.task]}.{suffix}", export(graph))

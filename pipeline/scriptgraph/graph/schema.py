@@ -1,0 +1,188 @@
+"""The graph file. Its JSON Schema is generated from these classes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.versions import check_format
+from scriptgraph.params import validated
+from scriptgraph.prediction.edges import Edge
+from scriptgraph.procedure.relations import Relation
+from scriptgraph.procedure.scoring import PlanFit
+from scriptgraph.procedure.status import Status
+from scriptgraph.procedure.tree import Plan, group, leaves, only
+from scriptgraph.records import Line, Pair, first_occurrences
+from scriptgraph.sources.json_files import read_json
+
+_EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1.
+
+    `chance` is that of its words saying the step. For a denial, both are the chance that they deny it.
+    """
+
+    video: str
+    start: float | None  # none for a transcript without times
+    end: float | None
+    text: str
+    score: float
+    source: str = ""  # its address, or its recording's path in the workspace, where either is known
+    chance: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VideoSeconds:
+    """How long a step lasts in edited video, which is seldom how long it takes: the median and the quartiles."""
+
+    usual: float
+    low: float
+    high: float
+    basis: str
+
+
+def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[str, ...]:
+    others = defaultdict(list)
+    for a, b in sorted(conflicts):
+        others[a].append(f"“{texts[b]}”")
+    return tuple(f"Never combine “{texts[step]}” with {' or '.join(named)}." for step, named in others.items())
+
+
+class GraphStep(_Part):
+    id: int = Field(description="Its position in `steps`.")
+    text: str
+    videos: int = Field(default=0, description="The videos in which it was labelled or heard.")
+    article: str = Field(default="", description="The article that the text or the detail came from, if any.")
+    place: int = Field(default=0, description="Its line in that article, from 1.")
+    detail: str = Field(default="", description="For a label, the article's sentence about it.")
+    status: Status = Field(default="unconfirmed", description="`unconfirmed` where the videos do not settle it.")
+    status_by: str = Field(default="videos", description="On whose word: `videos`, `author` or `overrides`.")
+    dropped: str = Field(default="", description="Why this step of the article is no part of the script, if it is not.")
+    discovered: bool = Field(default=False, description="Found in the narration, not in an article.")
+    clips: tuple[Clip, ...] = ()
+    denied: int = Field(default=0, description="The videos whose narrators skip it or advise against it.")
+    denials: tuple[Clip, ...] = Field(default=(), description="The surest of those moments.")
+    hedged: int = Field(default=0, description='The videos that say it with words such as "if you like".')
+    left_out: int = Field(default=0, description="The labelled videos that lack it, of those in `could_show`.")
+    could_show: int = Field(default=0, description="The labelled videos that neither start after it nor end before it.")
+    video_seconds: VideoSeconds | None = None
+    stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
+
+
+class GraphFile(_Part):
+    """A graph script."""
+
+    format: Literal[1]
+    task: str
+    videos: int = Field(description="The task's grounded paths, held-out ones included.")
+    steps: tuple[GraphStep, ...]
+    edges: tuple[Edge, ...]
+    optional: tuple[int, ...]
+    interchangeable: tuple[tuple[int, int], ...]
+    requires: tuple[tuple[int, int], ...] = Field(description="[before, after], transitively reduced.")
+    sequential: tuple[tuple[int, int], ...] = ()
+    alternatives: tuple[tuple[int, int], ...] = Field(
+        default=(), description="People do one or the other, rarely both."
+    )
+    repeatable: tuple[int, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    conflicts: tuple[tuple[int, int], ...] = Field(default=(), description="Kept apart whatever the videos say.")
+    linear: tuple[tuple[int, ...], ...] = Field(
+        default=(), description="`label_order` if there is one, else the listed order."
+    )
+    notes: tuple[str, ...] = Field(default=(), description="Warnings: of the `conflicts`, and the articles' own.")
+    disagreements: tuple[str, ...] = Field(default=(), description="Where the videos go against overrides.yaml.")
+    caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
+    plan: Plan | None = Field(default=None, description="Every step once, dropped ones too. Older graphs have none.")
+    likeliest_order: tuple[int, ...] = Field(default=(), description="All the steps in one order that the plan allows.")
+    varying: tuple[int, ...] = Field(default=(), description="The steps whose place the videos are seen to vary.")
+    plan_fit: PlanFit | None = None
+    list_trust: float | None = Field(default=None, description="The chance that `linear` is in order, by the videos.")
+    visibility: float | None = Field(default=None, description="The share of the videos that show a well-seen step.")
+    article: tuple[Line, ...] = Field(default=(), description="The article's lines, and what became of each.")
+    article_order: tuple[int, ...] = Field(default=(), description="The steps that the article has, in its order.")
+    label_order: tuple[int, ...] = Field(default=(), description="Where the steps are labels, their listed order.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _statuses_of_an_older_graph(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("steps"), list) and isinstance(given.get("optional"), list):
+            steps = [
+                {"status": "optional"} | step
+                if isinstance(step, dict) and step.get("id") in given["optional"]
+                else step
+                for step in given["steps"]
+            ]
+            return given | {"steps": steps}
+        return given
+
+    @model_validator(mode="after")
+    def _ids_are_positions(self) -> Self:
+        if [step.id for step in self.steps] != list(range(len(self.steps))):
+            raise ValueError("step ids must count up from 0")
+        groups = [
+            *self.interchangeable,
+            *self.requires,
+            *self.sequential,
+            *self.alternatives,
+            *self.conflicts,
+            *self.linear,
+        ]
+        groups += [self.optional, self.repeatable, *(relation.steps for relation in self.relations)]
+        groups += [
+            self.article_order,
+            self.label_order,
+            self.likeliest_order,
+            self.varying,
+            *(line.steps for line in self.article),
+        ]
+        named = [step for ids in groups for step in ids]
+        if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):
+            raise ValueError("the plan must hold each step once")
+        named += [end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)]
+        if unknown := [step for step in named if not 0 <= step < len(self.steps)]:
+            raise ValueError(f"there is no step {unknown[0]}")
+        return self
+
+    @property
+    def followed_plan(self) -> Plan:
+        """The plan without the dropped steps. For a graph that has none, its listed order."""
+        whole = self.plan
+        if whole is None:
+            whole = group("sequence", first_occurrences((*sum(self.linear[:1], ()), *range(len(self.steps)))))
+        kept = only(whole, lambda step: not self.steps[step].dropped)
+        return whole if kept is None else kept
+
+    @property
+    def hazards(self) -> tuple[str, ...]:
+        return conflict_warnings(self.conflicts, [step.text for step in self.steps])
+
+    @property
+    def drawn(self) -> list[int]:
+        """The steps that lie on an edge."""
+        return sorted({end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)})
+
+
+def read_graph_file(path: Path) -> GraphFile:
+    if path.suffix in _EXPORTED:
+        raise ScriptgraphError(f"{path} is only a view of a graph. Give its JSON file, {path.with_suffix('.json')}.")
+    document = read_json(path)
+    check_format(document, path, "graph")
+    return validated(GraphFile, document, path)
+
+
+def read_graphs(path: Path) -> dict[str, GraphFile]:
+    return {
+        graph.task: graph for graph in map(read_graph_file, sorted(path.glob("*.json")) if path.is_dir() else [path])
+    }

@@ -1,1 +1,0 @@
-"""From paths to a graph script, its relations, and its exports."""

@@ -1,0 +1,114 @@
+"""The order of a task's steps. The list's order is a hypothesis, which the videos can overturn pair by pair."""
+
+import numpy as np
+from scipy.special import betaln, expit, logit
+
+from scriptgraph.grounding.aligner.statistics import GAPS, SAME, Tally, by_gap
+from scriptgraph.records import Library
+
+_TRUST = 0.7  # that a list is in order, before any video is heard
+_KEPT, _FREE = (4.0, 1.0), (1.0, 1.0)  # Beta priors on the share of videos that follow the list in a pair
+_WORTH_AT_MOST = 10  # videos
+_PRIOR_VIDEOS = 20  # that the gaps start from
+_STRAY = 0.15  # the chance that a step of an orderly video is out of its place
+
+
+def listed_order(library: Library) -> np.ndarray:
+    """[K, K]: 1 where the list has the row's step first, -1 where last, and 0 where it does not say."""
+    earlier = np.zeros((len(library.steps),) * 2)
+    for method in library.methods:
+        rank = np.arange(len(method))
+        earlier[np.ix_(method, method)] += np.sign(rank - rank[:, None])
+    return np.sign(earlier)
+
+
+def weigh_list(listed: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """[K, K]: the list's order, scaled by the chance that it is right. `before` counts videos aligned without it.
+
+    In each pair, `kept` videos follow the list and `broken` do not. Either the list is right, and that share is
+    Beta(_KEPT), or it says nothing, and the share is Beta(_FREE). The odds between the two come from the pair's own
+    counts, starting from how well the list holds in all pairs.
+    """
+    # Videos of one task mislead the aligner in the same ways, so many of them are worth little more than some.
+    before = before / (1 + (before + before.T) / _WORTH_AT_MOST)
+    kept, broken = np.where(listed < 0, before.T, before), np.where(listed < 0, before, before.T)
+    right, free = (betaln(a + kept, b + broken) - betaln(a, b) for a, b in (_KEPT, _FREE))
+    whole = (right - free)[listed > 0].sum() * 2 / len(listed)  # K steps are about K facts, not K² / 2
+    return listed * expit(logit(_TRUST) + np.minimum(whole, 1) + right - free)
+
+
+def usual_order(lean: np.ndarray, others: Tally) -> np.ndarray:
+    """[K, K]: the chance that the row's step comes first in one more video."""
+    before = others.before / (1 + (others.before + others.before.T) / _WORTH_AT_MOST)
+    first = before + 0.5 + _WORTH_AT_MOST * np.maximum(lean, 0)
+    return first / (first + first.T)
+
+
+def in_pairs(time: np.ndarray, belief: np.ndarray, lean: np.ndarray, others: Tally) -> np.ndarray:
+    """[N, K]: how well each step fits at each passage, by its gaps to where the other steps seem to be."""
+    chance = others.gaps_by_chance / (others.done[:, None] + 1e-9)
+    chance = (chance[:, :, None] + chance.T[None, ::-1]) / 2
+    expected = 1 + 0.9 * lean[:, None] * np.sign(np.arange(len(GAPS) - 1) - SAME)[:, None]
+    odds = (others.gaps / (chance + 1e-6) + _PRIOR_VIDEOS * expected) / (
+        others.gaps.sum(axis=1, keepdims=True) + _PRIOR_VIDEOS
+    )
+    odds[:, SAME] = 1
+    done, around, scores = belief.sum(axis=0), by_gap(time, belief), np.zeros_like(belief)
+    for other in range(len(lean)):
+        fit = np.log(around[:, :, other] @ odds[:, :, other].T + max(1 - done[other], 0) + 1e-6)
+        fit[:, other] = 0
+        scores += fit
+    return scores / max(done.sum(), 5)  # the pairs are far from independent, so they are averaged
+
+
+def ranked(before: np.ndarray) -> list[int]:
+    """An order that gets most pairs right, given the chance [K, K] that the row's step comes first."""
+    order = np.argsort(before.sum(axis=0).round(6), kind="stable").tolist()
+    for _ in order:
+        swapped = False
+        for place in range(len(order) - 1):
+            a, b = order[place : place + 2]
+            if before[b, a] > before[a, b] + 1e-6:
+                order[place : place + 2], swapped = (b, a), True
+        if not swapped:
+            break
+    return order
+
+
+def _sweep(odds: np.ndarray, stray: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Go through the steps in order. For each step: the weight [K, N] of all ways to place the earlier steps no later
+    than each passage, the weight [K, N] of those whose last step in order is at that passage, and a log scale [K].
+    """
+    size, count = odds.shape
+    last = np.zeros((size + 1, count))
+    last[0, 0], scales = 1, np.zeros(size + 1)
+    for step in range(size):
+        onward = stray[step] * last[step] + (1 - stray[step]) * odds[step] * last[step].cumsum()
+        last[step + 1], scales[step + 1] = onward / onward.sum(), scales[step] + np.log(onward.sum())
+    return last[:-1].cumsum(axis=1), last[:-1], scales
+
+
+def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.ndarray:
+    """[N, K]: the odds of each step at each passage, given the other steps' evidence `where` [N, K].
+
+    Either the video is orderly, and has all but its stray steps in this order, or its steps lie anywhere:
+
+        odds(n, k) = trust * Z(others | k at n, orderly) / Z(no evidence | orderly) + (1 - trust)
+
+    Z sums over all placements, by a forward and a backward sweep. A wrong order makes it small, and so has no say.
+    """
+    count, size = where.shape
+    stray = 1 - (1 - _STRAY) * done[order]
+    # m steps fall in one given order by a chance of 1 / m!, so each step in order is worth about m / e.
+    worth = max((1 - stray).sum() / np.e, 1)
+    odds = where.T[order] * worth
+    placed, last, scales = _sweep(odds, stray)
+    to_come, _, scales_back = _sweep(odds[::-1, ::-1], stray[::-1])
+    to_come = to_come[::-1, ::-1]
+    by_chance = _sweep(np.full_like(odds, worth / count), stray)[2][-1]
+    in_place = (1 - stray[:, None]) * worth * placed * to_come
+    anywhere = stray[:, None] * (last * to_come).sum(axis=1, keepdims=True)
+    orderly = np.log(in_place + anywhere + 1e-300) + (scales[:-1] + scales_back[-2::-1] - by_chance)[:, None]
+    log_odds = np.empty((count, size))
+    log_odds[:, order] = np.logaddexp(np.log(_TRUST) + orderly, np.log(1 - _TRUST)).T
+    return log_odds - np.logaddexp.reduce(log_odds, axis=0) + np.log(count)

@@ -1,0 +1,1 @@
+"""The small fitted models that stand on the reader and the encoder. CARD.md names their data."""

@@ -1,1 +1,0 @@
-"""From articles to a library of short, distinct steps."""

@@ -1,0 +1,156 @@
+"""BART's own weights, with a decoder pass over a tree of positions in place of a row."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+from transformers import BartForConditionalGeneration
+
+from scriptgraph.compute import best_device
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.params import Recipe
+from scriptgraph.prediction.bart.spelling import SEPARATOR, Spelled, Speller
+
+_POINTER_NORM = 2.0  # about the length of BART's own token embeddings
+_POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themselves
+
+# Given a layer's number and the new positions' keys and values, returns those of all the positions to attend to.
+Recall = Callable[[int, Tensor, Tensor], tuple[Tensor, Tensor]]
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """B libraries of at most S tokens, ready for the decoder."""
+
+    memory: list[tuple[Tensor, Tensor]]  # cross-attention keys and values of each layer, [B, S, D]
+    mask: Tensor  # [B, 1, S]
+    symbols: list[Tensor]  # for each library, its symbols' embeddings [symbols, D]
+
+
+class Network(nn.Module):
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        """Load a BART checkpoint, or a folder written by `save`."""
+        super().__init__()
+        if recipe.spelling == "pointer" and recipe.normalise == "vocabulary":
+            raise ScriptgraphError("Pointers are not in the vocabulary: set `normalise: allowed` or `spelling: text`.")
+        quieten_transformers()
+        self.recipe = recipe
+        dropouts = dict.fromkeys(("dropout", "attention_dropout", "activation_dropout"), recipe.dropout)
+        self.bart: Any = BartForConditionalGeneration.from_pretrained(folder, dtype=torch.float32, **dropouts)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        if tokenizer.add_tokens([SEPARATOR]):
+            table = self.bart.resize_token_embeddings(tokenizer.get_vocab_size(), mean_resizing=False)
+            table.weight.data[-1] = table.weight.data[tokenizer.token_to_id(";")]
+        self.speller = Speller(tokenizer, recipe.spelling, self.bart.config.max_position_embeddings)
+
+        # What a step's context in the library adds to its pointer. It starts at nothing.
+        self.context = nn.Linear(self.bart.config.d_model, self.bart.config.d_model, bias=False)
+        nn.init.zeros_(self.context.weight)
+        if (folder / "pointer.safetensors").exists():
+            self.context.load_state_dict(load_file(folder / "pointer.safetensors"))
+        self.device = torch.device(best_device())
+        self._bf16 = recipe.mixed_precision and self._has_bf16()
+        if "encoder" in recipe.frozen:
+            self.freeze(self.bart.model.encoder)
+        self.bart.model.shared.requires_grad_("embeddings" not in recipe.frozen)
+        self.to(self.device).eval()
+
+    def save(self, folder: Path) -> None:
+        self.bart.save_pretrained(folder)
+        self.speller.tokenizer.save(str(folder / "tokenizer.json"))
+        save_file(self.context.state_dict(), folder / "pointer.safetensors")
+
+    def _has_bf16(self) -> bool:
+        """Emulated, bf16 is slower than fp32."""
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+    def precision(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
+
+    def freeze(self, part: nn.Module) -> None:
+        """Weights that no longer change are cast once, where autocast would cast them at every pass."""
+        part.requires_grad_(False)
+        for module in part.modules():
+            if self._bf16 and isinstance(module, nn.Linear):
+                module.to(torch.bfloat16)
+
+    def tensor(self, values: Any) -> Tensor:
+        return torch.as_tensor(values, device=self.device)
+
+    def encode(self, libraries: Sequence[Spelled]) -> Encoded:
+        pad = self.bart.config.pad_token_id
+        source = pad_sequence([self.tensor(library.source) for library in libraries], True, pad)  # [B, S]
+        states = self.bart.model.encoder(input_ids=source, attention_mask=source != pad).last_hidden_state
+        attentions = [layer.encoder_attn for layer in self.bart.model.decoder.layers]
+        return Encoded(
+            [(attention.k_proj(states), attention.v_proj(states)) for attention in attentions],
+            (source != pad)[:, None],
+            [self.symbols(library, states[row]) for row, library in enumerate(libraries)],
+        )
+
+    def symbols(self, library: Spelled, states: Tensor) -> Tensor:
+        """The embeddings that the decoder reads and scores. A pointer pools its step's tokens and encoder states."""
+        embed = self.bart.model.shared
+        tokens = embed(self.tensor(library.tokens))
+        if self.recipe.spelling != "pointer":
+            return tokens
+        pooling = torch.zeros(len(library.spans), len(library.source), device=self.device)  # [steps, S]
+        for step, span in enumerate(library.spans):
+            pooling[step, span.start : span.stop] = 1 / max(len(span), 1)
+        words = (pooling @ embed(self.tensor(library.source))).float()
+        # Steps of one task share many words. Centring leaves what tells them apart.
+        words = functional.normalize(words - words.mean(0), dim=-1) * _POINTER_NORM
+        return torch.cat([tokens, words + self.context(pooling @ states[: len(library.source)]).float()])
+
+    def _attend(self, attention: Any, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        heads = (
+            part.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
+            for part in (attention.q_proj(hidden), keys, values)
+        )
+        query, key, value = heads  # [B, heads, positions, D / heads]
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, mask[:, None], dropout_p=self.recipe.dropout * self.training
+        )
+        return self._drop(attention.out_proj(mixed.transpose(1, 2).flatten(2)))
+
+    def _drop(self, hidden: Tensor) -> Tensor:
+        return functional.dropout(hidden, self.recipe.dropout, self.training)
+
+    def decode(
+        self, encoded: Encoded, inputs: Tensor, depths: Tensor, mask: Tensor, recall: Recall | None = None
+    ) -> Tensor:
+        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D] and tree mask [B, N, seen]."""
+        decoder = self.bart.model.decoder
+        positions = functional.embedding(depths + decoder.embed_positions.offset, decoder.embed_positions.weight)
+        hidden = self._drop(decoder.layernorm_embedding(inputs + positions))
+        for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
+            keys, values = layer.self_attn.k_proj(hidden), layer.self_attn.v_proj(hidden)
+            if recall:
+                keys, values = recall(number, keys, values)
+            hidden = layer.self_attn_layer_norm(hidden + self._attend(layer.self_attn, hidden, keys, values, mask))
+            read = self._attend(layer.encoder_attn, hidden, memory[0], memory[1], encoded.mask)
+            hidden = layer.encoder_attn_layer_norm(hidden + read)
+            wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
+            hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
+        return hidden
+
+    def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Tensor) -> Tensor:
+        """[forks, symbols], from hidden states [forks, D]. Entries that are not `allowed` mean nothing."""
+        with torch.autocast(self.device.type, enabled=False):
+            logits = hidden.float() @ symbols.T
+            if self.recipe.normalise == "vocabulary":
+                return logits - self.bart.lm_head(hidden.float()).logsumexp(-1, keepdim=True)
+            if self.recipe.spelling == "pointer":
+                logits = logits * _POINTER_SHARPNESS
+            return logits.masked_fill(~allowed, -1e9).log_softmax(-1)

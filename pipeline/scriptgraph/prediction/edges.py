@@ -1,0 +1,100 @@
+"""From a path model to an adjacency matrix, and from that to the edges of a graph.
+
+A matrix for K steps is [K + 1, K + 1]. Its last row is START and its last column is END.
+"""
+
+import heapq
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from scriptgraph.params import DecodeParams
+from scriptgraph.paths import move_counts, move_shares
+from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.search import beam_search, sample_paths
+from scriptgraph.records import Pair, PathSet
+
+_ENOUGH_DRAWS = 0.05  # of those begun; with fewer at the end, the model has lost its way in a long library
+
+
+Node = int | Literal["START", "END"]
+
+
+class Edge(BaseModel, frozen=True):
+    source: Node
+    target: Node
+    weight: float = Field(ge=0, le=1, description="The share of decoded paths that take it.")
+    weak: bool = Field(default=False, description="Under the threshold, but restored to join a step to START or END.")
+    videos: int = Field(default=0, description="The videos that take it.")
+
+    @property
+    def share(self) -> str:
+        """The weight as it is shown everywhere."""
+        return f"{self.weight:.0%}"
+
+
+def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray:
+    """The share of decoded paths that take each edge."""
+    size = len(task.steps)
+    if not task.paths:
+        return move_shares((), size)
+    if params.method == "beam":
+        return move_shares((path for _, path in beam_search(scorer, [()], params.beams)[0]), size)
+    # Draws keep to moves that somebody made, so that every edge has a video to show for itself.
+    drawn = sample_paths(scorer, params.samples, move_counts(task.paths, size) > 0)
+    return move_shares(drawn.elements() if drawn.total() >= _ENOUGH_DRAWS * params.samples else task.paths, size)
+
+
+def _strongest_ways(weights: np.ndarray, threshold: float) -> dict[int, int]:
+    """For each step, the one before it on the way from the last row that adds the strongest edges (Prim)."""
+    root = len(weights) - 1
+    before: dict[int, int] = {}
+    frontier = [(0.0, root, root)]
+    while frontier:
+        _, node, parent = heapq.heappop(frontier)
+        if node not in before:
+            before[node] = parent
+            for step in np.flatnonzero(weights[node, :root]).tolist():
+                heapq.heappush(
+                    frontier, (-1.0 if weights[node, step] > threshold else -weights[node, step], step, node)
+                )
+    return before
+
+
+def cut(weights: np.ndarray, threshold: float, step_threshold: float) -> set[Pair]:
+    """The edges above the threshold, and the strongest others that it takes to join each kept step to both ends."""
+    size = len(weights) - 1
+    edges = {(a, b) for a, b in np.argwhere(weights > threshold).tolist()}
+    visits = weights[:size].sum(axis=1)
+    kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > step_threshold).tolist())
+    if not kept - {size} and visits.any():
+        kept.add(int(visits.argmax()))
+    before, after = _strongest_ways(weights, threshold), _strongest_ways(weights.T, threshold)
+    for step in kept:
+        node = step
+        while node != size:
+            edges.add((before[node], node))
+            node = before[node]
+        node = step
+        while node != size:
+            edges.add((node, after[node]))
+            node = after[node]
+    return edges
+
+
+def graph_edges(weights: np.ndarray, observed: np.ndarray, threshold: float, step_threshold: float) -> tuple[Edge, ...]:
+    size = len(weights) - 1
+    weights = np.where(weights > 0, np.maximum(weights.round(4), 1e-4), 0)  # as the file will show them
+    return tuple(
+        Edge(
+            source="START" if a == size else a,
+            target="END" if b == size else b,
+            weight=float(weights[a, b]),
+            weak=bool(weights[a, b] <= threshold),
+            videos=int(observed[a, b]),
+        )
+        for a, b in sorted(
+            cut(weights, threshold, step_threshold), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1])
+        )
+    )

@@ -1,0 +1,138 @@
+"""A log-linear model for each task, on the steps done and the usual order of pairs, mixed with `neighbours`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scriptgraph.params import MarkovParams
+from scriptgraph.paths import done_matrix, next_counts, some_paths
+from scriptgraph.prediction.listed import ListBlend, fit_straying, with_list, with_list_added
+from scriptgraph.prediction.mixture import mixed
+from scriptgraph.prediction.neighbours import neighbours, tabulate
+from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.records import PathSet, Route
+
+# Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
+_DONE, _LAST, _BEFORE_LAST, _BIAS, _ORDER = 0.6, 1.0, 0.35, 2.5, 0.125
+_ORDER_FEATURES = 7
+_NEIGHBOURS = 0.45  # their weight in the mixture
+_MOST_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fitted on a sample of the paths
+_CROWD = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
+
+
+@dataclass(frozen=True, slots=True)
+class TaskWeights:
+    """The fitted arrays of one task with K steps."""
+
+    before: np.ndarray  # [K, K], the share of paths with both steps in which the row's came first
+    frequency: np.ndarray  # [K]
+    weights: np.ndarray  # [3K + 3, K + 1]
+    order_weights: np.ndarray  # [7]
+    path_weights: np.ndarray  # [Q], of the distinct paths
+    places: np.ndarray  # [Q, K + 1]
+
+    def commonest_paths(self, count: int = 60) -> list[Route]:
+        return [tuple(np.argsort(row)[(row < 0).sum() : -1].tolist()) for row in self.places[:count]]
+
+    def log_linear(self, prefixes: Sequence[Route]) -> np.ndarray:
+        done, history, order = _features(prefixes, self.before, self.frequency)
+        return normalised(np.where(done, -np.inf, history @ self.weights + order @ self.order_weights))
+
+
+def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarray) -> tuple[np.ndarray, ...]:
+    size = len(frequency)
+    done = done_matrix(prefixes, size)
+    last = done_matrix([prefix[-1:] or (size,) for prefix in prefixes], size)
+    before_last = done_matrix([prefix[-2:-1] for prefix in prefixes], size)
+    did = done[:, :size].astype(float)
+    history = np.hstack([did, last, before_last, np.ones((len(prefixes), 1))])
+
+    # These share one weight across steps, so they say something after a prefix that nobody took.
+    odds = np.log(2 * before)
+    support = did @ odds
+    pending = np.exp(did @ np.minimum(odds, 0).T) * (1 - did)  # not done, and not yet overtaken
+    columns = [
+        support,
+        support / np.maximum(did.sum(axis=1, keepdims=True), 1),
+        last[:, :size] @ odds,
+        (pending * frequency) @ odds.T,
+        ((1 - did) * frequency) @ odds.T,
+        (pending * frequency) @ before,
+        np.log(pending + 0.02),
+    ]
+    order = np.pad(np.stack(columns, axis=-1), ((0, 0), (0, 1), (0, 0)))  # [prefixes, K + 1, 7]
+    return done, history, order
+
+
+def fit_weights(size: int, paths: Sequence[Route], weights: Sequence[float], spread: float) -> TaskWeights:
+    from scipy.optimize import minimize
+
+    first, frequency = np.zeros((size, size)), np.zeros(size)
+    for path, weight in zip(paths, weights):
+        first[np.ix_(path, path)] += weight * np.triu(np.ones((len(path), len(path))), 1)
+        frequency[list(path)] += weight / sum(weights)
+    before = (first + 0.5) / (first + first.T + 1)
+
+    counts = next_counts(some_paths(paths, size, _MOST_CELLS), size, some_paths(weights, size, _MOST_CELLS))
+    targets = np.array(list(counts.values()))
+    targets *= np.maximum(targets.sum(axis=1, keepdims=True), 1) ** (_CROWD - 1)
+    done, history, order = _features(list(counts), before, frequency)
+    scale = spread * np.repeat([_DONE, _LAST, _BEFORE_LAST, _BIAS], [size, size + 1, size + 1, 1])[:, None]
+
+    def unpack(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return flat[_ORDER_FEATURES:].reshape(-1, size + 1) * scale, flat[:_ORDER_FEATURES] * spread * _ORDER
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        own, shared = unpack(flat)
+        scores = normalised(np.where(done, -1e9, history @ own + order @ shared))
+        error = np.exp(scores) * targets.sum(axis=1, keepdims=True) - targets
+        gradient = np.r_[np.einsum("nk,nkf->f", error, order) * spread * _ORDER, (history.T @ error * scale).ravel()]
+        return -(targets * scores).sum() + flat @ flat / 2, gradient + flat
+
+    start = np.zeros(_ORDER_FEATURES + len(scale) * (size + 1))
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80})
+    return TaskWeights(before, frequency, *unpack(best.x), *tabulate(size, paths, weights))
+
+
+def uniform(size: int) -> Scorer:
+    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size), -np.inf, 0.0))
+
+
+@dataclass(frozen=True, slots=True)
+class Markov:
+    tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
+    straying: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
+    list_blend: ListBlend = "shared"
+
+    def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0.0) -> Scorer:
+        """A network shares the say of the paths, with this weight. It takes none of the list's."""
+        if counts := self.tasks.get((library.task, library.steps)):
+            by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
+            paths, count = counts.commonest_paths(), counts.path_weights.sum()
+        else:
+            by_paths, paths, count = uniform(len(library.steps)), [], 0
+        if self.list_blend == "added" and library.linear and self.straying:
+            listed = with_list_added(by_paths, library, count, self.straying)
+            return mixed(network, listed, weight) if network else listed
+        if network:
+            by_paths = mixed(network, by_paths, weight) if counts else network
+        return with_list(by_paths, library, paths, count, self.straying)
+
+
+def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
+    observed: dict[tuple[str, tuple[str, ...]], list[tuple[Route, float]]] = {}
+    for task in labelled:
+        observed[task.task, task.steps] = [(path, 1.0) for path in task.paths]
+    for task in narrated:
+        known = observed.setdefault((task.task, task.steps), [])
+        weight = params.narrated_weight if known else 1.0
+        known += [(path, weight) for path in task.paths]
+    return Markov(
+        {
+            key: fit_weights(len(key[1]), [path for path, _ in rows], [weight for _, weight in rows], params.spread)
+            for key, rows in observed.items()
+            if rows
+        },
+        fit_straying(labelled),  # narrated paths owe part of their order to the list
+    )

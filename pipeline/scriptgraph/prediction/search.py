@@ -1,0 +1,122 @@
+"""Searches over whole steps. They work with any scorer, and can only yield library steps, none twice."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from scriptgraph.paths import done_matrix
+from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.records import Pair, Route
+
+_QUERIES_AT_ONCE = 128
+# Paths that grow together have at most so many steps in all, so that a scorer can remember their beginnings.
+STEPS_AT_ONCE = 12_000
+_MISS_COST = 0.5  # what a completion that is not exactly right costs, on top of its edit distance
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    next: Route  # every unused step, best first
+    probabilities: tuple[float, ...]  # of those steps; with `finished` they sum to 1
+    finished: float
+    completion: Route  # the rest of the path, given that it does go on
+
+    def record(self) -> dict[str, object]:
+        return {"next": self.next, "finished": round(self.finished, 6), "completion": self.completion}
+
+
+def without_conflicts(scorer: Scorer, size: int, conflicts: Sequence[Pair]) -> Scorer:
+    """Rule out the steps that conflict with one already done."""
+    if not conflicts:
+        return scorer
+    clash = np.zeros((size + 1, size + 1), dtype=bool)
+    for a, b in conflicts:
+        clash[a, b] = clash[b, a] = True
+    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size) @ clash, -np.inf, scorer(prefixes)))
+
+
+def _paths_at_once(scorer: Scorer) -> int:
+    return max(STEPS_AT_ONCE // scorer([()]).shape[1], 1)
+
+
+def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[list[tuple[float, Route]]]:
+    """For each prefix, the `width` likeliest whole paths that go at least one step further, with log probabilities."""
+    beams: list[list[tuple[float, Route]]] = [[(0.0, prefix)] for prefix in prefixes]
+    ended: list[list[tuple[float, Route]]] = [[] for _ in prefixes]
+    while open_paths := sorted({path for beam in beams for _, path in beam}):
+        following = dict(zip(open_paths, scorer(open_paths)))
+        for query, beam in enumerate(beams):
+            if not beam:
+                continue
+            totals = np.array([score + following[path] for score, path in beam])  # [beam, steps + 1]
+            stops = [(total, path) for total, (_, path) in zip(totals[:, -1], beam) if path != prefixes[query]]
+            ended[query] = sorted(ended[query] + stops, reverse=True)[:width]
+            # A path only loses probability as it grows, so one below the last full place is out.
+            floor = ended[query][-1][0] if len(ended[query]) == width else -np.inf
+            onward = totals[:, :-1]
+            rows, steps = np.unravel_index(np.argsort(-onward, axis=None, kind="stable")[:width], onward.shape)
+            beams[query] = [
+                (onward[row, step], (*beam[row][1], int(step)))
+                for row, step in zip(rows, steps)
+                if onward[row, step] > floor
+            ]
+    return ended
+
+
+def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) -> Counter[Route]:
+    """Draw paths by stratified sampling, which gives shares with little noise from few draws.
+
+    `allowed[a, b]` limits the moves; its last row is the start and its last column the end.
+    Draws that run out of allowed moves are lost.
+    """
+    random, most = np.random.default_rng(0), _paths_at_once(scorer)
+    waiting: list[list[tuple[Route, int]]] = [[((), count)]]  # groups of beginnings, each with its number of draws
+    drawn: Counter[Route] = Counter()
+    while waiting:
+        walkers, onward = waiting.pop(), []
+        for (path, crowd), scores in zip(walkers, scorer([path for path, _ in walkers])):
+            chances = np.exp(scores) * (1 if allowed is None else allowed[path[-1] if path else -1])
+            chances[-1] *= bool(path)
+            if not chances.any():
+                continue
+            bounds = chances.cumsum()
+            points = (np.arange(crowd) + random.random()) / crowd * bounds[-1]
+            for step, share in Counter(np.searchsorted(bounds, points, side="right").tolist()).items():
+                if step == len(chances) - 1:
+                    drawn[path] = share
+                else:
+                    onward.append(((*path, step), share))
+        if len(onward) > most:
+            waiting += [onward[len(onward) // 2 :], onward[: len(onward) // 2]]
+        elif onward:
+            waiting.append(onward)
+    return drawn
+
+
+def _least_risk(candidates: list[tuple[float, Route]], cut: int) -> Route:
+    """The completion with the least expected cost, if one of the candidates is what happens."""
+    if not candidates:
+        return ()
+    rests = [path[cut:] for _, path in candidates]
+    distances = cdist(rests, rests, scorer=Levenshtein.normalized_distance)
+    chances = np.exp(normalised(np.array([[score for score, _ in candidates]])))[0]
+    return rests[int(((distances + _MISS_COST * (distances > 0)) @ chances).argmin())]
+
+
+def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Prediction]:
+    answers = {}
+    distinct = sorted(set(prefixes))  # neighbours share their beginnings, and so their work
+    at_once = min(max(_paths_at_once(scorer) // width, 1), _QUERIES_AT_ONCE)
+    for first in range(0, len(distinct), at_once):
+        batch = distinct[first : first + at_once]
+        for prefix, scores, ends in zip(batch, normalised(scorer(batch)), beam_search(scorer, batch, width)):
+            ranked = tuple(int(step) for step in np.argsort(-scores[:-1], kind="stable") if step not in prefix)
+            chances = np.exp(scores).tolist()
+            answers[prefix] = Prediction(
+                ranked, tuple(chances[step] for step in ranked), chances[-1], _least_risk(ends, len(prefix))
+            )
+    return [answers[prefix] for prefix in prefixes]

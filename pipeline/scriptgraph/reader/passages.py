@@ -1,0 +1,84 @@
+"""A video's speech cut into passages. They do not overlap, so each word is embedded once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from scriptgraph.params import NarrationParams
+from scriptgraph.records import Cue
+from scriptgraph.text.words import stem_list
+
+_PAUSE_SECONDS = 2.0  # words further apart are not joined
+_SILENCE_SECONDS, _MOST_SILENCES = 5.0, 12  # a long pause is cut into so many stretches of about this length
+
+
+@dataclass(frozen=True)
+class Speech:
+    """N passages in time order. One with no text is a silence, in which a step may still be done."""
+
+    video_id: str
+    passages: tuple[Cue, ...]
+    vectors: np.ndarray  # [N, D] in half precision: of unit length, and zero for a silence
+    gloss: tuple[str, ...] = ()  # each passage in the words of the steps' language, if that is another
+
+    @property
+    def wording(self) -> Sequence[str]:
+        return self.gloss or [passage.text for passage in self.passages]
+
+    @cached_property
+    def said(self) -> list[list[str]]:
+        """The stems of each passage's wording."""
+        return list(map(stem_list, self.wording))
+
+    @cached_property
+    def spoken(self) -> np.ndarray:
+        """[N, 1]: false for a silence."""
+        return np.array([[bool(passage.text)] for passage in self.passages])
+
+    @property
+    def time(self) -> np.ndarray:
+        return np.maximum.accumulate([(passage.start + passage.end) / 2 for passage in self.passages])
+
+
+def quote(texts: Sequence[str], at: int) -> str:
+    """A passage with its neighbours, since a step may be spread over them."""
+    return " ".join(filter(None, texts[max(at - 1, 0) : at + 2]))
+
+
+def cut_evenly(cue: Cue, count: int) -> Iterator[Cue]:
+    words = cue.text.split()
+    for piece in range(count):
+        start, end = (round(cue.start + (cue.end - cue.start) * edge / count, 3) for edge in (piece, piece + 1))
+        yield Cue(start, end, " ".join(words[len(words) * piece // count : len(words) * (piece + 1) // count]))
+
+
+def _without_overlaps(cues: Sequence[Cue]) -> list[Cue]:
+    """Rolling captions stay on screen while the next line is spoken."""
+    ended = [
+        replace(cue, end=later.start) if cue.start < later.start < cue.end else cue for cue, later in pairwise(cues)
+    ]
+    return [*ended, *cues[-1:]]
+
+
+def _is_a_fragment(text: str, size: int) -> bool:
+    """A short but whole sentence, such as `Cut the lemon.`, is none: the next may be another step."""
+    count = len(text.split())
+    return 2 * count <= size and not (count > 2 and text.endswith((".", "!", "?")))
+
+
+def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
+    size = max(params.window_words, 1)
+    passages: list[Cue] = []
+    for cue in _without_overlaps(cues):
+        for piece in cut_evenly(cue, max(round(len(cue.text.split()) / size), 1)):
+            pause = piece.start - passages[-1].end if passages else 0
+            if passages and pause < _PAUSE_SECONDS and _is_a_fragment(passages[-1].text, size):
+                passages[-1] = Cue(passages[-1].start, piece.end, f"{passages[-1].text} {piece.text}")
+                continue
+            if silences := min(int(max(pause, 0) / _SILENCE_SECONDS), _MOST_SILENCES):
+                passages += cut_evenly(Cue(passages[-1].end, piece.start, ""), silences)
+            passages.append(piece)
+    return tuple(passages)

@@ -1,0 +1,81 @@
+"""Opening text files, and reporting what a reader leaves out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.progress import log
+from scriptgraph.text.words import one_line
+
+MAX_DOCUMENT = 64 * 2**20  # for what is read whole: one video's captions, one procedure, one list
+
+
+@dataclass(slots=True)
+class Skipped:
+    """How much was left out for each reason, with the first place where it happened."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    first: dict[str, str] = field(default_factory=dict)
+
+    def add(self, reason: str, where: object) -> None:
+        self.counts[reason] += 1
+        self.first.setdefault(reason, str(where))
+
+    def include(self, other: "Skipped") -> None:
+        self.counts.update(other.counts)
+        self.first = other.first | self.first
+
+    def lines(self) -> list[str]:
+        return [f"Skipped {count:,}: {reason} (first at {self.first[reason]})" for reason, count in self.counts.items()]
+
+    def report(self) -> None:
+        for line in self.lines():
+            log.warning("%s", line)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise ScriptgraphError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ScriptgraphError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def read_text(path: Path) -> str:
+    with opened(path) as file:
+        text = file.read(MAX_DOCUMENT + 1)
+    if len(text) > MAX_DOCUMENT:
+        raise ScriptgraphError(f"{path}: over the limit of {MAX_DOCUMENT >> 20} MB for this kind of file. Split it.")
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """A list with one item a line. Empty lines are not items."""
+    return [one_line(line) for line in read_text(path).split("\n") if line.strip()]
+
+
+def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]:
+    entered.add(folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if path.is_file():
+            yield path
+        elif not path.is_dir():
+            skipped.add("link that leads nowhere" if path.is_symlink() else "not a plain file", path)
+        elif path.resolve() in entered or folder.resolve().is_relative_to(path.resolve()):
+            skipped.add("link to a folder that is read already", path)
+        else:
+            yield from _below(path, entered, skipped)
+
+
+def files_in(path: Path, skipped: Skipped | None = None) -> list[Path]:
+    """The file itself, or the files below a folder that are not hidden. Links are followed."""
+    if not path.exists():
+        raise ScriptgraphError(f"{path}: no such file or folder. Check the path.")
+    return list(_below(path, set(), skipped or Skipped())) if path.is_dir() else [path]

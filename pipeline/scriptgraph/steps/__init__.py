@@ -1,0 +1,1 @@
+"""A task's steps: from its articles, from its labels, or from its narration."""

@@ -1,0 +1,140 @@
+"""A task's library, from its articles or from a list of steps."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import LibraryParams
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
+from scriptgraph.steps.merging import clearest, group_steps, says_the_same
+from scriptgraph.text.instructions import clean, is_filler, is_optional, is_warning, option_runs, split_methods
+from scriptgraph.text.vectors.encoder import Embed
+from scriptgraph.text.words import stems, words
+
+_A_WARNING = "it is a warning, and stands among the notes"
+_RESTART_GAP = 4  # a paraphrase this many steps later begins the task again; nearer, it is the same job going on
+
+
+def with_hazards(library: Library, params: LibraryParams) -> Library:
+    named = [" ".join((step.text, *step.wordings)) for step in library.steps]
+    return replace(library, conflicts=tuple(sorted({*library.conflicts, *hazards(named, params.never_together)})))
+
+
+def library_of_steps(task: str, texts: Sequence[str], params: LibraryParams) -> Library:
+    return library_of_procedures(task, [Article("", "", tuple(texts), own=True)], params)
+
+
+def _source(article: Article, task: str = "") -> str:
+    """wikiHow's table glues the number of a part to its title, as in `How to Make Pancakes1`."""
+    counted = re.fullmatch(r"(.*[^\d\s])(\d\d?)", article.title)
+    is_a_part = counted and not article.own and not task[-1:].isdigit() and words(article.title)[-1] not in words(task)
+    title = f"{counted[1]}, part {counted[2]}" if counted and is_a_part else article.title
+    return ": ".join(filter(None, (title, article.part)))
+
+
+def _check_size(articles: Sequence[Article]) -> None:
+    if (lines := sum(len(article.steps) for article in articles)) > MAX_STEPS:
+        raise ScriptgraphError(
+            f"its articles hold {lines} steps, over the limit of {MAX_STEPS}: exclude some in overrides.yaml"
+        )
+    for article in articles:
+        for place, line in enumerate(article.steps, 1):
+            if len(line) > MAX_STEP_LENGTH:
+                raise ScriptgraphError(
+                    f"step {place} of {_source(article)!r} is over {MAX_STEP_LENGTH} characters: shorten it"
+                )
+
+
+def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryParams) -> Library:
+    """A user's own steps, every one, word for word and in their order."""
+    _check_size(parts)
+    steps = tuple(
+        Step(text, _source(part), place, optional=is_optional(text))
+        for part in parts
+        for place, text in enumerate(part.steps, 1)
+    )
+    notes = [
+        *(step.text for step in steps if is_warning(step.text)),
+        *(note for part in parts for note in part.warnings),
+    ]
+    lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
+    library = Library(
+        task, steps, (tuple(range(len(steps))),), notes=tuple(dict.fromkeys(notes)), fixed=True, lines=lines
+    )
+    return with_hazards(library, params)
+
+
+def _restarts(task: str, texts: Sequence[str], vectors: np.ndarray, params: LibraryParams) -> list[int]:
+    restarts = [0]
+    for later, text in enumerate(texts):
+        earlier = range(restarts[-1], later - _RESTART_GAP + 1)
+        repeats = any(
+            says_the_same(task, texts[step], text, vectors[step] @ vectors[later], params) for step in earlier
+        )
+        if repeats and "again" not in text:
+            restarts.append(later)
+    return restarts
+
+
+def library_of_articles(
+    task: str, articles: Sequence[Article], rewrites: Mapping[str, str], embed: Embed, params: LibraryParams
+) -> Library:
+    _check_size(articles)
+    found: list[Step] = []
+    lines: list[Line] = []
+    methods: list[Route] = []
+    menus: list[Route] = []
+    for article in articles:
+        first, source = len(found), _source(article, task)
+        for place, line in enumerate(article.steps, 1):
+            text = clean(line)
+            dropped = _A_WARNING if is_warning(text) else "it names no action" if is_filler(text) else ""
+            lines.append(Line(text or line, source, () if dropped else (len(found),), dropped))
+            if not dropped:
+                wordings = (text,) if text in rewrites else ()
+                found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
+        if texts := [step.text for step in found[first:]]:
+            stretches = split_methods(texts, _restarts(task, texts, embed(texts), params))
+            methods += [tuple(first + place for place in stretch) for stretch in stretches]
+            menus += [tuple(first + place for place in run) for run in option_runs(texts)]
+
+    texts = [step.text for step in found]
+    method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
+    groups = (
+        group_steps(task, texts, [method_of[step] for step in range(len(found))], embed(texts), params) if found else []
+    )
+    steps = []
+    for group in groups:
+        best = found[clearest(group, texts)]
+        others = {wording for step in group for wording in (texts[step], *found[step].wordings)} - {best.text}
+        steps.append(replace(best, wordings=tuple(sorted(others))))
+    merged = {step: number for number, group in enumerate(groups) for step in group}
+    library = Library(
+        task,
+        tuple(steps),
+        tuple(first_occurrences(merged[step] for step in method) for method in methods),
+        notes=tuple(dict.fromkeys(line.text for line in lines if line.dropped == _A_WARNING)),
+        lines=tuple(replace(line, steps=tuple(merged[step] for step in line.steps)) for line in lines),
+        menus=tuple(first_occurrences(merged[step] for step in menu) for menu in menus),
+    )
+    return with_hazards(library, params)
+
+
+def hazards(steps: Sequence[str], never_together: Mapping[str, Sequence[str]]) -> set[Pair]:
+    """The pairs of steps that name substances which must not meet."""
+    said = [stems(step) for step in steps]
+
+    def naming(substance: str) -> list[int]:
+        return [place for place, words in enumerate(said) if stems(substance) <= words]
+
+    return {
+        (min(a, b), max(a, b))
+        for substance, others in never_together.items()
+        for other in others
+        for a, b in product(naming(substance), naming(other))
+        if a != b
+    }

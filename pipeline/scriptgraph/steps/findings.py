@@ -1,0 +1,37 @@
+"""What discovery has found for a task. It is kept between runs, so that a new video renames nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scriptgraph.records import Library, Step
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    text: str
+    thing: str
+    videos: int  # that name it
+    position: float  # its usual place, from 0 at a video's start to 1 at its end
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    videos: int  # when the steps were first named
+    steps: tuple[Found, ...] = ()  # in the order of their ids, which follow those of the article's steps
+    lacking: tuple[Found, ...] = ()  # what many videos do and the article lacks, where that is only reported
+    problem: str = ""
+    basis: str = ""  # a digest of the library and the settings
+
+
+def with_findings(library: Library, found: Sequence[Found]) -> Library:
+    if not found:
+        return library
+    added = tuple(Step(step.text, discovered=True) for step in found)
+    if library.steps:
+        return replace(library, steps=library.steps + added)
+    order = tuple(sorted(range(len(found)), key=lambda step: found[step].position))
+    return replace(
+        library,
+        steps=tuple(replace(step, place=order.index(at) + 1) for at, step in enumerate(added)),
+        methods=(order,),
+    )

@@ -1,0 +1,95 @@
+"""Which tasks there are: those that are named or, failing that, groups of videos with like titles."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz import process
+
+from scriptgraph.arrays import unit
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.records import MAX_TASK_NAME, Task
+from scriptgraph.sources.opening import read_lines
+from scriptgraph.sources.overrides import Overrides
+from scriptgraph.text.titles import bare_title, task_key, task_name
+from scriptgraph.text.vectors.encoder import Embed
+from scriptgraph.text.vectors.scale import measure_scale
+
+MAX_TASKS = 50_000
+FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
+
+
+def gather_tasks(
+    listed: Path,
+    labelled: Iterable[Task],
+    overrides: Overrides,
+    titles: Collection[str],
+    of_the_videos: Callable[[], Iterable[str]],
+) -> list[Task]:
+    """Those in tasks.txt, those of labelled videos, and those given steps in overrides. One name is one task.
+
+    Failing the first two, they are the user's own articles and, failing those, what the videos suggest.
+    """
+    tasks: dict[str, Task] = {}
+    for name in read_lines(listed):
+        if len(name) > MAX_TASK_NAME:
+            raise ScriptgraphError(
+                f"{listed}: {name[:40]!r}… is over {MAX_TASK_NAME} characters. Write one task a line."
+            )
+        tasks.setdefault(task_key(name), Task(name))
+    for task in labelled:
+        tasks[task_key(task.name)] = replace(task, name=tasks.get(task_key(task.name), task).name)
+    if not tasks and len(titles) <= FEW_ARTICLES:
+        tasks = {task_key(title): Task(bare_title(title)) for title in sorted(titles)}
+    tasks = tasks or {task_key(name): Task(name) for name in of_the_videos()}
+    for name, override in overrides.tasks.items():
+        if override.steps:
+            tasks.setdefault(task_key(name), Task(name))
+        elif task_key(name) not in tasks:
+            nearest = process.extractOne(name, [task.name for task in tasks.values()])
+            raise ScriptgraphError(
+                f"overrides.yaml: there is no task {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
+            )
+    if not 0 < len(tasks) <= MAX_TASKS:
+        raise ScriptgraphError(f"{listed}: there are {len(tasks)} tasks. Name from 1 to {MAX_TASKS:,}, one a line.")
+    return list(tasks.values())
+
+
+MAX_TITLES = 10_000  # grouping compares every pair
+_ONE_TASK = 0.62  # least likeness of a title to its group
+
+
+def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Embed) -> dict[str, list[str]]:
+    """The videos under each group's name, which is its most central title. `later` videos rename no group."""
+    scale, groups = measure_scale(embed), defaultdict(list)
+    centres: dict[str, np.ndarray] = {}
+
+    def join(videos: Mapping[str, str]) -> dict[str, str]:
+        """Put each video in its likest group, and give back those that fit none."""
+        left = {}
+        for (video, title), vector in zip(videos.items(), embed(list(videos.values()))):
+            likeness, name = max(
+                ((scale.likeness(centre @ vector), name) for name, centre in centres.items()), default=(0, "")
+            )
+            if likeness >= _ONE_TASK:
+                groups[name].append(video)
+            else:
+                left[video] = title
+        return left
+
+    for videos in (titles, later):
+        left = list(join(videos).items())
+        vectors = embed([title for _, title in left])
+        alike, free = scale.likeness(vectors @ vectors.T) >= _ONE_TASK, np.ones(len(left), dtype=bool)
+        np.fill_diagonal(alike, True)
+        neighbours = alike.sum(axis=1)
+        while free.any():
+            members = np.flatnonzero(alike[(neighbours * free).argmax()] & free)
+            centre = unit(vectors[members].sum(axis=0))
+            name = task_name(left[members[(vectors[members] @ centre).round(3).argmax()]][1])
+            centres[name], free[members] = centre, False
+            groups[name] += [left[member][0] for member in members]
+            neighbours -= alike[:, members].sum(axis=1)
+    return groups

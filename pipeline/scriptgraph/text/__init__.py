@@ -1,0 +1,1 @@
+"""Every fact about English lives here: words, durations, clauses, and sentence vectors."""

@@ -1,0 +1,105 @@
+"""How written instructions are worded: a step's plain text, warnings and filler, menus, and where a method ends."""
+
+import re
+from collections.abc import Sequence
+
+from scriptgraph.records import Route
+from scriptgraph.text.words import stems, words
+
+_WARNING = re.compile(
+    r"^(?:if [^,]+, )?(?:don'?t|do not|never|avoid|beware|be careful|take care|warning|caution|"
+    r"(?:make sure|ensure|be sure) (?:that )?(?:no|not|you (?:are not|aren't|don't|do not)))\b",
+    re.IGNORECASE,
+)
+_FILLER = re.compile(r"(?:finished|done|you're done|all done|the end|enjoy|voila|that's it)?", re.IGNORECASE)
+
+
+def clean(text: str) -> str:
+    text = text.translate(str.maketrans("‘’“”", "''\"\""))
+    text = re.sub(r"^\s*(?:step\s*\d+\s*[.:)-]?|\d+[.)]|[-*•])\s+", "", text, flags=re.IGNORECASE)
+    text = re.sub(r"\([^()]*(?:\)|$)|\[[^\[\]]*\]", " ", text)  # asides, and the unclosed ones of a cut headline
+    if text.count('"') % 2:
+        text = text.replace('"', "")
+    text = re.sub(r" ([,.;:])", r"\1", " ".join(text.split())).strip(" ,.;:!")
+    text = re.sub(r"^(?:for best results|first|next|then|now|finally), ", "", text, flags=re.IGNORECASE)
+    return text[:1].upper() + text[1:]
+
+
+def is_warning(text: str) -> bool:
+    return bool(_WARNING.match(text))
+
+
+def is_filler(text: str) -> bool:
+    return bool(_FILLER.fullmatch(text))
+
+
+_OPTIONAL = re.compile(
+    r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$", re.IGNORECASE
+)
+
+
+def is_optional(text: str) -> bool:
+    """Whether a step's author marks it so."""
+    return bool(_OPTIONAL.search(text))
+
+
+_CLOSING = re.compile(r"(?:^|\band )(?:serve|enjoy|eat)\b", re.IGNORECASE)
+_OPTION = re.compile(r"(?:use|utili[sz]e|try)\b", re.IGNORECASE)
+_WITH_A_PURPOSE = re.compile(r"\bto (\w+)", re.IGNORECASE)
+
+
+def option_runs(steps: Sequence[str]) -> list[range]:
+    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Try steam`, which read like a menu and not a sequence.
+
+    That is only a guess, so it keeps no step off a path. It gives them no order; videos can make them a choice.
+    """
+    runs: list[list[int]] = []
+    for place, step in enumerate(steps):
+        if _OPTION.match(step):
+            if runs and place - runs[-1][-1] <= 3:
+                runs[-1].append(place)
+            else:
+                runs.append([place])
+
+    def is_menu(run: list[int]) -> bool:
+        # `Use a saw to cut` and `Use glue to join` are tools for different jobs, and both are needed.
+        purposes = {found[1].lower() for place in run if (found := _WITH_A_PURPOSE.search(steps[place]))}
+        return len(run) >= 3 and len(purposes) <= 1
+
+    return [range(run[0], run[-1] + 1) for run in runs if is_menu(run)]
+
+
+def split_methods(steps: Sequence[str], restarts: Sequence[int] = ()) -> list[Route]:
+    """The stretches whose order the article vouches for. A method ends where the dish is served, or at a restart."""
+    menus = option_runs(steps)
+    inside_menus = {place for menu in menus for place in menu}
+    cuts = {place + 1 for place, step in enumerate(steps) if _CLOSING.search(step)} | set(restarts)
+    bounds = sorted({0, len(steps), *cuts})
+    methods = []
+    for start, stop in zip(bounds, bounds[1:]):
+        plain = [place for place in range(start, stop) if place not in inside_menus]
+        options = [place for place in range(start, stop) if place in inside_menus]
+        methods += [tuple(sorted([*plain, option])) for option in options] or [tuple(plain)]
+    return methods
+
+
+_MEANING = {"not", "no", "never", "without", "t", "off", "on", "up", "down", "out"}
+
+
+def keeps_meaning(original: str, rewrite: str) -> bool:
+    """A rewrite may only leave words out, and not the verb, its object or a negation.
+
+    Cosine is no guard: broken rewrites score as high as good ones.
+    """
+    before, after = words(original), words(rewrite)
+    remaining = iter(before)
+    in_order = all(word in remaining for word in after)
+    opening = stems(" ".join(before[:4]))
+    ends_well = bool(after) and bool(stems(after[-1]))
+    return (
+        in_order
+        and ends_well
+        and opening <= stems(rewrite)
+        and _MEANING & set(before) <= set(after)
+        and len(after) < len(before)
+    )

@@ -1,0 +1,59 @@
+"""The names of tasks, and the titles of articles and videos."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from zlib import crc32
+
+from simplemma import is_known
+from slugify import slugify
+
+from scriptgraph.records import MAX_TASK_NAME
+
+
+def bare_title(title: str) -> str:
+    return re.sub(r"^how\s+to\s+", "", " ".join(title.split()), flags=re.IGNORECASE)
+
+
+def task_key(name: str) -> str:
+    """Equal for the spellings of one task's name."""
+    return bare_title(name).casefold().replace("’", "'")
+
+
+def slugs(names: Iterable[str]) -> dict[str, str]:
+    """A file name for each task. Names with the same slug each get a suffix of their own."""
+    plain = {name: slugify(re.sub("['’]", "", name), max_length=80) or "task" for name in names}
+    uses = Counter(plain.values())
+    return {name: slug if uses[slug] == 1 else f"{slug}-{crc32(name.encode()):08x}" for name, slug in plain.items()}
+
+
+_DIVIDERS = re.compile(r"\s[-–—~/:]+\s|[|:!?()\[\]•]|\.\s")
+_SALES_TALK = re.compile(
+    r"\b(?:how (?:to|i|do (?:i|you))|diy|easy|easily|quick(?:ly)?|simple|(?:the )?(?:best|perfect|easiest)(?: way to)?|"
+    r"homemade|at home|recipes?|tutorial|tips|step by step|for beginners|video)\b"
+)
+
+
+def title_readings(title: str) -> list[str]:
+    """A title's parts, without the channel's name around them or the words that every title has."""
+    whole = task_key(title)
+    plain = (
+        " ".join(re.sub(r"[^\w\s']", " ", _SALES_TALK.sub(" ", part)).split())
+        for part in [whole, *_DIVIDERS.split(whole)]
+    )
+    return [reading for reading in dict.fromkeys(plain) if len(reading.split()) > 1] or [whole]
+
+
+_FROM_A_CAMERA = ("img", "vid", "mov", "video", "audio", "clip", "take", "recording", "transcript", "untitled")
+
+
+def task_name(folder: str) -> str:
+    name = " ".join(re.sub(r"[-_]+", " ", folder.encode(errors="replace").decode()).split())[:MAX_TASK_NAME]
+    return name[:1].upper() + name[1:]
+
+
+def words_of_a_file_name(name: str) -> str:
+    """`pancakes_03` says something of its task. `IMG_0042` does not."""
+    found = re.findall(r"[^\W\d_]{3,}", name.rpartition("/")[2].casefold())
+    telling = [word for word in found if word not in _FROM_A_CAMERA]
+    return " ".join(telling) if all(is_known(word, lang="en") for word in telling) else ""

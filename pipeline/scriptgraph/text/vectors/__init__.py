@@ -1,0 +1,1 @@
+"""Sentence vectors: fast on a CPU, and computed once."""

@@ -1,0 +1,75 @@
+"""What sentence embeddings miss in English: which words carry meaning, and which contradict each other."""
+
+import re
+import threading
+from functools import lru_cache
+
+from Stemmer import Stemmer
+
+_SMALL_WORDS = """a an the to of and or in on into onto with without for from at by as so if then than that this these
+    those it its is are be been was will your you yours i we my our they their them all some any each how no not
+    s re m ll t ve d"""
+_SMALL = frozenset(_SMALL_WORDS.split())
+
+# Each entry is two sides; a word from one contradicts a word from the other.
+_OPPOSITES = """raise lift up / lower down; open / close shut seal; tighten tight screw / loosen loose unscrew;
+    remove withdraw detach unplug / insert reinsert replace attach install put place close add pour;
+    cool chill freeze cold / cook heat warm boil hot; wet / dry; fill / empty drain; lock / unlock; wrap / unwrap;
+    fold / unfold; push / pull; left / right; front / rear; inside indoor / outside outdoor; start / stop;
+    living live real natural / artificial fake faux plastic synthetic; plant grow / kill; wash / rinse"""
+
+
+_stemmer, _stemming = Stemmer("english"), threading.Lock()
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    with _stemming:  # the stemmer keeps its state in itself
+        return str(_stemmer.stemWord(word))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def stem_list(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in their order."""
+    return [stem(word) for word in words(text) if word not in _SMALL]
+
+
+def stems(text: str) -> set[str]:
+    return set(stem_list(text))
+
+
+_SIDES = [tuple(stems(side) for side in entry.split("/")) for entry in _OPPOSITES.split(";")]
+
+
+def negated(text: str) -> set[str]:
+    """What the text says to do without: up to two words after `without` or `no`."""
+    found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
+    kept = (
+        [word for word in words(phrase) if word not in _SMALL and word not in ("using", "getting")][:2]
+        for phrase in found
+    )
+    return {stem(word) for phrase in kept for word in phrase}
+
+
+def contradicts(first: str, second: str) -> bool:
+    """Whether one says raise and the other lower, or one says with and the other without."""
+    ours, theirs = stems(first), stems(second)
+    for one, other in _SIDES:
+        sides = [(bool(one & text), bool(other & text)) for text in (ours, theirs)]
+        if sorted(sides) == [(False, True), (True, False)]:
+            return True
+    return bool((negated(first) ^ negated(second)) & ours & theirs)
+
+
+def undoes(first: str, second: str) -> bool:
+    """Whether two steps do opposite things to one object, as opening and closing a lid do."""
+    ours, theirs = stem_list(first), stem_list(second)
+    return bool(ours and theirs) and ours[1:2] == theirs[1:2] != [] and contradicts(ours[0], theirs[0])
+
+
+def one_line(text: str) -> str:
+    """Any run of white space, line breaks and no-break spaces included, as one space."""
+    return " ".join(text.split())

@@ -1,1 +1,0 @@
-"""Following one person through a task, by what they say."""

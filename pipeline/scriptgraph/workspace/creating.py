@@ -1,0 +1,129 @@
+"""`scriptgraph init`."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import link, remove
+from scriptgraph.params import TEMPLATE, edit_params, load_params
+from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.sources.titles import TASK_IDS, is_listing
+from scriptgraph.sources.tracks import INFO, MEDIA, parse_name
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.dag.rendering import ignore_outputs, render
+
+_COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"))
+# No file of the template: the package is a stage's dependency, and DVC refuses one that holds a .dvcignore.
+_DVC_IGNORES = "__pycache__\n.*.partial\n.venv\n"
+_NOT_TEXT = (".part", ".jpg", ".jpeg", ".webp", ".png", ".avi", ".m4v", ".wmv", ".mts", ".aac", ".opus")
+_OWN_SOURCES = Path("data/sources")
+
+
+def tool_environment() -> dict[str, str]:
+    """An environment in which `dvc`, `prefect` and `scriptgraph` are this interpreter's own."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return {**os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+
+
+def _run(root: Path, *command: str) -> None:
+    done = subprocess.run(command, cwd=root, env=tool_environment(), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise ScriptgraphError(f"`{' '.join(command[:3])}` failed in {root}: {(done.stderr or done.stdout).strip()}")
+
+
+def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
+    """Recordings are never copied. Given a folder for `links`, each gets one there."""
+    name = source.resolve().name.lstrip(".") if source.is_dir() else source.name
+    if (folder / name).exists() or (links and (links / name).exists()):
+        raise ScriptgraphError(f"{source}: another source has the same name. Rename one.")
+    skipped = Skipped()
+    files = files_in(source, skipped)
+    if links and not source.is_dir():
+        files += filter(Path.exists, [source.with_name(parse_name(source).stem + INFO)])
+    for file in files:
+        inside = Path(name, file.relative_to(source)) if source.is_dir() else Path(file.name)
+        if file.suffix.lower() in MEDIA and links:
+            link(links / inside, file.resolve())
+        elif file.suffix.lower() in (*MEDIA, *_NOT_TEXT):
+            skipped.add(
+                "recording or picture that is not read" + ("" if links else "; --videos takes recordings"), file
+            )
+        else:
+            (folder / inside).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / inside)
+    skipped.report()
+
+
+def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]]) -> None:
+    sources = layout.Sources(root / _OWN_SOURCES)
+    for kind, folder in sources.folders.items():
+        folder.mkdir(parents=True)
+        (folder / ".keep").touch()  # DVC does not restore empty folders
+        for source in given[kind]:
+            _copy_in(source, folder, None)
+            names = source.with_name(TASK_IDS)
+            if (
+                kind == "titles"
+                and source.is_file()
+                and is_listing(source)
+                and names.exists()
+                and names not in given[kind]
+            ):
+                shutil.copyfile(names, folder / TASK_IDS)
+    for source in given["videos"]:
+        _copy_in(source, sources.folders["captions"], root / layout.MEDIA)
+    sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"\n")
+    _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
+
+
+def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]) -> None:
+    for name in _COPIED:
+        shutil.copyfile(TEMPLATE / name, root / name)
+    (root / ".dvcignore").write_text(_DVC_IGNORES)
+    (root / ".gitignore").write_text(f"/{layout.PRIVATE}/\n.*.partial\n")
+    (root / layout.DAG).write_text(render(), encoding="utf-8")
+    ignore_outputs(root)
+    for folder in (layout.INBOX, layout.MEDIA):
+        (root / folder).mkdir(parents=True)
+        (root / folder / ".keep").touch()
+    _run(root, "git", "init", "-q")
+    _run(root, "dvc", "init", "-q")
+    (root / ".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")
+    if tasks or any(given.values()):
+        _add_sources(root, tasks, given)
+        changes["sources"] = str(_OWN_SOURCES)
+    else:
+        changes["sources"] = "data/sample"
+        shutil.copytree(TEMPLATE / "data/sample", root / "data/sample", copy_function=shutil.copyfile)
+    edit_params(root / layout.PARAMS, changes)
+    _run(root, "git", "add", "-A")
+    # `dvc metrics diff` needs a commit. This one is the program's, so it needs no identity from the user.
+    author = ("-c", "user.name=scriptgraph", "-c", "user.email=scriptgraph@localhost", "-c", "commit.gpgsign=false")
+    _run(root, "git", *author, "commit", "-q", "--no-verify", "-m", "Start a scriptgraph workspace")
+
+
+def create_workspace(
+    root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]
+) -> None:
+    load_params(None, changes)
+    for source in filter(None, (tasks, *(path for paths in given.values() for path in paths))):
+        if not source.exists():
+            raise ScriptgraphError(f"{source}: no such file or folder. Check the path.")
+        if root.resolve().is_relative_to(source.resolve()):
+            raise ScriptgraphError(f"{root} lies inside the source {source}. Put the workspace somewhere else.")
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise ScriptgraphError(f"{root} exists and is not empty. Name a new folder.")
+    if not shutil.which("git"):
+        raise ScriptgraphError("git was not found. Install it: a workspace is a git repository.")
+    root.mkdir(parents=True, exist_ok=True)
+    try:
+        _fill(root, tasks, given, changes)
+    except BaseException:
+        for made in root.iterdir():  # it was empty, so all of this is ours
+            remove(made)
+        raise

@@ -1,0 +1,85 @@
+"""Opening a workspace, and running one of its stages."""
+
+from importlib import import_module
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import PACKAGE, link, write_if_changed
+from scriptgraph.files.versions import VERSIONS, check_version
+from scriptgraph.params import TEMPLATE, Params, load_params, read_yaml
+from scriptgraph.progress import log
+from scriptgraph.workspace import layout, locks
+from scriptgraph.workspace.dag import format1
+from scriptgraph.workspace.dag.declarations import BY_NAME, makers
+from scriptgraph.workspace.dag.fingerprints import write_fingerprints
+from scriptgraph.workspace.dag.links import ignore_dangling_links, linked_content
+from scriptgraph.workspace.dag.rendering import PLUMBING, ignore_outputs
+
+OUTDATED = f"This workspace's {layout.DAG} is from an earlier release. `scriptgraph upgrade` makes it current."
+_ABOUT_THE_LINK = "A link to the installed package, so that stages rerun when their code changes.\n"
+
+
+def read_dag() -> tuple[int, set[str]]:
+    """The format of the workspace in the current folder, and the names of its stages."""
+    layout.require_workspace()
+    dag = read_yaml(layout.DAG)
+    entries = [entry for entry in dag.get("vars") or [] if isinstance(entry, dict)]
+    version = next((entry["format"] for entry in entries if "format" in entry), 1)
+    check_version(version, layout.DAG, "workspace")
+    return version, set(dag.get("stages") or ())
+
+
+def _link_code(version: int, params: Params) -> None:
+    """Let dvc.yaml depend on the installed package by a path that is the same on every machine."""
+    write_if_changed(layout.CODE / "README", _ABOUT_THE_LINK)
+    if version == 1:
+        format1.write_stand_ins(params)
+        link(layout.CODE / "scriptgraph", Path("..", format1.STAND_INS.name))
+        return
+    moved = link(layout.CODE / "scriptgraph", PACKAGE) | link(layout.CODE / "defaults.yaml", TEMPLATE / "params.yaml")
+    # DVC notices neither of these by itself.
+    if moved or any(linked_content(stage, params.sources) for stage in BY_NAME.values()):
+        write_fingerprints(params.sources)
+
+
+def _open(version: int, stages: set[str]) -> Params:
+    params = load_params(layout.PARAMS)
+    sources = layout.Sources(Path(params.sources))
+    for path in (layout.OVERRIDES, sources.tasks, *sources.folders.values()):
+        if not path.exists():
+            raise ScriptgraphError(
+                f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {layout.PARAMS}."
+            )
+    _link_code(version, params)
+    ignore_outputs(Path())
+    ignore_dangling_links()
+    if BY_NAME.keys() - stages or version < VERSIONS["workspace"]:
+        log.warning("%s", OUTDATED)
+    return params
+
+
+def open_workspace() -> Params:
+    """The params of the workspace in the current folder, once they and the files they name prove sound."""
+    return _open(*read_dag())
+
+
+def _with_missing_makers(name: str, present: set[str]) -> list[str]:
+    """A stage, after those that it needs and dvc.yaml does not have yet."""
+    missing = (maker.name for maker in makers(BY_NAME[name]) if maker.name not in present)
+    return list(dict.fromkeys([*(stage for maker in missing for stage in _with_missing_makers(maker, present)), name]))
+
+
+def run_stage(name: str) -> None:
+    if name not in (*BY_NAME, *PLUMBING):
+        raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
+    locks.end_with_parents()
+    version, present = read_dag()
+    with locks.turn("stage"):
+        params = _open(version, present)
+        if name == "fingerprint":
+            write_fingerprints(params.sources)
+        elif name in BY_NAME:
+            for stage in format1.stands_for(name) if version == 1 else _with_missing_makers(name, present):
+                import_module(f"scriptgraph.workspace.stages.{stage}").run(params)
+        if version == 1:
+            format1.write_stand_ins(params)  # for the next stage, whose inputs have just changed

@@ -1,0 +1,55 @@
+import json
+from functools import partial
+
+from scriptgraph.evaluation.predictions import Scores, by_the_list, cases, mean_scores, sampled, score_case
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.disk import replacing, to_json, write_json, write_text
+from scriptgraph.params import Params
+from scriptgraph.paths import path_set
+from scriptgraph.prediction.fitted import Fitted, read_model
+from scriptgraph.prediction.search import predict
+from scriptgraph.progress import log, progress
+from scriptgraph.records import PathSet
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.grounded import read_grounded
+
+
+def _answer(model: Fitted, test: PathSet, beams: int) -> str:
+    prefixes = sampled(cases(test.paths), len(test.steps))
+    answers = predict(model.scorer(test), prefixes, beams)
+    return to_json(
+        [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]
+    )
+
+
+def run(params: Params) -> None:
+    model, cache, code = read_model(layout.SCORED_MODEL), Cache(layout.CACHE), digest_code(__name__)
+    lines: list[str] = []
+    scores: dict[str, list[Scores]] = {"all": [], "labelled": [], "narrated": []}
+    control: list[Scores] = []
+    for task in progress(list(read_grounded()), "evaluating"):
+        held_out = [video for video in task.videos if video.held_out]
+        if not cases((test := path_set(task.library, held_out)).paths):
+            continue
+        key = digest(code, model.fingerprint(test), test, params.predict)
+        answers = json.loads(cache.remember(key, partial(_answer, model, test, params.predict.beams)))
+        lines += [to_json(answer) + "\n" for answer in answers]
+        by_prefix = {tuple(answer["prefix"]): answer for answer in answers}
+        if len(answers) < (every := len(cases(test.paths))):
+            log.info("%s: scored on a sample of %d of its %d cases", test.task, len(answers), every)
+        for part, kinds in (("all", {True, False}), ("labelled", {True}), ("narrated", {False})):
+            for prefix, rests in cases(video.path for video in held_out if video.labelled in kinds).items():
+                if prefix in by_prefix:
+                    scores[part].append(score_case(by_prefix[prefix]["next"], by_prefix[prefix]["completion"], rests))
+                    if part == "narrated":
+                        control.append(score_case(*by_the_list(prefix, task.library.order, len(test.steps)), rests))
+    means = {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()}
+    means["narrated_control_list"] = {"cases": len(control), **mean_scores(control)}
+    if control:
+        means["narrated"]["next_acc1_gain"] = round(
+            means["narrated"]["next_acc1"] - means["narrated_control_list"]["next_acc1"], 4
+        )
+    with replacing(layout.EVALUATION) as folder:
+        write_text(folder / "predictions.jsonl", "".join(lines))
+        write_json(folder / "scores.json", means)

@@ -1,0 +1,27 @@
+from scriptgraph.files.disk import replacing, write_text
+from scriptgraph.grounding.labelled import ground_labelled
+from scriptgraph.params import Params
+from scriptgraph.progress import log
+from scriptgraph.records import Grounding
+from scriptgraph.report.review import review_labels
+from scriptgraph.sources.overrides import EXCLUDED, read_overrides
+from scriptgraph.text.titles import task_key
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.grounded import read_segments
+from scriptgraph.workspace.tables import TaskLibrary, read_table, write_table
+
+
+def run(params: Params) -> None:
+    overrides, segments = read_overrides(layout.OVERRIDES), read_segments()
+    entries = [entry for entry in read_table(layout.LIBRARIES, TaskLibrary) if entry.labels]
+    groundings = []
+    for entry in entries:
+        task = entry.library.task
+        for video in ground_labelled(task, entry.labels, segments[task_key(task)]):
+            excluded = video.video_id in overrides.of(task).videos.exclude
+            groundings.append(Grounding(task, video.video_id, (), True, dropped=EXCLUDED) if excluded else video)
+    with replacing(layout.LABELLED_GROUNDING) as folder:
+        write_table(folder / "groundings.parquet", Grounding, groundings)
+    reviews = "\n".join(review_labels(entry.library, entry.labels) for entry in entries)
+    write_text(layout.REVIEW / "labels.txt", reviews or "No task has labelled videos.\n")
+    log.info("%d labelled videos grounded", sum(bool(video.path) for video in groundings))

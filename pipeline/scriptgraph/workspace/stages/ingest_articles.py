@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from scriptgraph.params import Params
+from scriptgraph.progress import log, progress
+from scriptgraph.records import Article
+from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.tables import write_table
+
+
+def run(params: Params) -> None:
+    skipped = Skipped()
+    articles = read_articles(layout.Sources(Path(params.sources)).folders["articles"], skipped)
+    log.info("%d article lists", write_table(layout.ARTICLES, Article, progress(articles, "articles")))
+    skipped.report()

@@ -1,0 +1,27 @@
+"""The inbox is read apart from the sources, so that one new video does not mean reading gigabytes again."""
+
+from pathlib import Path
+
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.disk import write_json
+from scriptgraph.params import Params
+from scriptgraph.progress import log
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.captions import read_filed, write_videos
+
+
+def run(params: Params) -> None:
+    skipped = Skipped()
+    unreadable: list[str] = []
+    count = write_videos(
+        layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable, cache=Cache(layout.CACHE)), ()
+    )
+    recordings = {filed.media: Path(filed.media).stat().st_size for filed in read_filed(layout.ARRIVALS) if filed.media}
+    report = {"videos": count, "unreadable": unreadable, "skipped": skipped.lines(), "bytes_to_transcribe": recordings}
+    write_json(layout.INBOX_REPORT, {"format": 1, **report})
+    log.info("%d videos in the inbox", count)
+    skipped.report()
+    for fault in unreadable:
+        log.warning("Left in the inbox, unread: %s", fault)

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from scriptgraph.params import Params
+from scriptgraph.progress import log, progress
+from scriptgraph.sources.captions import read_captions
+from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.titles import read_titles
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.captions import write_videos
+
+
+def run(params: Params) -> None:
+    skipped, folders = Skipped(), layout.Sources(Path(params.sources)).folders
+    videos = progress(read_captions(layout.Sources(Path(params.sources)).videos, skipped, side_by_side=True), "videos")
+    log.info("%d narrated videos", write_videos(layout.VIDEOS, videos, read_titles(folders["titles"], skipped)))
+    skipped.report()

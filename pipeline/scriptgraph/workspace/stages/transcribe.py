@@ -1,0 +1,28 @@
+from dataclasses import replace
+from pathlib import Path
+
+from scriptgraph.compute import open_executor
+from scriptgraph.files.cache import Cache
+from scriptgraph.files.disk import write_json
+from scriptgraph.params import Params
+from scriptgraph.sources.speech.transcribing import transcribe
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.captions import Captions, read_filed, write_videos
+
+
+def run(params: Params) -> None:
+    # A video in the inbox replaces one with its id in the sources.
+    latest = {
+        filed.video_id: filed.media for folder in (layout.VIDEOS, layout.ARRIVALS) for filed in read_filed(folder)
+    }
+    recordings = {video: media for video, media in latest.items() if media}
+    videos, faults = [], {}
+    if recordings:
+        with open_executor(params.cluster.scheduler) as executor:
+            heard = list(transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor))
+        transcripts = dict(zip(recordings, heard))
+        silent = Captions([layout.VIDEOS, layout.ARRIVALS]).load(recordings)
+        videos = [replace(video, cues=transcripts[video.video_id].cues) for video in silent]
+        faults = {recordings[video]: transcript.fault for video, transcript in transcripts.items() if transcript.fault}
+    write_videos(layout.TRANSCRIPTS, videos, ())
+    write_json(layout.SPEECH_REPORT, {"format": 1, "recordings": len(recordings), "faults": faults})
