@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
-from scriptgraph.evaluation.graph_quality import graph_quality
+from scriptgraph.evaluation.metrics import graph_quality
 from scriptgraph.evaluation.predictions import mean_scores
 from scriptgraph.files.disk import write_json
 from scriptgraph.graph.schema import read_graphs

@@ -5,7 +5,7 @@ from helpers import records, scriptgraph, vtt, write
 from scriptgraph.grounding.labelled import ground_labelled
 from scriptgraph.grounding.retrieval import search, settle, similar_titles
 from scriptgraph.reader.labels import match_labels
-from scriptgraph.reader.windows import make_windows
+from scriptgraph.reader.passages import make_windows
 from scriptgraph.records import Cue, Library, Segment, Step
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.steps.labels import with_labels

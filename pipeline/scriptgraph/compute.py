@@ -3,14 +3,18 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from scriptgraph.errors import PassingFault
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -53,3 +57,13 @@ def best_device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def ahead(work: Iterable[T], count: int) -> Iterator[T]:
+    """The items, each only once `count` later ones have been drawn. If drawing one starts it, so many run at once."""
+    started: deque[T] = deque()
+    for item in work:
+        started.append(item)
+        if len(started) > count:
+            yield started.popleft()
+    yield from started

@@ -12,11 +12,7 @@ T = TypeVar("T")
 log = logging.getLogger("scriptgraph")
 
 
-def meter(what: str, total: int | None, items: Iterable[T] | None = None) -> tqdm:
+def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
     """Show a bar with an estimate once the work has taken two seconds; seldom, where stderr is a log."""
     interval = 0.2 if sys.stderr.isatty() else 15
     return tqdm(items, desc=what, total=total, delay=2, mininterval=interval, maxinterval=60, leave=False)
-
-
-def progress(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
-    return meter(what, total, items)

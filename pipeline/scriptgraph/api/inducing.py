@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from scriptgraph.api.graphs import Files, Graph, as_paths
-from scriptgraph.compute import open_executor
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.disk import write_text
 from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.exports import check_graph_folder, write_graphs
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.grounding.files import ground_videos, read_videos
+from scriptgraph.grounding.files import ground_videos, open_videos
 from scriptgraph.params import Params, load_params
 from scriptgraph.paths import path_set
 from scriptgraph.prediction.edges import adjacency
@@ -26,9 +25,8 @@ from scriptgraph.report.page import entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
 from scriptgraph.sources.pathsets import checked_steps, read_steps, read_warnings
 from scriptgraph.steps.building import library_of_procedures, with_hazards
-from scriptgraph.steps.discovery import NothingFound, find_steps
+from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.findings import with_findings
-from scriptgraph.text.vectors.encoder import Encoder
 
 PAGE = "index.html"
 Steps = str | os.PathLike[str] | Sequence[str]  # a file, or the steps themselves
@@ -52,22 +50,18 @@ def _given_library(task: str, steps: Steps, params: Params) -> Library:
 def _grounded(
     task: str, paths: Sequence[Path], library: Library | None, params: Params
 ) -> tuple[Library, list[Grounding]]:
-    with open_executor(params.cluster.scheduler) as executor:
-        videos, encoder = read_videos(paths, params, executor), Encoder(params.encoder, None, executor)
+    with open_videos(paths, params) as (videos, listener):
         if library is None:
             log.info("Looking for the steps in %d videos", len(videos))
-            try:
-                found = find_steps(videos, task, encoder, params)
-            except NothingFound as error:
-                raise ScriptgraphError(f"{paths[0]}: {error} yourself.") from None
+            found = find_steps(videos, task, listener).or_refuse(paths[0])
             library = with_hazards(with_findings(Library(task, ()), found), params.library)
         log.info("Listening for %d steps in %d videos", len(library.steps), len(videos))
-        grounded = ground_videos(videos, library, encoder, params, executor)
+        grounded = ground_videos(videos, library, listener)
     return library, [replace(one, title=video.title, source=video.source) for one, video in zip(grounded, videos)]
 
 
 def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Params) -> Induced:
-    """What the stages from `paths` to `report` do, with `markov` as the path model."""
+    """What the stages from `paths` to `graph` do, with `markov` as the path model."""
     dropped = dropped_steps(library, videos, params.narration)
     kept = without_dropped(videos, dropped)
     task = path_set(library, kept)
@@ -90,7 +84,7 @@ def _seen_from(out: Path, video: Grounding) -> Grounding:
 def _write(induced: Induced, out: Path, params: Params) -> None:
     write_graphs([induced.graph], out)
     videos = [_seen_from(out, video) for video in induced.videos]
-    details = task_details(induced.graph, induced.weights, videos, params.decode, has_overrides=False)
+    details = task_details(induced.graph, induced.weights.tolist(), videos, params.decode, has_overrides=False)
     write_text(out / PAGE, page([entry_of(induced.graph, details)]))
 
 

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 from rapidfuzz import fuzz, process
 
 from scriptgraph.api.graphs import Files, as_paths
-from scriptgraph.compute import open_executor
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.audit import departures
 from scriptgraph.graph.querying import Rules
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.grounding.aligner.model import Knowledge
-from scriptgraph.grounding.files import as_record, ground_videos, read_videos
-from scriptgraph.params import Params, load_params
+from scriptgraph.grounding.files import as_record, ground_videos, open_videos
+from scriptgraph.params import ClusterParams, Params, load_params
 from scriptgraph.records import Library
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.steps.building import library_of_steps
@@ -127,10 +126,9 @@ class Workspace:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""
         graph, params = self._graph(task), self._params
         rules = Rules(graph)
-        with open_executor(None) as executor:
-            encoder = Encoder(params.encoder, None, executor)
-            known = self._known(graph, encoder, params)
-            found = ground_videos(read_videos(as_paths(videos), params, executor), known, encoder, params, executor)
+        here = params.model_copy(update={"cluster": ClusterParams(scheduler=None)})
+        with open_videos(as_paths(videos), here) as (given, listener):
+            found = ground_videos(given, self._known(graph, listener.encoder, params), listener)
         kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
         return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
 

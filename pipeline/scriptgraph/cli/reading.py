@@ -6,6 +6,7 @@ from dataclasses import astuple
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.cache import Cache
 from scriptgraph.files.disk import write_text
 from scriptgraph.params import Params
 from scriptgraph.progress import log
@@ -92,7 +93,7 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
         )
     wanted, failed = {target: file for target, file in targets.items() if target not in kept}, []
     with open_executor(params.cluster.scheduler) as executor:
-        for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, None, executor), wanted):
+        for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, Cache(), executor), wanted):
             failed += [wanted[target]] if heard.damaged else []
             if heard.cues or not heard.damaged:
                 write_text(target, to_vtt(heard.cues))

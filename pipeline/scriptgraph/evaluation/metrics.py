@@ -1,12 +1,18 @@
 """The figures of metrics.json that are read from the graphs and their videos."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from scriptgraph.evaluation.predictions import Scores, mean_scores
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.records import Grounding
+from scriptgraph.params import DecodeParams
+from scriptgraph.paths import move_counts, move_shares, moves, path_set
+from scriptgraph.prediction.edges import cut
+from scriptgraph.records import Grounding, Library, Pair, Route
 
 SELF_CONSISTENCY = (
     "On narrated paths, prediction, plans and graph_quality score the product against its own grounding, so read each "
@@ -14,7 +20,7 @@ SELF_CONSISTENCY = (
 )
 
 
-def coverage(videos: list[Grounding]) -> dict[str, Any]:
+def _coverage(videos: list[Grounding]) -> dict[str, Any]:
     lengths = [len(video.path) for video in videos if video.path]
     return {
         "videos": len(videos),
@@ -24,7 +30,7 @@ def coverage(videos: list[Grounding]) -> dict[str, Any]:
     }
 
 
-def sizes(graphs: list[GraphFile]) -> Scores:
+def _sizes(graphs: list[GraphFile]) -> Scores:
     return mean_scores(
         [
             {"steps": len(graph.drawn), "edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
@@ -38,7 +44,7 @@ def sizes(graphs: list[GraphFile]) -> Scores:
     )
 
 
-def plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
+def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
     """Means over the videos. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
     over the shuffled videos."""
     rows, videos = [], []
@@ -49,3 +55,48 @@ def plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
             rows.append({**asdict(fit.plan), "order_score": ours, **controls, "gain": ours - max(listed, shuffled)})
             videos.append(graph.videos)
     return {"tasks": len(rows), **mean_scores(rows, videos)}
+
+
+def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Scores:
+    counts = move_counts(held_out, size)
+    allowed = float(sum(counts[edge] for edge in edges) / counts.sum())
+    taken = sum(bool(counts[edge]) for edge in edges) / max(len(edges), 1)
+    return {"transitions_allowed": allowed, "edges_taken": taken, "f1": 2 * allowed * taken / (allowed + taken or 1)}
+
+
+def graph_quality(
+    weights: list[list[float]], library: Library, videos: Sequence[Grounding], params: DecodeParams
+) -> list[dict[str, Scores]]:
+    """How held-out people agree with the model's edges, the list's, and those cut from the training paths' counts."""
+    training, held_out = (
+        path_set(library, (one for one in videos if one.held_out == side)).paths for side in (False, True)
+    )
+    if not (training and held_out):
+        return []
+    size = len(library.steps)
+    graphs = {
+        "model": cut(np.array(weights), params.edge_threshold, params.step_threshold),
+        "linear": set(moves(library.order, size)),
+        "counts": cut(move_shares(training, size), params.edge_threshold, params.step_threshold),
+    }
+    return [{name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}]
+
+
+def graph_metrics(
+    graphs: dict[str, GraphFile], videos: dict[str, list[Grounding]], qualities: list[dict[str, Scores]]
+) -> dict[str, object]:
+    """`videos` has those of every task, with a graph or without."""
+    every = [video for own in videos.values() for video in own]
+    labelled = [graph for task, graph in graphs.items() if all(video.labelled for video in videos[task] if video.path)]
+    narrated = [
+        graph for task, graph in graphs.items() if any(video.path and not video.labelled for video in videos[task])
+    ]
+    return {
+        "grounding": {
+            "labelled": _coverage([video for video in every if video.labelled]),
+            "narrated": _coverage([video for video in every if not video.labelled]),
+        },
+        "graphs": {"tasks": len(videos), "with_graph": len(graphs), **_sizes(list(graphs.values()))},
+        "plans": {"labelled": _plan_scores(labelled), "narrated_against_own_grounding": _plan_scores(narrated)},
+        "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
+    }

@@ -1,37 +1,39 @@
 """A content-keyed cache in sixteen SQLite shards. A key's shard never changes, and any of it may be deleted."""
 
+import json
 import sqlite3
 import time
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import TypeAdapter
+
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import as_plain
 from scriptgraph.progress import log
 
 T = TypeVar("T")
 _SHARDS = "0123456789abcdef"
+_adapter = cache(TypeAdapter)
 
 
 def _today() -> int:
     return int(time.time() // 86_400)
 
 
-def _by_shard(keys: Iterable[str]) -> dict[str, list[str]]:
-    shards = defaultdict(list)
-    for key in keys:
-        shards[key[0]].append(key)
-    return shards
-
-
 class Cache:
-    def __init__(self, folder: Path) -> None:
+    """Without a folder, it keeps nothing."""
+
+    def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
 
     def _using(self, shard: str, work: Callable[[sqlite3.Connection], T]) -> T:
+        assert self.folder
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / f"{shard}.sqlite"
 
@@ -50,37 +52,52 @@ class Cache:
         path.unlink()
         return attempt()
 
+    def _for_each(self, keys: Iterable[str], work: Callable[[sqlite3.Connection, str], object]) -> None:
+        def in_one_shard(own: list[str], connection: sqlite3.Connection) -> None:
+            for key in own:
+                work(connection, key)
+
+        for shard, own in groupby(sorted(keys) if self.folder else (), lambda key: key[0]):
+            self._using(shard, partial(in_one_shard, list(own)))
+
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
-        for shard, wanted in _by_shard(keys).items():
 
-            def read(connection: sqlite3.Connection, wanted: list[str] = wanted) -> None:
-                for key in wanted:
-                    row = connection.execute(
-                        "SELECT used, checksum, value FROM entries WHERE key = ?", (key,)
-                    ).fetchone()
-                    if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
-                        found[key] = row[2]
-                        if row[0] != _today():
-                            connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
+        def read(connection: sqlite3.Connection, key: str) -> None:
+            row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
+            if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
+                found[key] = row[2]
+                if row[0] != _today():
+                    connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
 
-            self._using(shard, read)
+        self._for_each(keys, read)
         return found
 
     def put(self, entries: dict[str, bytes]) -> None:
-        for shard, keys in _by_shard(entries).items():
+        def write(connection: sqlite3.Connection, key: str) -> None:
+            row = key, _today(), zlib.crc32(entries[key]), entries[key]
+            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
 
-            def write(connection: sqlite3.Connection, keys: list[str] = keys) -> None:
-                rows = ((key, _today(), zlib.crc32(entries[key]), entries[key]) for key in keys)
-                connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+        self._for_each(entries, write)
 
-            self._using(shard, write)
+    def map(
+        self, keys: Sequence[str], items: Sequence[T], compute: Callable[[list[T]], Iterable[bytes]]
+    ) -> Iterator[bytes]:
+        """The value under each key. `compute` gets the items that have none, and each is stored as it comes."""
+        known = self.get(keys)
+        missing = {key: item for key, item in zip(keys, items) if key not in known}
+        fresh = iter(compute(list(missing.values())))
+        for key in keys:
+            if key not in known:
+                known[key] = next(fresh)
+                self.put({key: known[key]})
+            yield known[key]
 
-    def remember(self, key: str, compute: Callable[[], str]) -> str:
-        if (known := self.get([key]).get(key)) is None:
-            known = compute().encode()
-            self.put({key: known})
-        return known.decode()
+    def remember(self, key: str, kind: type[T], compute: Callable[..., T], *arguments: object) -> T:
+        """`compute(*arguments)`, which is stored as JSON."""
+        if (stored := self.get([key]).get(key)) is None:
+            self.put({key: (stored := json.dumps(compute(*arguments), default=as_plain).encode())})
+        return _adapter(kind).validate_python(json.loads(stored))
 
     def prune(self, days: int) -> int:
         """Remove the entries that were not used in the last `days` days, and count them."""

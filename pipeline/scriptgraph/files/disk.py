@@ -4,7 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -53,12 +53,16 @@ def write_if_changed(path: Path, text: str) -> None:
         write_text(path, text)
 
 
-def _plain(value: Any) -> Any:
-    return value.model_dump(mode="json", by_alias=True) if isinstance(value, BaseModel) else asdict(value)
+def as_plain(value: Any) -> Any:
+    return (
+        value.model_dump(mode="json", by_alias=True)
+        if isinstance(value, BaseModel)
+        else {part.name: getattr(value, part.name) for part in fields(value)}
+    )
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False, default=_plain)
+    return json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False, default=as_plain)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -1,11 +1,16 @@
 """Finding pretrained models."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+from platformdirs import user_cache_path
+
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.files.digests import digest_files
+from scriptgraph.files.disk import replacing
 from scriptgraph.progress import log
 
 _WEIGHTS = ["model*.safetensors", "*Embedding/model.safetensors", "model.bin"]  # the last is CTranslate2's
@@ -80,3 +85,14 @@ def quieten_transformers() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+
+
+def converted(name: str, key: str, convert: Callable[[Path], None]) -> Path:
+    """The folder that `convert` writes of a model, once on each machine."""
+    folder = user_cache_path("scriptgraph", ensure_exists=True) / key
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            log.info("Converting %s for this machine, once", name)
+            with replacing(folder) as partial:
+                convert(partial)
+    return folder

@@ -3,13 +3,18 @@
 import html
 import re
 import textwrap
+from collections.abc import Sequence
 
 import networkx as nx
+import numpy as np
 import pygraphviz
 
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.prediction.edges import Node
+from scriptgraph.params import DecodeParams
+from scriptgraph.paths import move_counts
+from scriptgraph.prediction.edges import Node, graph_edges
 from scriptgraph.procedure.tree import Group, Plan, leaves, only
+from scriptgraph.records import Grounding
 
 _INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
 _WARNING = "#fde0dc"
@@ -19,6 +24,7 @@ _FRAMES = {
     "sequence": ("in this order", "#f6f8fa"),
 }
 _FONT = "Helvetica,Arial,sans-serif"
+_THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
 
 
@@ -128,3 +134,18 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
 def to_svg(graph: GraphFile) -> str:
     svg = layout(graph).draw(format="svg", prog="dot").decode()
     return re.sub(r"<!--.*?-->\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+
+
+def drawings_by_threshold(
+    graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
+) -> list[object]:
+    observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
+    cuts: list[object] = []
+    drawings = {}
+    for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
+        edges = graph_edges(weights, observed, threshold, params.step_threshold)
+        if edges not in drawings:
+            drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
+        shown = [dict(edge) | {"share": edge.share} for edge in edges]
+        cuts.append({"threshold": threshold, "edges": shown, "svg": drawings[edges]})
+    return cuts

@@ -1,20 +1,21 @@
 """Grounding any number of videos in bounded memory: a task learns from one batch, which is applied to the rest."""
 
-from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
+from typing import TypeVar
 
 from scriptgraph.files.digests import digest
 from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.labelled import with_chapters
 from scriptgraph.grounding.narration import Aligned, ground_more, ground_task, listen
 from scriptgraph.params import NarrationParams
 from scriptgraph.progress import progress
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.narration import Reading
 from scriptgraph.reader.passages import make_passages
-from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.shortlist import Steps
-from scriptgraph.records import Grounding, Video
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.records import Grounding, Library, Video
 
 MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
@@ -22,87 +23,69 @@ _BATCH = 400  # videos. More teach nothing new.
 _BATCH_CELLS = 20_000_000  # about 0.8 GB while a task learns
 _VECTOR_CELLS = 80  # a passage's vectors take as much memory as so many steps
 _LISTENED_AT_ONCE = 5_000_000  # cells
+T = TypeVar("T")
 
 
-def _ground_taught(
-    taught: Aligned, videos: Sequence[Reading], params: NarrationParams, held_out: Collection[str]
-) -> Aligned:
-    found: list[Grounding] = []
-    for video in videos:
-        knowledge = taught.knowledge if video.video_id in held_out else taught.from_training
-        assert knowledge
-        found.append(ground_more(knowledge, video, params))
-    return Aligned(tuple(found))
+def _batches(items: Iterable[T], cells: Callable[[T], int], most_cells: int) -> Iterator[list[T]]:
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += cells(item)
+        if len(batch) == _BATCH or total >= most_cells:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
-class Batches:
-    """One task's videos, embedded and read a few at a time and handed to the executor in batches.
+def start_grounding(
+    videos: Sequence[Video],
+    steps: Steps,
+    listener: Listener,
+    pinned: Collection[str] = (),
+    held_out: Collection[str] = (),
+    known: Knowledge | None = None,
+) -> list[Future[Aligned]]:
+    """Read the videos, and hand them to the executor. They go by a hash of their ids, so a batch is a fair sample."""
+    params, executor, width = listener.params.narration, listener.executor, len(steps.vectors) + _VECTOR_CELLS
+    sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
+    long = {video for video, size in sizes.items() if size > MAX_PASSAGES or size * len(steps.vectors) > MAX_CELLS}
+    dropped = [Grounding(steps.library.task, video, dropped=TOO_LONG) for video in long]
 
-    The videos come in the order of a hash of their ids, so the first batch is a fair sample of them.
-    """
+    def usable() -> Iterator[Reading]:
+        fitting = sorted(
+            (video for video in videos if video.video_id not in long), key=lambda one: digest(one.video_id)
+        )
+        for few in _batches(
+            progress(fitting, "videos"), lambda video: sizes[video.video_id] * width, _LISTENED_AT_ONCE
+        ):
+            readings, unusable = listen(few, steps, listener.encoder, listener.reader, params, pinned)
+            dropped.extend(unusable)
+            yield from readings
 
-    def __init__(
-        self,
-        steps: Steps,
-        params: NarrationParams,
-        pinned: Collection[str] = (),
-        held_out: Collection[str] = (),
-        known: Knowledge | None = None,
-    ) -> None:
-        self._steps, self._params, self._pinned, self._held_out = steps, params, pinned, held_out
-        self._dropped: dict[str, str] = {}
-        self._running: list[Future[Aligned]] = []
-        self._teaching: Future[Aligned] = Future()
-        self._teaching.set_result(Aligned((), known, known))
-
-    def _few_at_a_time(self, videos: Sequence[Video]) -> Iterator[list[Video]]:
-        few: list[Video] = []
-        total = 0
-        for video in progress(sorted(videos, key=lambda video: digest(video.video_id)), "videos"):
-            passages = len(make_passages(video.cues, self._params))
-            if passages > MAX_PASSAGES or passages * len(self._steps.vectors) > MAX_CELLS:
-                self._dropped[video.video_id] = TOO_LONG
-                continue
-            few.append(video)
-            total += passages * (len(self._steps.vectors) + _VECTOR_CELLS)
-            if total >= _LISTENED_AT_ONCE:
-                yield few
-                few, total = [], 0
-        yield few
-
-    def _usable(self, videos: Sequence[Video], encoder: Encoder, reader: Reader) -> Iterator[Reading]:
-        for few in self._few_at_a_time(videos):
-            usable, dropped = listen(few, self._steps, encoder, reader, self._params, self._pinned)
-            self._dropped |= {video.video_id: video.dropped for video in dropped}
-            yield from usable
-
-    def _submit(self, batch: list[Reading], executor: Executor) -> None:
-        ids = {video.video_id for video in batch}
-        taught, held_out = replace(self._teaching.result(), videos=()), ids.intersection(self._held_out)
-        if taught.knowledge and (taught.from_training or held_out == ids):
-            self._running.append(executor.submit(_ground_taught, taught, batch, self._params, held_out))
+    running = [teacher := executor.submit(Aligned, (), known, known)]
+    for batch in _batches(usable(), lambda video: sizes[video.video_id] * width, _BATCH_CELLS):
+        taught, ids = replace(teacher.result(), videos=()), {video.video_id for video in batch}
+        unseen = {video for video in ids if video in held_out}
+        if taught.knowledge and (taught.from_training or unseen == ids):
+            running.append(executor.submit(_ground_taught, taught, batch, params, unseen))
         else:
-            self._teaching = executor.submit(ground_task, self._steps, batch, self._params, held_out)
-            self._running.append(self._teaching)
+            running.append(teacher := executor.submit(ground_task, steps, batch, params, unseen))
+    return [*running, executor.submit(Aligned, tuple(dropped))]
 
-    def start(self, videos: Sequence[Video], encoder: Encoder, reader: Reader, executor: Executor) -> None:
-        batch: list[Reading] = []
-        cells = 0
-        for video in self._usable(videos, encoder, reader):
-            batch.append(video)
-            cells += len(video.speech.passages) * (len(self._steps.vectors) + _VECTOR_CELLS)
-            if len(batch) == _BATCH or cells >= _BATCH_CELLS:
-                self._submit(batch, executor)
-                batch, cells = [], 0
-        if batch:
-            self._submit(batch, executor)
 
-    def done(self) -> bool:
-        return all(future.done() for future in self._running)
+def _ground_taught(taught: Aligned, videos: Sequence[Reading], params: NarrationParams, held_out: set[str]) -> Aligned:
+    models = (taught.knowledge if video.video_id in held_out else taught.from_training for video in videos)
+    return Aligned(tuple(ground_more(model, video, params) for model, video in zip(models, videos) if model))
 
-    def result(self) -> tuple[dict[str, Grounding], Knowledge | None]:
-        """Each video's record, by its id, and what the task has learned."""
-        task = self._steps.library.task
-        found = {video_id: Grounding(task, video_id, (), dropped=why) for video_id, why in self._dropped.items()}
-        found |= {video.video_id: video for future in self._running for video in future.result().videos}
-        return found, self._teaching.result().knowledge
+
+def finish_grounding(
+    videos: Sequence[Video], library: Library, running: Sequence[Future[Aligned]], listener: Listener
+) -> Aligned:
+    """A record for each video, and what the task has learned."""
+    results = [future.result() for future in running]
+    found = {video.video_id: video for result in results for video in result.videos}
+    whole = (
+        with_chapters(found[one.video_id], one, library, listener.encoder, listener.params.labels) for one in videos
+    )
+    return Aligned(tuple(whole), next((result.knowledge for result in results[::-1] if result.knowledge), None))

@@ -1,31 +1,29 @@
 """Grounding files that are in no workspace."""
 
-from collections.abc import Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
-from scriptgraph.compute import open_executor
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.aligner.model import Knowledge
-from scriptgraph.grounding.batches import Batches
-from scriptgraph.grounding.labelled import finished
+from scriptgraph.grounding.batches import finish_grounding, start_grounding
 from scriptgraph.params import Params
 from scriptgraph.progress import progress
-from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.reader.shortlist import Steps, embed_steps
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.speech.transcribing import with_speech
-from scriptgraph.text.vectors.encoder import Encoder
 
 MAX_VIDEOS = 20_000
 
 
-def read_videos(paths: Sequence[Path], params: Params, executor: Executor) -> list[Video]:
-    """By their captions where they have any, and else by their speech."""
+@contextmanager
+def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Video], Listener]]:
+    """The videos, by their captions where they have any and else by their speech, and the means to hear them."""
     skipped = Skipped()
     videos = list(islice(read_captions(paths, skipped), MAX_VIDEOS + 1))
     skipped.report()
@@ -36,35 +34,28 @@ def read_videos(paths: Sequence[Path], params: Params, executor: Executor) -> li
         raise ScriptgraphError(
             f"{where}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
         )
-    return with_speech(videos, params.speech, executor)
+    with open_listener(params) as listener:
+        yield with_speech(videos, params.speech, listener.executor), listener
 
 
-def ground_videos(
-    videos: Sequence[Video], known: Library | Knowledge, encoder: Encoder, params: Params, executor: Executor
-) -> list[Grounding]:
+def ground_videos(videos: Sequence[Video], known: Library | Knowledge, listener: Listener) -> Sequence[Grounding]:
     """Together on a list of steps, or each alone with what a task has learned."""
     if isinstance(known, Knowledge):
-        steps = Steps(known.topic.library, known.topic.steps, known.topic.scale)
-        batches = Batches(steps, params.narration, known=known)
+        steps, model = Steps(known.topic.library, known.topic.steps, known.topic.scale), known
     else:
-        steps = embed_steps(known, encoder)
-        batches = Batches(steps, params.narration)
-    batches.start(videos, encoder, Reader(params.encoder.int8, None, executor), executor)
-    found, _ = batches.result()
-    return [finished(found[video.video_id], video, steps.library, encoder, params.labels) for video in videos]
+        steps, model = embed_steps(known, listener.encoder), None
+    return finish_grounding(
+        videos, steps.library, start_grounding(videos, steps, listener, known=model), listener
+    ).videos
 
 
-def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> list[Grounding]:
+def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:
     """By its speech only, whatever it seems to be about, so that no video's result depends on the others."""
-    with open_executor(params.cluster.scheduler) as executor:
-        videos, encoder = read_videos(paths, params, executor), Encoder(params.encoder, None, executor)
-        steps, reader, found = embed_steps(library, encoder), Reader(params.encoder.int8, None, executor), []
+    with open_videos(paths, params) as (videos, listener):
+        steps = embed_steps(library, listener.encoder)
         for video in progress(videos, "videos"):
-            batches = Batches(steps, params.narration, pinned={video.video_id})
-            batches.start([video], encoder, reader, executor)
-            heard = batches.result()[0][video.video_id]
-            found.append(finished(heard, replace(video, chapters=()), library, encoder, params.labels))
-    return found
+            running = start_grounding([video], steps, listener, pinned={video.video_id})
+            yield from finish_grounding([replace(video, chapters=())], library, running, listener).videos
 
 
 def as_record(video: Grounding) -> dict[str, object]:

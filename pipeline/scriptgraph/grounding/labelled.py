@@ -11,7 +11,7 @@ from scriptgraph.steps.labels import segments_by_video
 from scriptgraph.text.vectors.encoder import Embed
 
 
-def finished(narrated: Grounding, video: Video, library: Library, embed: Embed, params: LabelParams) -> Grounding:
+def with_chapters(narrated: Grounding, video: Video, library: Library, embed: Embed, params: LabelParams) -> Grounding:
     """The video by its chapters, if they show at least as many steps as were heard."""
     if video.chapters:
         matches = match_labels([chapter.text for chapter in video.chapters], library, embed, params)

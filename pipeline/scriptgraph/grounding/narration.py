@@ -16,11 +16,10 @@ from scriptgraph.grounding.aligner.topic import survey
 from scriptgraph.heads.linear import Weights, shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
-from scriptgraph.reader.narration import Reading, embed_videos, read_speech
-from scriptgraph.reader.passages import Speech
+from scriptgraph.reader.narration import Reading, read_speech
+from scriptgraph.reader.passages import Speech, embed_videos
 from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.shortlist import Steps
-from scriptgraph.reader.windows import nearest_steps
 from scriptgraph.records import Denial, Grounding, Mention, Video
 from scriptgraph.text.vectors.encoder import Encoder
 
@@ -95,7 +94,12 @@ def _align_together(
 
 
 def _by_the_papers_rule(video: Speech, steps: Steps, params: NarrationParams) -> Grounding:
-    mentions = nearest_steps(video.passages, video.vectors @ steps.vectors.T, params.k3)
+    """Each window goes to its nearest step."""
+    mentions = [
+        Mention(int(row.argmax()), window.start, window.end, round(float(row.max()), 3), window.text)
+        for window, row in zip(video.passages, video.vectors @ steps.vectors.T)
+        if row.max() >= params.k3
+    ]
     return _grounding(steps.library.task, video.video_id, mentions)
 
 

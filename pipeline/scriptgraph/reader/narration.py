@@ -6,15 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scriptgraph.heads.linear import Head, linear
-from scriptgraph.params import NarrationParams
 from scriptgraph.reader.pairs import DENIES, SAYS
-from scriptgraph.reader.passages import Speech, make_passages, quote
+from scriptgraph.reader.passages import Speech, quote
 from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.shortlist import Steps, shortlist, skim_features
-from scriptgraph.reader.windows import make_windows
-from scriptgraph.records import Video
 from scriptgraph.text.asides import bare_refusal_at
-from scriptgraph.text.vectors.encoder import Encoder
 
 _NAMED = 0.2  # the reader's chance from which a step may be what "that" means
 
@@ -61,15 +57,3 @@ def read_speech(videos: Sequence[Speech], steps: Steps, reader: Reader, skim: He
         says[read], denies[read] = chances[:, SAYS], chances[:, DENIES]
         readings.append(_with_bare_refusals(Reading(video, skimmed, says, denies)))
     return readings
-
-
-def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Speech]:
-    cut = [(make_windows if params.method == "paper" else make_passages)(video.cues, params) for video in videos]
-    embedded = encoder.videos([[part.text for part in passages if part.text] for passages in cut if passages])[::-1]
-    speech = []
-    for video, passages in zip(videos, cut):
-        spoken = embedded.pop() if passages else np.zeros((0, 0))
-        vectors = np.zeros((len(passages), spoken.shape[1]), dtype=np.float16)
-        vectors[[bool(passage.text) for passage in passages]] = spoken
-        speech.append(Speech(video.video_id, passages, vectors))
-    return speech

@@ -1,5 +1,6 @@
 """A video's speech cut into passages. They do not overlap, so each word is embedded once."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from scriptgraph.params import NarrationParams
-from scriptgraph.records import Cue
+from scriptgraph.records import Cue, Video
+from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import stem_list
 
+_LONGEST_CUE = 30  # words; a longer one would blur several steps, and the encoder would cut it short
 _PAUSE_SECONDS = 2.0  # words further apart are not joined
 _SILENCE_SECONDS, _MOST_SILENCES = 5.0, 12  # a long pause is cut into so many stretches of about this length
 
@@ -82,3 +85,37 @@ def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ..
                 passages += cut_evenly(Cue(passages[-1].end, piece.start, ""), silences)
             passages.append(piece)
     return tuple(passages)
+
+
+def _short_pieces(cue: Cue) -> list[Cue]:
+    length = len(cue.text.split())
+    return list(cut_evenly(cue, 1 if length <= _LONGEST_CUE else 2 * length // _LONGEST_CUE))
+
+
+def make_windows(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:
+    """The paper's way: each cue grows into a window, which keeps that cue's times."""
+    chatter = re.compile("|".join(rf"\b{re.escape(word)}\b" for word in params.stop_words) or "(?!)", re.IGNORECASE)
+    kept = [piece for cue in cues for piece in _short_pieces(cue) if not chatter.search(piece.text)]
+    lengths = [len(cue.text.split()) for cue in kept]
+    windows = []
+    for centre, cue in enumerate(kept):
+        first = last = centre
+        while sum(lengths[first : last + 1]) <= params.window_words and last - first < len(kept) - 1:
+            if last < len(kept) - 1 and (first == 0 or last - centre <= centre - first):
+                last += 1
+            else:
+                first -= 1
+        windows.append(Cue(cue.start, cue.end, " ".join(part.text for part in kept[first : last + 1])))
+    return tuple(windows)
+
+
+def embed_videos(videos: Sequence[Video], encoder: Encoder, params: NarrationParams) -> list[Speech]:
+    cut = [(make_windows if params.method == "paper" else make_passages)(video.cues, params) for video in videos]
+    embedded = encoder.videos([[part.text for part in passages if part.text] for passages in cut if passages])[::-1]
+    speech = []
+    for video, passages in zip(videos, cut):
+        spoken = embedded.pop() if passages else np.zeros((0, 0))
+        vectors = np.zeros((len(passages), spoken.shape[1]), dtype=np.float16)
+        vectors[[bool(passage.text) for passage in passages]] = spoken
+        speech.append(Speech(video.video_id, passages, vectors))
+    return speech

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import cache, partial
 from importlib.metadata import version
@@ -18,7 +18,7 @@ from scriptgraph.files.digests import digest, digest_code, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.progress import progress
 from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, WEIGHTS, PairTokenizer, Voice
-from scriptgraph.text.vectors.runtime import converted, open_session, run_by_length
+from scriptgraph.text.vectors.runtime import exported, open_session, run_by_length
 
 Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")
@@ -30,7 +30,7 @@ _loading = threading.Lock()
 def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
     base = fetch(BASE, REVISION, by_choice=False).folder
     exporter, remedy = f"{__package__}.{_EXPORTER.stem}", "Install scriptgraph again."
-    folder = converted(exporter, "the reader", digest_files(weights), base, weights, remedy=remedy)
+    folder = exported(exporter, "the reader", digest_files(weights), base, weights, remedy=remedy)
     return open_session(folder, int8), PairTokenizer(base)
 
 
@@ -61,7 +61,7 @@ class Reader:
         weights: Path | None = None,
     ) -> None:
         self._logits = partial(logits, int8=int8, weights=weights)
-        self._cache, self._map = cache, executor.map if executor else map
+        self._cache, self._map = cache or Cache(), executor.map if executor else map
         self._identity = int8, weights and digest_files(weights)
         self.calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
@@ -75,13 +75,11 @@ class Reader:
 
     def videos(self, videos: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
         """Each video's pairs are read and cached as a whole, since an 8-bit result depends on the rest of its batch."""
-        identity = digest(digest_code(__name__), version("onnxruntime"), self._identity) if self._cache else ""
-        keys = [digest(identity, pairs) for pairs in videos]
-        known = self._cache.get(keys) if self._cache else {}
-        missing = {key: pairs for key, pairs in zip(keys, videos) if key not in known}
-        results = self._map(partial(self._logits, voice=Voice.NARRATOR), missing.values()) if missing else ()
-        for key, found in progress(zip(missing, results), "reading", len(missing)):
-            known[key] = found.tobytes()
-            if self._cache:
-                self._cache.put({key: known[key]})
-        return [self._chances(np.frombuffer(known[key], np.float32).reshape(-1, 3), Voice.NARRATOR) for key in keys]
+        identity = digest(digest_code(__name__), version("onnxruntime"), self._identity)
+
+        def read(new: list[Sequence[Pair]]) -> Iterator[bytes]:
+            found = self._map(partial(self._logits, voice=Voice.NARRATOR), new)
+            return map(np.ndarray.tobytes, progress(found, "reading", len(new)))
+
+        stored = self._cache.map([digest(identity, pairs) for pairs in videos], videos, read)
+        return [self._chances(np.frombuffer(data, np.float32).reshape(-1, 3), Voice.NARRATOR) for data in stored]

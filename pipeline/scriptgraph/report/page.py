@@ -11,18 +11,15 @@ import numpy as np
 
 from scriptgraph.files.disk import to_json
 from scriptgraph.graph.checklist import outline, support, to_checklist
-from scriptgraph.graph.drawing import to_svg
+from scriptgraph.graph.drawing import drawings_by_threshold
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
-from scriptgraph.paths import move_counts
-from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import Grounding
 from scriptgraph.report.summary import differences, summary, to_review
 from scriptgraph.sources.overrides import EXCLUDED
 from scriptgraph.text.titles import slugs
 
-_THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 _SCRIPTS = (
     "elements.js",
     "plan.js",
@@ -47,19 +44,6 @@ class Entry:
     review: tuple[str, ...] = ()
 
 
-def _cuts(graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams) -> list[object]:
-    observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
-    cuts: list[object] = []
-    drawings = {}
-    for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
-        edges = graph_edges(weights, observed, threshold, params.step_threshold)
-        if edges not in drawings:
-            drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
-        shown = [dict(edge) | {"share": edge.share} for edge in edges]
-        cuts.append({"threshold": threshold, "edges": shown, "svg": drawings[edges]})
-    return cuts
-
-
 def entry_of(graph: GraphFile, details: str, remarks: Sequence[str] = (), lacking: Sequence[str] = ()) -> Entry:
     review = tuple(to_review(graph, remarks, lacking))
     return Entry(graph.task, graph.videos, "", details, len(leaves(graph.followed_plan)), review)
@@ -67,7 +51,7 @@ def entry_of(graph: GraphFile, details: str, remarks: Sequence[str] = (), lackin
 
 def task_details(
     graph: GraphFile | None,
-    weights: np.ndarray,
+    weights: list[list[float]],
     videos: Sequence[Grounding],
     params: DecodeParams,
     has_overrides: bool = True,
@@ -87,7 +71,7 @@ def task_details(
             "differences": differences(graph),
             "checklist": to_checklist(graph),
             "slug": slugs([graph.task])[graph.task],
-            "cuts": _cuts(graph, weights, videos, params),
+            "cuts": drawings_by_threshold(graph, np.array(weights), videos, params),
             "threshold": params.edge_threshold,
         }
     return base64.b64encode(gzip.compress(to_json(details).encode(), 6, mtime=0)).decode()

@@ -1,12 +1,9 @@
 """Files and folders of videos: their captions where they have any, and else the recordings to be transcribed."""
 
-import json
 import os
-from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import starmap
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
@@ -72,16 +69,13 @@ class _Scan:
         if not self._cache:
             return reader(track, self.skipped)
 
-        def read() -> str:
-            skipped = Skipped()
-            return json.dumps(
-                [[(cue.start, cue.end, cue.text) for cue in reader(track, skipped)], skipped.counts, skipped.first]
-            )
+        def read() -> tuple[tuple[Cue, ...], Skipped]:
+            return reader(track, skipped := Skipped()), skipped
 
         key = digest(digest_code(__name__), os.fsencode(track).hex(), digest_files(track))
-        cues, counts, first = json.loads(self._cache.remember(key, read))
-        self.skipped.include(Skipped(Counter(counts), first))
-        return tuple(starmap(Cue, cues))
+        cues, skipped = self._cache.remember(key, tuple[tuple[Cue, ...], Skipped], read)
+        self.skipped.include(skipped)
+        return cues
 
     def _files(self, file: Path, folder: Path) -> Files:
         stem = parse_name(file).stem

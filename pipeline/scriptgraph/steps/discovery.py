@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 
-from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.digests import digest
 from scriptgraph.params import Params
-from scriptgraph.reader.narration import embed_videos
-from scriptgraph.records import MAX_STEPS, Video
+from scriptgraph.reader.listener import Listener
+from scriptgraph.reader.passages import embed_videos
+from scriptgraph.records import MAX_STEPS, Library, Video
 from scriptgraph.steps.actions import discover_steps
-from scriptgraph.steps.findings import Found
+from scriptgraph.steps.findings import Findings, Found
 from scriptgraph.text.vectors.encoder import Embed, Encoder
 from scriptgraph.text.vectors.scale import measure_scale
 from scriptgraph.text.words import contradicts, stems
@@ -20,34 +21,27 @@ _FEWEST_STEPS = 2
 _KNOWN = 0.65  # a step this like one of the list is that step
 
 
-class NothingFound(ScriptgraphError):
-    """The videos give no steps. The message says why."""
-
-
-def find_steps(videos: Sequence[Video], task: str, encoder: Encoder, params: Params) -> list[Found]:
-    usable = sorted(
-        (video for video in videos if video.cues or video.chapters), key=lambda video: digest(video.video_id)
-    )
-    if len(usable := usable[:_MOST_VIDEOS]) < params.discover.min_videos:
-        raise NothingFound(
-            f"too few videos ({len(usable)}) to discover steps: that takes {params.discover.min_videos}. "
-            "Add some, or give the steps"
+def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Findings:
+    params, remedy = listener.params, "Add some, or give the steps"
+    usable = [video for video in videos if video.cues or video.chapters]
+    usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
+    if len(usable) < (least := params.discover.min_videos):
+        return Findings(
+            len(videos), problem=f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
         )
     chaptered = [video for video in usable if video.chapters]
-    found = steps_of_chapters(chaptered, encoder) if 2 * len(chaptered) >= len(usable) else []
+    found = steps_of_chapters(chaptered, listener.encoder) if 2 * len(chaptered) >= len(usable) else []
     if len(found) < _FEWEST_STEPS:
-        speech = embed_videos(usable, encoder, params.narration.model_copy(update={"method": "joint"}))
-        found = discover_steps([video for video in speech if video.passages], encoder)
+        speech = embed_videos(usable, listener.encoder, params.narration.model_copy(update={"method": "joint"}))
+        found = discover_steps([video for video in speech if video.passages], listener.encoder)
         found = [step for step in found if stems(step.text) != stems(task)]  # the task is not one of its own steps
     if len(found) < _FEWEST_STEPS:
-        raise NothingFound(
-            f"its {len(usable)} videos share too few instructions in English to discover steps. "
-            "Add some, or give the steps"
-        )
-    return found
+        problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {remedy}"
+        return Findings(len(videos), problem=problem)
+    return Findings(len(videos), tuple(found))
 
 
-def not_among(found: Sequence[Found], listed: Sequence[str], task: str, encoder: Encoder) -> list[Found]:
+def _not_among(found: Sequence[Found], listed: Sequence[str], task: str, encoder: Encoder) -> list[Found]:
     """The steps that are like none of those listed, and deal with a thing that none of them names."""
     if not (found and listed):
         return list(found)
@@ -88,3 +82,21 @@ def steps_of_chapters(videos: Sequence[Video], embed: Embed) -> list[Found]:
         if len(places) >= max(2, len(videos) / 5):
             found.append(Found(titles[leader], titles[leader], len(places), round(median(places.values()), 3)))
     return sorted(found, key=lambda step: step.position)
+
+
+_MANY = 0.15  # of the videos name a step, for an article to lack it
+
+
+def reconciled(library: Library, now: Findings, earlier: Findings | None, encoder: Encoder, params: Params) -> Findings:
+    """Steps keep their names and ids until the videos have doubled, or the library or the settings change."""
+    new: Sequence[Found] = now.steps
+    if library.steps:
+        common = [step for step in new if step.videos >= max(_MANY * now.videos, 3)]
+        new = _not_among(common, [f"{step.text} {step.detail}" for step in library.steps], library.task, encoder)
+        if not params.discover.add_to_articles:
+            return Findings(now.videos, lacking=tuple(new))
+    basis = digest(library, params.discover, params.encoder)
+    if earlier and earlier.steps and earlier.basis == basis and earlier.videos / 2 < now.videos < 2 * earlier.videos:
+        new = (*earlier.steps, *_not_among(new, [step.text for step in earlier.steps], library.task, encoder))
+        now = replace(earlier, problem="")
+    return replace(now, steps=tuple(new[: MAX_STEPS - len(library.steps)]), basis=basis)

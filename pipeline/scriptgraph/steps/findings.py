@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Library, Step
 
 
@@ -21,6 +23,11 @@ class Findings:
     lacking: tuple[Found, ...] = ()  # what many videos do and the article lacks, where that is only reported
     problem: str = ""
     basis: str = ""  # a digest of the library and the settings
+
+    def or_refuse(self, where: Path) -> tuple[Found, ...]:
+        if self.problem:
+            raise ScriptgraphError(f"{where}: {self.problem} yourself.")
+        return self.steps
 
 
 def with_findings(library: Library, found: Sequence[Found]) -> Library:

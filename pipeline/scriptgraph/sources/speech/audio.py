@@ -14,13 +14,13 @@ class Unplayable(Exception):
     """A recording with no sound to be had. The message says why."""
 
 
-def length(path: Path) -> float:
-    """In seconds, by the file's own account; 0 if it gives none."""
+def count_pieces(path: Path) -> int:
+    """About how many there will be, by the file's own account of its length."""
     try:
         with av.open(str(path.resolve()), metadata_errors="ignore") as container:
-            return (container.duration or 0) / av.time_base
+            return 1 + (container.duration or 0) * RATE // av.time_base // _PIECE
     except av.FFmpegError:
-        return 0.0
+        return 0
 
 
 def _samples(path: Path) -> Iterator[np.ndarray]:

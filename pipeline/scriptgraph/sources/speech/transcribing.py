@@ -1,6 +1,5 @@
 """Transcribing recordings by way of the cache. Workers get pieces of sound, so they need no shared disk."""
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
@@ -8,14 +7,16 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from scriptgraph.compute import ahead
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import SpeechParams
-from scriptgraph.progress import log, meter
+from scriptgraph.progress import log, progress
 from scriptgraph.records import Cue, Video
 
 _IN_FLIGHT = 8  # pieces
+_NO_SPEECH = "it has no speech, only music or silence"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,63 +32,48 @@ class Transcript:
 _STORED = TypeAdapter(Transcript)
 
 
-def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[Transcript]:
-    """In the order given, each as soon as it is whole."""
-    from scriptgraph.sources.speech.audio import RATE, Unplayable, length, pieces
+def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[bytes]:
+    from scriptgraph.sources.speech.audio import Unplayable, count_pieces, pieces
     from scriptgraph.sources.speech.whisper import transcribe_piece
 
-    queue: deque[tuple[Future[list[Cue]], float] | str] = deque()  # pieces, and after each file's last its fault
-    cues: list[Cue] = []
-
-    def collect(leave: int) -> Iterator[Transcript]:
-        while queue and (len(queue) > leave or isinstance(queue[0], str) or queue[0][0].done()):
-            if isinstance(first := queue.popleft(), str):
-                yield Transcript(tuple(cues), first or ("" if cues else "it has no speech, only music or silence"))
-                cues.clear()
-            else:
-                cues.extend(first[0].result())
-                bar.update(round(first[1]))
-
-    with meter("seconds of sound", round(sum(map(length, files)))) as bar:
+    def started() -> Iterator[Future[list[Cue]] | str]:
+        """Each file's pieces, and then its fault."""
         for file in files:
             try:
-                for start, sound in pieces(file):
-                    queue.append((executor.submit(transcribe_piece, params, start, sound), len(sound) / RATE))
-                    yield from collect(_IN_FLIGHT)
-                queue.append("")
+                yield from (executor.submit(transcribe_piece, params, *piece) for piece in pieces(file))
+                yield ""
             except Unplayable as fault:
-                queue.append(str(fault))
-        yield from collect(0)
+                yield str(fault)
+
+    cues: list[Cue] = []
+    for piece in progress(ahead(started(), _IN_FLIGHT), "pieces of sound", sum(map(count_pieces, files)) + len(files)):
+        if isinstance(piece, str):
+            yield _STORED.dump_json(Transcript(tuple(cues), piece or ("" if cues else _NO_SPEECH)))
+            cues.clear()
+        else:
+            cues += piece.result()
 
 
-def transcribe(
-    files: Sequence[Path], params: SpeechParams, cache: Cache | None, executor: Executor
-) -> Iterator[Transcript]:
+def transcribe(files: Sequence[Path], params: SpeechParams, cache: Cache, executor: Executor) -> Iterator[Transcript]:
     """Each distinct content is transcribed once."""
     if not files:
         return
     revision = fetch(params.model, params.revision).revision
     # Of the code, only this package's counts: hours of work are not redone for a change to what it imports.
-    settings = digest(
-        digest_files(*sorted(Path(__file__).parent.glob("*.py"))), revision, params.language, params.translate
-    )
-    keys = [digest(settings, digest_files(file)) for file in files]
-    known = {key: _STORED.validate_json(value) for key, value in (cache.get(keys) if cache else {}).items()}
-    missing = {key: file for key, file in zip(keys, files) if key not in known}
-    log.info("Transcribing %d of %d recordings", len(missing), len(files))
-    pinned = params.model_copy(update={"revision": revision})
-    fresh = _transcribe(list(missing.values()), pinned, executor)
-    for file, key in zip(files, keys):
-        if key not in known:
-            known[key] = next(fresh)
-            if cache:
-                cache.put({key: _STORED.dump_json(known[key])})
-        if known[key].fault:
-            log.warning("%s: %s", file, known[key].fault)
-        yield known[key]
+    code = digest_files(*sorted(Path(__file__).parent.glob("*.py")))
+    keys = [digest(code, revision, params.language, params.translate, digest_files(file)) for file in files]
+
+    def compute(new: list[Path]) -> Iterator[bytes]:
+        log.info("Transcribing %d of %d recordings", len(new), len(files))
+        return _transcribe(new, params.model_copy(update={"revision": revision}), executor)
+
+    for file, transcript in zip(files, map(_STORED.validate_json, cache.map(keys, files, compute))):
+        if transcript.fault:
+            log.warning("%s: %s", file, transcript.fault)
+        yield transcript
 
 
 def with_speech(videos: Sequence[Video], params: SpeechParams, executor: Executor) -> list[Video]:
     """The videos, with cues for those that had only a recording."""
-    heard = transcribe([Path(video.media) for video in videos if video.media], params, None, executor)
+    heard = transcribe([Path(video.media) for video in videos if video.media], params, Cache(), executor)
     return [replace(video, cues=next(heard).cues) if video.media else video for video in videos]

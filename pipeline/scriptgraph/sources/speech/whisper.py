@@ -2,45 +2,33 @@
 
 import shutil
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from scriptgraph.compute import cores
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import replacing
-from scriptgraph.files.hub import fetch, quieten_transformers
+from scriptgraph.files.hub import Snapshot, converted, fetch, quieten_transformers
 from scriptgraph.params import SpeechParams
-from scriptgraph.progress import log
 from scriptgraph.records import Cue
 
 _UNSURE, _NO_SPEECH, _LOOPING = -1.0, 0.6, 2.4  # Whisper's own marks of invented words
 _busy = threading.Lock()  # one piece at a time, on every core
 
 
-def _converted(source: Path, revision: str, name: str) -> Path:
-    """A folder that CTranslate2 can load. `openai/whisper-*` weights are converted once on each machine."""
-    if (source / "model.bin").exists():
-        return source
-    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"whisper-1-{revision}"
-    with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            log.info("Converting %s for faster-whisper, once", name)
-            from ctranslate2.converters import TransformersConverter
+def _convert(model: Snapshot, folder: Path) -> None:
+    """From the weights of `openai/whisper-*` to those that CTranslate2 loads."""
+    from ctranslate2.converters import TransformersConverter
 
-            quieten_transformers()
-            with replacing(folder) as partial:
-                try:
-                    TransformersConverter(str(source)).convert(str(partial), quantization="float16")
-                    for file in ("tokenizer.json", "preprocessor_config.json"):
-                        shutil.copyfile(source / file, partial / file)
-                except (ValueError, FileNotFoundError) as error:
-                    raise ScriptgraphError(f"{name} is not a Whisper model ({error}). Check speech.model.") from None
-    return folder
+    quieten_transformers()
+    try:
+        TransformersConverter(str(model.folder)).convert(str(folder), quantization="float16")
+        for file in ("tokenizer.json", "preprocessor_config.json"):
+            shutil.copyfile(model.folder / file, folder / file)
+    except (ValueError, FileNotFoundError) as error:
+        raise ScriptgraphError(f"{model.name} is not a Whisper model ({error}). Check speech.model.") from None
 
 
 def device() -> str:
@@ -54,7 +42,8 @@ def _model(name: str, revision: str) -> Any:
     from faster_whisper import WhisperModel
 
     snapshot = fetch(name, revision)
-    folder = _converted(snapshot.folder, snapshot.revision, name)
+    if not ((folder := snapshot.folder) / "model.bin").exists():
+        folder = converted(name, f"whisper-1-{snapshot.revision}", partial(_convert, snapshot))
     precision = "int8" if device() == "cpu" else "auto"
     # Not its batched pipeline, which loses the words after a chunk's last timestamp.
     return WhisperModel(str(folder), device(), compute_type=precision, cpu_threads=cores())

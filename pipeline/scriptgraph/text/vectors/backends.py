@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from scriptgraph.arrays import unit
 from scriptgraph.compute import best_device
 from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import EncoderParams
-from scriptgraph.text.vectors.runtime import converted, open_session, run_by_length
+from scriptgraph.text.vectors.runtime import exported, open_session, run_by_length
 
 _loading, _running = threading.Lock(), threading.Lock()
 Backend = Callable[[Sequence[str]], np.ndarray]
@@ -23,7 +24,7 @@ def _onnx(params: EncoderParams) -> Backend | None:
 
     snapshot = fetch(params.model, params.revision)
     exporter, remedy = "scriptgraph.text.vectors.export", "Name a Sentence Transformers model in params.yaml."
-    folder = converted(exporter, params.model, snapshot.revision, snapshot.folder, remedy=remedy)
+    folder = exported(exporter, params.model, snapshot.revision, snapshot.folder, remedy=remedy)
     if not (folder / "exact.onnx").exists():
         return None
     prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
@@ -61,12 +62,8 @@ def _backend(params: EncoderParams) -> Backend:
     return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
-
-
 def embed(params: EncoderParams, texts: Sequence[str]) -> np.ndarray:
     """Unit vectors in half precision, which is how they are cached."""
     with _loading:
         backend = _backend(params)
-    return _unit(backend(texts)).astype(np.float16)
+    return unit(backend(texts)).astype(np.float16)

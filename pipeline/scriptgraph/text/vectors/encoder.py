@@ -1,6 +1,6 @@
 """Embeddings by way of the cache. Only this process touches the cache; workers only compute."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 
@@ -24,35 +24,24 @@ class Encoder:
             self.revision, params.prefix, executor.submit(describe).result() if executor else describe()
         )
         self.embedded = 0  # texts that were not in the cache
-        self._params, self._cache = params, cache
+        self._params, self._cache = params, cache or Cache()
         self._map = executor.map if executor else map
 
-    def _known(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return self._cache.get(keys) if self._cache else {}
-
-    def _fill(self, known: dict[str, bytes], shards: Sequence[tuple[list[str], Sequence[str]]], int8: bool) -> None:
-        """Embed each shard's texts and share the vectors out among its keys, storing them as they come."""
+    def _embed(self, shards: Sequence[Sequence[str]], int8: bool) -> Iterable[np.ndarray]:
+        self.embedded += sum(map(len, shards))
         work = partial(embed, self._params.model_copy(update={"revision": self.revision, "int8": int8}))
-        results = self._map(work, [texts for _, texts in shards]) if shards else ()
-        for (keys, texts), vectors in progress(zip(shards, results), "embedding", len(shards)):
-            entries = {key: part.tobytes() for key, part in zip(keys, np.split(vectors, len(keys)))}
-            if self._cache:
-                self._cache.put(entries)
-            known.update(entries)
-            self.embedded += len(texts)
+        return progress(self._map(work, shards), "embedding", len(shards))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Full-precision vectors of separate texts."""
-        if not texts:
-            return np.zeros((0, 0), dtype=np.float32)
-        keys = [digest(self.identity, text) for text in texts]
-        known = self._known(keys)
-        missing = sorted(
-            {key: text for key, text in zip(keys, texts) if key not in known}.items(), key=lambda item: len(item[1])
-        )
+        keys = {text: digest(self.identity, text) for text in texts}
+        known = self._cache.get(keys.values())
+        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
         shards = [missing[first : first + _TEXTS_A_SHARD] for first in range(0, len(missing), _TEXTS_A_SHARD)]
-        self._fill(known, [([key for key, _ in shard], [text for _, text in shard]) for shard in shards], int8=False)
-        return _vectors(b"".join(known[key] for key in keys), len(texts)).astype(np.float32)
+        for shard, vectors in zip(shards, self._embed(shards, int8=False)):
+            self._cache.put(fresh := {keys[text]: vector.tobytes() for text, vector in zip(shard, vectors)})
+            known |= fresh
+        return _vectors(b"".join(known[keys[text]] for text in texts), len(texts)).astype(np.float32)
 
     def videos(self, videos: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Vectors of each video's texts, in half precision.
@@ -61,11 +50,9 @@ class Encoder:
         keeps its vectors the same whatever other videos there are.
         """
         keys = [digest(self.identity, self._params.int8, texts) for texts in videos]
-        known = self._known(keys)
-        missing = {key: texts for key, texts in zip(keys, videos) if key not in known}
-        self._fill(known, [([key], texts) for key, texts in missing.items()], self._params.int8)
-        return [_vectors(known[key], len(texts)) for key, texts in zip(keys, videos)]
+        found = self._cache.map(keys, videos, lambda new: map(np.ndarray.tobytes, self._embed(new, self._params.int8)))
+        return [_vectors(data, len(texts)) for data, texts in zip(found, videos)]
 
 
 def _vectors(data: bytes, count: int) -> np.ndarray:
-    return np.frombuffer(data, dtype=np.float16).reshape(count, -1)
+    return np.frombuffer(data, dtype=np.float16).reshape(count, -1 if count else 0)

@@ -8,29 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.digests import digest_code
-from scriptgraph.files.disk import replacing
-from scriptgraph.progress import log
+from scriptgraph.files.hub import converted
 
 _BATCH = 16
 
 
-def converted(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:
-    """The folder that the module `exporter` makes of the sources, once on each machine."""
-    folder = user_cache_path("scriptgraph", ensure_exists=True) / f"onnx-{digest_code(exporter)[:8]}-{revision}"
-    with FileLock(f"{folder}.lock"):
-        if not folder.exists():
-            log.info("Converting %s for this CPU, once", name)
-            with replacing(folder) as partial:
-                command = [sys.executable, "-m", exporter, *map(str, sources), str(partial)]
-                if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
-                    cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
-                    raise ScriptgraphError(f"{name} could not be loaded ({cause}). {remedy}")
-    return folder
+def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:
+    """The folder that the module `exporter` makes of the sources."""
+
+    def export(folder: Path) -> None:
+        command = [sys.executable, "-m", exporter, *map(str, sources), str(folder)]
+        if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
+            cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
+            raise ScriptgraphError(f"{name} could not be loaded ({cause}). {remedy}")
+
+    return converted(name, f"onnx-{digest_code(exporter)[:8]}-{revision}", export)
 
 
 def open_session(folder: Path, int8: bool) -> Any:

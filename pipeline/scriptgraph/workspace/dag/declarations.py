@@ -163,11 +163,18 @@ STAGES = (
         outs=(layout.EVALUATION,),
     ),
     Stage(
-        "report",
-        "Cut the graphs, find relations and plans, and write the metrics and the page",
-        deps=(layout.OVERRIDES, *_STEPS, layout.GROUNDED, layout.ADJACENCY, layout.EVALUATION),
+        "graph",
+        "Fit each task's procedure, and write its graph",
+        deps=(layout.OVERRIDES, *_STEPS, layout.GROUNDED, layout.ADJACENCY),
         params=("decode.edge_threshold", "decode.step_threshold", "relations"),
-        outs=(layout.PUBLISHED, layout.GRAPHS, layout.PAGE),
+        outs=(layout.GRAPHS,),
+    ),
+    Stage(
+        "report",
+        "Write the metrics and the page",
+        deps=(*_STEPS, layout.GROUNDED, layout.ADJACENCY, layout.GRAPHS, layout.EVALUATION),
+        params=("decode.edge_threshold", "decode.step_threshold"),
+        outs=(layout.PUBLISHED, layout.PAGE),
         metrics=(layout.METRICS,),
     ),
 )
@@ -179,3 +186,9 @@ def makers(stage: Stage) -> list[Stage]:
     return [
         other for other in STAGES if any(Path(dep).is_relative_to(out) for dep in stage.deps for out in other.outputs)
     ]
+
+
+def with_missing_makers(name: str, present: set[str]) -> list[str]:
+    """A stage, after those that it needs and dvc.yaml does not have yet."""
+    missing = (maker.name for maker in makers(BY_NAME[name]) if maker.name not in present)
+    return list(dict.fromkeys([*(stage for maker in missing for stage in with_missing_makers(maker, present)), name]))

@@ -1,13 +1,19 @@
-"""A small file for each stage, which changes when its code or its defaults do. dvc.yaml depends on these."""
+"""What DVC cannot see by itself: a stage's code, the defaults that it reads, and the content of linked folders."""
 
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.disk import write_if_changed
 from scriptgraph.params import defaults, read_yaml
+from scriptgraph.sources.opening import files_in
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.dag.declarations import STAGES, Stage
-from scriptgraph.workspace.dag.links import linked_content
+from scriptgraph.workspace.dag.declarations import BY_NAME, Stage, with_missing_makers
+
+_IGNORE, _HEADING = Path(".dvcignore"), "# Links in the inbox that lead nowhere. scriptgraph writes the lines below.\n"
 
 
 def flat(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -24,14 +30,45 @@ def read_by(stage: Stage, values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if f"{key}.".startswith(sections)}
 
 
-def write_fingerprints(sources: str) -> None:
-    """DVC watches the values that params.yaml has, so only the defaults for those that it lacks count here."""
+def write_fingerprints(sources: str, present: set[str]) -> None:
+    """A file for each stage, on which dvc.yaml depends. It also covers the stages not `present` that run inside it.
+
+    DVC watches the values that params.yaml has, so only the defaults for those that it lacks count here.
+    """
     given = flat(read_yaml(layout.PARAMS))
     lacking = {key: value for key, value in flat(defaults()).items() if key not in given}
-    for stage in STAGES:
-        fingerprint = digest(
-            digest_code(f"scriptgraph.workspace.stages.{stage.name}"),
-            read_by(stage, lacking),
-            linked_content(stage, sources),
-        )
-        write_if_changed(layout.FINGERPRINTS / stage.name, fingerprint + "\n")
+    for name in BY_NAME:
+        stages = [BY_NAME[one] for one in with_missing_makers(name, present)]
+        code = [digest_code(f"scriptgraph.workspace.stages.{stage.name}") for stage in stages]
+        unseen = [(read_by(stage, lacking), linked_content(stage, sources)) for stage in stages]
+        write_if_changed(layout.FINGERPRINTS / name, digest(code, unseen) + "\n")
+
+
+def _links(folder: Path) -> Iterator[Path]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name) if folder.is_dir() else ():
+        if entry.is_symlink():
+            yield Path(entry)
+        elif entry.is_dir():
+            yield from _links(Path(entry))
+
+
+def linked_content(stage: Stage, sources: str) -> str:
+    """Changes when a file does in a folder that is linked from the stage's sources; empty if there is no such link."""
+    given = [
+        Path(str(dep).replace("${sources}", sources))
+        for dep in stage.deps
+        if "${" in str(dep) or dep in (layout.INBOX, layout.MEDIA)
+    ]
+    files = [file for folder in given for link in _links(folder) if link.is_dir() for file in files_in(link)]
+    return (
+        digest([(os.fsencode(file).hex(), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+        if files
+        else ""
+    )
+
+
+def ignore_dangling_links() -> None:
+    own = _IGNORE.read_text(encoding="utf-8").partition(_HEADING)[0] if _IGNORE.exists() else ""
+    names = (str(link).encode(errors="replace").decode() for link in _links(layout.INBOX) if not link.exists())
+    patterns = "".join("/" + re.sub(r"[\\\[\]* ]", r"\\\g<0>", name).replace("\n", "?") + "\n" for name in names)
+    write_if_changed(_IGNORE, f"{own.rstrip()}\n{_HEADING}{patterns}" if patterns else own)

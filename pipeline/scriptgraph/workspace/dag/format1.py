@@ -11,8 +11,7 @@ from scriptgraph.files.disk import PACKAGE, link, write_if_changed
 from scriptgraph.params import TEMPLATE, Params
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.declarations import BY_NAME
-from scriptgraph.workspace.dag.fingerprints import flat, read_by
-from scriptgraph.workspace.dag.links import linked_content
+from scriptgraph.workspace.dag.fingerprints import flat, linked_content, read_by
 
 STAND_INS = layout.PRIVATE / "format1"
 
@@ -31,7 +30,7 @@ _STAGES: dict[str, tuple[tuple[str, ...], tuple[Path, ...]]] = {
     "finetune": (("finetune", "refit"), (layout.PATHS,)),
     "decode": (("decode",), ()),
     "evaluate": (("evaluate",), (layout.LIBRARIES, layout.DISCOVERED)),
-    "report": (("report",), (layout.OVERRIDES, layout.DISCOVERED)),
+    "report": (("graph", "report"), (layout.OVERRIDES, layout.DISCOVERED)),
 }
 # The other old paths only have to exist.
 _PATHS = """sources/.keep library/.keep models/.keep embedding/cache.py report/review.py graphs/edges.py

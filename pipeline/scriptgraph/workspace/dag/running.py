@@ -10,9 +10,8 @@ from scriptgraph.params import TEMPLATE, Params, load_params, read_yaml
 from scriptgraph.progress import log
 from scriptgraph.workspace import layout, locks
 from scriptgraph.workspace.dag import format1
-from scriptgraph.workspace.dag.declarations import BY_NAME, makers
-from scriptgraph.workspace.dag.fingerprints import write_fingerprints
-from scriptgraph.workspace.dag.links import ignore_dangling_links, linked_content
+from scriptgraph.workspace.dag.declarations import BY_NAME, with_missing_makers
+from scriptgraph.workspace.dag.fingerprints import ignore_dangling_links, linked_content, write_fingerprints
 from scriptgraph.workspace.dag.rendering import PLUMBING, ignore_outputs
 
 OUTDATED = f"This workspace's {layout.DAG} is from an earlier release. `scriptgraph upgrade` makes it current."
@@ -29,7 +28,7 @@ def read_dag() -> tuple[int, set[str]]:
     return version, set(dag.get("stages") or ())
 
 
-def _link_code(version: int, params: Params) -> None:
+def _link_code(version: int, stages: set[str], params: Params) -> None:
     """Let dvc.yaml depend on the installed package by a path that is the same on every machine."""
     write_if_changed(layout.CODE / "README", _ABOUT_THE_LINK)
     if version == 1:
@@ -39,7 +38,7 @@ def _link_code(version: int, params: Params) -> None:
     moved = link(layout.CODE / "scriptgraph", PACKAGE) | link(layout.CODE / "defaults.yaml", TEMPLATE / "params.yaml")
     # DVC notices neither of these by itself.
     if moved or any(linked_content(stage, params.sources) for stage in BY_NAME.values()):
-        write_fingerprints(params.sources)
+        write_fingerprints(params.sources, stages)
 
 
 def _open(version: int, stages: set[str]) -> Params:
@@ -50,7 +49,7 @@ def _open(version: int, stages: set[str]) -> Params:
             raise ScriptgraphError(
                 f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {layout.PARAMS}."
             )
-    _link_code(version, params)
+    _link_code(version, stages, params)
     ignore_outputs(Path())
     ignore_dangling_links()
     if BY_NAME.keys() - stages or version < VERSIONS["workspace"]:
@@ -63,12 +62,6 @@ def open_workspace() -> Params:
     return _open(*read_dag())
 
 
-def _with_missing_makers(name: str, present: set[str]) -> list[str]:
-    """A stage, after those that it needs and dvc.yaml does not have yet."""
-    missing = (maker.name for maker in makers(BY_NAME[name]) if maker.name not in present)
-    return list(dict.fromkeys([*(stage for maker in missing for stage in _with_missing_makers(maker, present)), name]))
-
-
 def run_stage(name: str) -> None:
     if name not in (*BY_NAME, *PLUMBING):
         raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
@@ -77,9 +70,9 @@ def run_stage(name: str) -> None:
     with locks.turn("stage"):
         params = _open(version, present)
         if name == "fingerprint":
-            write_fingerprints(params.sources)
+            write_fingerprints(params.sources, present)
         elif name in BY_NAME:
-            for stage in format1.stands_for(name) if version == 1 else _with_missing_makers(name, present):
+            for stage in format1.stands_for(name) if version == 1 else with_missing_makers(name, present):
                 import_module(f"scriptgraph.workspace.stages.{stage}").run(params)
         if version == 1:
             format1.write_stand_ins(params)  # for the next stage, whose inputs have just changed

@@ -1,12 +1,8 @@
 """Two matrices for each task: the one that is drawn uses every video, and the one that is scored uses none held out."""
 
-import json
-from functools import partial
-
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_code
-from scriptgraph.files.disk import to_json
-from scriptgraph.params import DecodeParams, Params
+from scriptgraph.params import Params
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.fitted import Fitted, read_model
 from scriptgraph.progress import progress
@@ -15,17 +11,13 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import Adjacency, write_table
 
 
-def _decode(model: Fitted, task: PathSet, params: DecodeParams) -> str:
-    return to_json(adjacency(model.as_observed(task), task, params).tolist())
-
-
 def run(params: Params) -> None:
     final, scored = read_model(layout.MODEL), read_model(layout.SCORED_MODEL)
     cache, code, settings = Cache(layout.CACHE), digest_code(__name__), final.decoding(params.decode)
 
     def matrix(model: Fitted, task: PathSet) -> list[list[float]]:
         key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
-        return json.loads(cache.remember(key, partial(_decode, model, task, settings)))
+        return cache.remember(key, list, lambda: adjacency(model.as_observed(task), task, settings).tolist())
 
     training = scored.tasks
     rows = (

@@ -1,5 +1,4 @@
-import json
-from functools import partial
+from typing import Any
 
 from scriptgraph.evaluation.predictions import Scores, by_the_list, cases, mean_scores, sampled, score_case
 from scriptgraph.files.cache import Cache
@@ -15,12 +14,10 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_grounded
 
 
-def _answer(model: Fitted, test: PathSet, beams: int) -> str:
+def _answer(model: Fitted, test: PathSet, beams: int) -> list[dict[str, Any]]:
     prefixes = sampled(cases(test.paths), len(test.steps))
     answers = predict(model.scorer(test), prefixes, beams)
-    return to_json(
-        [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]
-    )
+    return [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]
 
 
 def run(params: Params) -> None:
@@ -33,7 +30,7 @@ def run(params: Params) -> None:
         if not cases((test := path_set(task.library, held_out)).paths):
             continue
         key = digest(code, model.fingerprint(test), test, params.predict)
-        answers = json.loads(cache.remember(key, partial(_answer, model, test, params.predict.beams)))
+        answers = cache.remember(key, list, _answer, model, test, params.predict.beams)
         lines += [to_json(answer) + "\n" for answer in answers]
         by_prefix = {tuple(answer["prefix"]): answer for answer in answers}
         if len(answers) < (every := len(cases(test.paths))):
