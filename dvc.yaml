@@ -290,24 +290,39 @@ stages:
     outs:
       - data/evaluation
 
-  report:
-    desc: Cut the graphs, find relations and plans, and write the metrics and the page
-    cmd: scriptgraph stage report
+  graph:
+    desc: Fit each task's procedure, and write its graph
+    cmd: scriptgraph stage graph
     deps:
       - overrides.yaml
       - data/libraries.parquet
       - data/discovered.json
       - data/grounded
       - data/adjacency.parquet
-      - data/evaluation
-      - .scriptgraph/fingerprints/report
+      - .scriptgraph/fingerprints/graph
     params:
       - decode.edge_threshold
       - decode.step_threshold
       - relations
     outs:
-      - data/published.json
       - reports/graphs
+
+  report:
+    desc: Write the metrics and the page
+    cmd: scriptgraph stage report
+    deps:
+      - data/libraries.parquet
+      - data/discovered.json
+      - data/grounded
+      - data/adjacency.parquet
+      - reports/graphs
+      - data/evaluation
+      - .scriptgraph/fingerprints/report
+    params:
+      - decode.edge_threshold
+      - decode.step_threshold
+    outs:
+      - data/published.json
       - reports/index.html
     metrics:
       - reports/metrics.json:

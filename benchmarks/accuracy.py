@@ -1,9 +1,7 @@
 """Scoring path models on held-out paths, with bootstrap intervals."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,8 +10,7 @@ from benchmarks.common import WORK
 from scriptgraph.evaluation.predictions import Scores, cases, score_case
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_code
-from scriptgraph.files.disk import to_json
-from scriptgraph.prediction.fitted import Fitted
+from scriptgraph.prediction.fitted import FittedModel
 from scriptgraph.prediction.protocol import PathModel, Scorer
 from scriptgraph.prediction.search import predict
 from scriptgraph.records import PathSet
@@ -31,7 +28,7 @@ def score_model(model: PathModel, test: Sequence[PathSet], beams: int) -> list[S
     return [row for task in test for row in score_task(model.scorer(replace(task, paths=())), task, beams)]
 
 
-def score_parts(name: str, model: Fitted, test: Sequence[PathSet], beams: int) -> Rows:
+def score_parts(name: str, model: FittedModel, test: Sequence[PathSet], beams: int) -> Rows:
     """The network alone, and mixed with `markov`."""
     alone, together = [], []
     assert model.bart
@@ -45,7 +42,7 @@ def score_parts(name: str, model: Fitted, test: Sequence[PathSet], beams: int) -
 def remembered(work: Callable[..., Rows], *arguments: object) -> Rows:
     """Rows take minutes each, so a stopped run keeps those that it finished."""
     key = digest(work.__name__, digest_code("scriptgraph.prediction.fitting"), arguments)
-    return json.loads(Cache(WORK / "cache").remember(key, lambda: to_json(partial(work, *arguments)())))
+    return Cache(WORK / "cache").remember(key, dict, work, *arguments)
 
 
 def with_intervals(rows: list[Scores]) -> dict[str, str]:

@@ -77,9 +77,7 @@ def trials(case: Case) -> Iterator[tuple[str, bool, bool]]:
     halves = case.videos[::2], case.videos[1::2]
     for taught, audited in (halves, halves[::-1]):
         steps, readings = read(replace(case, videos=taught))
-        rules = Rules(
-            graph_of_videos(steps.library, ground_task(steps, readings, params.narration).videos, params).graph
-        )
+        rules = Rules(graph_of_videos(steps.library, ground_task(steps, readings, params.narration).videos, params)[0])
         for video in audited:
             if labels[video.video_id]["on_topic"]:
                 yield from _trials(case, video, rules)

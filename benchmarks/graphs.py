@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
-from scriptgraph.evaluation.metrics import graph_quality
+from scriptgraph.evaluation.metrics import edge_quality
 from scriptgraph.evaluation.predictions import mean_scores
 from scriptgraph.files.disk import write_json
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import load_params
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import fit_markov
-from scriptgraph.procedure.model import Given, fit_procedure
+from scriptgraph.procedure.model import Priors, fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.precedence import closure, direct_pairs
 from scriptgraph.records import PathSet
@@ -42,7 +42,7 @@ def edges() -> dict[str, dict[str, float]]:
             weights = adjacency(
                 fit_markov([task], [], params.train.markov).scorer(replace(task, linear=())), task, params.decode
             )
-            quality = graph_quality(weights, task, whole.paths[::3], params.decode)
+            quality = edge_quality(weights, task, whole.paths[::3], params.decode)
             rows.setdefault(method, []).append(quality.pop("model"))
         for name, scores in quality.items():
             rows.setdefault(name, []).append(scores)
@@ -78,7 +78,7 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
         return direct_pairs(closure(sorted(holding, key=lambda pair: before[pair[1], pair[0]]), len(task.steps)))
 
     def ours(task: PathSet) -> object:
-        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), task.steps), Given()).must)
+        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), task.steps), Priors()).must)
 
     def shuffled(task: PathSet) -> object:
         return ours(

@@ -17,12 +17,12 @@ from scriptgraph.params import Params, load_params
 from scriptgraph.reader.narration import Reading
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import Steps, embed_steps
+from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
 from scriptgraph.records import Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.vectors.encoder import Encoder
@@ -50,7 +50,7 @@ class Case:
 
 def read(
     case: Case, params: Params | None = None, weights: Weights | None = None, pinned: bool = False
-) -> tuple[Steps, list[Reading]]:
+) -> tuple[EmbeddedSteps, list[Reading]]:
     """The videos that `ground` would align."""
     params, cache = params or load_params(), Cache(WORK / "cache")
     encoder = Encoder(params.encoder, cache, threads())
@@ -78,7 +78,7 @@ def crosstask_cases(folder: Path) -> tuple[Case, ...]:
         Case(
             folder.name,
             kind,
-            read_steps(folder / f"steps{suffix}.txt"),
+            read_procedure(folder / f"steps{suffix}.txt").steps,
             videos,
             json.loads((folder / f"truth{suffix}.json").read_text()),
         )

@@ -64,9 +64,9 @@ def one_more(case: Case) -> list[Grounding]:
     params, (steps, videos), found = load_params().narration, read(case), []
     for fifth in range(5):
         rest = [video for number, video in enumerate(videos) if number % 5 != fifth]
-        knowledge = ground_task(steps, rest, params).knowledge
-        assert knowledge
-        found += [ground_more(knowledge, video, params) for video in videos[fifth::5]]
+        model = ground_task(steps, rest, params).model
+        assert model
+        found += [ground_more(model, video, params) for video in videos[fifth::5]]
     return found
 
 

@@ -21,14 +21,14 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.narration import ground_task
 from scriptgraph.params import load_params
 from scriptgraph.records import Denial, Grounding, Library, Mention
-from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.text.words import words
 
 Grounded = tuple[Library, Sequence[Grounding]]
 
 
 def grounded(case: Case, steps_file: str) -> Grounded:
-    steps, videos = read(replace(case, steps=read_steps(DATA / "said" / case.task / steps_file)))
+    steps, videos = read(replace(case, steps=read_procedure(DATA / "said" / case.task / steps_file).steps))
     return steps.library, ground_task(steps, videos, load_params().narration).videos
 
 
@@ -62,7 +62,7 @@ def summed(graphs: Iterable[GraphFile]) -> dict[str, str]:
 
 def row(tasks: Sequence[Grounded], videos_of: Callable[[Library, Sequence[Grounding]], Sequence[Grounding]]) -> Any:
     params = load_params()
-    return summed(graph_of_videos(library, videos_of(library, videos), params).graph for library, videos in tasks)
+    return summed(graph_of_videos(library, videos_of(library, videos), params)[0] for library, videos in tasks)
 
 
 if __name__ == "__main__":

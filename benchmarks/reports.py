@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import json_lines, score, seconds, show
 from scriptgraph.files.disk import to_json, write_text
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.remarks import Matcher
+from scriptgraph.reader.remarks import match_remark
 from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]
@@ -33,9 +33,9 @@ def left_out_turns() -> Turns:
 def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
     answers, took = [], []
     for turn, remark in zip(turns, remarks):
-        matcher = Matcher(turn["steps"], reader_for(turn["task"]))
-        answers.append({"done": [step for step, _ in matcher.match(remark).done]})
-        took.append(seconds(matcher.match, remark))
+        question = remark, turn["steps"], reader_for(turn["task"])
+        answers.append({"done": [step for step, _ in match_remark(*question).done]})
+        took.append(seconds(match_remark, *question))
     with TemporaryDirectory() as folder:
         write_text(truth := Path(folder, "truth.jsonl"), "".join(to_json(turn) + "\n" for turn in turns))
         return score("reports", truth, answers) | {

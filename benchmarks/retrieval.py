@@ -17,7 +17,7 @@ from scriptgraph.sources.opening import Skipped, read_lines
 from scriptgraph.sources.overrides import Overrides
 from scriptgraph.sources.titles import read_titles
 from scriptgraph.text.vectors.encoder import Encoder
-from scriptgraph.workspace.captions import Captions
+from scriptgraph.workspace.captions import CaptionStore
 from scriptgraph.workspace.layout import VIDEOS
 
 
@@ -27,7 +27,7 @@ def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
     titles = sorted({title.text for title in read_titles(CORPUS / "howto100m/titles.csv", Skipped())})
     embed, k2, tasks = Encoder(params.encoder, Cache(WORK / "cache")), params.retrieve.k2, list(names)
     found = find_videos(
-        tasks, Captions([narrated_workspace("ingest_videos") / VIDEOS]), {}, Overrides(format="1"), embed, k2
+        tasks, CaptionStore([narrated_workspace("ingest_videos") / VIDEOS]), {}, Overrides(format="1"), embed, k2
     )
     return {
         "paper": {(names[tasks[task]], titles[title]) for task, title, _ in search(embed(titles), embed(tasks), k2)},

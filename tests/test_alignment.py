@@ -10,12 +10,12 @@ from helpers import ROOT, records, sample_speech, scriptgraph, vtt, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.grounding.aligner.model import Knowledge
-from scriptgraph.grounding.aligner.ordering import in_sequence, listed_order, weigh_list
+from scriptgraph.grounding.aligner.model import TaskModel
+from scriptgraph.grounding.aligner.ordering import in_sequence, weigh_list
 from scriptgraph.grounding.narration import ground_more, ground_task
+from scriptgraph.paths import listed_order
 from scriptgraph.reader.passages import make_passages
 from scriptgraph.records import Cue, Video
-from scriptgraph.steps.building import library_of_steps
 
 STEPS = {
     "Boil water in a kettle": "kettle",
@@ -96,21 +96,21 @@ def test_held_out_videos_cannot_change_a_training_videos_mentions(read, params):
 
 def test_what_was_learned_is_stored_and_aligns_one_more_video(read, params):
     steps, videos = read(list(STEPS), VIDEOS)
-    knowledge = ground_task(steps, videos[1:], params.narration).knowledge
+    model = ground_task(steps, videos[1:], params.narration).model
     first, second = (
         ground_more(known, videos[0], params.narration)
-        for known in (knowledge, Knowledge.from_bytes(knowledge.to_bytes(), ROOT))
+        for known in (model, TaskModel.from_bytes(model.to_bytes(), ROOT))
     )
     assert first == second
     assert [list(STEPS)[step] for step in first.path] == said(0)
 
 
-def test_a_list_is_trusted_pair_by_pair(params):
-    listed = listed_order(library_of_steps("", "abcd", params.library))
+def test_a_list_is_trusted_pair_by_pair():
+    listed = listed_order([(0, 1, 2, 3)], 4)
     before = 20.0 * (listed > 0)
     before[0, 1], before[1, 0] = 0, 20
-    lean = weigh_list(listed, before)
-    assert lean[0, 1] < 0.2 < 0.8 < lean[2, 3]
+    order_prior = weigh_list(listed, before)
+    assert order_prior[0, 1] < 0.2 < 0.8 < order_prior[2, 3]
     assert np.abs(weigh_list(listed, 20.0 * (listed < 0))).max() < 0.01
 
 
@@ -119,12 +119,12 @@ def test_the_sweeps_give_the_sum_over_all_placements():
     stray = 1 - 0.85 * done
     worth = max((1 - stray).sum() / np.e, 1)
 
-    def total(evidence):
+    def total(emissions):
         weight = 0
         for places, in_order in product(product(range(4), repeat=3), product((True, False), repeat=3)):
             chained = np.array(places)[list(in_order)]
             if (np.diff(chained) >= 0).all():
-                weight += np.prod(np.where(in_order, (1 - stray) * worth, stray) * evidence[places, range(3)])
+                weight += np.prod(np.where(in_order, (1 - stray) * worth, stray) * emissions[places, range(3)])
         return weight
 
     odds = np.zeros((4, 3))

@@ -8,6 +8,7 @@ from test_alignment import STEPS, VIDEOS, said, video
 
 from scriptgraph.grounding import batches
 from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
+from scriptgraph.reader.listener import Listener
 from scriptgraph.records import Cue, Video
 
 CHATTER = [
@@ -21,11 +22,12 @@ def ground(read, encoder, reader, params, monkeypatch):
 
     def ground(videos, size, **options):
         monkeypatch.setattr(batches, "_BATCH", size)
-        monkeypatch.setattr(batches, "_LISTENED_AT_ONCE", 50)
-        work = batches.Batches(steps, params.narration, **options)
+        monkeypatch.setattr(batches, "_HEARD_CELLS", 50)
         with ThreadPoolExecutor(1) as executor:
-            work.start(videos, encoder, reader, executor)
-            return work.result()
+            listener = Listener(encoder, reader, executor, params)
+            running = batches.start_grounding(videos, steps, listener, **options)
+            found = batches.finish_grounding(videos, steps.library, running, listener)
+        return {one.video_id: one for one in found.videos}, found.model
 
     return ground
 
@@ -36,8 +38,8 @@ def test_one_batch_is_the_videos_aligned_together(ground, read, params):
 
 
 def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all(ground):
-    found, knowledge = ground(CHATTER + VIDEOS, 10)
-    assert knowledge.tally.videos == 10
+    found, model = ground(CHATTER + VIDEOS, 10)
+    assert model.statistics.videos == 10
     assert {found[one.video_id].dropped for one in CHATTER} == {OFF_TOPIC}
     right = [[list(STEPS)[step] for step in found[str(number)].path] == said(number) for number in range(24)]
     assert sum(right) >= 20

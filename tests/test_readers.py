@@ -10,7 +10,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.overrides import cut_by_comments
-from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.sources.pathsets import read_procedure
 
 
 def folder(root, files):
@@ -49,14 +49,14 @@ def test_markdown_keeps_details_and_tells_titles_apart(tmp_path):
         ("Tea", ("Mix: For 3 minutes: 2 g tea; water",)),
         ("Toast", ("Slice",)),
     ]
-    assert read_steps(tmp_path / "a.md", "toast") == ("Slice",)
+    assert read_procedure(tmp_path / "a.md", "toast").steps == ("Slice",)
     with pytest.raises(ScriptgraphError, match="several tasks"):
-        read_steps(tmp_path / "a.md")
+        read_procedure(tmp_path / "a.md")
 
 
 def test_steps_from_a_graph(built):
     graph = built / "reports/graphs/repot-a-houseplant.json"
-    assert read_steps(graph) == tuple(step["text"] for step in json.loads(graph.read_text())["steps"])
+    assert read_procedure(graph).steps == tuple(step["text"] for step in json.loads(graph.read_text())["steps"])
 
 
 def highlighted(words):

@@ -12,11 +12,10 @@ from benchmarks.narrated import Case, read, shuffled
 from benchmarks.regression import Examples, logistic
 from scriptgraph.arrays import bag
 from scriptgraph.grounding.aligner.decoding import heard_features
-from scriptgraph.grounding.aligner.emissions import Evidence
-from scriptgraph.grounding.aligner.fitting import Learner
-from scriptgraph.grounding.aligner.posterior import Located, done_features, moment_features, peaks
-from scriptgraph.grounding.aligner.statistics import Tally
-from scriptgraph.grounding.aligner.topic import survey
+from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
+from scriptgraph.grounding.aligner.fitting import Aligner
+from scriptgraph.grounding.aligner.posterior import Posterior, done_features, moment_features, peaks
+from scriptgraph.grounding.aligner.statistics import Statistics
 from scriptgraph.heads.linear import Features, Head, Weights, terms
 
 _TOLERANCE = 5  # seconds between a word and its deed
@@ -26,7 +25,7 @@ _FLOOR = 0.1  # keeps steps that nobody speaks of from ruling the search
 _WHERE_AT_FIRST = {"words_alone": 1, "words_among_many": 0.7, "sequence_alone": 1, "sequence_among_many": 0.7}
 _WHERE_AT_FIRST |= {"others_meaning": 0.3, "others_wording": 0.5, "others_just_said": 0.3, "others_place": 0.5}
 _WHERE_AT_FIRST |= {"gaps": 4, "free_of_other_steps": 2}
-Task = tuple[Case, list[Evidence]]
+Task = tuple[Case, list[Emissions]]
 Quotes = tuple[Features, np.ndarray, np.ndarray]  # of a video; and [N, K], which say their step and which were read
 
 
@@ -49,12 +48,12 @@ def fit_kinds() -> dict[str, Head]:
     }
 
 
-def _listened(case: Case, weights: Weights) -> list[Evidence]:
+def _listened(case: Case, weights: Weights) -> list[Emissions]:
     steps, videos = read(case, weights=weights)
     if not videos:
         return []
-    topic = survey(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
-    return [Evidence(video, topic, weights) for video in videos]
+    background = fit_background(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
+    return [Emissions(video, background, weights) for video in videos]
 
 
 def _variety(cases: Sequence[Case]) -> Iterator[Case]:
@@ -77,12 +76,12 @@ def _variety(cases: Sequence[Case]) -> Iterator[Case]:
                 videos = videos[count:] + videos[:count]
 
 
-def _truth(case: Case, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _truth(case: Case, emissions: Emissions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Whether each step is under way at each passage [N, K], is done at all [K], and was labelled [K]."""
     size = len(case.steps)
-    under_way, done = np.zeros((len(evidence.time), size), dtype=bool), np.zeros(size, dtype=bool)
-    for step, start, end in case.truth[evidence.speech.video_id]:
-        under_way[:, step] |= (start - _TOLERANCE <= evidence.time) & (evidence.time <= end + _TOLERANCE)
+    under_way, done = np.zeros((len(emissions.time), size), dtype=bool), np.zeros(size, dtype=bool)
+    for step, start, end in case.truth[emissions.speech.video_id]:
+        under_way[:, step] |= (start - _TOLERANCE <= emissions.time) & (emissions.time <= end + _TOLERANCE)
         done[step] = True
     return under_way, done, np.array([step not in case.unlabelled for step in range(size)])
 
@@ -90,24 +89,24 @@ def _truth(case: Case, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.n
 def _fit_words(tasks: Sequence[Task]) -> Head:
     examples = Examples()
     for case, videos in tasks:
-        for evidence in videos if len(case.truth) >= len(case.videos) else ():
-            under_way = _truth(case, evidence)[0]
-            examples.add(evidence.stated(), under_way, np.broadcast_to(under_way.any(axis=0), under_way.shape))
+        for emissions in videos if len(case.truth) >= len(case.videos) else ():
+            under_way = _truth(case, emissions)[0]
+            examples.add(emissions.stated(), under_way, np.broadcast_to(under_way.any(axis=0), under_way.shape))
     return examples.fit_choice()
 
 
 def _fit_done(tasks: Sequence[Task], weights: Weights) -> Head:
     examples = Examples()
-    for case, evidence, located, others in _aligned(tasks, weights):
-        examples.add(done_features(evidence, others, located.log_evidence), *_truth(case, evidence)[1:])
+    for case, emissions, _, others in _aligned(tasks, weights):
+        examples.add(done_features(emissions, others), *_truth(case, emissions)[1:])
     return examples.fit_logistic(either_sign=("bias", "many_videos"))
 
 
-def _aligned(tasks: Sequence[Task], weights: Weights) -> Iterator[tuple[Case, Evidence, Located, Tally]]:
+def _aligned(tasks: Sequence[Task], weights: Weights) -> Iterator[tuple[Case, Emissions, Posterior, Statistics]]:
     for case, videos in tasks:
-        learner = Learner(videos[0].topic, videos, weights)
-        learner.fit()
-        yield from ((case, *found) for found in learner.e_step() if found[0].speech.video_id in case.truth)
+        aligner = Aligner(videos[0].background, videos, weights)
+        aligner.fit()
+        yield from ((case, *found) for found in aligner.e_step() if found[0].speech.video_id in case.truth)
 
 
 def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
@@ -116,9 +115,9 @@ def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
 
     def merit(head: Head) -> float:
         chances = []
-        for case, evidence, located, _ in _aligned(tasks, weights.model_copy(update={"where": head})):
-            under_way = _truth(case, evidence)[0]
-            chances += list((located.where * under_way).sum(axis=0)[under_way.any(axis=0)])
+        for case, emissions, posterior, _ in _aligned(tasks, weights.model_copy(update={"where": head})):
+            under_way = _truth(case, emissions)[0]
+            chances += list((posterior.where * under_way).sum(axis=0)[under_way.any(axis=0)])
         return float(np.log(np.array(chances) + _FLOOR).mean())
 
     head = dict(weights.where)
@@ -135,9 +134,9 @@ def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
 
 def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
     examples = Examples()
-    for case, evidence, located, _ in _aligned(tasks, weights):
-        (under_way, _, labelled), near = _truth(case, evidence), peaks(evidence, located)
-        examples.add(moment_features(evidence, located), under_way, (near >= 0.8 * near.max(axis=0)) & labelled)
+    for case, emissions, posterior, _ in _aligned(tasks, weights):
+        (under_way, _, labelled), near = _truth(case, emissions), peaks(emissions, posterior)
+        examples.add(moment_features(emissions, posterior), under_way, (near >= 0.8 * near.max(axis=0)) & labelled)
     return examples.fit_logistic()
 
 
@@ -146,8 +145,8 @@ def read_quotes(case: Case, weights: Weights) -> list[Quotes]:
     groups = [case, *case.in_groups(6), *case.in_groups(1)]
     tasks = [(group, videos) for group in groups if (videos := _listened(group, weights))]
     return [
-        (heard_features(evidence, located), _truth(case, evidence)[0], evidence.reading.says > 0)
-        for _, evidence, located, _ in _aligned(tasks, weights)
+        (heard_features(emissions, posterior), _truth(case, emissions)[0], emissions.reading.says > 0)
+        for _, emissions, posterior, _ in _aligned(tasks, weights)
     ]
 
 
@@ -163,7 +162,7 @@ def fit_places(cases: Sequence[Case], weights: Weights) -> Weights:
     weights = Weights(skim=weights.skim, where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
     tasks = [(case, videos) for case in _variety(cases) if (videos := _listened(case, weights))]
     weights.words = _fit_words(tasks)
-    tasks = [(case, [Evidence(one.reading, one.topic, weights) for one in videos]) for case, videos in tasks]
+    tasks = [(case, [Emissions(one.reading, one.background, weights) for one in videos]) for case, videos in tasks]
     weights.done = _fit_done(tasks, weights)
     weights.where = _search_where(
         [task for task in tasks if task[0].kind in ("true", "hard") or len(task[1]) == 1], weights

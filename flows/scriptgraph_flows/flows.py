@@ -93,7 +93,7 @@ def _publish_changes(before: _Results) -> None:
 def _in_turn() -> Iterator[Params]:
     os.chdir(os.environ.get(WORKSPACE, "."))
     layout.require_workspace()
-    with locks.turn("flow"):
+    with locks.locked("flow"):
         params = open_workspace()
         if BY_NAME.keys() - read_dag()[1]:
             get_run_logger().warning("%s", OUTDATED)

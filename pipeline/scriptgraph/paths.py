@@ -54,3 +54,12 @@ def move_shares(paths: Iterable[Route], size: int) -> np.ndarray:
 def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
     paths = tuple(path for video in videos if (path := video.path))
     return PathSet(library.task, library.texts, paths, (library.order,), library.conflicts)
+
+
+def listed_order(lists: Iterable[Route], size: int) -> np.ndarray:
+    """[K, K]: 1 where more of the lists have the row's step first, -1 where more have it last, and else 0."""
+    votes = np.zeros((size, size))
+    for order in lists:
+        rank = np.arange(len(order))
+        votes[np.ix_(order, order)] += np.sign(rank - rank[:, None])
+    return np.sign(votes)

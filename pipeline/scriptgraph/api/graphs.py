@@ -15,7 +15,7 @@ from scriptgraph.graph.querying import Check, NextStep, Rules, check_path, graph
 from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.graph.tracker import Tracker
 from scriptgraph.params import Params, load_params
-from scriptgraph.prediction.fitted import Fitted, read_model
+from scriptgraph.prediction.fitted import FittedModel, read_model
 from scriptgraph.prediction.protocol import Scorer
 from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
@@ -126,7 +126,7 @@ class Graph:
 class Model:
     """A trained path model. Get one from `load_model`."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: FittedModel) -> None:
         self._fitted = fitted
 
     @property

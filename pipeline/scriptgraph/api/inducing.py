@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,48 +20,37 @@ from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import fit_markov
 from scriptgraph.procedure.pruning import dropped_steps, without_dropped
 from scriptgraph.progress import log
-from scriptgraph.records import MAX_TASK_NAME, Article, Grounding, Library
+from scriptgraph.records import MAX_TASK_NAME, Grounding, Library
 from scriptgraph.report.page import entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
-from scriptgraph.sources.pathsets import checked_steps, read_steps, read_warnings
+from scriptgraph.sources.pathsets import own_article, read_procedure
 from scriptgraph.steps.building import library_of_procedures, with_hazards
 from scriptgraph.steps.discovery import find_steps
-from scriptgraph.steps.findings import with_findings
+from scriptgraph.steps.findings import with_discovered
 
 PAGE = "index.html"
 Steps = str | os.PathLike[str] | Sequence[str]  # a file, or the steps themselves
 
 
-@dataclass(frozen=True, slots=True)
-class Induced:
-    graph: GraphFile
-    weights: np.ndarray
-    videos: list[Grounding]
-
-
-def _given_library(task: str, steps: Steps, params: Params) -> Library:
+def _grounded(task: str, paths: Sequence[Path], steps: Steps | None, params: Params) -> tuple[Library, list[Grounding]]:
     if isinstance(steps, str | os.PathLike):
-        texts, warnings = read_steps(Path(steps), task), read_warnings(Path(steps), task)
+        given = [read_procedure(Path(steps), task)]
     else:
-        texts, warnings = checked_steps(steps, "The list of steps"), ()
-    return library_of_procedures(task, [Article("", "", texts, True, warnings)], params.library)
-
-
-def _grounded(
-    task: str, paths: Sequence[Path], library: Library | None, params: Params
-) -> tuple[Library, list[Grounding]]:
+        given = [] if steps is None else [own_article(steps, "The list of steps")]
     with open_videos(paths, params) as (videos, listener):
-        if library is None:
+        if given:
+            library = library_of_procedures(task, given, params.library)
+        else:
             log.info("Looking for the steps in %d videos", len(videos))
             found = find_steps(videos, task, listener).or_refuse(paths[0])
-            library = with_hazards(with_findings(Library(task, ()), found), params.library)
+            library = with_hazards(with_discovered(Library(task, ()), found), params.library)
         log.info("Listening for %d steps in %d videos", len(library.steps), len(videos))
         grounded = ground_videos(videos, library, listener)
     return library, [replace(one, title=video.title, source=video.source) for one, video in zip(grounded, videos)]
 
 
-def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Params) -> Induced:
-    """What the stages from `paths` to `graph` do, with `markov` as the path model."""
+def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Params) -> tuple[GraphFile, np.ndarray]:
+    """What the stages from `paths` to `graph` do, with `markov` as the path model: the graph and its matrix."""
     dropped = dropped_steps(library, videos, params.narration)
     kept = without_dropped(videos, dropped)
     task = path_set(library, kept)
@@ -71,7 +60,7 @@ def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Param
         )
     scorer = fit_markov([], [task], params.train.markov).scorer(replace(task, linear=()))
     weights = adjacency(scorer, task, params.decode)
-    return Induced(build_graph(task, weights, params, library, kept, dropped), weights, kept)
+    return build_graph(task, weights, params, library, kept, dropped), weights
 
 
 def _seen_from(out: Path, video: Grounding) -> Grounding:
@@ -81,13 +70,6 @@ def _seen_from(out: Path, video: Grounding) -> Grounding:
     return replace(video, source=Path(os.path.relpath(video.source, out.resolve().parent)).as_posix())
 
 
-def _write(induced: Induced, out: Path, params: Params) -> None:
-    write_graphs([induced.graph], out)
-    videos = [_seen_from(out, video) for video in induced.videos]
-    details = task_details(induced.graph, induced.weights.tolist(), videos, params.decode, has_overrides=False)
-    write_text(out / PAGE, page([entry_of(induced.graph, details)]))
-
-
 def induce_with(task: str, paths: Sequence[Path], steps: Steps | None, out: Path | None, params: Params) -> GraphFile:
     if not 0 < len(task := " ".join(task.split())) <= MAX_TASK_NAME:
         raise ScriptgraphError(f"The task needs a name of at most {MAX_TASK_NAME} characters, such as 'Make Tea'.")
@@ -95,12 +77,15 @@ def induce_with(task: str, paths: Sequence[Path], steps: Steps | None, out: Path
         check_graph_folder(out)
         if (out / PAGE).exists() and b"<title>scriptgraph</title>" not in (out / PAGE).read_bytes():
             raise ScriptgraphError(f"{out / PAGE} is not a page of scriptgraph's. Choose another folder to write to.")
-    library, videos = _grounded(task, paths, None if steps is None else _given_library(task, steps, params), params)
+    library, videos = _grounded(task, paths, steps, params)
     log.info("Heard steps in %d of %d videos. Making the plan", sum(bool(one.path) for one in videos), len(videos))
-    induced = graph_of_videos(library, videos, params)
+    graph, weights = graph_of_videos(library, videos, params)
     if out:
-        _write(induced, out, params)
-    return induced.graph
+        write_graphs([graph], out)
+        shown = [_seen_from(out, video) for video in without_dropped(videos, [step.dropped for step in graph.steps])]
+        details = task_details(graph, weights.tolist(), shown, params.decode, has_overrides=False)
+        write_text(out / PAGE, page([entry_of(graph, details)]))
+    return graph
 
 
 def induce(task: str, videos: Files, steps: Steps | None = None, *, out: str | os.PathLike[str] | None = None) -> Graph:

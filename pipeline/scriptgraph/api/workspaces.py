@@ -6,14 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rapidfuzz import fuzz, process
-
 from scriptgraph.api.graphs import Files, as_paths
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.audit import departures
 from scriptgraph.graph.querying import Rules
 from scriptgraph.graph.schema import GraphFile, read_graph_file
-from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.files import as_record, ground_videos, open_videos
 from scriptgraph.params import ClusterParams, Params, load_params
 from scriptgraph.records import Library
@@ -21,6 +19,7 @@ from scriptgraph.sources.json_files import read_json
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
 
 if TYPE_CHECKING:
@@ -57,10 +56,7 @@ class Workspace:
             graphs = {graph.task: graph for graph in map(read_graph_file, self._graph_files(pattern))}
             if found := [graph for name, graph in graphs.items() if task_key(name) == task_key(task)]:
                 return found[0]
-        nearest = process.extractOne(task, list(graphs), scorer=fuzz.ratio, processor=task_key)
-        raise ScriptgraphError(
-            f"{self._root} has no graph for {task!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
-        )
+        raise ScriptgraphError(f"{self._root} has no graph for {task!r}.{did_you_mean(task, graphs)}")
 
     def _videos(self) -> list["Grounding"]:
         from scriptgraph.workspace.evidence import read_groundings
@@ -109,18 +105,18 @@ class Workspace:
         log = {"case:concept:name": events.video_id, "concept:name": events.text, "time:timestamp": time}
         return pd.DataFrame(log).reset_index(drop=True)
 
-    def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | Knowledge:
+    def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
-        texts, file = tuple(step.text for step in graph.steps), self._root / layout.knowledge_file(graph.task)
+        texts, file = tuple(step.text for step in graph.steps), self._root / layout.task_model_file(graph.task)
         if not file.exists() or params.narration.method == "paper":
             return replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
-        knowledge = Knowledge.from_bytes(file.read_bytes(), file)
+        model = TaskModel.from_bytes(file.read_bytes(), file)
         learned_with = read_json(self._root / layout.NARRATED_GROUNDING / "encoder.json")["revision"]
-        if knowledge.topic.library.texts[: len(texts)] != texts or learned_with != encoder.revision:
+        if model.background.library.texts[: len(texts)] != texts or learned_with != encoder.revision:
             raise ScriptgraphError(
                 f"{self._root}: its steps or its encoder have changed since its graphs. Run `dvc repro`."
             )
-        return knowledge
+        return model
 
     def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""

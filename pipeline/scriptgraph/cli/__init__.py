@@ -337,7 +337,7 @@ def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recen
     from scriptgraph.workspace import layout, locks
 
     layout.require_workspace()
-    with locks.turn("stage"):
+    with locks.locked("stage"):
         typer.echo(f"Removed {Cache(layout.CACHE).prune(days):,} entries.", err=True)
 
 

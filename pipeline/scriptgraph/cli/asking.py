@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scriptgraph.api.graphs import load_graph, load_model
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.sources.pathsets import read_steps
+from scriptgraph.sources.pathsets import read_procedure
 
 
 def _ids_or_words(done: Sequence[str]) -> list[str | int]:
@@ -21,7 +21,7 @@ def next_steps(source: Path, done: Sequence[str], task: str | None, steps: Path 
     elif task is None:
         raise ScriptgraphError(f"{source} is a model, which knows several tasks. Name one with --task.")
     else:
-        model, texts = load_model(source), read_steps(steps, task) if steps else None
+        model, texts = load_model(source), read_procedure(steps, task).steps if steps else None
         following, completion = model.next_steps(task, said, steps=texts), model.complete(task, said, steps=texts)
     return {
         "next": [asdict(step) | {"probability": round(step.probability, 4)} for step in following],

@@ -1,7 +1,6 @@
 """`scriptgraph match` and `follow`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -10,7 +9,8 @@ from scriptgraph.api.graphs import Graph
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.tracker import MAX_REMARK, Tracker
 from scriptgraph.params import validated
-from scriptgraph.reader.remarks import Matcher
+from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.remarks import match_remark
 from scriptgraph.sources.json_files import read_json_lines
 from scriptgraph.sources.pathsets import StepTexts
 
@@ -21,9 +21,8 @@ class _Question(BaseModel):
 
 
 def match(questions: Path) -> Iterator[dict[str, object]]:
-    matcher = lru_cache(maxsize=16)(Matcher)
     for question in [validated(_Question, record, where) for where, record in read_json_lines(questions)]:
-        matched = matcher(question.steps).match(question.said)
+        matched = match_remark(question.said, question.steps, Reader())
         yield {"done": [step for step, _ in matched.done], "unsure": [step for step, _ in matched.unsure]}
 
 

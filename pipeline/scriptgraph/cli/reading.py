@@ -1,6 +1,5 @@
 """`scriptgraph read` and `transcribe`: what files become."""
 
-import html
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -10,11 +9,11 @@ from scriptgraph.files.cache import Cache
 from scriptgraph.files.disk import write_text
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.records import Cue
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
 from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.sources.subtitles import to_vtt
 from scriptgraph.sources.tables import SUFFIXES, find_header
 from scriptgraph.sources.titles import read_titles
 from scriptgraph.sources.tracks import MEDIA
@@ -59,19 +58,6 @@ def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
             chapters = {"chapters": list(map(astuple, video.chapters))} if video.chapters else {}
             yield {"video_id": video.video_id, "title": video.title, "cues": cues, **chapters}
     skipped.report()
-
-
-def _clock(seconds: float) -> str:
-    whole, thousandths = divmod(round(seconds * 1000), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{thousandths:03}"
-
-
-def to_vtt(cues: Sequence[Cue]) -> str:
-    blocks = (
-        f"{_clock(cue.start)} --> {_clock(cue.end)}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n"
-        for cue in cues
-    )
-    return "\n".join(["WEBVTT\n", *blocks])
 
 
 def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 from scriptgraph.evaluation.predictions import Scores, mean_scores
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
-from scriptgraph.paths import move_counts, move_shares, moves, path_set
+from scriptgraph.paths import move_counts, move_shares, moves
 from scriptgraph.prediction.edges import cut
-from scriptgraph.records import Grounding, Library, Pair, Route
+from scriptgraph.records import Grounding, Pair, PathSet, Route
 
 SELF_CONSISTENCY = (
     "On narrated paths, prediction, plans and graph_quality score the product against its own grounding, so read each "
@@ -64,22 +64,17 @@ def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Score
     return {"transitions_allowed": allowed, "edges_taken": taken, "f1": 2 * allowed * taken / (allowed + taken or 1)}
 
 
-def graph_quality(
-    weights: list[list[float]], library: Library, videos: Sequence[Grounding], params: DecodeParams
-) -> list[dict[str, Scores]]:
+def edge_quality(
+    weights: np.ndarray, training: PathSet, held_out: Sequence[Route], params: DecodeParams
+) -> dict[str, Scores]:
     """How held-out people agree with the model's edges, the list's, and those cut from the training paths' counts."""
-    training, held_out = (
-        path_set(library, (one for one in videos if one.held_out == side)).paths for side in (False, True)
-    )
-    if not (training and held_out):
-        return []
-    size = len(library.steps)
+    size = len(training.steps)
     graphs = {
-        "model": cut(np.array(weights), params.edge_threshold, params.step_threshold),
-        "linear": set(moves(library.order, size)),
-        "counts": cut(move_shares(training, size), params.edge_threshold, params.step_threshold),
+        "model": cut(weights, params.edge_threshold, params.step_threshold),
+        "linear": set(moves(training.linear[0], size)),
+        "counts": cut(move_shares(training.paths, size), params.edge_threshold, params.step_threshold),
     }
-    return [{name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}]
+    return {name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}
 
 
 def graph_metrics(

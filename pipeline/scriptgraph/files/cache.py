@@ -7,10 +7,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from more_itertools import map_reduce
 from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
@@ -19,7 +20,7 @@ from scriptgraph.progress import log
 
 T = TypeVar("T")
 _SHARDS = "0123456789abcdef"
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def _today() -> int:
@@ -52,33 +53,28 @@ class Cache:
         path.unlink()
         return attempt()
 
-    def _for_each(self, keys: Iterable[str], work: Callable[[sqlite3.Connection, str], object]) -> None:
-        def in_one_shard(own: list[str], connection: sqlite3.Connection) -> None:
-            for key in own:
-                work(connection, key)
-
-        for shard, own in groupby(sorted(keys) if self.folder else (), lambda key: key[0]):
-            self._using(shard, partial(in_one_shard, list(own)))
-
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
 
-        def read(connection: sqlite3.Connection, key: str) -> None:
-            row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
-            if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
-                found[key] = row[2]
-                if row[0] != _today():
-                    connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
+        def read(own: list[str], connection: sqlite3.Connection) -> None:
+            for key in own:
+                row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
+                if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
+                    found[key] = row[2]
+                    if row[0] != _today():
+                        connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
 
-        self._for_each(keys, read)
+        for shard, own in map_reduce(keys if self.folder else (), itemgetter(0)).items():
+            self._using(shard, partial(read, own))
         return found
 
     def put(self, entries: dict[str, bytes]) -> None:
-        def write(connection: sqlite3.Connection, key: str) -> None:
-            row = key, _today(), zlib.crc32(entries[key]), entries[key]
-            connection.execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
+        def write(own: list[str], connection: sqlite3.Connection) -> None:
+            rows = ((key, _today(), zlib.crc32(entries[key]), entries[key]) for key in own)
+            connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
-        self._for_each(entries, write)
+        for shard, own in map_reduce(entries if self.folder else (), itemgetter(0)).items():
+            self._using(shard, partial(write, own))
 
     def map(
         self, keys: Sequence[str], items: Sequence[T], compute: Callable[[list[T]], Iterable[bytes]]

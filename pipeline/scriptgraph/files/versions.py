@@ -21,8 +21,3 @@ def check_version(version: Any, path: Path | str, kind: str) -> None:
         raise ScriptgraphError(f"{path}: not a scriptgraph {kind}. Check the path.")
     if version > VERSIONS[kind]:
         raise ScriptgraphError(f"{path}: {kind} format {version} is from a later scriptgraph. Upgrade it.")
-
-
-def check_format(document: Any, path: Path | str, kind: str) -> None:
-    """For JSON, whose version is under `format`."""
-    check_version(document.get("format") if isinstance(document, dict) else None, path, kind)

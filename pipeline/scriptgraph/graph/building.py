@@ -12,7 +12,7 @@ from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.corrections import Corrections
-from scriptgraph.procedure.model import Given, Procedure, fit_procedure
+from scriptgraph.procedure.model import Priors, Procedure, fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.planning import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs
@@ -57,15 +57,15 @@ def build_graph(
     size, corrections = len(task.steps), corrections or Corrections()
     library = library or Library(task.task, tuple(map(Step, task.steps)))
     seen, least = observe(videos or as_labelled(task.paths), task.steps), params.relations.min_videos
-    given = Given(task.linear, library.menus, task.conflicts, corrections)
+    priors = Priors(task.linear, library.menus, task.conflicts, corrections)
     if len(task.paths) >= least:
-        procedure = fit_procedure(seen, given)
+        procedure = fit_procedure(seen, priors)
         verdicts, visibility = judge_steps(seen, procedure.plan, task.steps, params.relations.min_share)
         relations = find_relations(task, videos, procedure, params.relations.min_share)
-        fit = held_out_fit(seen, given) if len(task.paths) > 1 else None
+        fit = held_out_fit(seen, priors) if len(task.paths) > 1 else None
         extra: dict[str, Any] = {"visibility": round(visibility, 3), "plan_fit": fit}
     else:
-        procedure, verdicts, relations = fit_procedure(observe((), task.steps), given), [Verdict()] * size, []
+        procedure, verdicts, relations = fit_procedure(observe((), task.steps), priors), [Verdict()] * size, []
         too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."
         extra = {"caveat": too_few + " The order is only the list's." * any(task.linear)}
 

@@ -1,29 +1,24 @@
 """The graph file. Its JSON Schema is generated from these classes."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from more_itertools import collapse, map_reduce
+from pydantic import BaseModel, Field, model_validator
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.versions import check_format
-from scriptgraph.params import validated
 from scriptgraph.prediction.edges import Edge
 from scriptgraph.procedure.relations import Relation
 from scriptgraph.procedure.scoring import PlanFit
 from scriptgraph.procedure.status import Status
 from scriptgraph.procedure.tree import Plan, group, leaves, only
 from scriptgraph.records import Line, Pair, first_occurrences
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.json_files import read_json, stored
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
-
-
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +48,11 @@ class VideoSeconds:
 
 
 def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[str, ...]:
-    others = defaultdict(list)
-    for a, b in sorted(conflicts):
-        others[a].append(f"“{texts[b]}”")
+    others = map_reduce(sorted(conflicts), itemgetter(0), lambda pair: f"“{texts[pair[1]]}”")
     return tuple(f"Never combine “{texts[step]}” with {' or '.join(named)}." for step, named in others.items())
 
 
-class GraphStep(_Part):
+class GraphStep(BaseModel, frozen=True):
     id: int = Field(description="Its position in `steps`.")
     text: str
     videos: int = Field(default=0, description="The videos in which it was labelled or heard.")
@@ -80,7 +73,7 @@ class GraphStep(_Part):
     stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
 
 
-class GraphFile(_Part):
+class GraphFile(BaseModel, frozen=True):
     """A graph script."""
 
     format: Literal[1]
@@ -118,12 +111,8 @@ class GraphFile(_Part):
     @classmethod
     def _statuses_of_an_older_graph(cls, given: Any) -> Any:
         if isinstance(given, dict) and isinstance(given.get("steps"), list) and isinstance(given.get("optional"), list):
-            steps = [
-                {"status": "optional"} | step
-                if isinstance(step, dict) and step.get("id") in given["optional"]
-                else step
-                for step in given["steps"]
-            ]
+            marked = [isinstance(step, dict) and step.get("id") in given["optional"] for step in given["steps"]]
+            steps = [{"status": "optional"} | step if mark else step for step, mark in zip(given["steps"], marked)]
             return given | {"steps": steps}
         return given
 
@@ -131,26 +120,13 @@ class GraphFile(_Part):
     def _ids_are_positions(self) -> Self:
         if [step.id for step in self.steps] != list(range(len(self.steps))):
             raise ValueError("step ids must count up from 0")
-        groups = [
-            *self.interchangeable,
-            *self.requires,
-            *self.sequential,
-            *self.alternatives,
-            *self.conflicts,
-            *self.linear,
-        ]
-        groups += [self.optional, self.repeatable, *(relation.steps for relation in self.relations)]
-        groups += [
-            self.article_order,
-            self.label_order,
-            self.likeliest_order,
-            self.varying,
-            *(line.steps for line in self.article),
-        ]
-        named = [step for ids in groups for step in ids]
+        of_steps = self.optional, self.repeatable, self.varying, self.drawn
+        of_pairs = self.interchangeable, self.requires, self.sequential, self.alternatives, self.conflicts
+        orders = self.linear, self.article_order, self.label_order, self.likeliest_order
+        parts = [relation.steps for relation in self.relations], [line.steps for line in self.article]
+        named = collapse((of_steps, of_pairs, orders, parts))
         if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):
             raise ValueError("the plan must hold each step once")
-        named += [end for edge in self.edges for end in (edge.source, edge.target) if isinstance(end, int)]
         if unknown := [step for step in named if not 0 <= step < len(self.steps)]:
             raise ValueError(f"there is no step {unknown[0]}")
         return self
@@ -177,9 +153,7 @@ class GraphFile(_Part):
 def read_graph_file(path: Path) -> GraphFile:
     if path.suffix in _EXPORTED:
         raise ScriptgraphError(f"{path} is only a view of a graph. Give its JSON file, {path.with_suffix('.json')}.")
-    document = read_json(path)
-    check_format(document, path, "graph")
-    return validated(GraphFile, document, path)
+    return stored(GraphFile, "graph", read_json(path), path)
 
 
 def read_graphs(path: Path) -> dict[str, GraphFile]:

@@ -8,12 +8,12 @@ from pydantic import BaseModel, StrictInt
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.digests import digest
-from scriptgraph.files.versions import check_format
 from scriptgraph.graph.querying import NextStep, Rules, graph_scorer
-from scriptgraph.params import validated
 from scriptgraph.reader.choosing import find_step
+from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.remarks import match_remark
 from scriptgraph.records import Route, first_occurrences
-from scriptgraph.sources.json_files import parse_json
+from scriptgraph.sources.json_files import parse_json, stored
 from scriptgraph.text.remarks import says_only_done
 from scriptgraph.text.words import stems
 
@@ -52,22 +52,18 @@ class Tracker:
     """Follows one person through a task. Get one from `Graph.track`."""
 
     def __init__(self, rules: Rules, state: str | None = None) -> None:
-        from scriptgraph.reader.remarks import Matcher
-
         self._rules, self._graph, self._scorer = rules, rules.graph, graph_scorer(rules)
         self._texts = [step.text for step in self._graph.steps]
         self._done: list[int] = [] if state is None else self._restored(state)
-        self._matcher = Matcher(self._texts)
 
     def _restored(self, state: str) -> list[int]:
-        check_format(document := parse_json(state, _WHERE), _WHERE, "tracker")
-        stored = validated(_State, document, _WHERE)
-        texts = [self._texts[step] for step in stored.done if 0 <= step < len(self._texts)]
-        if (stored.task, stored.steps, len(stored.done)) != (self._graph.task, digest(texts), len(texts)):
+        saved = stored(_State, "tracker", parse_json(state, _WHERE), _WHERE)
+        texts = [self._texts[step] for step in saved.done if 0 <= step < len(self._texts)]
+        if (saved.task, saved.steps, len(saved.done)) != (self._graph.task, digest(texts), len(texts)):
             raise ScriptgraphError(
-                f"{_WHERE} is for other steps, of {stored.task!r}. Load the graph that it was made with."
+                f"{_WHERE} is for other steps, of {saved.task!r}. Load the graph that it was made with."
             )
-        return stored.done
+        return saved.done
 
     def to_json(self) -> str:
         """What `Graph.track` takes to go on from here."""
@@ -102,7 +98,7 @@ class Tracker:
         else:
             expected = np.exp(self._scorer([self._path])[0][:-1]) + _OUT_OF_TURN
             expected[[step for step in self._done if step not in self._graph.repeatable]] = _AGAIN
-            matched = self._matcher.match(text, expected)
+            matched = match_remark(text, self._texts, Reader(), expected)
             done, unsure = (
                 tuple(NextStep(step, self._texts[step], round(chance, 3)) for step, chance in found)
                 for found in (matched.done, matched.unsure)

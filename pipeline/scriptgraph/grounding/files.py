@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.grounding.aligner.model import Knowledge
+from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.batches import finish_grounding, start_grounding
 from scriptgraph.params import Params
 from scriptgraph.progress import progress
 from scriptgraph.reader.listener import Listener, open_listener
-from scriptgraph.reader.shortlist import Steps, embed_steps
+from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
@@ -38,10 +38,10 @@ def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Vi
         yield with_speech(videos, params.speech, listener.executor), listener
 
 
-def ground_videos(videos: Sequence[Video], known: Library | Knowledge, listener: Listener) -> Sequence[Grounding]:
+def ground_videos(videos: Sequence[Video], known: Library | TaskModel, listener: Listener) -> Sequence[Grounding]:
     """Together on a list of steps, or each alone with what a task has learned."""
-    if isinstance(known, Knowledge):
-        steps, model = Steps(known.topic.library, known.topic.steps, known.topic.scale), known
+    if isinstance(known, TaskModel):
+        steps, model = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale), known
     else:
         steps, model = embed_steps(known, listener.encoder), None
     return finish_grounding(

@@ -6,8 +6,7 @@ from dataclasses import replace
 from scriptgraph.params import LabelParams
 from scriptgraph.reader.labels import match_labels
 from scriptgraph.records import Grounding, LabelUse, Library, Mention, Segment, Video
-from scriptgraph.sources.labelled import label_key
-from scriptgraph.steps.labels import segments_by_video
+from scriptgraph.sources.labelled import label_key, segments_by_video
 from scriptgraph.text.vectors.encoder import Embed
 
 

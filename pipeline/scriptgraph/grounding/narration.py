@@ -8,18 +8,17 @@ import numpy as np
 from scriptgraph.arrays import in_context
 from scriptgraph.files.digests import digest
 from scriptgraph.grounding.aligner.decoding import find_denials, find_mentions
-from scriptgraph.grounding.aligner.emissions import Evidence
-from scriptgraph.grounding.aligner.fitting import Learner
-from scriptgraph.grounding.aligner.model import Knowledge
-from scriptgraph.grounding.aligner.posterior import Located, locate
-from scriptgraph.grounding.aligner.topic import survey
+from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
+from scriptgraph.grounding.aligner.fitting import Aligner
+from scriptgraph.grounding.aligner.model import TaskModel
+from scriptgraph.grounding.aligner.posterior import Posterior, infer
 from scriptgraph.heads.linear import Weights, shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
 from scriptgraph.reader.narration import Reading, read_speech
 from scriptgraph.reader.passages import Speech, embed_videos
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import Steps
+from scriptgraph.reader.shortlist import EmbeddedSteps
 from scriptgraph.records import Denial, Grounding, Mention, Video
 from scriptgraph.text.vectors.encoder import Encoder
 
@@ -28,18 +27,18 @@ OFF_TOPIC = "captions are about something else"
 
 
 @dataclass(frozen=True, slots=True)
-class Aligned:
+class Alignment:
     videos: tuple[Grounding, ...]
-    knowledge: Knowledge | None = None  # from all of them; the paper's rule learns nothing
-    from_training: Knowledge | None = None  # from those that are not held out
+    model: TaskModel | None = None  # from all of them; the paper's rule learns nothing
+    from_training: TaskModel | None = None  # from those that are not held out
 
 
-def topic_similarity(video: Speech, steps: Steps) -> float:
+def topic_similarity(video: Speech, steps: EmbeddedSteps) -> float:
     best = steps.scale.likeness(in_context(video.vectors) @ steps.vectors.T).max(axis=0)
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
-def unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool) -> str:
+def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinned: bool) -> str:
     """Why the video is not aligned, if it is not."""
     if not video.passages:
         return "no speech"
@@ -51,7 +50,7 @@ def unusable(video: Speech, steps: Steps, params: NarrationParams, pinned: bool)
 
 def listen(
     videos: Sequence[Video],
-    steps: Steps,
+    steps: EmbeddedSteps,
     encoder: Encoder,
     reader: Reader,
     params: NarrationParams,
@@ -77,23 +76,25 @@ def _grounding(task: str, video_id: str, mentions: Sequence[Mention], denials: S
     return Grounding(task, video_id, tuple(mentions), dropped=dropped, denials=tuple(denials))
 
 
-def _claims(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> Grounding:
-    mentions = find_mentions(evidence, located, weights, params)
-    return _grounding(evidence.topic.library.task, evidence.speech.video_id, mentions, find_denials(evidence, params))
+def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:
+    mentions = find_mentions(emissions, posterior, weights, params)
+    return _grounding(
+        emissions.background.library.task, emissions.speech.video_id, mentions, find_denials(emissions, params)
+    )
 
 
 def _align_together(
-    steps: Steps, videos: Sequence[Reading], weights: Weights, params: NarrationParams
-) -> tuple[Knowledge, dict[str, Grounding]]:
+    steps: EmbeddedSteps, videos: Sequence[Reading], weights: Weights, params: NarrationParams
+) -> tuple[TaskModel, dict[str, Grounding]]:
     videos = sorted(videos, key=lambda video: digest(video.video_id))
-    topic = survey(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
-    learner = Learner(topic, [Evidence(video, topic, weights) for video in videos], weights)
-    knowledge = learner.fit()
-    found = (_claims(evidence, located, weights, params) for evidence, located, _ in learner.e_step())
-    return knowledge, {video.video_id: video for video in found}
+    background = fit_background(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
+    aligner = Aligner(background, [Emissions(video, background, weights) for video in videos], weights)
+    model = aligner.fit()
+    found = (_claims(emissions, posterior, weights, params) for emissions, posterior, _ in aligner.e_step())
+    return model, {video.video_id: video for video in found}
 
 
-def _by_the_papers_rule(video: Speech, steps: Steps, params: NarrationParams) -> Grounding:
+def _by_the_papers_rule(video: Speech, steps: EmbeddedSteps, params: NarrationParams) -> Grounding:
     """Each window goes to its nearest step."""
     mentions = [
         Mention(int(row.argmax()), window.start, window.end, round(float(row.max()), 3), window.text)
@@ -104,30 +105,28 @@ def _by_the_papers_rule(video: Speech, steps: Steps, params: NarrationParams) ->
 
 
 def ground_task(
-    steps: Steps,
+    steps: EmbeddedSteps,
     videos: Sequence[Reading],
     params: NarrationParams,
     held_out: Collection[str] = (),
     weights: Weights | None = None,
-) -> Aligned:
+) -> Alignment:
     """A record for each video. The videos that are not `held_out` learn nothing from those that are."""
     if params.method == "paper" or not videos:
-        return Aligned(tuple(_by_the_papers_rule(video.speech, steps, params) for video in videos))
+        return Alignment(tuple(_by_the_papers_rule(video.speech, steps, params) for video in videos))
     weights = weights or shipped_weights()
-    knowledge, found = _align_together(steps, videos, weights, params)
+    model, found = _align_together(steps, videos, weights, params)
     training = [video for video in videos if video.video_id not in held_out]
-    from_training = knowledge if training else None
+    from_training = model if training else None
     if 0 < len(training) < len(videos):
         from_training, their_own = _align_together(steps, training, weights, params)
         found |= their_own
-    return Aligned(tuple(found[video.video_id] for video in videos), knowledge, from_training)
+    return Alignment(tuple(found[video.video_id] for video in videos), model, from_training)
 
 
-def ground_more(
-    knowledge: Knowledge, video: Reading, params: NarrationParams, weights: Weights | None = None
-) -> Grounding:
+def ground_more(model: TaskModel, video: Reading, params: NarrationParams, weights: Weights | None = None) -> Grounding:
     """One video alone, with what a task has learned."""
     weights = weights or shipped_weights()
-    evidence = Evidence(video, knowledge.topic, weights)
-    located = locate(evidence, knowledge.tally, knowledge.lean, weights)
-    return _claims(evidence, located, weights, params)
+    emissions = Emissions(video, model.background, weights)
+    posterior = infer(emissions, model.statistics, model.order_prior, weights)
+    return _claims(emissions, posterior, weights, params)

@@ -14,14 +14,13 @@ from safetensors.numpy import load_file, save_file
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.digests import digest
 from scriptgraph.files.disk import write_json, write_text
-from scriptgraph.files.versions import check_format
-from scriptgraph.params import DecodeParams, MarkovParams, Recipe, validated
+from scriptgraph.params import DecodeParams, MarkovParams, Recipe
 from scriptgraph.prediction.listed import ListBlend
 from scriptgraph.prediction.markov import Markov, TaskWeights
 from scriptgraph.prediction.protocol import PathModel, Scorer
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.records import PathSet, Query
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.json_files import read_json, stored
 from scriptgraph.sources.pathsets import check_ids
 
 MANIFEST, NETWORK, _COUNTS = "model.json", "network", "counts.safetensors"
@@ -39,7 +38,7 @@ class Manifest(BaseModel):
     scores: dict[str, float]
     history: list[dict[str, Any]]
     tasks: list[PathSet]
-    straying: tuple[float, ...] = ()
+    straying: tuple[float, ...] = ()  # `Markov.list_weights`
     list_blend: ListBlend = "added"
 
 
@@ -57,7 +56,7 @@ def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
 
 
 @dataclass(frozen=True, slots=True)
-class Fitted:
+class FittedModel:
     folder: Path
     manifest: Manifest
     markov: Markov
@@ -97,7 +96,7 @@ class Fitted:
             library.steps,
             library.conflicts,
             arrays,
-            self.markov.straying,
+            self.markov.list_weights,
             self.markov.list_blend,
             self.manifest.recipe and self.manifest.training,
         )
@@ -139,20 +138,18 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
     }
     save_file(arrays, folder / _COUNTS)
     write_text(folder / "README.md", _card(manifest))
-    of_the_list = {"straying": markov.straying, "list_blend": markov.list_blend}
+    of_the_list = {"straying": markov.list_weights, "list_blend": markov.list_blend}
     write_json(folder / MANIFEST, manifest.model_copy(update=of_the_list))
     for weights in folder.rglob("*.safetensors"):
         shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
 
 
-def read_model(folder: Path) -> Fitted:
+def read_model(folder: Path) -> FittedModel:
     if not (folder / MANIFEST).is_file():
         raise ScriptgraphError(
             f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`."
         )
-    document = read_json(folder / MANIFEST)
-    check_format(document, folder / MANIFEST, "model")
-    manifest = validated(Manifest, document, folder / MANIFEST)
+    manifest = stored(Manifest, "model", read_json(folder / MANIFEST), folder / MANIFEST)
     try:
         arrays = load_file(folder / _COUNTS)
     except (OSError, SafetensorError) as error:
@@ -164,4 +161,4 @@ def read_model(folder: Path) -> Fitted:
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }
-    return Fitted(folder.resolve(), manifest, Markov(counts, manifest.straying, manifest.list_blend))
+    return FittedModel(folder.resolve(), manifest, Markov(counts, manifest.straying, manifest.list_blend))

@@ -14,7 +14,7 @@ from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.disk import remove, replacing, write_json
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import Recipe, TrainParams
-from scriptgraph.prediction.fitted import MANIFEST, NETWORK, Fitted, Manifest, write_model
+from scriptgraph.prediction.fitted import MANIFEST, NETWORK, FittedModel, Manifest, write_model
 from scriptgraph.prediction.markov import fit_markov
 from scriptgraph.prediction.mixture import choices, mean_loss, mixture_losses
 from scriptgraph.progress import log
@@ -167,7 +167,7 @@ def finetune(
     return manifest
 
 
-def with_new_counts(model: Fitted, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path) -> None:
+def with_new_counts(model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path) -> None:
     """Write the same network, with `markov` fitted on these paths."""
     with replacing(out) as partial:
         partial.mkdir()

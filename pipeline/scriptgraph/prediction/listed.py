@@ -43,7 +43,7 @@ def _features(prefixes: Sequence[Route], listed: Route, size: int) -> tuple[np.n
     return done, np.stack(columns, axis=-1)
 
 
-def fit_straying(tasks: Sequence[PathSet]) -> tuple[float, ...]:
+def fit_list_weights(tasks: Sequence[PathSet]) -> tuple[float, ...]:
     """The weights of the features, by maximum likelihood with a unit Gaussian prior about `_FOLLOWING`."""
     from scipy.optimize import minimize
 
@@ -65,7 +65,7 @@ def fit_straying(tasks: Sequence[PathSet]) -> tuple[float, ...]:
     return tuple(minimize(loss, _FOLLOWING, jac=True, method="L-BFGS-B").x.round(3).tolist())
 
 
-def _trust(paths: Sequence[Route], listed: Route, size: int, straying: np.ndarray) -> float:
+def _trust(paths: Sequence[Route], listed: Route, size: int, list_weights: np.ndarray) -> float:
     """The chance that the task's paths stray from its list as people do, against their ignoring it, from even odds."""
     counts = next_counts(some_paths(paths, size, _CELLS), size)
     if not counts:
@@ -74,25 +74,25 @@ def _trust(paths: Sequence[Route], listed: Route, size: int, straying: np.ndarra
     # Any list knows that a path does not end at once, so only the choice among the steps is evidence.
     steps = np.array(list(counts.values()))[:, :-1]
     going_on = steps.any(axis=1)
-    by_the_list = normalised(np.where(done, -1e9, features @ straying)[going_on, :-1])
+    by_the_list = normalised(np.where(done, -1e9, features @ list_weights)[going_on, :-1])
     by_chance = -np.log((~done[going_on, :-1]).sum(axis=1, keepdims=True))
     log_odds = (steps[going_on] * (by_the_list - by_chance)).sum()
     return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
-def _say(library: PathSet, count: float, straying: Sequence[float]) -> float:
+def _say(library: PathSet, count: float, list_weights: Sequence[float]) -> float:
     """The list's weight beside so many paths, 6 / (6 + count), or 0 where there is no list or it hardly counts."""
     weight = _HALF_WAY / (_HALF_WAY + count)
-    return weight if library.linear and straying and weight >= 0.1 else 0.0
+    return weight if library.linear and list_weights and weight >= 0.1 else 0.0
 
 
 def with_list(
-    scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, straying: Sequence[float]
+    scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, list_weights: Sequence[float]
 ) -> Scorer:
     """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count). `paths` are the distinct ones."""
-    if not (weight := _say(library, count, straying)):
+    if not (weight := _say(library, count, list_weights)):
         return scorer
-    size, weights = len(library.steps), np.array(straying)
+    size, weights = len(library.steps), np.array(list_weights)
     weight *= _trust(paths, library.linear[0], size, weights)
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
@@ -103,13 +103,13 @@ def with_list(
     return leaning
 
 
-def with_list_added(scorer: Scorer, library: PathSet, count: float, straying: Sequence[float]) -> Scorer:
+def with_list_added(scorer: Scorer, library: PathSet, count: float, list_weights: Sequence[float]) -> Scorer:
     """log P = log scorer + w log P(list), where w = 6 / (6 + count). Stored models that did this keep their answers."""
-    if not (weight := _say(library, count, straying)):
+    if not (weight := _say(library, count, list_weights)):
         return scorer
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
-        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(straying)
+        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(list_weights)
         return normalised(scorer(prefixes) + weight * by_the_list)
 
     return leaning

@@ -7,7 +7,7 @@ import numpy as np
 
 from scriptgraph.params import MarkovParams
 from scriptgraph.paths import done_matrix, next_counts, some_paths
-from scriptgraph.prediction.listed import ListBlend, fit_straying, with_list, with_list_added
+from scriptgraph.prediction.listed import ListBlend, fit_list_weights, with_list, with_list_added
 from scriptgraph.prediction.mixture import mixed
 from scriptgraph.prediction.neighbours import neighbours, tabulate
 from scriptgraph.prediction.protocol import Scorer, normalised
@@ -102,7 +102,7 @@ def uniform(size: int) -> Scorer:
 @dataclass(frozen=True, slots=True)
 class Markov:
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
-    straying: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
+    list_weights: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
     list_blend: ListBlend = "shared"
 
     def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0.0) -> Scorer:
@@ -112,12 +112,12 @@ class Markov:
             paths, count = counts.commonest_paths(), counts.path_weights.sum()
         else:
             by_paths, paths, count = uniform(len(library.steps)), [], 0
-        if self.list_blend == "added" and library.linear and self.straying:
-            listed = with_list_added(by_paths, library, count, self.straying)
+        if self.list_blend == "added" and library.linear and self.list_weights:
+            listed = with_list_added(by_paths, library, count, self.list_weights)
             return mixed(network, listed, weight) if network else listed
         if network:
             by_paths = mixed(network, by_paths, weight) if counts else network
-        return with_list(by_paths, library, paths, count, self.straying)
+        return with_list(by_paths, library, paths, count, self.list_weights)
 
 
 def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
@@ -134,5 +134,5 @@ def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params:
             for key, rows in observed.items()
             if rows
         },
-        fit_straying(labelled),  # narrated paths owe part of their order to the list
+        fit_list_weights(labelled),  # narrated paths owe part of their order to the list
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from more_itertools import chunked, map_reduce
 
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.protocol import Scorer
@@ -62,14 +63,12 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
         return np.where(done, -np.inf, np.log(votes + _FLOOR))
 
     def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        is_large, groups = len(cut) * size > _LARGE, defaultdict(list)
-        for row, prefix in enumerate(prefixes):
-            groups[prefix[-1] if prefix and is_large else -1].append(row)
+        is_large = len(cut) * size > _LARGE
+        groups = map_reduce(range(len(prefixes)), lambda row: prefixes[row][-1] if prefixes[row] and is_large else -1)
         scores = np.empty((len(prefixes), size + 1))
         for step, rows in groups.items():
             among = np.flatnonzero(last == step) if is_large and step in last else every
-            for first in range(0, len(rows), _PREFIXES_AT_ONCE):
-                some = rows[first : first + _PREFIXES_AT_ONCE]
+            for some in chunked(rows, _PREFIXES_AT_ONCE):
                 scores[some] = score([prefixes[row] for row in some], among, _FEWER_VOTERS if is_large else _VOTERS)
         return scores
 

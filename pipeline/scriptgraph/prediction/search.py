@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
@@ -111,8 +112,7 @@ def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Predi
     answers = {}
     distinct = sorted(set(prefixes))  # neighbours share their beginnings, and so their work
     at_once = min(max(_paths_at_once(scorer) // width, 1), _QUERIES_AT_ONCE)
-    for first in range(0, len(distinct), at_once):
-        batch = distinct[first : first + at_once]
+    for batch in chunked(distinct, at_once):
         for prefix, scores, ends in zip(batch, normalised(scorer(batch)), beam_search(scorer, batch, width)):
             ranked = tuple(int(step) for step in np.argsort(-scores[:-1], kind="stable") if step not in prefix)
             chances = np.exp(scores).tolist()

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import networkx as nx
-from rapidfuzz import fuzz, process
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Grounding, Library, Pair
 from scriptgraph.sources.overrides import Override
-from scriptgraph.text.words import words
+from scriptgraph.text.words import did_you_mean, words
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +26,7 @@ class Corrections:
 
 
 def _no_such(kind: str, name: str, among: Collection[str], key: str) -> str:
-    nearest = process.extractOne(name, sorted(among), scorer=fuzz.ratio, processor=str.casefold)
-    return f"overrides.yaml, {key}: there is no {kind} {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
+    return f"overrides.yaml, {key}: there is no {kind} {name!r}.{did_you_mean(name, among)}"
 
 
 def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -> Corrections:
@@ -50,10 +48,8 @@ def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -
         f"overrides.yaml, reject: the video {video!r} has no mention of {library.texts[step]!r}."
         for video, step in sorted(rejected - shown)
     ]
-    required, optional = (
-        frozenset(steps(override.required, "required")),
-        frozenset(steps(override.optional, "optional")),
-    )
+    required = frozenset(steps(override.required, "required"))
+    optional = frozenset(steps(override.optional, "optional"))
     order = tuple(pair for names in override.order for pair in pairwise(steps(names, "order")))
     if both := required & optional:
         raise ScriptgraphError(

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logsumexp
 
+from scriptgraph.paths import listed_order
 from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.methods import rivalry
 from scriptgraph.procedure.observations import Observations
-from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, listed_before, posterior
+from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, posterior
 from scriptgraph.procedure.planning import best_plan
 from scriptgraph.procedure.precedence import closure, simplest_order
 from scriptgraph.procedure.tree import Plan
@@ -20,7 +21,7 @@ _DECISIVE = 3  # a choice excuses steps, so a plan weighs it more than an order 
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class Priors:
     """What is known of a task without its videos."""
 
     lists: tuple[Route, ...] = ()
@@ -38,20 +39,20 @@ class Procedure:
     list_trust: float
 
 
-def fit_procedure(seen: Observations, given: Given) -> Procedure:
+def fit_procedure(seen: Observations, priors: Priors) -> Procedure:
     size = seen.shown.shape[1]
-    apart = rivalry(seen, given.menus)
-    for a, b in given.conflicts:
+    apart = rivalry(seen, priors.menus)
+    for a, b in priors.conflicts:
         apart[a, b] = apart[b, a] = _BY_RULE
-    demanded = list(given.corrections.required)  # to be one option among several would make them less than required
+    demanded = list(priors.corrections.required)  # to be one option among several would make them less than required
     apart[demanded] = apart[:, demanded] = -size * _BY_RULE
-    likelihood, listed = likelihoods(seen), listed_before(given.lists, size)
+    likelihood, listed = likelihoods(seen), listed_order(priors.lists, size) > 0
     trust = list_trust(likelihood, listed)
     relations = posterior(likelihood, listed, trust, apart)
 
     before = seen.before(seen.shown)
     log_odds = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
     borne_out = (log_odds > 0) & (before >= _FEWEST_VIDEOS) & (before > before.T)
-    must = simplest_order(log_odds, borne_out, closure(given.corrections.order, size))
+    must = simplest_order(log_odds, borne_out, closure(priors.corrections.order, size))
     plan = best_plan(posterior(likelihood, listed, trust, _DECISIVE * apart), must)
     return Procedure(relations, must, plan, before, trust)

@@ -6,13 +6,10 @@ A pair in a fixed order is reversed only by slips, whether a person's, a labelle
 for the whole task. A pair in a free order is reversed in a share of the videos that is drawn from Beta(2, 2).
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.special import betaln, expit, log_softmax, logit, logsumexp, xlogy
 
 from scriptgraph.procedure.observations import Observations
-from scriptgraph.records import Route
 
 BEFORE, AFTER, FREE, RIVAL = range(4)  # of the row's step, to the column's
 _UNLISTED = np.array([0.25, 0.25, 0.5])  # the prior of the first three, where no list speaks
@@ -43,15 +40,6 @@ def likelihoods(seen: Observations) -> np.ndarray:
     fixed = xlogy(before, 1 - slip) + xlogy(before.T, slip + 1e-4)
     free = betaln(_FREE + before, _FREE + before.T) - betaln(_FREE, _FREE)
     return np.array([fixed, fixed.T, free])
-
-
-def listed_before(lists: Sequence[Route], size: int) -> np.ndarray:
-    """[K, K]: more of the lists have the row's step first than last."""
-    votes = np.zeros((size, size), dtype=int)
-    for order in lists:
-        rank = np.arange(len(order))
-        votes[np.ix_(order, order)] += np.sign(rank - rank[:, None])
-    return votes > 0
 
 
 def list_trust(likelihood: np.ndarray, listed: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scriptgraph.procedure.model import Given, fit_procedure
+from scriptgraph.procedure.model import Priors, fit_procedure
 from scriptgraph.procedure.observations import Observations
 from scriptgraph.procedure.tree import Plan, group, pairs
 
@@ -45,7 +45,7 @@ def _fit(folds: Sequence[tuple[Plan, Observations]]) -> Fit:
     return Fit(*(round(float(share), 3) for share in (np.mean(whole), 1 - broken, fixed)))
 
 
-def held_out_fit(seen: Observations, given: Given) -> PlanFit:
+def held_out_fit(seen: Observations, priors: Priors) -> PlanFit:
     """Each half of the videos, against a plan from the other half."""
     random = np.random.default_rng(0)
     videos = random.permutation(len(seen.shown))
@@ -53,7 +53,7 @@ def held_out_fit(seen: Observations, given: Given) -> PlanFit:
     shuffled = [replace(half, place=random.random(half.place.shape).argsort(axis=1)) for half in halves]
 
     def crossed(sources: Sequence[Observations]) -> Fit:
-        return _fit([(fit_procedure(source, given).plan, test) for source, test in zip(sources, halves[::-1])])
+        return _fit([(fit_procedure(source, priors).plan, test) for source, test in zip(sources, halves[::-1])])
 
-    by_list = _fit([(group("sequence", given.lists[0]), seen)]) if any(given.lists[:1]) else None
+    by_list = _fit([(group("sequence", priors.lists[0]), seen)]) if any(priors.lists[:1]) else None
     return PlanFit(crossed(halves), by_list, crossed(shuffled))

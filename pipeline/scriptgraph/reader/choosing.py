@@ -54,8 +54,6 @@ def _quoted(said: str, steps: Sequence[str]) -> list[int]:
 
 
 def _read(said: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
-    from scriptgraph.reader.reading import Reader
-
     return one_of(chances_of(said, steps, voice, Reader()))
 
 

@@ -9,7 +9,7 @@ from scriptgraph.heads.linear import Head, linear
 from scriptgraph.reader.pairs import DENIES, SAYS
 from scriptgraph.reader.passages import Speech, quote
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import Steps, shortlist, skim_features
+from scriptgraph.reader.shortlist import EmbeddedSteps, shortlist, skim_features
 from scriptgraph.text.asides import bare_refusal_at
 
 _NAMED = 0.2  # the reader's chance from which a step may be what "that" means
@@ -44,7 +44,7 @@ def _with_bare_refusals(reading: Reading) -> Reading:
     return replace(reading, says=says, denies=denies)
 
 
-def read_speech(videos: Sequence[Speech], steps: Steps, reader: Reader, skim: Head) -> list[Reading]:
+def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Reader, skim: Head) -> list[Reading]:
     skims = [linear(skim, skim_features(video, steps)).astype(np.float32) for video in videos]
     cells = [np.nonzero(shortlist(skimmed, video.spoken)) for video, skimmed in zip(videos, skims)]
     texts, pairs = steps.library.texts, []

@@ -26,31 +26,29 @@ def _weighed(chances: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return weighed * chances.sum() / (weighed.sum() or 1)
 
 
-class Matcher:
-    def __init__(self, steps: Sequence[str], reader: Reader | None = None) -> None:
-        self._steps, self._reader = steps, reader or Reader()
+def _several(parts: Sequence[str], steps: dict[int, str], expected: np.ndarray, reader: Reader) -> dict[int, float]:
+    """The step of each clause, among these."""
+    ids, found = list(steps), {}
+    for part in parts if len(parts) > 1 and len(steps) > 1 else ():
+        chances = _weighed(one_of(chances_of(part, list(steps.values()), Voice.FOLLOWER, reader)), expected[ids])
+        if chances.max() >= _SURE_OF_A_PART:
+            found[ids[chances.argmax()]] = float(chances.max())
+    return found
 
-    def _several(self, parts: Sequence[str], whole: np.ndarray, expected: np.ndarray) -> dict[int, float]:
-        """The step of each clause. Only those that the `whole` remark says count, since a negation can span clauses."""
-        likely, found = np.flatnonzero(whole >= _ONE_OF_SEVERAL), {}
-        for part in parts if len(parts) > 1 and len(likely) > 1 else ():
-            own = chances_of(part, [self._steps[step] for step in likely.tolist()], Voice.FOLLOWER, self._reader)
-            chances = _weighed(one_of(own), expected[likely])
-            if chances.max() >= _SURE_OF_A_PART:
-                found[int(likely[chances.argmax()])] = float(chances.max())
-        return found
 
-    def match(self, remark: str, expected: np.ndarray | None = None) -> Matched:
-        """`expected` [K] is how likely each step was beforehand, in any unit."""
-        expected = np.ones(len(self._steps)) if expected is None else expected
-        if not (parts := clauses(remark)):
-            return Matched()
-        whole = chances_of(remark, self._steps, Voice.FOLLOWER, self._reader)
-        if len(several := self._several(parts, whole, expected)) > 1:
-            return Matched(tuple(several.items()))
-        chances = _weighed(one_of(whole), expected)
-        ranked = [(step, float(chances[step])) for step in np.argsort(-chances, kind="stable")[:3].tolist()]
-        if ranked[0][1] >= _ENOUGH and ranked[0][1] >= _LEAD * max((chance for _, chance in ranked[1:]), default=0):
-            return Matched((ranked[0],))
-        doubtful = tuple(pair for pair in ranked if pair[1] >= _IN_DOUBT)
-        return Matched(unsure=doubtful if sum(chance for _, chance in doubtful) >= _ENOUGH else ())
+def match_remark(remark: str, steps: Sequence[str], reader: Reader, expected: np.ndarray | None = None) -> Matched:
+    """`expected` [K] is how likely each step was beforehand, in any unit."""
+    expected = np.ones(len(steps)) if expected is None else expected
+    if not (parts := clauses(remark)):
+        return Matched()
+    whole = chances_of(remark, steps, Voice.FOLLOWER, reader)
+    # Only the steps that the whole remark says count, since a negation can span clauses.
+    likely = {step: text for step, text in enumerate(steps) if whole[step] >= _ONE_OF_SEVERAL}
+    if len(several := _several(parts, likely, expected, reader)) > 1:
+        return Matched(tuple(several.items()))
+    chances = _weighed(one_of(whole), expected)
+    ranked = [(step, float(chances[step])) for step in np.argsort(-chances, kind="stable")[:3].tolist()]
+    if ranked[0][1] >= _ENOUGH and ranked[0][1] >= _LEAD * max((chance for _, chance in ranked[1:]), default=0):
+        return Matched((ranked[0],))
+    doubtful = tuple(pair for pair in ranked if pair[1] >= _IN_DOUBT)
+    return Matched(unsure=doubtful if sum(chance for _, chance in doubtful) >= _ENOUGH else ())

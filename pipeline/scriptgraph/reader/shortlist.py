@@ -21,7 +21,7 @@ _LEAST_ODDS = -4.5
 
 
 @dataclass(frozen=True, slots=True)
-class Steps:
+class EmbeddedSteps:
     """A library as one encoder sees it."""
 
     library: Library
@@ -29,9 +29,9 @@ class Steps:
     scale: Scale
 
 
-def embed_steps(library: Library, embed: Embed) -> Steps:
+def embed_steps(library: Library, embed: Embed) -> EmbeddedSteps:
     means = np.array([embed([step.text, *step.wordings]).mean(axis=0) for step in library.steps])
-    return Steps(library, unit(means), measure_scale(embed))
+    return EmbeddedSteps(library, unit(means), measure_scale(embed))
 
 
 def _shared_words(speech: Speech, library: Library) -> Features:
@@ -52,7 +52,7 @@ def _shared_words(speech: Speech, library: Library) -> Features:
     }
 
 
-def skim_features(speech: Speech, steps: Steps) -> Features:
+def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
     """Each broadcasts to [N, K]."""
     vectors = speech.vectors.astype(np.float32)
     # What the video and the list have in common is the topic, which is no evidence for any one step.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from scriptgraph.records import LabelUse, Library
 from scriptgraph.steps.articles import Candidate
-from scriptgraph.steps.findings import Findings
+from scriptgraph.steps.findings import Discovery
 
 
 def review_library(library: Library, candidates: Sequence[Candidate], rewrites: Mapping[str, str], problem: str) -> str:
@@ -32,9 +32,9 @@ def review_labels(library: Library, uses: Sequence[LabelUse]) -> str:
     return "\n".join([*lines, ""])
 
 
-def review_findings(task: str, findings: Findings) -> str:
-    lines = [f"  problem: {findings.problem}"] if findings.problem else []
-    for kind, steps in (("discovered", findings.steps), ("not in the article", findings.lacking)):
+def review_discovery(task: str, discovery: Discovery) -> str:
+    lines = [f"  problem: {discovery.problem}"] if discovery.problem else []
+    for kind, steps in (("discovered", discovery.steps), ("not in the article", discovery.lacking)):
         lines += [
             f"  {kind}: {step.text} (named in {step.videos} videos)"
             for step in sorted(steps, key=lambda step: step.position)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.versions import check_version
+from scriptgraph.params import M, validated
 from scriptgraph.sources.opening import MAX_DOCUMENT, opened, read_text
 
 _CHUNK = 2**20
@@ -69,3 +71,9 @@ def read_members(path: Path) -> Iterator[tuple[str, Any]]:
                     "If the file was cut short, fetch it again."
                 ) from None
             yield str(key), value
+
+
+def stored(kind: type[M], name: str, document: Any, where: str | Path) -> M:
+    """What scriptgraph itself wrote, in the format called `name`."""
+    check_version(document.get("format") if isinstance(document, dict) else None, where, name)
+    return validated(kind, document, where)

@@ -1,11 +1,21 @@
 """Labelled videos: CrossTask, and plain tables of task, video, start, end and label."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from statistics import mean
 
+from more_itertools import map_reduce
+
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
+from scriptgraph.records import (
+    MAX_STEP_LENGTH,
+    MAX_STEPS,
+    MAX_TASK_NAME,
+    Segment,
+    Task,
+)
 from scriptgraph.sources import crosstask, tables
 from scriptgraph.sources.opening import Skipped, files_in
 from scriptgraph.text.titles import task_key
@@ -24,13 +34,10 @@ def read_label_table(path: Path) -> list[Segment]:
 
 
 def _usual_order(segments: list[Segment]) -> list[str]:
-    videos = defaultdict(list)
-    for segment in sorted(segments, key=lambda segment: (segment.start, segment.label)):
-        videos[segment.video_id].append(label_key(segment.label))
     places = defaultdict(list)
-    for labels in videos.values():
-        for place, label in enumerate(labels):
-            places[label].append((place + 0.5) / len(labels))
+    for video in segments_by_video(segments).values():
+        for place, segment in enumerate(video):
+            places[label_key(segment.label)].append((place + 0.5) / len(video))
     spelled = {label_key(segment.label): segment.label for segment in reversed(segments)}
     return [spelled[label] for label in sorted(places, key=lambda label: (mean(places[label]), label))]
 
@@ -66,9 +73,7 @@ def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segmen
         else:
             skipped.add("neither CrossTask nor a table of labels", source)
 
-    by_task = defaultdict(list)
-    for segment in segments:
-        by_task[task_key(segment.task)].append(segment)
+    by_task = map_reduce(segments, lambda segment: task_key(segment.task))
     known = {task_key(task.name): task for task in named}
     tasks = []
     for key in known | by_task:
@@ -77,3 +82,7 @@ def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segmen
         others = [label for label in _usual_order(by_task.get(key, [])) if label_key(label) not in listed]
         tasks.append(_within_limits(Task(task.name, task.article, (*task.labels, *others)), path))
     return tasks, segments
+
+
+def segments_by_video(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
+    return map_reduce(sorted(segments, key=attrgetter("video_id", "start", "end", "label")), attrgetter("video_id"))

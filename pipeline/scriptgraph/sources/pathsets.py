@@ -74,27 +74,20 @@ def _procedure(path: Path, task: str) -> list[Article]:
     return articles
 
 
-def read_warnings(path: Path, task: str) -> tuple[str, ...]:
-    """Those of a file that `read_steps` reads."""
-    parts = [] if path.suffix.lower() in (".json", ".jsonl") else _procedure(path, task)
-    return tuple(warning for part in parts for warning in part.warnings)
-
-
-def checked_steps(steps: object, where: Path | str) -> tuple[str, ...]:
+def own_article(steps: object, where: Path | str, warnings: tuple[str, ...] = ()) -> Article:
     if not steps:
         raise ScriptgraphError(f"{where}: it holds no steps. Write one step a line.")
-    return validated(_Steps, {"steps": steps}, where).steps
+    return Article("", "", validated(_Steps, {"steps": steps}, where).steps, True, warnings)
 
 
-def read_steps(path: Path, task: str = "") -> tuple[str, ...]:
-    """From a plain list, a Markdown procedure, or a graph, whose ids they keep."""
+def read_procedure(path: Path, task: str = "") -> Article:
+    """The steps of a plain list, of a Markdown procedure with its warnings, or of a graph, whose ids they keep."""
     if path.suffix.lower() in (".json", ".jsonl"):
-        steps = _steps_of_a_record(path, task)
-    else:
-        lines = read_lines(path)
-        plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in lines if not re.match(r"#+ ", line)]
-        steps = [step for part in _procedure(path, task) for step in part.steps] or plain
-    return checked_steps(steps, path)
+        return own_article(_steps_of_a_record(path, task), path)
+    parts = _procedure(path, task)
+    plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path) if not re.match(r"#+ ", line)]
+    steps = [step for part in parts for step in part.steps] or plain
+    return own_article(steps, path, tuple(warning for part in parts for warning in part.warnings))
 
 
 def _sequences(path: Path) -> list[list[str]]:

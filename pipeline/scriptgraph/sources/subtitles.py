@@ -1,6 +1,8 @@
 """WebVTT and SRT."""
 
+import html
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import pysubs2
@@ -60,3 +62,16 @@ def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     if not events:
         raise ScriptgraphError(f"{path}: no timing such as 00:01:05,000 --> 00:01:07,500. Fetch the file again.")
     return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)
+
+
+def _clock(seconds: float) -> str:
+    whole, thousandths = divmod(round(seconds * 1000), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{thousandths:03}"
+
+
+def to_vtt(cues: Sequence[Cue]) -> str:
+    blocks = (
+        f"{_clock(cue.start)} --> {_clock(cue.end)}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n"
+        for cue in cues
+    )
+    return "\n".join(["WEBVTT\n", *blocks])

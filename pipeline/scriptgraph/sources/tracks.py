@@ -1,10 +1,12 @@
 """Which video a file belongs to, and which of a video's caption tracks is best."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 MEDIA = (".mp4", ".mkv", ".webm", ".mov", ".mp3", ".m4a", ".wav", ".ogg", ".flac")
 INFO = ".info.json"
@@ -116,11 +118,8 @@ class Files:
 
 def by_video(found: Sequence[Files]) -> dict[str, Files]:
     """Files of one name in different folders are different videos, unless the name holds the video's own id."""
-    namesakes = defaultdict(list)
-    for files in found:
-        namesakes[files.video_id].append(files)
     videos: dict[str, Files] = {}
-    for video_id, group in namesakes.items():
+    for video_id, group in map_reduce(found, attrgetter("video_id")).items():
         names = [path.name for files in group for path in (*files.tracks, *files.media)]
         in_format_folders = on_youtube(video_id) and len(set(names)) == len(names)
         for files in group:

@@ -10,7 +10,7 @@ from scipy.special import expit
 from scriptgraph.arrays import unit, whitening, with_neighbours
 from scriptgraph.heads.linear import log_odds, shipped_weights, terms
 from scriptgraph.reader.passages import Speech
-from scriptgraph.steps.findings import Found
+from scriptgraph.steps.findings import DiscoveredStep
 from scriptgraph.text.phrases import Phrase, find_phrases, verb_counts
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.vectors.scale import measure_scale
@@ -171,7 +171,7 @@ def _best(actions: Sequence[_Action]) -> list[_Action]:
     return list(chosen.values())
 
 
-def discover_steps(videos: Sequence[Speech], embed: Embed) -> list[Found]:
+def discover_steps(videos: Sequence[Speech], embed: Embed) -> list[DiscoveredStep]:
     """In their usual order."""
     if not (sayings := _sayings(videos, embed)):
         return []
@@ -186,6 +186,7 @@ def discover_steps(videos: Sequence[Speech], embed: Embed) -> list[Found]:
             chosen, _best(_grouped(worked, lambda phrase: phrase.verb)), key=lambda some: sum(one.merit for one in some)
         )
     found = (
-        Found(one.name.text.capitalize(), one.name.thing, len(one.places), round(one.position, 3)) for one in chosen
+        DiscoveredStep(one.name.text.capitalize(), one.name.thing, len(one.places), round(one.position, 3))
+        for one in chosen
     )
     return sorted(found, key=lambda step: step.position)

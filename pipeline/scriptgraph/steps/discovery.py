@@ -11,7 +11,7 @@ from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import embed_videos
 from scriptgraph.records import MAX_STEPS, Library, Video
 from scriptgraph.steps.actions import discover_steps
-from scriptgraph.steps.findings import Findings, Found
+from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.text.vectors.encoder import Embed, Encoder
 from scriptgraph.text.vectors.scale import measure_scale
 from scriptgraph.text.words import contradicts, stems
@@ -21,12 +21,12 @@ _FEWEST_STEPS = 2
 _KNOWN = 0.65  # a step this like one of the list is that step
 
 
-def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Findings:
+def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Discovery:
     params, remedy = listener.params, "Add some, or give the steps"
     usable = [video for video in videos if video.cues or video.chapters]
     usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
     if len(usable) < (least := params.discover.min_videos):
-        return Findings(
+        return Discovery(
             len(videos), problem=f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
         )
     chaptered = [video for video in usable if video.chapters]
@@ -37,11 +37,13 @@ def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Findin
         found = [step for step in found if stems(step.text) != stems(task)]  # the task is not one of its own steps
     if len(found) < _FEWEST_STEPS:
         problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {remedy}"
-        return Findings(len(videos), problem=problem)
-    return Findings(len(videos), tuple(found))
+        return Discovery(len(videos), problem=problem)
+    return Discovery(len(videos), tuple(found))
 
 
-def _not_among(found: Sequence[Found], listed: Sequence[str], task: str, encoder: Encoder) -> list[Found]:
+def _not_among(
+    found: Sequence[DiscoveredStep], listed: Sequence[str], task: str, encoder: Encoder
+) -> list[DiscoveredStep]:
     """The steps that are like none of those listed, and deal with a thing that none of them names."""
     if not (found and listed):
         return list(found)
@@ -58,7 +60,7 @@ _SAME = 0.8
 _NO_STEP = stems("intro introduction outro welcome ingredients conclusion ending credits thanks sponsor summary recap")
 
 
-def steps_of_chapters(videos: Sequence[Video], embed: Embed) -> list[Found]:
+def steps_of_chapters(videos: Sequence[Video], embed: Embed) -> list[DiscoveredStep]:
     """The chapters that several videos have, each under its commonest title, in their usual order."""
     said = [
         (chapter.text[:1].upper() + chapter.text[1:], video.video_id, (at + 0.5) / len(video.chapters))
@@ -80,21 +82,23 @@ def steps_of_chapters(videos: Sequence[Video], embed: Embed) -> list[Found]:
     for leader in leaders:
         places = {video: place for title, video, place in said if leader_of.get(title) == leader}
         if len(places) >= max(2, len(videos) / 5):
-            found.append(Found(titles[leader], titles[leader], len(places), round(median(places.values()), 3)))
+            found.append(DiscoveredStep(titles[leader], titles[leader], len(places), round(median(places.values()), 3)))
     return sorted(found, key=lambda step: step.position)
 
 
 _MANY = 0.15  # of the videos name a step, for an article to lack it
 
 
-def reconciled(library: Library, now: Findings, earlier: Findings | None, encoder: Encoder, params: Params) -> Findings:
+def reconciled(
+    library: Library, now: Discovery, earlier: Discovery | None, encoder: Encoder, params: Params
+) -> Discovery:
     """Steps keep their names and ids until the videos have doubled, or the library or the settings change."""
-    new: Sequence[Found] = now.steps
+    new: Sequence[DiscoveredStep] = now.steps
     if library.steps:
         common = [step for step in new if step.videos >= max(_MANY * now.videos, 3)]
         new = _not_among(common, [f"{step.text} {step.detail}" for step in library.steps], library.task, encoder)
         if not params.discover.add_to_articles:
-            return Findings(now.videos, lacking=tuple(new))
+            return Discovery(now.videos, lacking=tuple(new))
     basis = digest(library, params.discover, params.encoder)
     if earlier and earlier.steps and earlier.basis == basis and earlier.videos / 2 < now.videos < 2 * earlier.videos:
         new = (*earlier.steps, *_not_among(new, [step.text for step in earlier.steps], library.task, encoder))

@@ -9,7 +9,7 @@ from scriptgraph.records import Library, Step
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class DiscoveredStep:
     text: str
     thing: str
     videos: int  # that name it
@@ -17,20 +17,20 @@ class Found:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class Discovery:
     videos: int  # when the steps were first named
-    steps: tuple[Found, ...] = ()  # in the order of their ids, which follow those of the article's steps
-    lacking: tuple[Found, ...] = ()  # what many videos do and the article lacks, where that is only reported
+    steps: tuple[DiscoveredStep, ...] = ()  # in the order of their ids, which follow those of the article's steps
+    lacking: tuple[DiscoveredStep, ...] = ()  # what many videos do and the article lacks, where that is only reported
     problem: str = ""
     basis: str = ""  # a digest of the library and the settings
 
-    def or_refuse(self, where: Path) -> tuple[Found, ...]:
+    def or_refuse(self, where: Path) -> tuple[DiscoveredStep, ...]:
         if self.problem:
             raise ScriptgraphError(f"{where}: {self.problem} yourself.")
         return self.steps
 
 
-def with_findings(library: Library, found: Sequence[Found]) -> Library:
+def with_discovered(library: Library, found: Sequence[DiscoveredStep]) -> Library:
     if not found:
         return library
     added = tuple(Step(step.text, discovered=True) for step in found)

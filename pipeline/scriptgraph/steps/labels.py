@@ -7,18 +7,11 @@ from itertools import combinations
 
 from scriptgraph.reader.labels import Match
 from scriptgraph.records import LabelUse, Library, Segment, Step, first_occurrences
-from scriptgraph.sources.labelled import label_key
+from scriptgraph.sources.labelled import label_key, segments_by_video
 from scriptgraph.text.words import stem, stems, words
 
 _ENOUGH_LABELS = 3  # with fewer than this, the article's steps stay too
 _NO_LABEL = "no label stands for it"
-
-
-def segments_by_video(segments: Sequence[Segment]) -> dict[str, list[Segment]]:
-    videos = defaultdict(list)
-    for segment in sorted(segments, key=lambda segment: (segment.video_id, segment.start, segment.end, segment.label)):
-        videos[segment.video_id].append(segment)
-    return videos
 
 
 def _meaning(text: str) -> tuple[str, ...]:

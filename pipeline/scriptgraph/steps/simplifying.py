@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from more_itertools import chunked
+
 from scriptgraph.compute import best_device
 from scriptgraph.files.hub import fetch, quieten_transformers
 from scriptgraph.progress import progress
@@ -24,13 +26,9 @@ def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(best_device())
     rewrites = {}
-    for first in progress(range(0, len(long), _BATCH), "simplifying"):
-        batch = long[first : first + _BATCH]
-        prompts = tokenizer(
-            [f"Write a shorter version of this instruction: {step}." for step in batch],
-            padding=True,
-            return_tensors="pt",
-        )
+    for batch in progress(list(chunked(long, _BATCH)), "simplifying"):
+        requests = [f"Write a shorter version of this instruction: {step}." for step in batch]
+        prompts = tokenizer(requests, padding=True, return_tensors="pt")
         outputs = model.generate(**prompts.to(model.device), max_new_tokens=48, do_sample=False)
         for step, rewrite in zip(batch, map(clean, tokenizer.batch_decode(outputs, skip_special_tokens=True))):
             if keeps_meaning(step, rewrite):

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from rapidfuzz import process
 
 from scriptgraph.arrays import unit
 from scriptgraph.errors import ScriptgraphError
@@ -16,6 +15,7 @@ from scriptgraph.sources.overrides import Overrides
 from scriptgraph.text.titles import bare_title, task_key, task_name
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.vectors.scale import measure_scale
+from scriptgraph.text.words import did_you_mean
 
 MAX_TASKS = 50_000
 FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
@@ -48,10 +48,8 @@ def gather_tasks(
         if override.steps:
             tasks.setdefault(task_key(name), Task(name))
         elif task_key(name) not in tasks:
-            nearest = process.extractOne(name, [task.name for task in tasks.values()])
-            raise ScriptgraphError(
-                f"overrides.yaml: there is no task {name!r}." + (f" Is it {nearest[0]!r}?" if nearest else "")
-            )
+            nearest = did_you_mean(name, (task.name for task in tasks.values()))
+            raise ScriptgraphError(f"overrides.yaml: there is no task {name!r}.{nearest}")
     if not 0 < len(tasks) <= MAX_TASKS:
         raise ScriptgraphError(f"{listed}: there are {len(tasks)} tasks. Name from 1 to {MAX_TASKS:,}, one a line.")
     return list(tasks.values())

@@ -2,8 +2,10 @@
 
 import re
 import threading
+from collections.abc import Iterable
 from functools import lru_cache
 
+from rapidfuzz import process
 from Stemmer import Stemmer
 
 _SMALL_WORDS = """a an the to of and or in on into onto with without for from at by as so if then than that this these
@@ -73,3 +75,9 @@ def undoes(first: str, second: str) -> bool:
 def one_line(text: str) -> str:
     """Any run of white space, line breaks and no-break spaces included, as one space."""
     return " ".join(text.split())
+
+
+def did_you_mean(name: str, among: Iterable[str]) -> str:
+    """To end a message with."""
+    nearest = process.extractOne(name, sorted(among), processor=str.casefold)
+    return f" Is it {nearest[0]!r}?" if nearest else ""

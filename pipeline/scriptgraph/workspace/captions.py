@@ -1,57 +1,63 @@
 """The tables of captions. They can be larger than memory, so only the videos asked for are loaded."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+import pyarrow.compute as pc
+from more_itertools import map_reduce
+from pydantic import TypeAdapter
 
 from scriptgraph.files.digests import digest
 from scriptgraph.files.disk import replacing
 from scriptgraph.records import Cue, Title, Video
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.tables import Filed, open_table, read_table, write_rows, write_table
+from scriptgraph.workspace.tables import VideoFiles, open_table, read_table, write_table
 
-_TIMES = pa.list_(pa.float64())
-_COLUMNS = {
-    "video_id": pa.string(),
-    "digest": pa.string(),
-    "start": _TIMES,
-    "end": _TIMES,
-    "text": pa.list_(pa.string()),
-    "chapters": pa.list_(pa.struct({"start": pa.float64(), "end": pa.float64(), "text": pa.string()})),
-    "source": pa.string(),
-    "timed": pa.bool_(),
-}
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    video_id: str
+    digest: str
+    start: list[float]
+    end: list[float]
+    text: list[str]
+    chapters: tuple[Cue, ...] | None = None
+    source: str = ""
+    timed: bool | None = None  # true, unless it says otherwise
+
+    @property
+    def video(self) -> Video:
+        cues = tuple(map(Cue, self.start, self.end, self.text))
+        return Video(self.video_id, cues, "", self.chapters or (), self.timed is not False)
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
     own_titles, filed = [], []
 
-    def row(video: Video) -> dict[str, Any]:
+    def row(video: Video) -> _Row:
         if video.title:
             own_titles.append(Title(video.video_id, video.title))
-        cues: dict[str, Any] = {name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")}
         if video.folder:
-            filed.append(Filed(video.video_id, video.folder, video.media))
-        cues |= (
-            {"chapters": list(map(asdict, video.chapters)), "timed": video.timed}
-            if video.chapters or not video.timed
-            else {}
-        )
-        return {"video_id": video.video_id, "digest": digest(cues), "source": video.source, **cues}
+            filed.append(VideoFiles(video.video_id, video.folder, video.media))
+        content: dict[str, Any] = {
+            name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")
+        }
+        if video.chapters or not video.timed:
+            content |= {"chapters": video.chapters, "timed": video.timed}
+        return _Row(video.video_id, digest(content), source=video.source, **content)
 
     with replacing(folder) as partial:
-        count = write_rows(partial / "captions.parquet", _COLUMNS, map(row, videos))
+        count = write_table(partial / "captions.parquet", _Row, map(row, videos))
         write_table(partial / "titles.parquet", Title, chain(own_titles, titles))
-        write_table(partial / "files.parquet", Filed, filed)
+        write_table(partial / "files.parquet", VideoFiles, filed)
     return count
 
 
-class Captions:
+class CaptionStore:
     """The videos of several folders. A video in a later folder replaces one with its id in an earlier."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -65,35 +71,22 @@ class Captions:
                 index = table.read_row_group(group, ["video_id", "digest", "source"]).to_pydict()
                 self._places |= dict.fromkeys(index["video_id"], (number, group))
                 self.digests |= dict(zip(index["video_id"], index["digest"]))
-                self.sources |= {
-                    video: source for video, source in zip(index["video_id"], index.get("source", ())) if source
-                }
+                self.sources |= filter(itemgetter(1), zip(index["video_id"], index.get("source", ())))
 
     def titles(self) -> Iterator[Title]:
         for folder in self._folders:
             yield from read_table(folder / "titles.parquet", Title)
 
     def load(self, video_ids: Iterable[str]) -> Iterator[Video]:
-        groups = defaultdict(set)
-        for video_id in video_ids:
-            groups[self._places[video_id]].add(video_id)
-        for (number, group), wanted in sorted(groups.items()):
-            rows = self._tables[number].read_row_group(group)
-            places = [place for place, video_id in enumerate(rows["video_id"].to_pylist()) if video_id in wanted]
-            for row in rows.take(places).to_pylist():
-                cues, chapters = map(Cue, row["start"], row["end"], row["text"]), row.get("chapters") or ()
-                yield Video(
-                    row["video_id"],
-                    tuple(cues),
-                    "",
-                    tuple(Cue(**one) for one in chapters),
-                    row.get("timed") is not False,
-                )
+        adapter = TypeAdapter(_Row)
+        for (number, group), wanted in sorted(map_reduce(video_ids, self._places.__getitem__).items()):
+            rows = self._tables[number].read_row_group(group).filter(pc.field("video_id").isin(wanted))
+            yield from (adapter.validate_python(row).video for row in rows.to_pylist())
 
 
-def all_captions(root: Path = Path()) -> Captions:
-    return Captions([root / folder for folder in (layout.VIDEOS, layout.ARRIVALS, layout.TRANSCRIPTS)])
+def all_captions(root: Path = Path()) -> CaptionStore:
+    return CaptionStore([root / folder for folder in (layout.VIDEOS, layout.ARRIVALS, layout.TRANSCRIPTS)])
 
 
-def read_filed(folder: Path) -> list[Filed]:
-    return list(read_table(folder / "files.parquet", Filed))
+def read_filed(folder: Path) -> list[VideoFiles]:
+    return list(read_table(folder / "files.parquet", VideoFiles))

@@ -1,8 +1,10 @@
 """The evidence table, in which grounding ends: a row for each claim that a video makes about a step."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.workspace.tables import open_table, read_table, write_table
@@ -54,7 +56,5 @@ def read_groundings(folder: Path) -> list[Grounding]:
     videos = list(read_table(folder / _VIDEOS, Grounding))
     if "mentions" in open_table(folder / _VIDEOS).schema_arrow.names:  # before format 3, each video held its own
         return videos
-    rows = defaultdict(list)
-    for claim in read_table(folder / _EVIDENCE, Claim):
-        rows[claim.task, claim.video_id].append(claim)
-    return [_with_claims(video, rows[video.task, video.video_id]) for video in videos]
+    rows = map_reduce(read_table(folder / _EVIDENCE, Claim), attrgetter("task", "video_id"))
+    return [_with_claims(video, rows.get((video.task, video.video_id), [])) for video in videos]

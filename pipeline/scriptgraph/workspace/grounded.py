@@ -1,29 +1,27 @@
 """Reading and writing what grounding hands to the later stages."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from scriptgraph.files.disk import to_json, write_text
-from scriptgraph.files.versions import check_format
-from scriptgraph.params import validated
 from scriptgraph.procedure.pruning import without_dropped
 from scriptgraph.records import Grounding, Library, PathSet, Segment
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.json_files import read_json, stored
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.steps.findings import Findings, with_findings
+from scriptgraph.steps.findings import Discovery, with_discovered
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.evidence import read_groundings
-from scriptgraph.workspace.tables import Review, Side, TaskLibrary, by_task, read_table
+from scriptgraph.workspace.tables import Review, Split, TaskLibrary, by_task, read_table
 
 
 class _Discovered(BaseModel):
-    tasks: dict[str, Findings]
+    tasks: dict[str, Discovery]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,19 +45,16 @@ def read_path_sets(part: str, kind: str) -> list[PathSet]:
     return read_pathsets(layout.PATHS / f"{part}.{kind}.jsonl", Skipped())
 
 
-def read_findings(root: Path = Path()) -> dict[str, Findings]:
+def read_discoveries(root: Path = Path()) -> dict[str, Discovery]:
     path = root / layout.DISCOVERED
-    if not path.exists():
-        return {}
-    check_format(document := read_json(path), path, "list of discovered steps")
-    return validated(_Discovered, document, path).tasks
+    return stored(_Discovered, "list of discovered steps", read_json(path), path).tasks if path.exists() else {}
 
 
 def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
     """Each with the steps that were discovered for it."""
-    findings, entries = read_findings(root), []
+    discoveries, entries = read_discoveries(root), []
     for entry in read_table(root / layout.LIBRARIES, TaskLibrary):
-        found = findings.get(entry.library.task, Findings(0))
+        found = discoveries.get(entry.library.task, Discovery(0))
         problem = (
             ""
             if found.steps
@@ -67,7 +62,7 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
             if found.problem and not entry.library.steps
             else entry.problem
         )
-        entries.append(replace(entry, library=with_findings(entry.library, found.steps), problem=problem))
+        entries.append(replace(entry, library=with_discovered(entry.library, found.steps), problem=problem))
     return entries
 
 
@@ -79,14 +74,11 @@ def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:
 
 def read_segments() -> dict[str, list[Segment]]:
     """By the key of their task."""
-    segments = defaultdict(list)
-    for segment in read_table(layout.LABELLED / "segments.parquet", Segment):
-        segments[task_key(segment.task)].append(segment)
-    return segments
+    return map_reduce(read_table(layout.LABELLED / "segments.parquet", Segment), lambda one: task_key(one.task))
 
 
 def held_out_videos() -> set[str]:
-    return {side.video_id for side in read_table(layout.SPLIT, Side) if side.held_out}
+    return {side.video_id for side in read_table(layout.SPLIT, Split) if side.held_out}
 
 
 def unpublished_paths() -> tuple[list[str], float]:

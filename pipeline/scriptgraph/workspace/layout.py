@@ -56,7 +56,7 @@ class Sources:
         return {name: self.root / name for name in ("articles", "captions", "titles", "labelled")}
 
 
-def knowledge_file(task: str) -> Path:
+def task_model_file(task: str) -> Path:
     return NARRATED_GROUNDING / "knowledge" / f"{digest(task)}.safetensors"
 
 

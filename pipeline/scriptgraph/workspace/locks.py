@@ -51,7 +51,7 @@ def end_with_parents() -> None:
 
 
 @contextmanager
-def turn(name: str) -> Iterator[None]:
+def locked(name: str) -> Iterator[None]:
     """Hold the workspace's lock of this name. The system frees it if the holder dies."""
     layout.PRIVATE.mkdir(exist_ok=True)
     lock = FileLock(layout.PRIVATE / f"{name}.lock")

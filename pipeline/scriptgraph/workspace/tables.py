@@ -1,14 +1,15 @@
 """The Parquet tables between stages. A field that an earlier format lacks takes its default."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass, fields, is_dataclass
-from itertools import islice
+from dataclasses import dataclass, fields, is_dataclass
+from operator import attrgetter
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import chunked, map_reduce
 from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
@@ -30,7 +31,7 @@ class TaskLibrary:
 
 
 @dataclass(frozen=True, slots=True)
-class Filed:
+class VideoFiles:
     """Where a video's files lie, and the recording to transcribe if it has no captions."""
 
     video_id: str
@@ -47,7 +48,7 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class Split:
     """A video's side of the split."""
 
     video_id: str
@@ -65,7 +66,7 @@ class Review:
 
 @dataclass(frozen=True, slots=True)
 class Adjacency:
-    """Matrices as `graphs.edges` has them: from every video, and from the training videos alone."""
+    """Matrices as `paths.py` has them: from every video, and from the training videos alone."""
 
     task: str
     weights: list[list[float]]
@@ -88,19 +89,15 @@ def _columns(record: Any) -> dict[str, pa.DataType]:
     return {field.name: _arrow_type(field.type) for field in fields(record)}
 
 
-def write_rows(path: Path, columns: dict[str, pa.DataType], rows: Iterable[dict[str, Any]]) -> int:
-    """Write in flat memory, and count the rows."""
-    schema, remaining, count = pa.schema(columns, {"scriptgraph.format": str(VERSIONS["table"])}), iter(rows), 0
-    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
-        while group := list(islice(remaining, _ROWS_A_GROUP)):
-            writer.write_table(pa.Table.from_pylist(group, schema))
-            count += len(group)
-    return count
-
-
 def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collection[str] = ()) -> int:
+    """Write in flat memory, and count the rows."""
     columns = {name: column for name, column in _columns(kind).items() if name not in without}
-    return write_rows(path, columns, (asdict(record) for record in records))  # type: ignore[call-overload]
+    schema, count = pa.schema(columns, {"scriptgraph.format": str(VERSIONS["table"])}), 0
+    with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
+        for rows in chunked(map(TypeAdapter(kind).dump_python, records), _ROWS_A_GROUP):
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+            count += len(rows)
+    return count
 
 
 def open_table(path: Path) -> pq.ParquetFile:
@@ -120,7 +117,4 @@ def read_table(path: Path, kind: type[T]) -> Iterator[T]:
 
 
 def by_task(records: Iterable[T]) -> dict[str, list[T]]:
-    tasks: dict[str, list[T]] = {}
-    for record in records:
-        tasks.setdefault(record.task, []).append(record)  # type: ignore[attr-defined]
-    return tasks
+    return map_reduce(records, attrgetter("task"))

@@ -1,5 +1,5 @@
-"""Finding a task's steps in narration. docs/method.md has the equations, and CARD.md the fitted weights' data.
+"""Where each step lies in narration, by EM over a task's videos. docs/method.md has the model.
 
-passages -> shortlist -> readings -> evidence -> locating (with ordering) -> hearing -> mentions,
-for one video at a time. `learning` repeats that over a task's videos, and adds up in a `Tally` what they show.
+`emissions` scores one video's words, `posterior` is the E step, `statistics` the M step, and `fitting` alternates them.
+`decoding` turns a posterior into verdicts.
 """

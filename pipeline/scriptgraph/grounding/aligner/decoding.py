@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from scriptgraph.arrays import with_neighbours
-from scriptgraph.grounding.aligner.emissions import Evidence, strength
+from scriptgraph.grounding.aligner.emissions import Emissions, excess_log_odds
 from scriptgraph.grounding.aligner.ordering import ranked
-from scriptgraph.grounding.aligner.posterior import Located, moment_features, peaks
+from scriptgraph.grounding.aligner.posterior import Posterior, moment_features, peaks
 from scriptgraph.heads.linear import Features, Weights, linear
 from scriptgraph.params import NarrationParams
 from scriptgraph.reader.passages import quote
@@ -47,9 +47,9 @@ def _repeats(first: dict[int, int], says: np.ndarray, time: np.ndarray, least: f
             latest[step] = at
 
 
-def find_denials(evidence: Evidence, params: NarrationParams) -> list[Denial]:
+def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
     """Each step's surest denial, if it has one."""
-    passages, denies = evidence.speech.passages, evidence.reading.denies
+    passages, denies = emissions.speech.passages, emissions.reading.denies
     texts = [passage.text for passage in passages]
     found = (
         Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
@@ -59,20 +59,22 @@ def find_denials(evidence: Evidence, params: NarrationParams) -> list[Denial]:
     return sorted(found, key=lambda one: one.start)
 
 
-def find_mentions(evidence: Evidence, located: Located, weights: Weights, params: NarrationParams) -> list[Mention]:
-    reading, passages, every = evidence.reading, evidence.speech.passages, np.arange(len(located.done))
-    under_way, near = expit(linear(weights.moment, moment_features(evidence, located))), peaks(evidence, located)
-    said, denied = heard_chances(evidence, located, weights), reading.denies.max(axis=0)
+def find_mentions(
+    emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams
+) -> list[Mention]:
+    reading, passages, every = emissions.reading, emissions.speech.passages, np.arange(len(posterior.done))
+    under_way, near = expit(linear(weights.moment, moment_features(emissions, posterior))), peaks(emissions, posterior)
+    said, denied = heard_chances(emissions, posterior, weights), reading.denies.max(axis=0)
 
     # A step that is denied is never inferred, and is heard only in words that are surer than the denial.
     objection = np.where(denied >= params.denied, denied, 0)
     spoken = (said.max(axis=0) >= params.heard) & (said.max(axis=0) > objection)
-    expected = (located.done >= params.presence) & (under_way[near.argmax(axis=0), every] >= params.min_score)
+    expected = (posterior.done >= params.presence) & (under_way[near.argmax(axis=0), every] >= params.min_score)
     claimed = np.flatnonzero(spoken | (expected & (objection == 0)))
-    steps = _without_conflicts(claimed, located.done + spoken, evidence.topic.library.conflicts)
+    steps = _without_conflicts(claimed, posterior.done + spoken, emissions.background.library.conflicts)
 
     # The order that gets most pairs right. Taking each step's best passage alone gets many more wrong.
-    where = located.where[:, steps]
+    where = posterior.where[:, steps]
     order = steps[ranked((where.cumsum(axis=0) - where / 2).T @ where)].tolist()
     places = dict(zip(order, _best_passages(order, near)))
     heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
@@ -85,25 +87,25 @@ def find_mentions(evidence: Evidence, located: Located, weights: Weights, params
 
     found = [mention(step, at, said) for step, at in (places | heard).items()]
     # A step is located once, so a repeat has to stand on its words.
-    again = _repeats(heard, reading.says, evidence.time, (1 + params.heard) / 2)
+    again = _repeats(heard, reading.says, emissions.time, (1 + params.heard) / 2)
     return sorted([*found, *(mention(step, at, reading.says) for step, at in again)], key=lambda one: one.start)
 
 
-def heard_features(evidence: Evidence, located: Located) -> Features:
+def heard_features(emissions: Emissions, posterior: Posterior) -> Features:
     """Each broadcasts to [N, K].
 
     What other videos say for a step counts through its place. As terms of their own, they did worse on left-out tasks.
     """
     return {
         "bias": np.ones(1),
-        "many_videos": np.array([located.many_videos]),
-        "says": strength(evidence.reading.says),
-        "skimmed": evidence.reading.skimmed,
-        "place": np.log(with_neighbours(located.where) + 0.02),
+        "many_videos": np.array([posterior.many_videos]),
+        "says": excess_log_odds(emissions.reading.says),
+        "skimmed": emissions.reading.skimmed,
+        "place": np.log(with_neighbours(posterior.where) + 0.02),
     }
 
 
-def heard_chances(evidence: Evidence, located: Located, weights: Weights) -> np.ndarray:
+def heard_chances(emissions: Emissions, posterior: Posterior, weights: Weights) -> np.ndarray:
     """[N, K]: zero where the reader has not read, or takes the words rather for a denial."""
-    reading = evidence.reading
-    return expit(linear(weights.heard, heard_features(evidence, located))) * (reading.says > reading.denies)
+    reading = emissions.reading
+    return expit(linear(weights.heard, heard_features(emissions, posterior))) * (reading.says > reading.denies)

@@ -3,36 +3,84 @@
 Shapes are for N passages, K steps, and vectors of D numbers.
 """
 
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from scriptgraph.arrays import bag, blur, lead, standard, unit, with_neighbours
-from scriptgraph.grounding.aligner.topic import Topic
+from scriptgraph.arrays import bag, blur, lead, standard, unit, whitening, with_neighbours
 from scriptgraph.heads.linear import Features, Weights, linear, log_odds, terms
 from scriptgraph.reader.narration import Reading
+from scriptgraph.reader.passages import Speech
+from scriptgraph.records import Library
+from scriptgraph.text.vectors.scale import Scale
+
+_MOST_WORDS = 5_000  # that a task learns from
+
+
+@dataclass(frozen=True)
+class Background:
+    """A task's steps, and what its videos sound like on the whole, wherever the steps may be in them."""
+
+    library: Library
+    steps: np.ndarray  # [K, D]
+    scale: Scale
+    centre: np.ndarray  # [D], the mean passage
+    whiten: np.ndarray  # [D, D]: shrinks the directions along which the task's passages vary most
+    words: tuple[str, ...]  # the commonest that several videos say
+    rarity: np.ndarray  # of each word: log(passages / passages that hold it)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words)}
+
+    @cached_property
+    def meanings(self) -> np.ndarray:
+        """[K, D]: each step less what the task's steps and passages share."""
+        return unit((self.steps - (self.centre + self.steps.mean(axis=0)) / 2) @ self.whiten)
+
+
+def fit_background(library: Library, steps: np.ndarray, scale: Scale, videos: Sequence[Speech]) -> Background:
+    in_passages, in_videos, spoken = Counter[str](), Counter[str](), 0
+    for video in videos:
+        said = [set(said) for said, text in zip(video.said, video.wording) if text]
+        in_passages.update(word for passage in said for word in passage)
+        in_videos.update(set().union(*said))
+        spoken += len(said)
+    commonest = sorted(in_videos, key=lambda word: (-in_videos[word], word))[:_MOST_WORDS]
+    words = tuple(word for word in commonest if in_videos[word] > 1)
+    # The rarest word counts as one in a hundred passages, however many passages there are.
+    rarity = -np.log(np.array([in_passages[word] for word in words]) / (spoken + 1) + 0.01).clip(max=-0.1)
+    return Background(library, steps, scale, *whitening([video.vectors for video in videos], spoken), words, rarity)
+
 
 _FAINT = 0.01  # a chance under this says no more than an unread passage does
 
 
-def strength(chances: np.ndarray) -> np.ndarray:
+def excess_log_odds(chances: np.ndarray) -> np.ndarray:
     """The log odds above those of an unread passage."""
     return logit(chances.clip(_FAINT, 1 - _FAINT)) - logit(_FAINT)
 
 
-class Evidence:
-    """One video against a topic."""
+class Emissions:
+    """One video against its task's background: words(n, k) = w · f(n, k), where `stated` gives f."""
 
-    def __init__(self, reading: Reading, topic: Topic, weights: Weights) -> None:
+    def __init__(self, reading: Reading, background: Background, weights: Weights) -> None:
         speech = reading.speech
-        self.reading, self.speech, self.topic, self.time = reading, speech, topic, speech.time
-        self.words = bag(speech.said, topic.columns)  # [N, all words]
+        self.reading, self.speech, self.background, self.time = reading, speech, background, speech.time
+        self.words = bag(speech.said, background.columns)  # [N, all words]
         small_words = [terms(passage.text) for passage in speech.passages]
         self.instruction = expit(log_odds(weights.instruction, small_words))[:, None] * speech.spoken
         self.social = expit(log_odds(weights.social, small_words))[:, None] * speech.spoken
         self.position = (np.arange(len(self.time))[:, None] + 0.5) / len(self.time)
         self.just_said, self.said_around = blur(self.time, 4, 4), blur(self.time, 10)
         # [N, D]: each passage less what all of the task's passages share
-        self.meanings = unit((speech.vectors.astype(np.float32) - topic.centre) @ topic.whiten) * speech.spoken
+        self.meanings = (
+            unit((speech.vectors.astype(np.float32) - background.centre) @ background.whiten) * speech.spoken
+        )
         self.by_words = linear(weights.words, self.stated())  # [N, K], log odds
         self.skimmed_at_best = (softmax(self.by_words, axis=0) * reading.skimmed).sum(axis=0)  # [K]
 
@@ -48,11 +96,11 @@ class Evidence:
     def stated(self) -> Features:
         """[N, K] or [N, 1] each: what each passage, and the speech around it, says of each step."""
         says, skimmed = self.reading.says, self.reading.skimmed
-        meaning = self.meanings @ self.topic.meanings.T
+        meaning = self.meanings @ self.background.meanings.T
         strong = np.maximum(standard(meaning) + standard(skimmed), 0)
         return {
-            "says": strength(says),
-            "says_with_neighbours": strength(with_neighbours(says)),
+            "says": excess_log_odds(says),
+            "says_with_neighbours": excess_log_odds(with_neighbours(says)),
             "says_just_before": self.just_said @ says,
             "says_around": self.said_around @ says,
             "says_of_any_step": says.max(axis=1, keepdims=True),

@@ -10,14 +10,15 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.versions import VERSIONS, check_format
-from scriptgraph.grounding.aligner.statistics import Tally
-from scriptgraph.grounding.aligner.topic import Topic
+from scriptgraph.files.versions import VERSIONS
+from scriptgraph.grounding.aligner.emissions import Background
+from scriptgraph.grounding.aligner.statistics import Statistics
 from scriptgraph.records import Library
+from scriptgraph.sources.json_files import stored
 from scriptgraph.text.vectors.scale import Scale
 
 _KIND = "record of what a task has learned"
-_TOPIC_ARRAYS = ("steps", "centre", "whiten", "rarity")
+_BACKGROUND_ARRAYS = ("steps", "centre", "whiten", "rarity")
 
 
 class _Described(BaseModel):
@@ -28,32 +29,29 @@ class _Described(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Knowledge:
-    topic: Topic
-    tally: Tally
-    lean: np.ndarray  # [K, K]: the list's order, as far as the videos bear it out
+class TaskModel:
+    background: Background
+    statistics: Statistics
+    order_prior: np.ndarray  # [K, K]: the list's order, as far as the videos bear it out
 
     def to_bytes(self) -> bytes:
-        described = _Described(library=self.topic.library, scale=self.topic.scale, words=self.topic.words)
-        arrays = {name: getattr(self.topic, name) for name in _TOPIC_ARRAYS}
-        arrays |= {part.name: getattr(self.tally, part.name) for part in fields(Tally)}
-        arrays |= {"lean": self.lean, "described": np.frombuffer(described.model_dump_json().encode(), np.uint8)}
+        described = _Described(
+            library=self.background.library, scale=self.background.scale, words=self.background.words
+        )
+        arrays = {name: getattr(self.background, name) for name in _BACKGROUND_ARRAYS}
+        arrays |= {part.name: getattr(self.statistics, part.name) for part in fields(Statistics)}
+        arrays |= {"lean": self.order_prior, "described": np.frombuffer(described.model_dump_json().encode(), np.uint8)}
         return save({name: np.array(array, order="C") for name, array in arrays.items()})
 
     @classmethod
-    def from_bytes(cls, data: bytes, where: Path) -> "Knowledge":
+    def from_bytes(cls, data: bytes, where: Path) -> "TaskModel":
         try:
             arrays = load(data)
         except SafetensorError:
             raise ScriptgraphError(f"{where} is damaged. Restore it with `dvc checkout` or `dvc repro`.") from None
-        check_format(json.loads(arrays["described"].tobytes()), where, _KIND)
-        described = _Described.model_validate_json(arrays["described"].tobytes())
+        described = stored(_Described, _KIND, json.loads(arrays["described"].tobytes()), where)
         if described.format == 1:  # no reader had read its videos, so the steps that they do stand in
             arrays["said"] = arrays["done"]
-        topic = Topic(
-            described.library,
-            scale=described.scale,
-            words=described.words,
-            **{name: arrays[name] for name in _TOPIC_ARRAYS},
-        )
-        return cls(topic, Tally(*(arrays[part.name] for part in fields(Tally))), arrays["lean"])
+        fitted = {name: arrays[name] for name in _BACKGROUND_ARRAYS}
+        background = Background(described.library, scale=described.scale, words=described.words, **fitted)
+        return cls(background, Statistics(*(arrays[part.name] for part in fields(Statistics))), arrays["lean"])

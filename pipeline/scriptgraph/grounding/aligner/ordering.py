@@ -3,23 +3,13 @@
 import numpy as np
 from scipy.special import betaln, expit, logit
 
-from scriptgraph.grounding.aligner.statistics import GAPS, SAME, Tally, by_gap
-from scriptgraph.records import Library
+from scriptgraph.grounding.aligner.statistics import GAPS, SAME, Statistics, by_gap
 
 _TRUST = 0.7  # that a list is in order, before any video is heard
 _KEPT, _FREE = (4.0, 1.0), (1.0, 1.0)  # Beta priors on the share of videos that follow the list in a pair
 _WORTH_AT_MOST = 10  # videos
 _PRIOR_VIDEOS = 20  # that the gaps start from
 _STRAY = 0.15  # the chance that a step of an orderly video is out of its place
-
-
-def listed_order(library: Library) -> np.ndarray:
-    """[K, K]: 1 where the list has the row's step first, -1 where last, and 0 where it does not say."""
-    earlier = np.zeros((len(library.steps),) * 2)
-    for method in library.methods:
-        rank = np.arange(len(method))
-        earlier[np.ix_(method, method)] += np.sign(rank - rank[:, None])
-    return np.sign(earlier)
 
 
 def weigh_list(listed: np.ndarray, before: np.ndarray) -> np.ndarray:
@@ -37,24 +27,24 @@ def weigh_list(listed: np.ndarray, before: np.ndarray) -> np.ndarray:
     return listed * expit(logit(_TRUST) + np.minimum(whole, 1) + right - free)
 
 
-def usual_order(lean: np.ndarray, others: Tally) -> np.ndarray:
+def usual_order(order_prior: np.ndarray, others: Statistics) -> np.ndarray:
     """[K, K]: the chance that the row's step comes first in one more video."""
     before = others.before / (1 + (others.before + others.before.T) / _WORTH_AT_MOST)
-    first = before + 0.5 + _WORTH_AT_MOST * np.maximum(lean, 0)
+    first = before + 0.5 + _WORTH_AT_MOST * np.maximum(order_prior, 0)
     return first / (first + first.T)
 
 
-def in_pairs(time: np.ndarray, belief: np.ndarray, lean: np.ndarray, others: Tally) -> np.ndarray:
+def in_pairs(time: np.ndarray, responsibilities: np.ndarray, order_prior: np.ndarray, others: Statistics) -> np.ndarray:
     """[N, K]: how well each step fits at each passage, by its gaps to where the other steps seem to be."""
     chance = others.gaps_by_chance / (others.done[:, None] + 1e-9)
     chance = (chance[:, :, None] + chance.T[None, ::-1]) / 2
-    expected = 1 + 0.9 * lean[:, None] * np.sign(np.arange(len(GAPS) - 1) - SAME)[:, None]
+    expected = 1 + 0.9 * order_prior[:, None] * np.sign(np.arange(len(GAPS) - 1) - SAME)[:, None]
     odds = (others.gaps / (chance + 1e-6) + _PRIOR_VIDEOS * expected) / (
         others.gaps.sum(axis=1, keepdims=True) + _PRIOR_VIDEOS
     )
     odds[:, SAME] = 1
-    done, around, scores = belief.sum(axis=0), by_gap(time, belief), np.zeros_like(belief)
-    for other in range(len(lean)):
+    done, around, scores = responsibilities.sum(axis=0), by_gap(time, responsibilities), np.zeros_like(responsibilities)
+    for other in range(len(order_prior)):
         fit = np.log(around[:, :, other] @ odds[:, :, other].T + max(1 - done[other], 0) + 1e-6)
         fit[:, other] = 0
         scores += fit
@@ -75,8 +65,8 @@ def ranked(before: np.ndarray) -> list[int]:
     return order
 
 
-def _sweep(odds: np.ndarray, stray: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Go through the steps in order. For each step: the weight [K, N] of all ways to place the earlier steps no later
+def _forward(odds: np.ndarray, stray: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The forward algorithm. For each step in order: the weight [K, N] of all ways to place the earlier steps no later
     than each passage, the weight [K, N] of those whose last step in order is at that passage, and a log scale [K].
     """
     size, count = odds.shape
@@ -102,10 +92,10 @@ def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.nda
     # m steps fall in one given order by a chance of 1 / m!, so each step in order is worth about m / e.
     worth = max((1 - stray).sum() / np.e, 1)
     odds = where.T[order] * worth
-    placed, last, scales = _sweep(odds, stray)
-    to_come, _, scales_back = _sweep(odds[::-1, ::-1], stray[::-1])
+    placed, last, scales = _forward(odds, stray)
+    to_come, _, scales_back = _forward(odds[::-1, ::-1], stray[::-1])
     to_come = to_come[::-1, ::-1]
-    by_chance = _sweep(np.full_like(odds, worth / count), stray)[2][-1]
+    by_chance = _forward(np.full_like(odds, worth / count), stray)[2][-1]
     in_place = (1 - stray[:, None]) * worth * placed * to_come
     anywhere = stray[:, None] * (last * to_come).sum(axis=1, keepdims=True)
     orderly = np.log(in_place + anywhere + 1e-300) + (scales[:-1] + scales_back[-2::-1] - by_chance)[:, None]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from scriptgraph.arrays import standard, unit
-from scriptgraph.grounding.aligner.emissions import Evidence
+from scriptgraph.grounding.aligner.emissions import Emissions
 from scriptgraph.heads.linear import Features
 
 GAPS = np.array([-np.inf, -120, -60, -30, -15, -6, -0.01, 0.01, 6, 15, 30, 60, 120, np.inf])  # bin edges, in seconds
@@ -16,32 +16,29 @@ _HALF_SURE = 8  # videos
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Statistics:
     """For K steps and G bins of gaps. Each video counts towards a step by the chance that it does the step."""
 
     videos: np.ndarray  # []
     done: np.ndarray  # [K]
     said: np.ndarray  # [K]: the reader's best chance
-    fit: np.ndarray  # [K]: the log evidence
     meanings: np.ndarray  # [D, K]: of the passages at the step
     words: np.ndarray  # [all words, K]
     places: np.ndarray  # [10, K]: in each tenth of a video
     gaps: np.ndarray  # [K, G, K]: the last index's step came so much later than the first's
     gaps_by_chance: np.ndarray  # [K, G]: the same for a passage drawn at random
 
-    def __add__(self, other: Self) -> "Tally":
-        return Tally(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
+    def __add__(self, other: Self) -> "Statistics":
+        return Statistics(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
 
-    def __sub__(self, other: Self) -> "Tally":
+    def __sub__(self, other: Self) -> "Statistics":
         """Rounding must not leave a count below zero."""
         left = {part.name: getattr(self, part.name) - getattr(other, part.name) for part in fields(self)}
-        return Tally(
-            **{name: sums if name in ("meanings", "fit") else np.maximum(sums, 0) for name, sums in left.items()}
-        )
+        return Statistics(**{name: sums if name == "meanings" else np.maximum(sums, 0) for name, sums in left.items()})
 
     @property
-    def sureness(self) -> float:
-        """From 0 with no videos towards 1."""
+    def reliability(self) -> float:
+        """V / (V + 8), for V videos."""
         return float(self.videos / (self.videos + _HALF_SURE))
 
     @property
@@ -55,8 +52,8 @@ class Tally:
         return self.gaps[:, SAME + 1 :].sum(axis=1)
 
 
-def _tenths(evidence: Evidence) -> np.ndarray:
-    weights = np.exp(-0.5 * ((evidence.position - _TENTHS) / 0.07) ** 2)
+def _tenths(emissions: Emissions) -> np.ndarray:
+    weights = np.exp(-0.5 * ((emissions.position - _TENTHS) / 0.07) ** 2)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
@@ -65,40 +62,39 @@ def _gap_edges(time: np.ndarray) -> np.ndarray:
     return np.searchsorted(time, time[:, None] + GAPS)
 
 
-def by_gap(time: np.ndarray, belief: np.ndarray) -> np.ndarray:
+def by_gap(time: np.ndarray, responsibilities: np.ndarray) -> np.ndarray:
     """[N, G, K]: the chance that each step lies in each bin of gaps from each passage."""
-    so_far = np.r_[np.zeros_like(belief[:1]), belief.cumsum(axis=0)]
+    so_far = np.r_[np.zeros_like(responsibilities[:1]), responsibilities.cumsum(axis=0)]
     return np.diff(so_far[_gap_edges(time)], axis=1)
 
 
-def tally_of(evidence: Evidence, belief: np.ndarray, fit: np.ndarray) -> Tally:
-    """One video's sums. `belief` [N, K] is the chance that a step is done, and at that passage."""
-    anywhere = np.diff(_gap_edges(evidence.time), axis=1) / len(belief)  # [N, G]
-    return Tally(
+def statistics_of(emissions: Emissions, responsibilities: np.ndarray) -> Statistics:
+    """One video's sums. `responsibilities` [N, K] is the chance that a step is done, and at that passage."""
+    anywhere = np.diff(_gap_edges(emissions.time), axis=1) / len(responsibilities)  # [N, G]
+    return Statistics(
         videos=np.ones(()),
-        done=belief.sum(axis=0),
-        said=evidence.said.astype(float),
-        fit=fit,
-        meanings=evidence.meanings.T @ belief,
-        words=evidence.words.T @ belief,
-        places=_tenths(evidence).T @ belief,
-        gaps=np.tensordot(belief.T, by_gap(evidence.time, belief), 1),
-        gaps_by_chance=belief.T @ anywhere,
+        done=responsibilities.sum(axis=0),
+        said=emissions.said.astype(float),
+        meanings=emissions.meanings.T @ responsibilities,
+        words=emissions.words.T @ responsibilities,
+        places=_tenths(emissions).T @ responsibilities,
+        gaps=np.tensordot(responsibilities.T, by_gap(emissions.time, responsibilities), 1),
+        gaps_by_chance=responsibilities.T @ anywhere,
     )
 
 
-def learned(evidence: Evidence, others: Tally) -> Features:
+def learned(emissions: Emissions, others: Statistics) -> Features:
     """[N, K] each: how each passage compares with what other videos say at each step, and when."""
-    sure, rarity = others.sureness, evidence.topic.rarity[:, None]
-    meaning = standard(evidence.meanings @ unit(others.meanings.T).T)
+    sure, rarity = others.reliability, emissions.background.rarity[:, None]
+    meaning = standard(emissions.meanings @ unit(others.meanings.T).T)
     # How much oftener each word is said at the step than anywhere, rare words counting most
     excess = (others.words / (others.done + 1e-9) - np.exp(-rarity)) * rarity**2
-    length = np.sqrt(evidence.words @ rarity**2) + 1e-9
-    wording = standard(evidence.words @ excess / length)
+    length = np.sqrt(emissions.words @ rarity**2) + 1e-9
+    wording = standard(emissions.words @ excess / length)
     places = (others.places + 2) / (others.done + 2 * len(_TENTHS))
     return {
         "others_meaning": sure * meaning,
         "others_wording": sure * wording,
-        "others_just_said": sure * standard(evidence.just_said @ (meaning + wording)),
-        "others_place": np.log(_tenths(evidence) @ places * len(_TENTHS)),
+        "others_just_said": sure * standard(emissions.just_said @ (meaning + wording)),
+        "others_place": np.log(_tenths(emissions) @ places * len(_TENTHS)),
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 import torch
+from more_itertools import chunked
 
 from scriptgraph.prediction.bart.checkpoint import Run
 from scriptgraph.prediction.bart.network import Network
@@ -65,7 +66,7 @@ def scheduled(update: int, updates: int, warmup_steps: int) -> float:
 def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int, epochs: int) -> dict[str, float]:
     recipe, on_cpu = network.recipe, network.device.type == "cpu"
     size = recipe.batch if on_cpu else recipe.gpu_batch
-    batches = [trees[first : first + size] for first in range(0, len(trees), size)]
+    batches = list(chunked(trees, size))
     total_entropy = total_contrast = 0.0
     network.train()
     for number, batch in enumerate(progress(batches, f"epoch {epoch + 1}/{epochs}")):

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from functools import partial
 
 import numpy as np
+from more_itertools import chunked
 
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest
@@ -37,7 +38,7 @@ class Encoder:
         keys = {text: digest(self.identity, text) for text in texts}
         known = self._cache.get(keys.values())
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        shards = [missing[first : first + _TEXTS_A_SHARD] for first in range(0, len(missing), _TEXTS_A_SHARD)]
+        shards = list(chunked(missing, _TEXTS_A_SHARD))
         for shard, vectors in zip(shards, self._embed(shards, int8=False)):
             self._cache.put(fresh := {keys[text]: vector.tobytes() for text, vector in zip(shard, vectors)})
             known |= fresh

@@ -67,7 +67,7 @@ def run_stage(name: str) -> None:
         raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
     locks.end_with_parents()
     version, present = read_dag()
-    with locks.turn("stage"):
+    with locks.locked("stage"):
         params = _open(version, present)
         if name == "fingerprint":
             write_fingerprints(params.sources, present)

@@ -105,7 +105,7 @@ def _update_dag(dag: Any, current: Any) -> Iterator[str]:
 def upgrade() -> list[str]:
     """What was changed. Each file is replaced whole, and the old dvc.yaml runs with the new params.yaml."""
     version, _ = read_dag()
-    with locks.turn("stage"):
+    with locks.locked("stage"):
         load_params(layout.PARAMS)
         params, dag = (read_yaml(path, "rt") or YAML().map() for path in (layout.PARAMS, layout.DAG))
         template = read_yaml(TEMPLATE / "params.yaml", "rt")

@@ -4,7 +4,7 @@ from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.params import Params
 from scriptgraph.prediction.edges import adjacency
-from scriptgraph.prediction.fitted import Fitted, read_model
+from scriptgraph.prediction.fitted import FittedModel, read_model
 from scriptgraph.progress import progress
 from scriptgraph.records import PathSet
 from scriptgraph.workspace import layout
@@ -15,7 +15,7 @@ def run(params: Params) -> None:
     final, scored = read_model(layout.MODEL), read_model(layout.SCORED_MODEL)
     cache, code, settings = Cache(layout.CACHE), digest_code(__name__), final.decoding(params.decode)
 
-    def matrix(model: Fitted, task: PathSet) -> list[list[float]]:
+    def matrix(model: FittedModel, task: PathSet) -> list[list[float]]:
         key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
         return cache.remember(key, list, lambda: adjacency(model.as_observed(task), task, settings).tolist())
 

@@ -5,32 +5,32 @@ from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.listener import open_listener
 from scriptgraph.records import Retrieved
-from scriptgraph.report.review import review_findings
+from scriptgraph.report.review import review_discovery
 from scriptgraph.steps.discovery import find_steps, reconciled
-from scriptgraph.steps.findings import Findings
+from scriptgraph.steps.findings import Discovery
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
-from scriptgraph.workspace.grounded import read_findings
+from scriptgraph.workspace.grounded import read_discoveries
 from scriptgraph.workspace.tables import TaskLibrary, by_task, read_table
 
 
 def run(params: Params) -> None:
     retrieved = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped)
-    captions, cache, earlier, findings = all_captions(), Cache(layout.CACHE), read_findings(), {}
+    captions, cache, earlier, discoveries = all_captions(), Cache(layout.CACHE), read_discoveries(), {}
     settings = digest_code(__name__), params.encoder, params.discover, params.narration.window_words
     with open_listener(params, cache) as listener:
 
-        def discover(rows: list[Retrieved]) -> Findings:
+        def discover(rows: list[Retrieved]) -> Discovery:
             return find_steps(list(captions.load(row.video_id for row in rows)), rows[0].task, listener)
 
         for entry in progress(list(read_table(layout.LIBRARIES, TaskLibrary)), "tasks"):
             if rows := retrieved.get(task := entry.library.task):
-                now = cache.remember(digest(settings, listener.encoder.identity, rows), Findings, discover, rows)
-                findings[task] = reconciled(entry.library, now, earlier.get(task), listener.encoder, params)
-    write_json(layout.DISCOVERED, {"format": 1, "tasks": findings})
+                now = cache.remember(digest(settings, listener.encoder.identity, rows), Discovery, discover, rows)
+                discoveries[task] = reconciled(entry.library, now, earlier.get(task), listener.encoder, params)
+    write_json(layout.DISCOVERED, {"format": 1, "tasks": discoveries})
     write_text(
         layout.REVIEW / "discovered.txt",
-        "".join(review_findings(*entry) for entry in findings.items()) or "Nothing was discovered.\n",
+        "".join(review_discovery(*entry) for entry in discoveries.items()) or "Nothing was discovered.\n",
     )
-    steps = sum(len(found.steps) for found in findings.values())
+    steps = sum(len(found.steps) for found in discoveries.values())
     log.info("%d steps discovered; review them in %s", steps, layout.REVIEW / "discovered.txt")

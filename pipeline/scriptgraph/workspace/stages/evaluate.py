@@ -6,7 +6,7 @@ from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.disk import replacing, to_json, write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
-from scriptgraph.prediction.fitted import Fitted, read_model
+from scriptgraph.prediction.fitted import FittedModel, read_model
 from scriptgraph.prediction.search import predict
 from scriptgraph.progress import log, progress
 from scriptgraph.records import PathSet
@@ -14,7 +14,7 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_grounded
 
 
-def _answer(model: Fitted, test: PathSet, beams: int) -> list[dict[str, Any]]:
+def _answer(model: FittedModel, test: PathSet, beams: int) -> list[dict[str, Any]]:
     prefixes = sampled(cases(test.paths), len(test.steps))
     answers = predict(model.scorer(test), prefixes, beams)
     return [{"task": test.task, "prefix": prefix, **answer.record()} for prefix, answer in zip(prefixes, answers)]

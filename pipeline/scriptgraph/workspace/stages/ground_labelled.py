@@ -17,7 +17,7 @@ def run(params: Params) -> None:
     groundings = []
     for entry in entries:
         task = entry.library.task
-        for video in ground_labelled(task, entry.labels, segments[task_key(task)]):
+        for video in ground_labelled(task, entry.labels, segments.get(task_key(task), ())):
             excluded = video.video_id in overrides.of(task).videos.exclude
             groundings.append(Grounding(task, video.video_id, (), True, dropped=EXCLUDED) if excluded else video)
     with replacing(layout.LABELLED_GROUNDING) as folder:

@@ -12,7 +12,7 @@ from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.disk import replacing, write_json
 from scriptgraph.grounding.batches import finish_grounding, start_grounding
 from scriptgraph.grounding.finding import VOUCHED_FOR
-from scriptgraph.grounding.narration import Aligned
+from scriptgraph.grounding.narration import Alignment
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.listener import Listener, open_listener
@@ -32,7 +32,7 @@ def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cac
     captions, held_out, params, keys, new = all_captions(), held_out_videos(), listener.params, {}, 0
     settings = digest_code(__name__), listener.encoder.identity, params.encoder.int8, params.narration, params.labels
 
-    def started() -> Iterator[tuple[list[Video], Library, list[Future[Aligned]]]]:
+    def started() -> Iterator[tuple[list[Video], Library, list[Future[Alignment]]]]:
         for library in progress([entry.library for entry in read_libraries()], "tasks"):
             rows = {row.video_id: row for row in retrieved.get(library.task, ()) if not row.dropped}
             if rows and library.steps:
@@ -44,7 +44,7 @@ def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cac
 
     for videos, library, running in ahead(started(), _IN_FLIGHT):
         found, key, new = finish_grounding(videos, library, running, listener), keys[library.task], new + 1
-        model = found.knowledge.to_bytes() if found.knowledge else b""
+        model = found.model.to_bytes() if found.model else b""
         cache.put({key: _VIDEOS.dump_json(found.videos), f"{key} knowledge": model})
     log.info("Aligned %d of %d tasks anew, and embedded %d new texts", new, len(keys), listener.encoder.embedded)
     return keys
@@ -63,8 +63,8 @@ def run(params: Params) -> None:
             if key := keys.get(task):
                 stored = cache.get([key, f"{key} knowledge"])
                 aligned = {video.video_id: video for video in _VIDEOS.validate_json(stored[key])}
-                if knowledge := stored[f"{key} knowledge"]:
-                    (folder / layout.knowledge_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(knowledge)
+                if model := stored[f"{key} knowledge"]:
+                    (folder / layout.task_model_file(task).relative_to(layout.NARRATED_GROUNDING)).write_bytes(model)
             for row in rows:
                 unaligned = Grounding(task, row.video_id, (), dropped=row.dropped or "the task has no steps")
                 groundings.append(replace(aligned.get(row.video_id, unaligned), title=row.title, source=row.source))

@@ -1,5 +1,7 @@
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
+
+from more_itertools import map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import Cache
@@ -80,10 +82,8 @@ def run(params: Params) -> None:
         if not overrides.of(task.name).steps
     }
     wanted = {candidate.title for found in candidates.values() for candidate in found if not candidate.dropped}
-    articles = defaultdict(list)
-    for article in read_table(layout.ARTICLES, Article):
-        if article.title in wanted:
-            articles[article.title].append(article)
+    chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
+    articles = map_reduce(chosen, attrgetter("title"))
     lines = [clean(step) for parts in articles.values() for part in parts if not part.own for step in part.steps]
     rewrites = simplify(lines, params.library.simplifier) if params.library.simplify else {}
 

@@ -1,35 +1,44 @@
 """The metrics and the page, which only read the graphs."""
 
 import shutil
+from operator import attrgetter
 
-from scriptgraph.evaluation.metrics import SELF_CONSISTENCY, graph_metrics, graph_quality
+import numpy as np
+from more_itertools import partition
+
+from scriptgraph.evaluation.metrics import SELF_CONSISTENCY, edge_quality, graph_metrics
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_code
 from scriptgraph.files.disk import replacing, write_json, write_text
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import Params
+from scriptgraph.paths import path_set
 from scriptgraph.progress import log, progress
 from scriptgraph.report.page import Entry, entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
 from scriptgraph.sources.json_files import read_json
-from scriptgraph.steps.findings import Findings
+from scriptgraph.steps.findings import Discovery
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import read_findings, read_grounded
+from scriptgraph.workspace.grounded import read_discoveries, read_grounded
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 
 def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
-    graphs, tasks, findings = read_graphs(layout.GRAPHS), list(read_grounded()), read_findings()
+    graphs, tasks, discoveries = read_graphs(layout.GRAPHS), list(read_grounded()), read_discoveries()
     cache, entries, qualities = Cache(layout.CACHE), [], []
     for task in progress(tasks, "pages"):
         name, videos, remarks = task.library.task, task.published, task.review.remarks
         if graph := graphs.get(name):
             key = digest(digest_code(__name__), graph, videos, matrices[name], params.decode)
             details = cache.remember(key, str, task_details, graph, matrices[name].weights, videos, params.decode)
-            lacking = [step.text for step in findings.get(name, Findings(0)).lacking]
+            lacking = [step.text for step in discoveries.get(name, Discovery(0)).lacking]
             entries.append(entry_of(graph, details, remarks, lacking))
-            qualities += graph_quality(matrices[name].scored_weights, task.library, task.videos, params.decode)
+            training, test = (path_set(task.library, side) for side in partition(attrgetter("held_out"), task.videos))
+            if training.paths and test.paths:
+                qualities.append(
+                    edge_quality(np.array(matrices[name].scored_weights), training, test.paths, params.decode)
+                )
         else:
             problem = why_no_graph(task.problem, bool(task.library.steps), videos)
             log.warning("No graph for %s: %s", name, problem)

@@ -12,7 +12,7 @@ from scriptgraph.steps.tasks import MAX_TITLES, gather_tasks, group_titles
 from scriptgraph.text.titles import task_key, task_name, title_readings, words_of_a_file_name
 from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import Captions, read_filed
+from scriptgraph.workspace.captions import CaptionStore, read_filed
 from scriptgraph.workspace.tables import Member, open_table, read_table, write_table
 
 
@@ -31,12 +31,12 @@ def _by_title(videos: set[str], folders: dict[str, tuple[str, ...]], params: Par
             f"{len(videos):,} videos are over the limit of {MAX_TITLES:,} for grouping by title. "
             "Name the tasks in tasks.txt."
         )
-    given = {title.video_id: title.text for title in Captions([layout.VIDEOS, layout.ARRIVALS]).titles()}
+    given = {title.video_id: title.text for title in CaptionStore([layout.VIDEOS, layout.ARRIVALS]).titles()}
     named = {
         video: title_readings(given[video])[0] if video in given else words_of_a_file_name(video)
         for video in sorted(videos)
     }
-    new = Captions([layout.ARRIVALS]).digests
+    new = CaptionStore([layout.ARRIVALS]).digests
     earlier, later = (
         {video: title for video, title in named.items() if title and (video in new) == side} for side in (False, True)
     )
@@ -55,7 +55,7 @@ def run(params: Params) -> None:
 
     def of_the_videos() -> list[str]:
         tables = [table for table in (layout.VIDEOS, layout.ARRIVALS) if table.exists()]
-        loose = Captions(tables).digests.keys() - {video for videos in grouped.values() for video in videos}
+        loose = CaptionStore(tables).digests.keys() - {video for videos in grouped.values() for video in videos}
         # Beside folders, a loose video is retrieved for one of their tasks by its title or its words.
         if len(tables) > 1 and not any(len(parts) > 1 and parts[0] != layout.INBOX.name for parts in folders.values()):
             for name, videos in _by_title(loose, folders, params).items():

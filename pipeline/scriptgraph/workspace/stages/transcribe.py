@@ -7,7 +7,7 @@ from scriptgraph.files.disk import write_json
 from scriptgraph.params import Params
 from scriptgraph.sources.speech.transcribing import transcribe
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import Captions, read_filed, write_videos
+from scriptgraph.workspace.captions import CaptionStore, read_filed, write_videos
 
 
 def run(params: Params) -> None:
@@ -21,7 +21,7 @@ def run(params: Params) -> None:
         with open_executor(params.cluster.scheduler) as executor:
             heard = list(transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor))
         transcripts = dict(zip(recordings, heard))
-        silent = Captions([layout.VIDEOS, layout.ARRIVALS]).load(recordings)
+        silent = CaptionStore([layout.VIDEOS, layout.ARRIVALS]).load(recordings)
         videos = [replace(video, cues=transcripts[video.video_id].cues) for video in silent]
         faults = {recordings[video]: transcript.fault for video, transcript in transcripts.items() if transcript.fault}
     write_videos(layout.TRANSCRIPTS, videos, ())

@@ -1,0 +1,17 @@
+from .api.graphs import Graph as Graph
+from .api.graphs import Model as Model
+from .api.graphs import load_graph as load_graph
+from .api.graphs import load_model as load_model
+from .api.inducing import induce as induce
+from .api.workspaces import Workspace as Workspace
+from .api.workspaces import load_workspace as load_workspace
+from .errors import ScriptgraphError as ScriptgraphError
+from .graph.audit import Audit as Audit
+from .graph.audit import AuditedStep as AuditedStep
+from .graph.comparing import Changes as Changes
+from .graph.querying import Check as Check
+from .graph.querying import NextStep as NextStep
+from .graph.schema import GraphStep as GraphStep
+from .graph.tracker import Heard as Heard
+from .graph.tracker import TimeLeft as TimeLeft
+from .graph.tracker import Tracker as Tracker
