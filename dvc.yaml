@@ -176,6 +176,7 @@ stages:
     params:
       - encoder
       - discover
+      - library
       - narration.window_words
     outs:
       - reports/review/discovered.txt:

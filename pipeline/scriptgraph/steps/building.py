@@ -3,14 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
-
-import numpy as np
+from itertools import pairwise, product
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import LibraryParams
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
-from scriptgraph.steps.merging import clearest, group_steps, says_the_same
+from scriptgraph.steps.merging import clearest, group_wordings
 from scriptgraph.text.instructions import clean, is_filler, is_optional, is_warning, option_runs, split_methods
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
@@ -68,14 +66,10 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     return with_hazards(library, params)
 
 
-def _restarts(task: str, texts: Sequence[str], vectors: np.ndarray, params: LibraryParams) -> list[int]:
+def _restarts(groups: Sequence[Sequence[int]]) -> list[int]:
     restarts = [0]
-    for later, text in enumerate(texts):
-        earlier = range(restarts[-1], later - _RESTART_GAP + 1)
-        repeats = any(
-            says_the_same(task, texts[step], text, vectors[step] @ vectors[later], params) for step in earlier
-        )
-        if repeats and "again" not in text:
+    for later, earlier in sorted((later, earlier) for group in groups for earlier, later in pairwise(group)):
+        if restarts[-1] <= earlier <= later - _RESTART_GAP:
             restarts.append(later)
     return restarts
 
@@ -98,15 +92,13 @@ def library_of_articles(
                 wordings = (text,) if text in rewrites else ()
                 found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
         if texts := [step.text for step in found[first:]]:
-            stretches = split_methods(texts, _restarts(task, texts, embed(texts), params))
+            stretches = split_methods(texts, _restarts(group_wordings(texts, embed, params)))
             methods += [tuple(first + place for place in stretch) for stretch in stretches]
             menus += [tuple(first + place for place in run) for run in option_runs(texts)]
 
     texts = [step.text for step in found]
     method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
-    groups = (
-        group_steps(task, texts, [method_of[step] for step in range(len(found))], embed(texts), params) if found else []
-    )
+    groups = group_wordings(texts, embed, params, [method_of[step] for step in range(len(found))])
     steps = []
     for group in groups:
         best = found[clearest(group, texts)]

@@ -1,20 +1,22 @@
 """Discovery for one task: from its chapters or its narration, beside whatever steps it has already."""
 
-from collections import Counter
+from collections import ChainMap, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
 from scriptgraph.files.digests import digest
-from scriptgraph.params import Params
+from scriptgraph.params import LibraryParams, Params
 from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import embed_videos
 from scriptgraph.records import MAX_STEPS, Library, Video
 from scriptgraph.steps.actions import discover_steps
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
+from scriptgraph.steps.merging import group_wordings
+from scriptgraph.text.titles import names_no_step
 from scriptgraph.text.vectors.encoder import Embed, Encoder
 from scriptgraph.text.vectors.scale import measure_scale
-from scriptgraph.text.words import contradicts, stems
+from scriptgraph.text.words import stems
 
 _MOST_VIDEOS = 400
 _FEWEST_STEPS = 2
@@ -30,7 +32,7 @@ def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Discov
             len(videos), problem=f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
         )
     chaptered = [video for video in usable if video.chapters]
-    found = steps_of_chapters(chaptered, listener.encoder) if 2 * len(chaptered) >= len(usable) else []
+    found = steps_of_chapters(chaptered, listener.encoder, params.library) if 2 * len(chaptered) >= len(usable) else []
     if len(found) < _FEWEST_STEPS:
         speech = embed_videos(usable, listener.encoder, params.narration.model_copy(update={"method": "joint"}))
         found = discover_steps([video for video in speech if video.passages], listener.encoder)
@@ -56,33 +58,18 @@ def _not_among(
     ]
 
 
-_SAME = 0.8
-_NO_STEP = stems("intro introduction outro welcome ingredients conclusion ending credits thanks sponsor summary recap")
-
-
-def steps_of_chapters(videos: Sequence[Video], embed: Embed) -> list[DiscoveredStep]:
+def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[DiscoveredStep]:
     """The chapters that several videos have, each under its commonest title, in their usual order."""
-    said = [
-        (chapter.text[:1].upper() + chapter.text[1:], video.video_id, (at + 0.5) / len(video.chapters))
-        for video in videos
-        for at, chapter in enumerate(video.chapters)
-        if not stems(chapter.text) <= _NO_STEP
-    ]
-    if not said:
-        return []
-    titles = [title for title, _ in Counter(sorted(title for title, _, _ in said)).most_common(4 * MAX_STEPS)]
-    likeness = measure_scale(embed).likeness(embed(titles) @ embed(titles).T)
-    leaders: list[int] = []
-    leader_of = {}
-    for at, title in enumerate(titles):
-        alike = (other for other in leaders if likeness[at, other] >= _SAME and not contradicts(title, titles[other]))
-        leader_of[title] = next(alike, at)
-        leaders += [at] if leader_of[title] == at else []
-    found = []
-    for leader in leaders:
-        places = {video: place for title, video, place in said if leader_of.get(title) == leader}
-        if len(places) >= max(2, len(videos) / 5):
-            found.append(DiscoveredStep(titles[leader], titles[leader], len(places), round(median(places.values()), 3)))
+    places: dict[str, dict[str, float]] = defaultdict(dict)  # by title and video
+    for video in videos:
+        for at, chapter in enumerate(video.chapters):
+            if not names_no_step(chapter.text):
+                places[chapter.text[:1].upper() + chapter.text[1:]][video.video_id] = (at + 0.5) / len(video.chapters)
+    titles, found = sorted(places, key=lambda title: (-len(places[title]), title))[:MAX_STEPS], []
+    for group in group_wordings(titles, embed, params):
+        title, own = titles[group[0]], ChainMap(*(places[titles[one]] for one in group))
+        if len(own) >= max(2, len(videos) / 5):
+            found.append(DiscoveredStep(title, title, len(own), round(median(own.values()), 3)))
     return sorted(found, key=lambda step: step.position)
 
 

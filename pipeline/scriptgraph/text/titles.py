@@ -9,6 +9,7 @@ from simplemma import is_known
 from slugify import slugify
 
 from scriptgraph.records import MAX_TASK_NAME
+from scriptgraph.text.words import stems
 
 
 def bare_title(title: str) -> str:
@@ -57,3 +58,10 @@ def words_of_a_file_name(name: str) -> str:
     found = re.findall(r"[^\W\d_]{3,}", name.rpartition("/")[2].casefold())
     telling = [word for word in found if word not in _FROM_A_CAMERA]
     return " ".join(telling) if all(is_known(word, lang="en") for word in telling) else ""
+
+
+_NO_STEP = stems("intro introduction outro welcome ingredients conclusion ending credits thanks sponsor summary recap")
+
+
+def names_no_step(chapter: str) -> bool:
+    return stems(chapter) <= _NO_STEP

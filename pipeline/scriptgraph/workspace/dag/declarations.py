@@ -101,7 +101,7 @@ STAGES = (
         "discover",
         "Find in the narration the steps that no article gives",
         deps=(layout.LIBRARIES, layout.RETRIEVED, *_CAPTIONS),
-        params=("encoder", "discover", "narration.window_words"),
+        params=("encoder", "discover", "library", "narration.window_words"),
         texts=(layout.REVIEW / "discovered.txt",),
         kept=(layout.DISCOVERED,),
     ),

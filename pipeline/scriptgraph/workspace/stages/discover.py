@@ -17,7 +17,7 @@ from scriptgraph.workspace.tables import TaskLibrary, by_task, read_table
 def run(params: Params) -> None:
     retrieved = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped)
     captions, cache, earlier, discoveries = all_captions(), Cache(layout.CACHE), read_discoveries(), {}
-    settings = digest_code(__name__), params.encoder, params.discover, params.narration.window_words
+    settings = digest_code(__name__), params.encoder, params.discover, params.library, params.narration.window_words
     with open_listener(params, cache) as listener:
 
         def discover(rows: list[Retrieved]) -> Discovery:
