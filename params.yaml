@@ -40,6 +40,7 @@ retrieve:
 
 discover:
   min_videos: 4  # with fewer, a task that has no article gets no steps
+  max_steps: 15  # the best supported are kept, and the log names the others
   add_to_articles: false  # add the steps that many videos do and the article lacks; they are reported in any case
 
 narration:

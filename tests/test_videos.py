@@ -99,11 +99,11 @@ def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):
 
 
 def test_phrases_are_short_imperatives():
-    said = "so we're going to add one teaspoon of vanilla extract and then dip it in the egg"
+    said = "so we're going to add one teaspoon of vanilla extract and then dip the bread in it"
     said += " I love this and I'm spraying the pan"
     assert [phrase.text for phrase in find_phrases([Cue(0, 9, said)])] == [
         "add the vanilla extract",
-        "dip it in the egg",
+        "dip the bread",
         "spray the pan",
     ]
 
@@ -116,6 +116,15 @@ def test_discover_takes_chapters_and_says_when_videos_are_too_few(tmp_path):
         last = write(tmp_path / f"{number}.info.json", json.dumps({"chapters": chapters}))
     assert scriptgraph("discover", tmp_path).stdout.splitlines() == STEPS
     assert "too few videos (1)" in scriptgraph("discover", last, code=1).stderr
+
+
+def test_discovery_says_when_its_limit_cuts(tmp_path):
+    for take in range(4):
+        write(tmp_path / f"{take}.vtt", vtt(TOLD))
+    whole, cut = (scriptgraph("discover", tmp_path, "-S", f"discover.max_steps={most}") for most in (4, 3))
+    assert (whole.stdout.splitlines(), "max_steps" in whole.stderr) == (STEPS, False)
+    (left_out,) = set(STEPS) - set(cut.stdout.splitlines())
+    assert f"discover.max_steps leaves out the least supported: {left_out}" in cut.stderr
 
 
 def test_titles_are_grouped_into_tasks(encoder):

@@ -41,6 +41,7 @@ class SpeechParams(Section):
 
 class DiscoverParams(Section):
     min_videos: Annotated[int, Field(ge=2)]
+    max_steps: Annotated[int, Field(ge=2)]
     add_to_articles: bool
 
 

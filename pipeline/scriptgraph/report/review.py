@@ -36,7 +36,7 @@ def review_discovery(task: str, discovery: Discovery) -> str:
     lines = [f"  problem: {discovery.problem}"] if discovery.problem else []
     for kind, steps in (("discovered", discovery.steps), ("not in the article", discovery.lacking)):
         lines += [
-            f"  {kind}: {step.text} (named in {step.videos} videos)"
+            f"  {kind}: {step.text} (in about {step.videos} videos)"
             for step in sorted(steps, key=lambda step: step.position)
         ]
     return "\n".join([f"== {task}", *lines, ""]) if lines else ""

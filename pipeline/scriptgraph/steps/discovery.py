@@ -3,6 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import median
 
 from scriptgraph.files.digests import digest
@@ -35,12 +36,13 @@ def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Discov
     found = steps_of_chapters(chaptered, listener.encoder, params.library) if 2 * len(chaptered) >= len(usable) else []
     if len(found) < _FEWEST_STEPS:
         speech = embed_videos(usable, listener.encoder, params.narration.model_copy(update={"method": "joint"}))
-        found = discover_steps([video for video in speech if video.passages], listener.encoder)
-        found = [step for step in found if stems(step.text) != stems(task)]  # the task is not one of its own steps
+        actions = discover_steps([video for video in speech if video.passages], listener.encoder)
+        found = [step for step in actions if stems(step.text) != stems(task)]  # the task is not one of its own steps
     if len(found) < _FEWEST_STEPS:
         problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {remedy}"
         return Discovery(len(videos), problem=problem)
-    return Discovery(len(videos), tuple(found))
+    kept, cut = found[: params.discover.max_steps], found[params.discover.max_steps :]
+    return Discovery(len(videos), tuple(sorted(kept, key=attrgetter("position"))), cut=tuple(step.text for step in cut))
 
 
 def _not_among(
@@ -59,7 +61,7 @@ def _not_among(
 
 
 def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[DiscoveredStep]:
-    """The chapters that several videos have, each under its commonest title, in their usual order."""
+    """The chapters that several videos have, each under its commonest title, commonest first."""
     places: dict[str, dict[str, float]] = defaultdict(dict)  # by title and video
     for video in videos:
         for at, chapter in enumerate(video.chapters):
@@ -70,7 +72,7 @@ def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryPara
         title, own = titles[group[0]], ChainMap(*(places[titles[one]] for one in group))
         if len(own) >= max(2, len(videos) / 5):
             found.append(DiscoveredStep(title, title, len(own), round(median(own.values()), 3)))
-    return sorted(found, key=lambda step: step.position)
+    return sorted(found, key=lambda step: -step.videos)
 
 
 _MANY = 0.15  # of the videos name a step, for an article to lack it

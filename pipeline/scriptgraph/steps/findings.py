@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.progress import log
 from scriptgraph.records import Library, Step
 
 
@@ -12,7 +13,7 @@ from scriptgraph.records import Library, Step
 class DiscoveredStep:
     text: str
     thing: str
-    videos: int  # that name it
+    videos: int  # that seem to say it
     position: float  # its usual place, from 0 at a video's start to 1 at its end
 
 
@@ -23,10 +24,16 @@ class Discovery:
     lacking: tuple[DiscoveredStep, ...] = ()  # what many videos do and the article lacks, where that is only reported
     problem: str = ""
     basis: str = ""  # a digest of the library and the settings
+    cut: tuple[str, ...] = ()  # the steps beyond `discover.max_steps`
+
+    def warn_if_cut(self, task: object) -> None:
+        if self.cut:
+            log.warning("%s: discover.max_steps leaves out the least supported: %s", task, "; ".join(self.cut))
 
     def or_refuse(self, where: Path) -> tuple[DiscoveredStep, ...]:
         if self.problem:
             raise ScriptgraphError(f"{where}: {self.problem} yourself.")
+        self.warn_if_cut(where)
         return self.steps
 
 

@@ -27,6 +27,7 @@ def run(params: Params) -> None:
             if rows := retrieved.get(task := entry.library.task):
                 now = cache.remember(digest(settings, listener.encoder.identity, rows), Discovery, discover, rows)
                 discoveries[task] = reconciled(entry.library, now, earlier.get(task), listener.encoder, params)
+                discoveries[task].warn_if_cut(task)
     write_json(layout.DISCOVERED, {"format": 1, "tasks": discoveries})
     write_text(
         layout.REVIEW / "discovered.txt",
