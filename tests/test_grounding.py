@@ -77,17 +77,18 @@ def test_retrieval_ignores_how_to(encoder, params):
         ("Scramble Eggs in a Microwave", "Perfect Scrambled Eggs", "into the microwave, and microwave it", True),
         ("Grow a Melon", "How to Plant Melons", "they grow fast", True),
         ("Grow a Melon", "How to Carve a Melon", "take a knife", False),
-        ("Plant a Living Tree", "Plant an artificial tree", "living, living", False),
+        ("Plant a Living Tree", "Plant an artificial tree", "fluff the branches", False),
         ("Make a Shake Without Ice Cream", "How to make a shake", "two scoops of ice cream", False),
-        ("Make a Shake Without Ice Cream", "A shake without icecream", "icecream is dear", True),
+        ("Make a Shake Without Ice Cream", "A shake without ice cream", "ice cream is dear", True),
+        ("Make a Shake With Ice Cream", "A shake without ice cream", "ice cream is dear", False),
     ],
 )
 def test_captions_settle_a_doubtful_title(task, title, speech, kept):
-    assert (settle(task, {"a": (title, 0.1), "plain": (task, 0.2)}, {"a": speech})["a"] == "") == kept
+    assert (settle(task, {"a": title, "plain": task}, {"a": speech, "plain": ""})["a"] == "") == kept
 
 
 def test_a_word_of_the_task_that_no_video_has_sets_none_apart():
-    assert settle("Descale the Office Kettle", {"a": ("Descaling a kettle", 0.1)}, {"a": "vinegar"}) == {"a": ""}
+    assert settle("Descale the Office Kettle", {"a": "Descaling a kettle"}, {"a": "vinegar"}) == {"a": ""}
 
 
 def test_search_returns_every_title_above_the_threshold():

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from scriptgraph.grounding.retrieval import is_doubtful, settle, similar_titles, speaks_of
+from scriptgraph.grounding.retrieval import settle, similar_titles, speaks_of
 from scriptgraph.progress import log, progress
 from scriptgraph.records import Retrieved, Title, Video
 from scriptgraph.sources.overrides import EXCLUDED, Overrides
@@ -15,7 +15,7 @@ VOUCHED_FOR = ("overrides", "labels")  # videos found so are used whatever their
 _Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the cosine, and why it is dropped
 
 
-class Shelf(Protocol):
+class VideoStore(Protocol):
     digests: dict[str, str]  # of each video's captions
     sources: dict[str, str]
 
@@ -28,9 +28,9 @@ def _speech(video: Video) -> str:
     return " ".join(cue.text for cue in (*video.cues, *video.chapters))
 
 
-def _titles(shelf: Shelf) -> tuple[dict[str, str], dict[str, list[Title]]]:
+def _titles(store: VideoStore) -> tuple[dict[str, str], dict[str, list[Title]]]:
     """Each video's own title, and the videos under each text that is searched."""
-    titles = [title for title in shelf.titles() if title.video_id in shelf.digests]
+    titles = [title for title in store.titles() if title.video_id in store.digests]
     own = {title.video_id: title for title in titles if not title.listed}
     searched = defaultdict(list)
     for title in [*own.values(), *(title for title in titles if title.listed and title.video_id not in own)]:
@@ -38,10 +38,9 @@ def _titles(shelf: Shelf) -> tuple[dict[str, str], dict[str, list[Title]]]:
     return {video: title.text for video, title in own.items()}, searched
 
 
-def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], shelf: Shelf, k2: float) -> _Found:
-    doubtful = [video for video, (title, _) in similar.items() if is_doubtful(task, title.text)]
-    margins = {video: (title.text, cosine - k2) for video, (title, cosine) in similar.items()}
-    reasons = settle(task, margins, {video.video_id: _speech(video) for video in shelf.load(doubtful)})
+def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], store: VideoStore) -> _Found:
+    titles = {video: title.text for video, (title, _) in similar.items()}
+    reasons = settle(task, titles, {video.video_id: _speech(video) for video in store.load(titles)})
     return {
         video: ("task id" if title.listed else "title", cosine, reasons[video])
         for video, (title, cosine) in similar.items()
@@ -50,14 +49,14 @@ def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], shelf: Shel
 
 def find_videos(
     tasks: Sequence[str],
-    shelf: Shelf,
+    store: VideoStore,
     vouched: Mapping[str, Mapping[str, str]],
     overrides: Overrides,
     embed: Embed,
     k2: float,
 ) -> Iterator[Retrieved]:
     """`vouched` has, for a task, the videos that are its own by their `labels` or their `folder`."""
-    own, searched = _titles(shelf)
+    own, searched = _titles(store)
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
     searched = {
         text: left
@@ -69,13 +68,13 @@ def find_videos(
         similar_titles(tasks, sorted(searched), embed, k2).items(), key=lambda pair: pair[1]
     ):
         similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
-    found = {task: _by_title(task, similar[task], shelf, k2) for task in progress(tasks, "titles")}
+    found = {task: _by_title(task, similar[task], store) for task in progress(tasks, "titles")}
 
-    untitled = shelf.digests.keys() - filed - {title.video_id for titles in searched.values() for title in titles}
-    if lacking := len(shelf.digests.keys() - filed - own.keys()):
+    untitled = store.digests.keys() - filed - {title.video_id for titles in searched.values() for title in titles}
+    if lacking := len(store.digests.keys() - filed - own.keys()):
         told = "%d videos have no title: %d are found by their task ids and %d by their captions"
         log.info(told, lacking, lacking - len(untitled), len(untitled))
-    for video in progress(shelf.load(untitled), "captions", len(untitled)):
+    for video in progress(store.load(untitled), "captions", len(untitled)):
         said = stems(_speech(video))
         for task in tasks:
             if speaks_of(task, said):
@@ -84,7 +83,7 @@ def find_videos(
     for task in tasks:
         choice = overrides.of(task).videos
         sure = {**vouched.get(task, {}), **dict.fromkeys(choice.pin, "overrides")}
-        found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in shelf.digests}
+        found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in store.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             reason = EXCLUDED if video_id in choice.exclude else dropped
             yield Retrieved(
@@ -93,7 +92,7 @@ def find_videos(
                 own.get(video_id, ""),
                 how,
                 cosine,
-                shelf.digests[video_id],
+                store.digests[video_id],
                 reason,
-                shelf.sources.get(video_id, ""),
+                store.sources.get(video_id, ""),
             )

@@ -17,7 +17,7 @@ from scriptgraph.files.cache import Cache
 from scriptgraph.files.digests import digest, digest_code, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.progress import progress
-from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
 from scriptgraph.text.vectors.runtime import exported, open_session, run_by_length
 
 Pair = tuple[str, str]  # some words, and a step
@@ -83,3 +83,8 @@ class Reader:
 
         stored = self._cache.map([digest(identity, pairs) for pairs in videos], videos, read)
         return [self._chances(np.frombuffer(data, np.float32).reshape(-1, 3), Voice.NARRATOR) for data in stored]
+
+
+def names_step(name: str, step: str) -> bool:
+    """Whether these words more likely mean that step than not."""
+    return bool(Reader().against(name, [step], Voice.NAME)[0, SAYS] >= 0.5)

@@ -13,7 +13,7 @@ from scriptgraph.records import Task
 from scriptgraph.sources.overrides import EXCLUDED, Choice
 from scriptgraph.text.titles import bare_title, task_key
 from scriptgraph.text.vectors.encoder import Embed
-from scriptgraph.text.words import contradicts, stems
+from scriptgraph.text.words import negated, stems
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ def _uncounted(title: str) -> list[str]:
 def _is_titled(title: str, name: str) -> bool:
     # After a digit there is no telling a counter from a longer number, so only one digit is taken for one.
     readings = _uncounted(task_key(title))[: 2 if name[-1:].isdigit() else 3]
-    return any(stems(reading) == stems(task_key(name)) and not contradicts(reading, name) for reading in readings)
+    return any(stems(reading) == stems(task_key(name)) and negated(reading) == negated(name) for reading in readings)
 
 
 class TitleIndex:
@@ -95,7 +95,9 @@ def choose_articles(
             dropped = ""
         elif own or pinned:
             dropped = "a variant or another task, and this task has an article of its own"
-        elif similarity < params.topic_similarity or contradicts(title, task.name):
+        elif similarity < params.topic_similarity or (negated(title) ^ negated(task.name)) & stems(title) & stems(
+            task.name
+        ):
             dropped = "about something else"
         else:
             dropped = ""

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from rapidfuzz.distance import Levenshtein
 
 from scriptgraph.params import LibraryParams
-from scriptgraph.reader.pairs import SAYS, Voice
-from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.reading import names_step
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
 
@@ -18,7 +17,7 @@ def group_wordings(
     texts: Sequence[str], embed: Embed, params: LibraryParams, methods: Sequence[int] = ()
 ) -> list[list[int]]:
     """Groups in order of first appearance. An author who lists two steps in one of the `methods` means two steps."""
-    vectors, reader = embed(texts), Reader()
+    vectors = embed(texts)
 
     def belongs(later: int, group: list[int]) -> bool:
         first, second = texts[group[0]], texts[later]
@@ -27,10 +26,7 @@ def group_wordings(
             alike = adds_detail or vectors[group[0]] @ vectors[later] >= params.paraphrase_similarity
             if not alike or (methods and any(methods[step] == methods[later] for step in group)):
                 return False
-        both_ways = (
-            reader.against(said, [step], Voice.NAME)[0, SAYS] for said, step in ((first, second), (second, first))
-        )
-        return words(first) == words(second) or min(both_ways) >= 0.5
+        return words(first) == words(second) or (names_step(first, second) and names_step(second, first))
 
     groups: list[list[int]] = []
     for later, vector in enumerate(vectors):

@@ -9,7 +9,7 @@ from simplemma import is_known
 from slugify import slugify
 
 from scriptgraph.records import MAX_TASK_NAME
-from scriptgraph.text.words import stems
+from scriptgraph.text.words import negated, stems
 
 
 def bare_title(title: str) -> str:
@@ -65,3 +65,8 @@ _NO_STEP = stems("intro introduction outro welcome ingredients conclusion ending
 
 def names_no_step(chapter: str) -> bool:
     return stems(chapter) <= _NO_STEP
+
+
+def keywords_of(task: str) -> set[str]:
+    """The stems that a video of the task can be expected to say. Light verbs, and what it does without, are none."""
+    return stems(task_key(task)) - {"make", "get"} - negated(task)

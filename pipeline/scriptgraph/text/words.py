@@ -1,9 +1,10 @@
-"""What sentence embeddings miss in English: which words carry meaning, and which contradict each other."""
+"""English words: their stems, which of them carry meaning, and what a text does without."""
 
 import re
 import threading
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, permutations
 
 from rapidfuzz import process
 from Stemmer import Stemmer
@@ -13,12 +14,10 @@ _SMALL_WORDS = """a an the to of and or in on into onto with without for from at
     s re m ll t ve d"""
 _SMALL = frozenset(_SMALL_WORDS.split())
 
-# Each entry is two sides; a word from one contradicts a word from the other.
-_OPPOSITES = """raise lift up / lower down; open / close shut seal; tighten tight screw / loosen loose unscrew;
-    remove withdraw detach unplug / insert reinsert replace attach install put place close add pour;
-    cool chill freeze cold / cook heat warm boil hot; wet / dry; fill / empty drain; lock / unlock; wrap / unwrap;
-    fold / unfold; push / pull; left / right; front / rear; inside indoor / outside outdoor; start / stop;
-    living live real natural / artificial fake faux plastic synthetic; plant grow / kill; wash / rinse"""
+# Verbs, of which one from either side undoes one from the other
+_OPPOSITES = """raise lift / lower; open / close shut seal; tighten screw / loosen unscrew; fill / empty drain;
+    remove withdraw detach unplug / insert reinsert replace attach install put place close;
+    lock / unlock; wrap / unwrap; fold / unfold; start / stop"""
 
 
 _stemmer, _stemming = Stemmer("english"), threading.Lock()
@@ -43,9 +42,6 @@ def stems(text: str) -> set[str]:
     return set(stem_list(text))
 
 
-_SIDES = [tuple(stems(side) for side in entry.split("/")) for entry in _OPPOSITES.split(";")]
-
-
 def negated(text: str) -> set[str]:
     """What the text says to do without: up to two words after `without` or `no`."""
     found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
@@ -56,20 +52,12 @@ def negated(text: str) -> set[str]:
     return {stem(word) for phrase in kept for word in phrase}
 
 
-def contradicts(first: str, second: str) -> bool:
-    """Whether one says raise and the other lower, or one says with and the other without."""
-    ours, theirs = stems(first), stems(second)
-    for one, other in _SIDES:
-        sides = [(bool(one & text), bool(other & text)) for text in (ours, theirs)]
-        if sorted(sides) == [(False, True), (True, False)]:
-            return True
-    return bool((negated(first) ^ negated(second)) & ours & theirs)
-
-
 def undoes(first: str, second: str) -> bool:
     """Whether two steps do opposite things to one object, as opening and closing a lid do."""
     ours, theirs = stem_list(first), stem_list(second)
-    return bool(ours and theirs) and ours[1:2] == theirs[1:2] != [] and contradicts(ours[0], theirs[0])
+    sides = (permutations(map(stems, entry.split("/"))) for entry in _OPPOSITES.split(";"))
+    same_object = ours[1:2] == theirs[1:2] != []
+    return same_object and any(ours[0] in one and theirs[0] in other for one, other in chain(*sides))
 
 
 def one_line(text: str) -> str:
