@@ -46,11 +46,13 @@ def labelled(encoder, params, labels, article, remaps=None):
 
 
 def test_labels_keep_their_own_words_unless_the_article_says_no_more(encoder, params):
-    article = library("Add the kimchi juice, soy sauce, sesame oil and salt", "Stir the soup well", "Close up the cap")
+    article = library(
+        "Add the kimchi juice, soy sauce, sesame oil and salt", "Stir the soup gently", "Close up the cap"
+    )
     found, video = labelled(encoder, params, ["pour sesame oil", "stir soup", "remove cap"], article)
     assert [(found.steps[step].text, found.steps[step].detail) for step in video.path] == [
         ("Pour sesame oil", article.texts[0]),
-        ("Stir the soup well", ""),
+        ("Stir the soup gently", ""),
         ("Remove cap", ""),
     ]
 

@@ -132,7 +132,7 @@ def test_a_users_steps_are_never_dropped_merged_or_cut(params):
     assert not any(dropped_steps(library, videos, params.narration))
 
 
-def test_an_articles_unheard_step_stays_if_the_others_need_it(build, params):
+def test_an_articles_unheard_step_stays_in_a_short_gap(build, params):
     steps = [
         "Ask a neighbour",
         "Read a book",
@@ -142,7 +142,7 @@ def test_an_articles_unheard_step_stays_if_the_others_need_it(build, params):
         "Tread the soil",
     ]
     library = build("Plant a Tree", [*steps, "Water it", "Take a photograph"])
-    videos = [Grounding("", str(video), (Mention(4, 0, 1, 1, ""), Mention(6, 2, 3, 1, ""))) for video in range(9)]
+    videos = [Grounding("", str(video), tuple(Mention(step, 0, 1, 1, "") for step in (0, 4, 6))) for video in range(9)]
     reasons = dropped_steps(library, videos, params.narration)
-    assert [step for step, reason in enumerate(reasons) if not reason] == [3, 4, 5, 6]
-    assert reasons[0] == "heard in none of 9 videos"
+    assert [step for step, reason in enumerate(reasons) if not reason] == [0, 4, 5, 6]
+    assert reasons[1] == "heard in none of 9 videos"

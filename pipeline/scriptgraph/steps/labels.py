@@ -8,20 +8,10 @@ from itertools import combinations
 from scriptgraph.reader.labels import Match
 from scriptgraph.records import LabelUse, Library, Segment, Step, first_occurrences
 from scriptgraph.sources.labelled import label_key, segments_by_video
-from scriptgraph.text.words import stem, stems, words
+from scriptgraph.text.words import says_no_more, without_articles, words
 
 _ENOUGH_LABELS = 3  # with fewer than this, the article's steps stay too
 _NO_LABEL = "no label stands for it"
-
-
-def _meaning(text: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in words(text) if word not in ("a", "an", "the")) or (text,)
-
-
-def says_no_more(sentence: str, label: str) -> bool:
-    """Whether the two hold the same words, small ones and adverbs aside."""
-    plain = " ".join(word for word in words(sentence) if word != "well" and not word.endswith("ly"))
-    return stems(plain) <= stems(label) <= stems(sentence)
 
 
 def _crowded(matches: Sequence[Match], segments: Sequence[Segment]) -> set[int | None]:
@@ -56,14 +46,14 @@ def with_labels(
     """
     article_stays = article.fixed or (len(matches) < _ENOUGH_LABELS and not as_the_paper)
     steps = list(article.steps) if article_stays else []
-    ids = {_meaning(step.text): number for number, step in reversed(list(enumerate(steps)))}
-    listed = {_meaning(text): number for number, text in enumerate(article.texts)}
+    ids = {without_articles(step.text): number for number, step in reversed(list(enumerate(steps)))}
+    listed = {without_articles(text): number for number, text in enumerate(article.texts)}
     crowded, step_of = _crowded(matches, segments), {}
     stands_for: dict[int, list[int]] = defaultdict(list)
     for match in sorted(matches, key=lambda match: id_order.index(label_key(match.label))):
         key = label_key(match.label)
         text = remaps.get(key, match.label)
-        line = listed.get(_meaning(text)) if key in remaps else match.step
+        line = listed.get(without_articles(text)) if key in remaps else match.step
         if line is None and as_the_paper and key not in remaps:
             continue
         step = Step(text[:1].upper() + text[1:])
@@ -75,7 +65,7 @@ def with_labels(
             number = line
         elif line is not None and line not in crowded and key not in remaps and stands_for[line]:
             number = stands_for[line][0]  # another way to say a label, since no video uses both
-        elif (number := ids.setdefault(_meaning(step.text), len(steps))) == len(steps):
+        elif (number := ids.setdefault(without_articles(step.text), len(steps))) == len(steps):
             steps.append(step)
         if words(match.label) != words(steps[number].text):
             steps[number] = replace(steps[number], wordings=(*steps[number].wordings, match.label))

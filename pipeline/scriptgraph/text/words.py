@@ -69,3 +69,14 @@ def did_you_mean(name: str, among: Iterable[str]) -> str:
     """To end a message with."""
     nearest = process.extractOne(name, sorted(among), processor=str.casefold)
     return f" Is it {nearest[0]!r}?" if nearest else ""
+
+
+def without_articles(text: str) -> tuple[str, ...]:
+    return tuple(stem(word) for word in words(text) if word not in ("a", "an", "the")) or (text,)
+
+
+def says_no_more(sentence: str, label: str) -> bool:
+    """Whether the two hold the same words, small ones and adverbs aside."""
+    return (
+        stems(" ".join(word for word in words(sentence) if not word.endswith("ly"))) <= stems(label) <= stems(sentence)
+    )
