@@ -4,31 +4,42 @@ import re
 import unicodedata
 from fractions import Fraction
 
-_WORDS = {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
-_WORDS |= {"forty-five": 45, "fifty": 50, "sixty": 60, "ninety": 90}
-_WORDS |= {
-    word: value
-    for value, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)
-}
+from text_to_num import alpha2digit
+
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_NUMBER = rf"(?:\d{{1,4}} )?\d/[1-9]|\d{{1,4}}(?:[.,]\d\d?)?|{'|'.join(sorted(_WORDS, key=len, reverse=True))}"
+_UNIT = r"(?:sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?\b"
+_NUMBER = r"(?:\d{1,4} )?\d/[1-9]|\d{1,4}(?:[.,]\d\d?)?"
+_AS_NUMBERS = (  # what `alpha2digit` leaves in words
+    (rf"\b(?:an? )?half (?:an? )?(?={_UNIT})", "1/2 "),
+    (rf"\b(?:a )?quarter (?:of an )?(?={_UNIT})", "1/4 "),
+    (rf"\ban? (?={_UNIT})(?!second\b)", "1 "),
+    (r"(\d) and (1/[24])", r"\1 \2"),
+    (rf"(\d) ({_UNIT}) and a half", r"\1 1/2 \2"),
+    (r"\bbetween ([^,;]{1,20}) and ", r"\1 to "),
+)
 _DURATION = re.compile(
     rf"(?P<lead>\b(?:within|every|once|twice|times|per) )?(?<![\w.,/-])"
-    rf"(?P<low>{_NUMBER})(?:(?: to | or | ?[-–] ?)(?P<high>{_NUMBER}))?"
-    r"(?: more)?[ -]?(?P<unit>sec(?:ond)?|min(?:ute)?|hour|hr|day|week)s?\b(?P<tail> (?:before|ahead|in advance))?"
+    rf"(?:(?P<low>{_NUMBER}) ?(?P<low_unit>{_UNIT})?(?: to | or | ?[-–] ?))?"
+    rf"(?P<high>{_NUMBER})(?: more)?[ -]?(?P<unit>{_UNIT})(?P<tail> (?:before|ahead|in advance))?"
 )
 
 
-def _number(text: str) -> float:
-    return float(_WORDS.get(text) or sum(map(Fraction, text.replace(",", ".").split())))
+def _seconds(number: str, unit: str) -> float:
+    return float(sum(map(Fraction, number.replace(",", ".").split())) * _SECONDS[unit[0]])
 
 
 def stated_seconds(text: str) -> tuple[float, float] | None:
     """The least and the most. "Within 2 days", "every minute" and "an hour before" are not how long the step takes."""
     plain = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾])", " ", text)).replace("⁄", "/").casefold()
+    # "Twenty second" is a time here, and no ordinal.
+    plain = alpha2digit(re.sub(r"(?<!\ba )\bsecond\b", "sec", re.sub(f"-(?={_UNIT})", " ", plain)), "en", threshold=0)
+    for words, number in _AS_NUMBERS:
+        plain = re.sub(words, number, plain)
     spans = [
-        (_number(found["low"]) * (unit := _SECONDS[found["unit"][0]]), _number(found["high"] or found["low"]) * unit)
-        for found in _DURATION.finditer(plain)
-        if not (found["lead"] or found["tail"] or (found["low"], found["unit"]) == ("a", "second"))
+        sorted(
+            (_seconds(one["low"] or one["high"], one["low_unit"] or one["unit"]), _seconds(one["high"], one["unit"]))
+        )
+        for one in _DURATION.finditer(plain)
+        if not (one["lead"] or one["tail"])
     ]
     return (sum(low for low, _ in spans), sum(high for _, high in spans)) if spans else None
