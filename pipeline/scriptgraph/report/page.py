@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 import numpy as np
+from markdown_it import MarkdownIt
 
 from scriptgraph.files.disk import to_json
 from scriptgraph.graph.checklist import outline, support, to_checklist
@@ -15,22 +16,13 @@ from scriptgraph.graph.drawing import drawings_by_threshold
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.procedure.tree import leaves
-from scriptgraph.records import Grounding
+from scriptgraph.records import MAX_STEPS, Grounding
 from scriptgraph.report.summary import differences, summary, to_review
 from scriptgraph.sources.overrides import EXCLUDED
 from scriptgraph.text.titles import slugs
 
-_SCRIPTS = (
-    "elements.js",
-    "plan.js",
-    "moves.js",
-    "strips.js",
-    "evidence.js",
-    "notes.js",
-    "downloads.js",
-    "tasks.js",
-    "page.js",
-)
+_SCRIPTS = ("elements", "plan", "moves", "strips", "evidence", "notes", "downloads", "tasks", "page")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_STEPS}).enable("table")
 _A_PIN_WOULD_NOT_HELP = (EXCLUDED, "no speech", "no step heard", "no label matched", "the task has no steps")
 
 
@@ -69,7 +61,8 @@ def task_details(
             "support": [support(step, graph) for step in graph.steps],
             "hazards": graph.hazards,
             "differences": differences(graph),
-            "checklist": to_checklist(graph),
+            "checklist": (checklist := to_checklist(graph)),
+            "checklistHtml": _MARKDOWN.render(checklist),
             "slug": slugs([graph.task])[graph.task],
             "cuts": drawings_by_threshold(graph, np.array(weights), videos, params),
             "threshold": params.edge_threshold,
@@ -82,6 +75,6 @@ def page(entries: Sequence[Entry]) -> str:
         return files("scriptgraph.report").joinpath(name).read_text(encoding="utf-8")
 
     ordered = sorted(entries, key=lambda entry: (bool(entry.problem), entry.task.casefold()))
-    script = "\n".join(['"use strict";', *map(asset, _SCRIPTS)])
+    script = "\n".join(['"use strict";', *(asset(f"{name}.js") for name in _SCRIPTS)])
     parts = {"STYLE": asset("page.css"), "SCRIPT": script, "TASKS": to_json(ordered).replace("<", "\\u003c")}
     return re.sub(r"/\*(STYLE|SCRIPT|TASKS)\*/", lambda slot: parts[slot[1]], asset("page.html"))

@@ -88,20 +88,16 @@ function drawPlan({ graph, plan, hazards }, room) {
   return picture(Math.ceil(width) + 6, Math.ceil(height) + 6, shape("g", {}, moved(3, 3, box.element), ...warnings));
 }
 
-function checklistItem(part, details) {
-  if (typeof part !== "number") return make("li", {}, `${part.heading}:`, checklistOf(part, details));
-  const step = details.graph.steps[part];
-  const remarks = [step.status === "optional" && "Optional.", details.support[part], step.detail && `The article: ${step.detail}.`];
-  const box = make("input", { type: "checkbox", ariaLabel: step.text });
-  return make("li", {}, box, choiceButton(step.text, `step-${part}`), " ", quiet(remarks.filter(Boolean).join(" ")));
-}
-
-const checklistOf = (part, details) =>
-  make(part.kind === "sequence" ? "ol" : "ul", {}, ...part.parts.map((one) => checklistItem(one, details)));
-
-function showChecklist(details) {
-  const whole = details.plan.kind === "sequence" ? details.plan : { kind: "sequence", parts: [details.plan] };
-  const notes = details.graph.notes.map((note) => make("li", {}, note));
-  const warnings = notes.length ? [make("h3", {}, "Warnings"), make("ul", {}, ...notes)] : [];
-  byId("checklist").replaceChildren(make("h2", {}, "Checklist"), checklistOf(whole, details), ...warnings);
+// The Markdown checklist itself, in which users' text is escaped. Its steps become boxes and buttons.
+function showChecklist({ graph, plan, checklistHtml }) {
+  const section = byId("checklist");
+  section.innerHTML = checklistHtml;
+  for (const heading of section.querySelectorAll("h2")) heading.replaceWith(make("h3", {}, heading.textContent));
+  section.querySelector("h1").replaceWith(make("h2", {}, "Checklist"));
+  const stepsOf = (part) => (typeof part === "number" ? [part] : part.parts.flatMap(stepsOf));
+  const lines = [...section.querySelectorAll("ol li")].map((item) => item.firstChild).filter((line) => line.data?.startsWith("[ ]"));
+  stepsOf(plan).forEach((step, at) => {
+    const box = make("input", { type: "checkbox", ariaLabel: graph.steps[step].text });
+    lines[at].replaceWith(box, choiceButton(lines[at].data.slice(3).trim(), `step-${step}`));
+  });
 }
