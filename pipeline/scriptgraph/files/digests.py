@@ -1,62 +1,34 @@
 """Digests of values, of files, and of all the code that a module uses, so that no result outlives what made it."""
 
-import ast
 import hashlib
-from collections.abc import Iterator
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
+
+import grimp
 
 from scriptgraph.files.disk import PACKAGE, to_json
 
 
-def _file_of(module: str) -> Path | None:
-    top, *inside = module.split(".")
-    path = PACKAGE.joinpath(*inside)
-    candidates = (path / "__init__.py", path.with_suffix(".py")) if top == PACKAGE.name else ()
-    return next((file for file in candidates if file.is_file()), None)
-
-
-def _imports(node: ast.AST, package: str) -> Iterator[str]:
-    """Names that may be modules. Imports inside functions count; those for the type checker alone do not."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        source = resolve_name("." * node.level + (node.module or ""), package)
-        yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.expr):
-                yield from _imports(child, package)
+@cache
+def _imports() -> grimp.ImportGraph:
+    """Imports inside functions count. Those for the type checker alone do not."""
+    return grimp.build_graph(PACKAGE.name, exclude_type_checking_imports=True, cache_dir=None)
 
 
 @cache
-def _uses(file: Path) -> frozenset[Path]:
-    """The modules that a file imports, its package, and the data files beside it that it names."""
-    if file.suffix != ".py":
-        return frozenset()
-    source, package = file.read_text(encoding="utf-8"), ".".join(file.parent.relative_to(PACKAGE.parent).parts)
-    modules = map(_file_of, (package, *_imports(ast.parse(source), package)))
-    data = (other for other in file.parent.iterdir() if other.is_file() and f'"{other.name}"' in source)
-    return frozenset(filter(None, (*modules, *data)))
-
-
-def files_used(module: str) -> list[Path]:
-    start = _file_of(module)
-    assert start, module
-    found, pending = {start}, [start]
-    while pending:
-        new = _uses(pending.pop()) - found
-        found |= new
-        pending += new
-    return sorted(found)
+def _digest_module(module: str) -> str:
+    """With the data files beside it that it names."""
+    path = PACKAGE.parent.joinpath(*module.split("."))
+    file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    source = file.read_text(encoding="utf-8")
+    return digest_files(file, *(other for other in sorted(file.parent.glob("*.*")) if f'"{other.name}"' in source))
 
 
 @cache
 def digest_code(module: str) -> str:
     """A digest of a module and of all that it uses."""
-    return digest_files(*files_used(module))
+    return digest([_digest_module(used) for used in sorted({module, *_imports().find_upstream_modules(module)})])
 
 
 def digest(*values: Any) -> str:

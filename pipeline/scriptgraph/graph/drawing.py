@@ -5,7 +5,6 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 import pygraphviz
 
@@ -23,6 +22,7 @@ _FRAMES = {
     "one_of": ("one of", _CHOICE),
     "sequence": ("in this order", "#f6f8fa"),
 }
+_END = {"style": "rounded,filled", "fillcolor": _INK, "fontcolor": "white", "fontsize": "10", "height": "0.28"}
 _FONT = "Helvetica,Arial,sans-serif"
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
@@ -39,23 +39,6 @@ def _label(text: str, marks: list[str]) -> str:
     notes = (html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(" · ".join(marks)), 36))
     lines += [f'<font point-size="9" color="#52606f">{line}</font>' for line in notes]
     return f"<{'<br/>'.join(lines) or ' '}>"
-
-
-def _reading_order(graph: GraphFile) -> list[Node]:
-    """The nodes in an order that few edges run against (the greedy method of Eades, Lin and Smyth)."""
-    left = nx.DiGraph()
-    left.add_weighted_edges_from((edge.source, edge.target, edge.weight) for edge in graph.edges)
-    left.remove_nodes_from(["START", "END"])
-    order: list[Node] = ["START"]
-    while left:
-        reached = [node for node in left if any(edge.target == node and edge.source in order for edge in graph.edges)]
-        order.append(
-            min(
-                reached or left, key=lambda node: left.in_degree(node, "weight") / (left.out_degree(node, "weight") + 1)
-            )
-        )
-        left.remove_node(order[-1])
-    return [*order, "END"]
 
 
 def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None:
@@ -80,20 +63,12 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
         drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
     drawing.node_attr.update(shape="box", fontname=_FONT, fontsize="12", color=_INK, margin="0.16,0.07", height="0.35")
     drawing.edge_attr.update(fontname=_FONT, fontsize="9", color=_INK, fontcolor="#52606f", arrowsize="0.65")
-    order = _reading_order(graph)
+    usual = [*graph.likeliest_order, *leaves(graph.followed_plan), *graph.drawn]
+    order: list[Node] = ["START", *sorted(graph.drawn, key=usual.index), "END"]
     choices = {step for pair in graph.alternatives for step in pair}
-    for node in order:
-        if isinstance(node, str):
-            drawing.add_node(
-                node,
-                id=f"end-{node}",
-                style="rounded,filled",
-                fillcolor=_INK,
-                fontcolor="white",
-                fontsize="10",
-                height="0.28",
-            )
-            continue
+    for end in ("START", "END"):
+        drawing.add_node(end, id=f"end-{end}", **_END)
+    for node in sorted(graph.drawn, key=order.index):
         kinds = {"optional": graph.optional, "alternative": choices, "repeatable": graph.repeatable}
         kinds["not confirmed"] = [node] if graph.plan is not None and graph.steps[node].status == "unconfirmed" else []
         marks = [kind for kind, steps in kinds.items() if node in steps]

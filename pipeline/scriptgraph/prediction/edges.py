@@ -3,9 +3,10 @@
 A matrix for K steps is [K + 1, K + 1]. Its last row is START and its last column is END.
 """
 
-import heapq
+from itertools import pairwise
 from typing import Literal
 
+import networkx as nx
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -46,22 +47,6 @@ def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray
     return move_shares(drawn.elements() if drawn.total() >= _ENOUGH_DRAWS * params.samples else task.paths, size)
 
 
-def _strongest_ways(weights: np.ndarray, threshold: float) -> dict[int, int]:
-    """For each step, the one before it on the way from the last row that adds the strongest edges (Prim)."""
-    root = len(weights) - 1
-    before: dict[int, int] = {}
-    frontier = [(0.0, root, root)]
-    while frontier:
-        _, node, parent = heapq.heappop(frontier)
-        if node not in before:
-            before[node] = parent
-            for step in np.flatnonzero(weights[node, :root]).tolist():
-                heapq.heappush(
-                    frontier, (-1.0 if weights[node, step] > threshold else -weights[node, step], step, node)
-                )
-    return before
-
-
 def cut(weights: np.ndarray, threshold: float, step_threshold: float) -> set[Pair]:
     """The edges above the threshold, and the strongest others that it takes to join each kept step to both ends."""
     size = len(weights) - 1
@@ -70,17 +55,12 @@ def cut(weights: np.ndarray, threshold: float, step_threshold: float) -> set[Pai
     kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > step_threshold).tolist())
     if not kept - {size} and visits.any():
         kept.add(int(visits.argmax()))
-    before, after = _strongest_ways(weights, threshold), _strongest_ways(weights.T, threshold)
-    for step in kept:
-        node = step
-        while node != size:
-            edges.add((before[node], node))
-            node = before[node]
-        node = step
-        while node != size:
-            edges.add((node, after[node]))
-            node = after[node]
-    return edges
+    # The cheapest way is the likeliest, where an edge that is drawn anyway costs next to nothing.
+    cost = nx.from_numpy_array(
+        np.where(weights > threshold, 1e-6, 1 - np.log(weights + 1e-12)) * (weights > 0), create_using=nx.DiGraph
+    )
+    to_step, from_step = nx.shortest_path(cost, size, weight="weight"), nx.shortest_path(cost, None, size, "weight")
+    return edges.union(*(pairwise(ways[step]) for step in kept for ways in (to_step, from_step)))
 
 
 def graph_edges(weights: np.ndarray, observed: np.ndarray, threshold: float, step_threshold: float) -> tuple[Edge, ...]:

@@ -22,15 +22,16 @@ from scriptgraph.text.vectors.runtime import exported, open_session, run_by_leng
 
 Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")
-_EXPORTER = Path(__file__).with_name("network.py")
+_EXPORTER = "scriptgraph.reader.network"  # named as "network.py", so that stages rerun when it changes
 _loading = threading.Lock()
 
 
 @cache
 def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
     base = fetch(BASE, REVISION, by_choice=False).folder
-    exporter, remedy = f"{__package__}.{_EXPORTER.stem}", "Install scriptgraph again."
-    folder = exported(exporter, "the reader", digest_files(weights), base, weights, remedy=remedy)
+    folder = exported(
+        _EXPORTER, "the reader", digest_files(weights), base, weights, remedy="Install scriptgraph again."
+    )
     return open_session(folder, int8), PairTokenizer(base)
 
 
@@ -75,7 +76,7 @@ class Reader:
 
     def videos(self, videos: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
         """Each video's pairs are read and cached as a whole, since an 8-bit result depends on the rest of its batch."""
-        identity = digest(digest_code(__name__), version("onnxruntime"), self._identity)
+        identity = digest(digest_code(__name__), digest_code(_EXPORTER), version("onnxruntime"), self._identity)
 
         def read(new: list[Sequence[Pair]]) -> Iterator[bytes]:
             found = self._map(partial(self._logits, voice=Voice.NARRATOR), new)
