@@ -6,14 +6,13 @@ from numbers import Integral
 
 import numpy as np
 from rapidfuzz import fuzz, process
-from simplemma import is_known
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.reader.pairs import SAYS, Voice
 from scriptgraph.reader.reading import Reader
 from scriptgraph.records import Route, first_occurrences
 from scriptgraph.text.remarks import is_idle
-from scriptgraph.text.words import words
+from scriptgraph.text.words import is_english, words
 
 _TYPO = 82
 
@@ -24,7 +23,7 @@ def _respelled(text: str, steps: Sequence[str]) -> str:
 
     def meant(word: re.Match[str]) -> str:
         typed = word[0].casefold()
-        mistyped = typed not in known and not is_known(typed, lang="en")
+        mistyped = typed not in known and not is_english(typed)
         nearest = mistyped and process.extractOne(typed, known, scorer=fuzz.ratio, score_cutoff=_TYPO)
         return nearest[0] if nearest else word[0]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scriptgraph.reader.passages import Speech
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.vectors.scale import Scale
-from scriptgraph.text.words import stems, words
+from scriptgraph.text.words import english_share, stems, words
 
 OTHER_LANGUAGE = (
     "captions are in another language than the steps: set speech.translate, or a multilingual encoder.model"
@@ -26,10 +26,7 @@ def shares_few_words(video: Speech, steps: Sequence[str]) -> bool:
 
 def in_another_language(video: Speech, steps: Sequence[str]) -> bool:
     """Whether one of the two is English and the other is not."""
-    from simplemma import in_target_language
-
-    spoken, written = (in_target_language(text, lang="en") for text in (_text(video), " ".join(steps)))
-    return abs(spoken - written) > 0.35
+    return abs(english_share(_text(video)) - english_share(" ".join(steps))) > 0.35
 
 
 def glossed(video: Speech, steps: Sequence[str], scale: Scale, embed: Embed) -> Speech:

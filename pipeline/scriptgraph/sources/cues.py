@@ -10,6 +10,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Cue
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.tables import seconds
+from scriptgraph.text.instructions import LEAD_IN
 
 MAX_CUES = 100_000  # about three days of speech
 _MAX_SECONDS = 1e7
@@ -17,9 +18,6 @@ _MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>
 _SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff]")
 _SPEAKER = re.compile(
     r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
-)
-_NOT_A_NAME = re.compile(
-    r"(?:step|part|tip|pro tip|note|warning|caution|important|optional|remember|first|next|then)\b", re.I
 )
 _FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a moment
 
@@ -46,7 +44,7 @@ def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
     named = Counter(found["name"] for lines in cues for line in lines if (found := _SPEAKER.match(line)))
 
     def speech(line: str) -> str:
-        if (found := _SPEAKER.match(line)) and not _NOT_A_NAME.match(name := found["name"]):
+        if (found := _SPEAKER.match(line)) and not LEAD_IN.match(name := found["name"]):
             marked = found["turn"] or name.isupper() or name.lower().startswith("speaker")
             if marked or named[name] > 1 or (named.total() >= len(cues) and " " in name):
                 return line[found.end() :]

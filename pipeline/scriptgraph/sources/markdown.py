@@ -11,12 +11,9 @@ from markdown_it.tree import SyntaxTreeNode
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Article
 from scriptgraph.sources.opening import Skipped, read_text
+from scriptgraph.text.instructions import WARNING_HEADING, heading_kind
 from scriptgraph.text.words import one_line
 
-_ASIDES = r"ingredients?|tools|materials|supplies|equipment|tips?|notes?|see also|references|(?:table of )?contents"
-_ASIDES += r"|prerequisites|requirements|nutrition|variations|troubleshooting"
-_WARNINGS = re.compile(r"(?:warnings?|cautions?|danger|safety|precautions)\b", re.I)
-_STEPS = re.compile(r"(?:the )?(?:steps|method|directions|instructions|procedure|preparation)\b", re.I)
 _NUMBERED = re.compile(r"(?:(?P<step>step)\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)])\s+(?P<text>.+)", re.I)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _LISTS = ("ordered_list", "bullet_list")
@@ -48,17 +45,8 @@ class _Section:
 
     def holds(self, ordered: bool) -> str:
         """`steps`, `warnings`, `asides`, or nothing if no heading says."""
-        if _STEPS.match(self.name) or self.is_called_step:
-            return "steps"
-        if _WARNINGS.fullmatch(self.name) or (_WARNINGS.match(self.name) and not ordered):
-            return "warnings"
-        # `Dry ingredients` names things, but `Mix the dry ingredients` is a piece of work.
-        is_work = ordered or re.search(r"\w (?:the|your|all) ", self.name, re.I)
-        if re.match(rf"(?:the )?(?:{_ASIDES})\b|.*\byou.{{0,6}} need", self.name, re.I) or (
-            re.search(rf"\b(?:{_ASIDES})\b", self.name, re.I) and not is_work
-        ):
-            return "asides"
-        return self.parent.holds(ordered) if self.parent else ""
+        own = "steps" if self.is_called_step else heading_kind(self.name, ordered)
+        return own or (self.parent.holds(ordered) if self.parent else "")
 
 
 def _without_obsidians_marks(text: str) -> str:
@@ -135,7 +123,7 @@ def _documents(blocks: list[SyntaxTreeNode], title: str) -> list[tuple[str, list
             sections.append(label)
         elif block.type in _LISTS:
             sections[-1].lists.append(block)
-        elif _WARNINGS.match(text) or sections[-1].holds(False) == "warnings":
+        elif WARNING_HEADING.match(text) or sections[-1].holds(False) == "warnings":
             sections[-1].warnings.append(text)
     return documents
 
@@ -167,7 +155,7 @@ def _parts(sections: list[_Section], path: Path, skipped: Skipped) -> tuple[dict
             elif ordered or ticked or (alone and (holds or not (numbered or named))):
                 steps += _steps(block)
                 quotes = (_text(node) for node in block.walk() if node.type == "blockquote")
-                warnings += filter(_WARNINGS.match, quotes)
+                warnings += filter(WARNING_HEADING.match, quotes)
             else:
                 skipped.add("bulleted list beside numbered steps", f"{path}, under {section.heading!r}")
         if any(section is other for other in headed):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from scriptgraph.records import Route
-from scriptgraph.text.words import stems, words
+from scriptgraph.text.words import WORDS, stems, words
 
 _WARNING = re.compile(
     r"^(?:if [^,]+, )?(?:don'?t|do not|never|avoid|beware|be careful|take care|warning|caution|"
@@ -83,9 +83,6 @@ def split_methods(steps: Sequence[str], restarts: Sequence[int] = ()) -> list[Ro
     return methods
 
 
-_MEANING = {"not", "no", "never", "without", "t", "off", "on", "up", "down", "out"}
-
-
 def keeps_meaning(original: str, rewrite: str) -> bool:
     """A rewrite may only leave words out, and not the verb, its object or a negation.
 
@@ -100,6 +97,27 @@ def keeps_meaning(original: str, rewrite: str) -> bool:
         in_order
         and ends_well
         and opening <= stems(rewrite)
-        and _MEANING & set(before) <= set(after)
+        and WORDS["decisive"] & set(before) <= set(after)
         and len(after) < len(before)
     )
+
+
+_ASIDES = r"ingredients?|tools|materials|supplies|equipment|tips?|notes?|see also|references|(?:table of )?contents"
+_ASIDES += r"|prerequisites|requirements|nutrition|variations|troubleshooting"
+_STEPS_HEADING = re.compile(r"(?:the )?(?:steps|method|directions|instructions|procedure|preparation)\b", re.I)
+WARNING_HEADING = re.compile(r"(?:warnings?|cautions?|danger|safety|precautions)\b", re.I)
+LEAD_IN = re.compile(
+    r"(?:step|part|(?:pro )?tip|note|warning|caution|important|optional|remember|first|next|then)\b", re.I
+)
+
+
+def heading_kind(heading: str, is_numbered: bool) -> str:
+    """What the list under a heading holds: `steps`, `warnings`, `asides`, or nothing that the heading says."""
+    if _STEPS_HEADING.match(heading):
+        return "steps"
+    if WARNING_HEADING.fullmatch(heading) or (WARNING_HEADING.match(heading) and not is_numbered):
+        return "warnings"
+    # `Dry ingredients` names things, but `Mix the dry ingredients` is a piece of work.
+    is_work = is_numbered or re.search(r"\w (?:the|your|all) ", heading, re.I)
+    opens_so = re.match(rf"(?:the )?(?:{_ASIDES})\b|.*\byou.{{0,6}} need", heading, re.I)
+    return "asides" if opens_so or (re.search(rf"\b(?:{_ASIDES})\b", heading, re.I) and not is_work) else ""

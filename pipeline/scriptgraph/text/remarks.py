@@ -2,13 +2,10 @@
 
 import re
 
+from scriptgraph.text.words import WORDS
+
 _JOINT = re.compile(r"[.!?;:,](?:\s+|$)|\n|\b(?:and|but|then)\b", re.IGNORECASE)
 _ONLY_DONE = re.compile(r"\b(?:done|finished|did (?:it|that|this)|completed?)\b", re.IGNORECASE)
-_IDLE = frozenset(
-    """ok okay alright all right yes yeah yep sure good great nice cool fine well so and now too already just i i've
-    i'm we we've we're am have has is it it's that that's this one step with done finished did complete completed
-    thanks thank you hello hi bye ah oh hm perfect looks look very they what what's next should do""".split()
-)
 
 
 def clauses(remark: str) -> list[str]:
@@ -17,7 +14,7 @@ def clauses(remark: str) -> list[str]:
 
 def is_idle(remark: str) -> bool:
     """Whether it names nothing, as `ok, done` does not."""
-    return set(re.findall(r"[\w']+", remark.casefold().replace("’", "'"))) <= _IDLE
+    return set(re.findall(r"[\w']+", remark.casefold().replace("’", "'"))) <= WORDS["idle"]
 
 
 def says_only_done(remark: str) -> bool:

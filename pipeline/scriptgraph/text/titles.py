@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
-from simplemma import is_known
 from slugify import slugify
 
 from scriptgraph.records import MAX_TASK_NAME
-from scriptgraph.text.words import negated, stems
+from scriptgraph.text.words import WORDS, is_english, negated, stem, stems
 
 
 def bare_title(title: str) -> str:
@@ -45,9 +44,6 @@ def title_readings(title: str) -> list[str]:
     return [reading for reading in dict.fromkeys(plain) if len(reading.split()) > 1] or [whole]
 
 
-_FROM_A_CAMERA = ("img", "vid", "mov", "video", "audio", "clip", "take", "recording", "transcript", "untitled")
-
-
 def task_name(folder: str) -> str:
     name = " ".join(re.sub(r"[-_]+", " ", folder.encode(errors="replace").decode()).split())[:MAX_TASK_NAME]
     return name[:1].upper() + name[1:]
@@ -56,17 +52,14 @@ def task_name(folder: str) -> str:
 def words_of_a_file_name(name: str) -> str:
     """`pancakes_03` says something of its task. `IMG_0042` does not."""
     found = re.findall(r"[^\W\d_]{3,}", name.rpartition("/")[2].casefold())
-    telling = [word for word in found if word not in _FROM_A_CAMERA]
-    return " ".join(telling) if all(is_known(word, lang="en") for word in telling) else ""
-
-
-_NO_STEP = stems("intro introduction outro welcome ingredients conclusion ending credits thanks sponsor summary recap")
+    telling = [word for word in found if word not in WORDS["from_a_camera"]]
+    return " ".join(telling) if all(map(is_english, telling)) else ""
 
 
 def names_no_step(chapter: str) -> bool:
-    return stems(chapter) <= _NO_STEP
+    return stems(chapter) <= set(map(stem, WORDS["no_step"]))
 
 
 def keywords_of(task: str) -> set[str]:
     """The stems that a video of the task can be expected to say. Light verbs, and what it does without, are none."""
-    return stems(task_key(task)) - {"make", "get"} - negated(task)
+    return stems(task_key(task)) - WORDS["light_verbs"] - negated(task)

@@ -2,22 +2,18 @@
 
 import re
 import threading
+import tomllib
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, permutations
+from pathlib import Path
 
+import simplemma
 from rapidfuzz import process
 from Stemmer import Stemmer
 
-_SMALL_WORDS = """a an the to of and or in on into onto with without for from at by as so if then than that this these
-    those it its is are be been was will your you yours i we my our they their them all some any each how no not
-    s re m ll t ve d"""
-_SMALL = frozenset(_SMALL_WORDS.split())
-
-# Verbs, of which one from either side undoes one from the other
-_OPPOSITES = """raise lift / lower; open / close shut seal; tighten screw / loosen unscrew; fill / empty drain;
-    remove withdraw detach unplug / insert reinsert replace attach install put place close;
-    lock / unlock; wrap / unwrap; fold / unfold; start / stop"""
+ENGLISH = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
+WORDS: dict[str, frozenset[str]] = {name: frozenset(listed.split()) for name, listed in ENGLISH["words"].items()}
 
 
 _stemmer, _stemming = Stemmer("english"), threading.Lock()
@@ -35,7 +31,7 @@ def words(text: str) -> list[str]:
 
 def stem_list(text: str) -> list[str]:
     """The stems of the words that carry meaning, in their order."""
-    return [stem(word) for word in words(text) if word not in _SMALL]
+    return [stem(word) for word in words(text) if word not in WORDS["small"]]
 
 
 def stems(text: str) -> set[str]:
@@ -43,19 +39,15 @@ def stems(text: str) -> set[str]:
 
 
 def negated(text: str) -> set[str]:
-    """What the text says to do without: up to two words after `without` or `no`."""
-    found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
-    kept = (
-        [word for word in words(phrase) if word not in _SMALL and word not in ("using", "getting")][:2]
-        for phrase in found
-    )
-    return {stem(word) for phrase in kept for word in phrase}
+    """What the text says to do without: up to two words after `without` or `no`, or after `without using`."""
+    found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b(?: using| getting)?[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
+    return {word for phrase in found for word in stem_list(phrase)[:2]}
 
 
 def undoes(first: str, second: str) -> bool:
     """Whether two steps do opposite things to one object, as opening and closing a lid do."""
     ours, theirs = stem_list(first), stem_list(second)
-    sides = (permutations(map(stems, entry.split("/"))) for entry in _OPPOSITES.split(";"))
+    sides = (permutations(map(stems, entry)) for entry in ENGLISH["opposites"])
     same_object = ours[1:2] == theirs[1:2] != []
     return same_object and any(ours[0] in one and theirs[0] in other for one, other in chain(*sides))
 
@@ -72,7 +64,7 @@ def did_you_mean(name: str, among: Iterable[str]) -> str:
 
 
 def without_articles(text: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in words(text) if word not in ("a", "an", "the")) or (text,)
+    return tuple(stem(word) for word in words(text) if word not in WORDS["articles"]) or (text,)
 
 
 def says_no_more(sentence: str, label: str) -> bool:
@@ -80,3 +72,11 @@ def says_no_more(sentence: str, label: str) -> bool:
     return (
         stems(" ".join(word for word in words(sentence) if not word.endswith("ly"))) <= stems(label) <= stems(sentence)
     )
+
+
+def is_english(word: str) -> bool:
+    return simplemma.is_known(word, lang="en")
+
+
+def english_share(text: str) -> float:
+    return simplemma.in_target_language(text, lang="en")
