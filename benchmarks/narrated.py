@@ -12,8 +12,9 @@ from benchmarks.common import DATA, WORK, json_lines, threads
 from benchmarks.labels import matched_tasks
 from scriptgraph.files.cache import Cache
 from scriptgraph.grounding.narration import listen
-from scriptgraph.heads.linear import Weights
+from scriptgraph.heads.linear import Weights, shipped_weights
 from scriptgraph.params import Params, load_params
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.narration import Reading
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.reading import Reader
@@ -57,7 +58,8 @@ def read(
     steps = embed_steps(library_of_steps(case.task if case.kind == "said" else "", case.steps, params.library), encoder)
     reader = Reader(params.encoder.int8, cache, threads(), case.reader)
     kept = [video.video_id for video in case.videos if pinned]
-    return steps, listen(case.videos, steps, encoder, reader, params.narration, kept, weights)[0]
+    listener = Listener(encoder, reader, threads(), params)
+    return steps, listen(case.videos, steps, listener, kept, (weights or shipped_weights()).skim)[0]
 
 
 def _on_article_steps(case: Case) -> Case:

@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, settings
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import listen
+from scriptgraph.heads.linear import shipped_weights
 from scriptgraph.params import load_params
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.shortlist import embed_steps
 from scriptgraph.steps.building import library_of_steps
@@ -42,7 +44,8 @@ def read(encoder, reader, params):
 
     def read(texts, videos):
         steps = embed_steps(library_of_steps("", texts, params.library), encoder)
-        return steps, listen(videos, steps, encoder, reader, params.narration, {one.video_id for one in videos})[0]
+        listener, pinned = Listener(encoder, reader, None, params), {one.video_id for one in videos}
+        return steps, listen(videos, steps, listener, pinned, shipped_weights().skim)[0]
 
     return read
 

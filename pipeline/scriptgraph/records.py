@@ -40,6 +40,10 @@ class Video:
     media: str = ""  # the recording to transcribe, where it has no captions
     source: str = ""  # where to watch it: its recording, or an address that its files give
 
+    @property
+    def speech(self) -> str:
+        return " ".join(cue.text for cue in (*self.cues, *self.chapters))
+
 
 @dataclass(frozen=True, slots=True)
 class Title:
@@ -188,7 +192,10 @@ class Grounding:
 
     def keeping(self, wanted: Callable[[Mention | Denial], bool]) -> "Grounding":
         kept = replace(self, mentions=tuple(filter(wanted, self.mentions)), denials=tuple(filter(wanted, self.denials)))
-        return kept if kept.path or kept.dropped else replace(kept, dropped="no step heard")
+        return kept.marked_if_silent()
+
+    def marked_if_silent(self) -> "Grounding":
+        return self if self.path or self.dropped else replace(self, dropped="no step heard")
 
 
 @dataclass(frozen=True, slots=True)

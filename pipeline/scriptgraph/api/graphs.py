@@ -51,35 +51,10 @@ class Graph:
 
     def __init__(self, file: GraphFile) -> None:
         self._file, self._rules = file, Rules(file)
-
-    @property
-    def task(self) -> str:
-        return self._file.task
-
-    @property
-    def steps(self) -> tuple[str, ...]:
-        """The steps' texts; a step's id is its position."""
-        return tuple(step.text for step in self._file.steps)
-
-    @property
-    def optional(self) -> tuple[int, ...]:
-        return self._file.optional
-
-    @property
-    def interchangeable(self) -> tuple[tuple[int, int], ...]:
-        return self._file.interchangeable
-
-    @property
-    def requires(self) -> tuple[tuple[int, int], ...]:
-        return self._file.requires
-
-    @property
-    def alternatives(self) -> tuple[tuple[int, int], ...]:
-        return self._file.alternatives
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        return self._file.notes
+        self.task, self.warnings = file.task, file.notes
+        self.steps = tuple(step.text for step in file.steps)  # a step's id is its position
+        self.optional, self.interchangeable = file.optional, file.interchangeable
+        self.requires, self.alternatives = file.requires, file.alternatives
 
     @property
     def plan(self) -> Any:

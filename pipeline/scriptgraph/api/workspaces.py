@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from scriptgraph.api.graphs import Files, as_paths
 from scriptgraph.errors import ScriptgraphError
@@ -14,29 +17,19 @@ from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.files import as_record, ground_videos, open_videos
 from scriptgraph.params import ClusterParams, Params, load_params
-from scriptgraph.records import Library
+from scriptgraph.records import Grounding, Library
 from scriptgraph.sources.json_files import read_json
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from scriptgraph.records import Grounding
+from scriptgraph.workspace.evidence import claims, read_groundings
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
 _MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
 _EVIDENCE = ("task", "video_id", "step", "text", "start", "end", "chance", "verdict", "quote")
 _PATH = ("task", "video_id", "title", "labelled", "held_out", "path", "dropped")
-
-
-def _frame(rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(list(rows), columns=list(columns))
 
 
 class Workspace:
@@ -58,25 +51,23 @@ class Workspace:
                 return found[0]
         raise ScriptgraphError(f"{self._root} has no graph for {task!r}.{did_you_mean(task, graphs)}")
 
-    def _videos(self) -> list["Grounding"]:
-        from scriptgraph.workspace.evidence import read_groundings
-
+    def _videos(self) -> list[Grounding]:
         return read_groundings(self._root / layout.GROUNDED)
 
-    def _with_step_texts(self, rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> "pd.DataFrame":
-        found = _frame(rows, columns).drop(columns="text")
+    def _with_step_texts(self, rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> pd.DataFrame:
+        found = pd.DataFrame(rows, columns=columns).drop(columns="text")
         return found.merge(self.steps()[["task", "step", "text"]], "left", ["task", "step"])[list(columns)]
 
-    def steps(self) -> "pd.DataFrame":
+    def steps(self) -> pd.DataFrame:
         rows = (
             dict(step)
             | {"task": graph.task, "step": step.id, "video_seconds": step.video_seconds and step.video_seconds.usual}
             for graph in map(read_graph_file, self._graph_files())
             for step in graph.steps
         )
-        return _frame(rows, _STEP)
+        return pd.DataFrame(rows, columns=_STEP)
 
-    def mentions(self) -> "pd.DataFrame":
+    def mentions(self) -> pd.DataFrame:
         rows = (
             asdict(mention)
             | {"task": video.task, "video_id": video.video_id, "labelled": video.labelled, "quote": mention.text}
@@ -86,19 +77,15 @@ class Workspace:
         )
         return self._with_step_texts(rows, _MENTION)
 
-    def evidence(self) -> "pd.DataFrame":
+    def evidence(self) -> pd.DataFrame:
         """A row for each time that a video's step is heard, denied, labelled or inferred."""
-        from scriptgraph.workspace.evidence import claims
-
         return self._with_step_texts((asdict(claim) for video in self._videos() for claim in claims(video)), _EVIDENCE)
 
-    def paths(self) -> "pd.DataFrame":
-        return _frame(({name: getattr(video, name) for name in _PATH} for video in self._videos()), _PATH)
+    def paths(self) -> pd.DataFrame:
+        return pd.DataFrame(map(attrgetter(*_PATH), self._videos()), columns=_PATH)
 
-    def event_log(self, task: str) -> "pd.DataFrame":
+    def event_log(self, task: str) -> pd.DataFrame:
         """The labelled and heard mentions that have times, under the column names of the XES standard."""
-        import pandas as pd
-
         mentions = self.mentions()
         events = mentions[(mentions.task == self._graph(task).task) & mentions.heard & mentions.start.notna()]
         time = pd.to_datetime(events.start.astype(float), unit="s", utc=True)

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,6 +42,10 @@ def _params(settings: list[str] | None, flags: dict[str, str | None] | None = No
     from scriptgraph.params import load_params
 
     return load_params(None, _changes(settings, flags or {}))
+
+
+def _ids_or_words(done: list[str] | None) -> list[str | int]:
+    return [int(said) if said.isdecimal() else said for said in done or ()]
 
 
 def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
@@ -119,16 +124,10 @@ def init(
 @app.command()
 def check(everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False) -> None:
     """Check this workspace's inputs and params, without loading a model."""
-    from scriptgraph.workspace.checking import Checkup
+    from scriptgraph.workspace.checking import check_workspace
     from scriptgraph.workspace.dag.running import open_workspace
 
-    checkup = Checkup(open_workspace(), everything)
-    try:
-        checkup.run()
-    finally:
-        typer.echo("\n".join(checkup.lines))
-    if checkup.faults:
-        raise ScriptgraphError("\n".join(checkup.faults))
+    check_workspace(open_workspace(), everything, typer.echo)
 
 
 @app.command()
@@ -161,9 +160,9 @@ def ground(
 ) -> None:
     """Find the steps in narrated videos. Prints JSON Lines."""
     if steps and not workspace:
-        from scriptgraph.cli import grounding
+        from scriptgraph.grounding.files import ground_files
 
-        _print_json(grounding.ground(steps, task, videos, _params(settings, {"narration.method": method})))
+        _print_json(ground_files(steps, task, videos, _params(settings, {"narration.method": method})))
     elif workspace and task and not steps:
         from scriptgraph.api.workspaces import Workspace
 
@@ -177,9 +176,11 @@ def discover(
     videos: Videos, task: Annotated[str, Option(help="The task's name.")] = "", settings: Settings = None
 ) -> None:
     """Find a task's steps in its videos. Prints one a line, in their usual order."""
-    from scriptgraph.cli import grounding
+    from scriptgraph.grounding.files import open_videos
+    from scriptgraph.steps.discovery import find_steps
 
-    typer.echo("\n".join(grounding.discover(task, videos, _params(settings))).encode())
+    with open_videos(videos, _params(settings)) as (given, listener):
+        typer.echo("\n".join(step.text for step in find_steps(given, task, listener).or_refuse(videos[0])).encode())
 
 
 @app.command()
@@ -272,9 +273,9 @@ def next_steps(
     steps: Annotated[Path | None, Option(help="For a task that the model has not seen: its steps, one a line.")] = None,
 ) -> None:
     """Say what comes next, and how to finish. Prints JSON."""
-    from scriptgraph.cli import asking
+    from scriptgraph.cli import following
 
-    _print_json([asking.next_steps(source, done or [], task, steps)], indent=1)
+    _print_json([following.next_steps(source, _ids_or_words(done), task, steps)], indent=1)
 
 
 @app.command()
@@ -284,11 +285,11 @@ def verify(
     unfinished: Annotated[bool, Option("--unfinished", help="More steps are to come.")] = False,
 ) -> None:
     """Look for missing and misordered steps. Prints JSON, and exits with 3 if there are any."""
-    from scriptgraph.cli import asking
+    from scriptgraph.api.graphs import load_graph
 
-    verdict = asking.verify(graph, done or [], not unfinished)
-    _print_json([verdict], indent=1)
-    raise typer.Exit(0 if verdict["ok"] else 3)
+    check = load_graph(graph).check(_ids_or_words(done), finished=not unfinished)
+    _print_json([{"ok": check.ok, **asdict(check)}], indent=1)
+    raise typer.Exit(0 if check.ok else 3)
 
 
 @app.command()

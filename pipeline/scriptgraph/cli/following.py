@@ -1,18 +1,19 @@
-"""`scriptgraph match` and `follow`."""
+"""`scriptgraph next`, `match` and `follow`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from scriptgraph.api.graphs import Graph
+from scriptgraph.api.graphs import Graph, load_graph, load_model
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.tracker import MAX_REMARK, Tracker
 from scriptgraph.params import validated
 from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.remarks import match_remark
 from scriptgraph.sources.json_files import read_json_lines
-from scriptgraph.sources.pathsets import StepTexts
+from scriptgraph.sources.pathsets import StepTexts, read_procedure
 
 
 class _Question(BaseModel):
@@ -35,11 +36,8 @@ def _advice(graph: Graph, tracker: Tracker) -> Iterator[str]:
     yield f"Next: {'; or '.join(following)}" if following else "That was the last step."
     if (left := tracker.time_left()).seconds:
         amount = f"{left.seconds / 60:.0f} min" if left.seconds >= 90 else f"{left.seconds:.0f} s"
-        basis = (
-            " of edited video"
-            if left.video_seconds == left.seconds
-            else ", partly by edited video" * bool(left.video_seconds)
-        )
+        partly = ", partly by edited video" if left.video_seconds else ""
+        basis = " of edited video" if left.video_seconds == left.seconds else partly
         yield f"Left: {'over' if left.unknown else 'about'} {amount}{basis}"
 
 
@@ -63,3 +61,19 @@ def follow(graph: Graph, lines: Iterable[str], say: Callable[[str], object]) -> 
         except ScriptgraphError as error:
             say(str(error))
         say("\n".join(_advice(graph, tracker)))
+
+
+def next_steps(source: Path, said: Sequence[str | int], task: str | None, steps: Path | None) -> dict[str, object]:
+    if not source.is_dir():
+        graph = load_graph(source)
+        following, completion = graph.next_steps(said), graph.complete(said)
+    elif task is None:
+        raise ScriptgraphError(f"{source} is a model, which knows several tasks. Name one with --task.")
+    else:
+        model, texts = load_model(source), read_procedure(steps, task).steps if steps else None
+        following, completion = model.next_steps(task, said, steps=texts), model.complete(task, said, steps=texts)
+    return {
+        "next": [asdict(step) | {"probability": round(step.probability, 4)} for step in following],
+        "finished": round(max(0, 1 - sum(step.probability for step in following)), 4),
+        "completion": completion,
+    }

@@ -30,18 +30,11 @@ def _coverage(videos: list[Grounding]) -> dict[str, Any]:
     }
 
 
-def _sizes(graphs: list[GraphFile]) -> Scores:
-    return mean_scores(
-        [
-            {"steps": len(graph.drawn), "edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
-            | {"unconfirmed": sum(step.status == "unconfirmed" and not step.dropped for step in graph.steps)}
-            | {
-                kind: len(getattr(graph, kind))
-                for kind in ("optional", "interchangeable", "alternatives", "repeatable")
-            }
-            for graph in graphs
-        ]
-    )
+def _size(graph: GraphFile) -> Scores:
+    unconfirmed = sum(step.status == "unconfirmed" and not step.dropped for step in graph.steps)
+    claims = {kind: len(getattr(graph, kind)) for kind in ("optional", "interchangeable", "alternatives", "repeatable")}
+    edges = {"edges": len(graph.edges), "weak_edges": sum(edge.weak for edge in graph.edges)}
+    return {"steps": len(graph.drawn), **edges, "unconfirmed": unconfirmed, **claims}
 
 
 def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
@@ -91,7 +84,7 @@ def graph_metrics(
             "labelled": _coverage([video for video in every if video.labelled]),
             "narrated": _coverage([video for video in every if not video.labelled]),
         },
-        "graphs": {"tasks": len(videos), "with_graph": len(graphs), **_sizes(list(graphs.values()))},
+        "graphs": {"tasks": len(videos), "with_graph": len(graphs), **mean_scores(list(map(_size, graphs.values())))},
         "plans": {"labelled": _plan_scores(labelled), "narrated_against_own_grounding": _plan_scores(narrated)},
         "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
     }

@@ -36,17 +36,10 @@ def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
         yield "optional", f"Can the step {said([step])} be left out?"
     for a, b in sorted(swaps):
         yield "interchangeable", f"Can the steps {said([a])} and {said([b])} be done in either order?"
-    others = (
-        {node for edge in edges for node in edge if isinstance(node, int)}
-        - optional
-        - {step for pair in swaps for step in pair}
-    )
-    for step in sorted(others):
-        earlier, later = [a for a, b in edges if b == step], [b for a, b in edges if a == step]
-        yield (
-            "sequential",
-            f"Is it reasonable that the step {said([step])} follows {said(earlier)} and leads to {said(later)}?",
-        )
+    joined = {node for edge in edges for node in edge if isinstance(node, int)}
+    for step in sorted(joined.difference(optional, *swaps)):
+        earlier, later = said([a for a, b in edges if b == step]), said([b for a, b in edges if a == step])
+        yield "sequential", f"Is it reasonable that the step {said([step])} follows {earlier} and leads to {later}?"
 
 
 def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:

@@ -56,11 +56,8 @@ def score_sheets(key_file: Path, sheets: Sequence[Path], categories: Path | None
         [[row.required(name) for name in columns] for row in read_rows(key_file, columns)], columns=columns
     )
     raters = [_read_answers(sheet, set(key.id)) for sheet in sheets]
-    named = (
-        {task_key(row["task"]): row.required("category") for row in read_rows(categories, ("task", "category"))}
-        if categories
-        else {}
-    )
+    rows = read_rows(categories, ("task", "category")) if categories else ()
+    named = {task_key(row["task"]): row.required("category") for row in rows}
     key["category"] = [named.get(task_key(task.removeprefix("'")), "uncategorised") for task in key.task]
     key["yes"] = [sum(answers.get(question) is True for answers in raters) for question in key.id]
     key["answers"] = [sum(answers.get(question) is not None for answers in raters) for question in key.id]

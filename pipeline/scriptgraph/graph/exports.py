@@ -21,14 +21,12 @@ def to_networkx(graph: GraphFile) -> nx.DiGraph:
         network.graph["warning"] = printable(" ".join(graph.hazards))
     network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
     for step in graph.steps:
-        network.add_node(
-            step.id,
-            text=step.text,
-            videos=step.videos,
-            optional=step.id in graph.optional,
-            status=step.status,
-            repeatable=step.id in graph.repeatable,
-        )
+        marks = {
+            "optional": step.id in graph.optional,
+            "status": step.status,
+            "repeatable": step.id in graph.repeatable,
+        }
+        network.add_node(step.id, text=step.text, videos=step.videos, **marks)
     for edge in graph.edges:
         network.add_edge(edge.source, edge.target, weight=edge.weight, weak=edge.weak, videos=edge.videos)
     return network

@@ -11,6 +11,7 @@ from scriptgraph.files.digests import digest
 from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.labelled import with_chapters
 from scriptgraph.grounding.narration import Alignment, ground_more, ground_task, listen
+from scriptgraph.heads.linear import shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.progress import progress
 from scriptgraph.reader.listener import Listener
@@ -47,7 +48,7 @@ def start_grounding(
     def usable() -> Iterator[Reading]:
         fitting = [video for video in videos if video.video_id not in long]
         for few in in_batches(progress(sorted(fitting, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
-            readings, unusable = listen(few, steps, listener.encoder, listener.reader, params, pinned)
+            readings, unusable = listen(few, steps, listener, pinned, shipped_weights().skim)
             dropped.extend(unusable)
             yield from readings
 

@@ -10,13 +10,15 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.batches import finish_grounding, start_grounding
 from scriptgraph.params import Params
-from scriptgraph.progress import progress
+from scriptgraph.progress import log, progress
 from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.sources.speech.transcribing import with_speech
+from scriptgraph.steps.building import library_of_steps
 
 MAX_VIDEOS = 20_000
 
@@ -66,3 +68,11 @@ def as_record(video: Grounding) -> dict[str, object]:
     denied = [asdict(denial) | untimed for denial in video.denials]
     record: dict[str, object] = {"video_id": video.video_id, "path": path, "denied": denied}
     return record | ({"task": video.task} if video.task else {}) | ({} if path else {"dropped": video.dropped})
+
+
+def ground_files(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
+    library = library_of_steps(task, read_procedure(steps, task).steps, params.library)
+    with open_videos(paths, params) as (videos, listener):
+        found = ground_videos(videos, library, listener)
+    yield from map(as_record, found)
+    log.info("Heard steps in %d of %d videos", sum(bool(video.path) for video in found), len(videos))

@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter, itemgetter
 from typing import Protocol
+
+from more_itertools import map_reduce
 
 from scriptgraph.grounding.retrieval import settle, similar_titles, speaks_of
 from scriptgraph.progress import log, progress
@@ -24,23 +27,9 @@ class VideoStore(Protocol):
     def load(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
 
 
-def _speech(video: Video) -> str:
-    return " ".join(cue.text for cue in (*video.cues, *video.chapters))
-
-
-def _titles(store: VideoStore) -> tuple[dict[str, str], dict[str, list[Title]]]:
-    """Each video's own title, and the videos under each text that is searched."""
-    titles = [title for title in store.titles() if title.video_id in store.digests]
-    own = {title.video_id: title for title in titles if not title.listed}
-    searched = defaultdict(list)
-    for title in [*own.values(), *(title for title in titles if title.listed and title.video_id not in own)]:
-        searched[title.text].append(title)
-    return {video: title.text for video, title in own.items()}, searched
-
-
 def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], store: VideoStore) -> _Found:
     titles = {video: title.text for video, (title, _) in similar.items()}
-    reasons = settle(task, titles, {video.video_id: _speech(video) for video in store.load(titles)})
+    reasons = settle(task, titles, {video.video_id: video.speech for video in store.load(titles)})
     return {
         video: ("task id" if title.listed else "title", cosine, reasons[video])
         for video, (title, cosine) in similar.items()
@@ -56,26 +45,22 @@ def find_videos(
     k2: float,
 ) -> Iterator[Retrieved]:
     """`vouched` has, for a task, the videos that are its own by their `labels` or their `folder`."""
-    own, searched = _titles(store)
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
-    searched = {
-        text: left
-        for text, titles in searched.items()
-        if (left := [one for one in titles if one.video_id not in filed])
-    }
+    titles = [title for title in store.titles() if title.video_id in store.digests]
+    own = {title.video_id: title for title in titles if not title.listed}
+    titles = [*own.values(), *(title for title in titles if title.video_id not in own)]
+    searched = map_reduce((title for title in titles if title.video_id not in filed), attrgetter("text"))
     similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
-    for (task, text), cosine in sorted(
-        similar_titles(tasks, sorted(searched), embed, k2).items(), key=lambda pair: pair[1]
-    ):
+    for (task, text), cosine in sorted(similar_titles(tasks, sorted(searched), embed, k2).items(), key=itemgetter(1)):
         similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
     found = {task: _by_title(task, similar[task], store) for task in progress(tasks, "titles")}
 
-    untitled = store.digests.keys() - filed - {title.video_id for titles in searched.values() for title in titles}
+    untitled = store.digests.keys() - filed - {title.video_id for title in titles}
     if lacking := len(store.digests.keys() - filed - own.keys()):
         told = "%d videos have no title: %d are found by their task ids and %d by their captions"
         log.info(told, lacking, lacking - len(untitled), len(untitled))
     for video in progress(store.load(untitled), "captions", len(untitled)):
-        said = stems(_speech(video))
+        said = stems(video.speech)
         for task in tasks:
             if speaks_of(task, said):
                 found[task][video.video_id] = "captions", 0.0, ""
@@ -86,13 +71,5 @@ def find_videos(
         found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in store.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             reason = EXCLUDED if video_id in choice.exclude else dropped
-            yield Retrieved(
-                task,
-                video_id,
-                own.get(video_id, ""),
-                how,
-                cosine,
-                store.digests[video_id],
-                reason,
-                store.sources.get(video_id, ""),
-            )
+            title, source = own[video_id].text if video_id in own else "", store.sources.get(video_id, "")
+            yield Retrieved(task, video_id, title, how, cosine, store.digests[video_id], reason, source)

@@ -38,14 +38,6 @@ def ground_labelled(task: str, uses: Sequence[LabelUse], segments: Sequence[Segm
             for segment in labelled
             if (step := step_of[label_key(segment.label)]) is not None
         )
-        videos.append(
-            Grounding(
-                task,
-                video_id,
-                mentions,
-                labelled=True,
-                dropped="" if mentions else "no label matched",
-                source=labelled[0].source,
-            )
-        )
+        dropped = "" if mentions else "no label matched"
+        videos.append(Grounding(task, video_id, mentions, labelled=True, dropped=dropped, source=labelled[0].source))
     return videos

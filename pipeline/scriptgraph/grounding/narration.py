@@ -12,15 +12,14 @@ from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
 from scriptgraph.grounding.aligner.fitting import Aligner
 from scriptgraph.grounding.aligner.model import TaskModel
 from scriptgraph.grounding.aligner.posterior import Posterior, infer
-from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.heads.linear import Head, Weights, shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.narration import Reading, read_speech
 from scriptgraph.reader.passages import Speech, embed_videos
-from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.shortlist import EmbeddedSteps
-from scriptgraph.records import Denial, Grounding, Mention, Video
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.records import Grounding, Mention, Video
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
 OFF_TOPIC = "captions are about something else"
@@ -49,38 +48,26 @@ def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinne
 
 
 def listen(
-    videos: Sequence[Video],
-    steps: EmbeddedSteps,
-    encoder: Encoder,
-    reader: Reader,
-    params: NarrationParams,
-    pinned: Collection[str] = (),
-    weights: Weights | None = None,
+    videos: Sequence[Video], steps: EmbeddedSteps, listener: Listener, pinned: Collection[str], skim: Head
 ) -> tuple[list[Reading], list[Grounding]]:
     """The videos that are ready to be aligned with these steps, and a record for each of the others."""
-    texts, usable, dropped = steps.library.texts, [], []
-    for video in embed_videos(videos, encoder, params):
+    params, texts, usable, dropped = listener.params.narration, steps.library.texts, [], []
+    for video in embed_videos(videos, listener.encoder, params):
         if reason := unusable(video, steps, params, video.video_id in pinned):
             dropped.append(Grounding(steps.library.task, video.video_id, dropped=reason))
         elif shares_few_words(video, texts) and in_another_language(video, texts):
-            usable.append(glossed(video, texts, steps.scale, encoder))
+            usable.append(glossed(video, texts, steps.scale, listener.encoder))
         else:
             usable.append(video)
     if params.method == "paper":
         return [Reading(video, *np.zeros((3, 0, 0))) for video in usable], dropped
-    return read_speech(usable, steps, reader, (weights or shipped_weights()).skim), dropped
-
-
-def _grounding(task: str, video_id: str, mentions: Sequence[Mention], denials: Sequence[Denial] = ()) -> Grounding:
-    dropped = "" if any(mention.heard for mention in mentions) else "no step heard"
-    return Grounding(task, video_id, tuple(mentions), dropped=dropped, denials=tuple(denials))
+    return read_speech(usable, steps, listener.reader, skim), dropped
 
 
 def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:
-    mentions = find_mentions(emissions, posterior, weights, params)
-    return _grounding(
-        emissions.background.library.task, emissions.speech.video_id, mentions, find_denials(emissions, params)
-    )
+    mentions, denials = tuple(find_mentions(emissions, posterior, weights, params)), find_denials(emissions, params)
+    task, video = emissions.background.library.task, emissions.speech.video_id
+    return Grounding(task, video, mentions, denials=tuple(denials)).marked_if_silent()
 
 
 def _align_together(
@@ -101,7 +88,7 @@ def _by_the_papers_rule(video: Speech, steps: EmbeddedSteps, params: NarrationPa
         for window, row in zip(video.passages, video.vectors @ steps.vectors.T)
         if row.max() >= params.k3
     ]
-    return _grounding(steps.library.task, video.video_id, mentions)
+    return Grounding(steps.library.task, video.video_id, tuple(mentions)).marked_if_silent()
 
 
 def ground_task(

@@ -92,13 +92,9 @@ class FittedModel:
         """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
         counts = self.markov.tasks.get((library.task, library.steps))
         arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
+        network = self.manifest.recipe and self.manifest.training
         return digest(
-            library.steps,
-            library.conflicts,
-            arrays,
-            self.markov.list_weights,
-            self.markov.list_blend,
-            self.manifest.recipe and self.manifest.training,
+            library.steps, library.conflicts, arrays, self.markov.list_weights, self.markov.list_blend, network
         )
 
     def library_for(self, query: Query, where: str) -> PathSet:

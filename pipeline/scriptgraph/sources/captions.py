@@ -109,9 +109,8 @@ class _Scan:
         loose = {id(files): files for files in plain if not (files.media or files.info or files.has_own_id)}
         timed = {files.folder for files in self.found.values() if id(files) not in loose}
         for files in loose.values():
-            if (files.folder in timed or self.collections or (timed and len(files.folder.parts) < 2)) and not set(
-                files.tracks
-            ) & set(named):
+            among_videos = files.folder in timed or self.collections or (timed and len(files.folder.parts) < 2)
+            if among_videos and set(files.tracks).isdisjoint(named):
                 for track in files.tracks:
                     self.skipped.add("text file that belongs to no video", track)
                 files.tracks.clear()

@@ -106,17 +106,13 @@ def _documents(blocks: list[SyntaxTreeNode], title: str) -> list[tuple[str, list
     for block in blocks:
         (title, sections), text = documents[-1], _text(block)
         label = _Section(int(block.tag[1]) if block.type == "heading" else _PARAGRAPH, text.rstrip(":"), None)
+        is_a_label = len(label.name.split()) < 5 and label.holds(False) and not re.search(r"[.:]", label.name)
         if label.level == 1 and not (label.holds(False) and len(text.split()) < 4) and label.name == label.heading:
             if any(section.lists or section.level for section in sections) and title:
                 documents.append((text, [_Section(0, "", None)]))
             else:
                 documents[-1] = title or text, [*sections, _Section(0, "", None)]
-        elif block.type == "heading" or (
-            block.type == "paragraph"
-            and len(label.name.split()) < 5
-            and label.holds(False)
-            and not re.search(r"[.:]", label.name)
-        ):
+        elif block.type == "heading" or (block.type == "paragraph" and is_a_label):
             label.parent = sections[-1]
             while label.parent.parent and label.parent.level >= label.level:
                 label.parent = label.parent.parent

@@ -69,11 +69,8 @@ def _entry(segment: Any) -> dict[str, Any]:
     if "tstartms" in entry:  # YouTube's json3
         pieces = entry["segs"] if isinstance(entry.get("segs"), list) else []
         text = "".join(str(_lower_keys(piece).get("utf8", "")) for piece in pieces)
-        return {
-            "start": _in_seconds(entry["tstartms"]),
-            "duration": _in_seconds(entry.get("ddurationms", 0)),
-            "text": text,
-        }
+        start, duration = (_in_seconds(entry.get(name, 0)) for name in ("tstartms", "ddurationms"))
+        return {"start": start, "duration": duration, "text": text}
     return entry
 
 

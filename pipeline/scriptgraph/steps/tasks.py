@@ -63,22 +63,14 @@ def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Emb
     """The videos under each group's name, which is its most central title. `later` videos rename no group."""
     scale, groups = measure_scale(embed), defaultdict(list)
     centres: dict[str, np.ndarray] = {}
-
-    def join(videos: Mapping[str, str]) -> dict[str, str]:
-        """Put each video in its likest group, and give back those that fit none."""
-        left = {}
-        for (video, title), vector in zip(videos.items(), embed(list(videos.values()))):
-            likeness, name = max(
-                ((scale.likeness(centre @ vector), name) for name, centre in centres.items()), default=(0, "")
-            )
-            if likeness >= _ONE_TASK:
-                groups[name].append(video)
-            else:
-                left[video] = title
-        return left
-
     for videos in (titles, later):
-        left = list(join(videos).items())
+        left = []
+        for (video, title), vector in zip(videos.items(), embed(list(videos.values()))):
+            cosine, likest = max(((centre @ vector, name) for name, centre in centres.items()), default=(0, ""))
+            if likest and scale.likeness(np.array(cosine)) >= _ONE_TASK:
+                groups[likest].append(video)
+            else:
+                left.append((video, title))
         vectors = embed([title for _, title in left])
         alike, free = scale.likeness(vectors @ vectors.T) >= _ONE_TASK, np.ones(len(left), dtype=bool)
         np.fill_diagonal(alike, True)

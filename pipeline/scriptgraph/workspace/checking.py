@@ -14,7 +14,7 @@ from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
 from scriptgraph.sources.opening import Skipped, read_lines
-from scriptgraph.sources.overrides import Overrides, cut_by_comments, read_overrides
+from scriptgraph.sources.overrides import Override, cut_by_comments, read_overrides
 from scriptgraph.sources.titles import read_titles
 from scriptgraph.steps.articles import TitleIndex
 from scriptgraph.steps.tasks import FEW_ARTICLES, gather_tasks
@@ -26,95 +26,68 @@ T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
 
 
-class Checkup:
-    def __init__(self, params: Params, everything: bool) -> None:
-        self.lines: list[str] = []
-        self.faults: list[str] = []
-        self._params, self._everything, self._partial = params, everything, False
+def _judge(
+    task: Task, index: TitleIndex, override: Override, labelled: int, hints: list[set[str]], params: Params
+) -> str:
+    index.resolve(task.name, (*override.articles.pin, *override.articles.exclude))
+    articles = {*index.matching(task.name, params.library), *index.titled(task.article), *override.articles.pin}
+    narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
+    steps = "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
+    if not (override.steps or articles) and index.titles:
+        steps += f" (nearest: {'; '.join(index.nearest(task.name))})"
+    videos = f"{labelled} labelled videos, about {narrated} narrated" if labelled or narrated else "NO VIDEOS"
+    return f"  {task.name}: {steps}; {videos}"
 
-    def _read(self, what: str, reader: Callable[[], Iterable[T]]) -> Iterator[T]:
-        limit, count = None if self._everything else _QUICK.get(what), 0
+
+def check_workspace(params: Params, everything: bool, say: Callable[[str], object]) -> None:
+    """Each source is read, whatever is wrong with the others."""
+    sources, skipped = Path(params.sources), Skipped()
+    labelled, unreadable, faults, stopped = list[Task](), list[str](), list[str](), list[str]()
+
+    def read(what: str, records: Iterable[T]) -> list[T]:
+        limit, found = None if everything else _QUICK.get(what), list[T]()
         try:
-            for record in islice(reader(), limit):
-                count += 1
-                yield record
+            found.extend(islice(records, limit))
         except ScriptgraphError as error:
-            self.faults.append(str(error))
-        self._partial |= count == limit
-        self.lines.append(
-            f"{count:>9,} {what}" + (", and stopped there: --all reads the rest" if count == limit else "")
-        )
+            faults.append(str(error))
+        stopped.extend([what] * (len(found) == limit))
+        say(f"{len(found):>9,} {what}" + (", and stopped there: --all reads the rest" if what in stopped else ""))
+        return found
 
-    def _judge(self, task: Task, index: TitleIndex, overrides: Overrides, labelled: int, hints: list[set[str]]) -> str:
-        override = overrides.of(task.name)
-        index.resolve(task.name, (*override.articles.pin, *override.articles.exclude))
-        articles = {
-            *index.matching(task.name, self._params.library),
-            *index.titled(task.article),
-            *override.articles.pin,
-        }
-        narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
-        steps = (
-            "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
-        )
-        if not (override.steps or articles) and index.titles:
-            steps += f" (nearest: {'; '.join(index.nearest(task.name))})"
-        videos = f"{labelled} labelled videos, about {narrated} narrated" if labelled or narrated else "NO VIDEOS"
-        return f"  {task.name}: {steps}; {videos}"
+    def labelled_videos() -> Iterator[tuple[str, str]]:
+        tasks, segments = read_labelled(sources / "labelled", skipped)
+        labelled.extend(tasks)
+        yield from {(task_key(segment.task), segment.video_id) for segment in segments}
 
-    def run(self) -> None:
-        sources, skipped = layout.Sources(Path(self._params.sources)), Skipped()
-        folders = sources.folders
-        labelled: list[Task] = []
-        unreadable: list[str] = []
+    index = TitleIndex(read("article lists", (one.title for one in read_articles(sources / "articles", skipped))))
+    pairs = read("labelled videos", labelled_videos())
+    titles = dict(read("titles", ((one.video_id, one.text) for one in read_titles(sources / "titles", skipped))))
+    videos = read("narrated videos", read_captions(layout.video_folders(params.sources), skipped, side_by_side=True))
+    videos += read("videos in the inbox", read_captions(filter(Path.exists, [layout.INBOX]), skipped, unreadable))
+    if untitled := sum(not video.title and video.video_id not in titles for video in videos):
+        say(f"{untitled:,} videos have no title, so their captions will stand in for one.")
+    for line in (
+        *skipped.lines(),
+        *(f"Will be skipped: {fault}" for fault in unreadable),
+        *cut_by_comments(layout.OVERRIDES),
+    ):
+        say(line)
+    if faults:
+        raise ScriptgraphError("\n".join(faults))
+    if recordings := sum(bool(video.media) for video in videos):
+        say(f"{recordings:,} recordings have no captions, and will be transcribed.")
 
-        def labelled_videos() -> set[tuple[str, str]]:
-            tasks, segments = read_labelled(folders["labelled"], skipped)
-            labelled.extend(tasks)
-            return {(task_key(segment.task), segment.video_id) for segment in segments}
-
-        index = TitleIndex(
-            article.title
-            for article in self._read("article lists", lambda: read_articles(folders["articles"], skipped))
-        )
-        pairs = list(self._read("labelled videos", labelled_videos))
-        counts = Counter(task for task, _ in pairs)
-        titles = {
-            title.video_id: title.text
-            for title in self._read("titles", lambda: read_titles(folders["titles"], skipped))
-        }
-        videos = (
-            *self._read("narrated videos", lambda: read_captions(sources.videos, skipped, side_by_side=True)),
-            *self._read(
-                "videos in the inbox",
-                lambda: read_captions([layout.INBOX], skipped, unreadable) if layout.INBOX.exists() else (),
-            ),
-        )
-        hints = [
-            stems(video.title or titles.get(video.video_id) or " ".join(cue.text for cue in video.cues))
-            for video in videos
-        ]
-        if untitled := sum(not video.title and video.video_id not in titles for video in videos):
-            self.lines.append(f"{untitled:,} videos have no title, so their captions will stand in for one.")
-        self.lines += skipped.lines() + [f"Will be skipped: {fault}" for fault in unreadable]
-        if self.faults:
-            return
-        if recordings := sum(bool(video.media) for video in videos):
-            self.lines.append(f"{recordings:,} recordings have no captions, and will be transcribed.")
-        self.lines += cut_by_comments(layout.OVERRIDES)
-        overrides = read_overrides(layout.OVERRIDES)
-        known = {video.video_id for video in videos} | {video for _, video in pairs}
-        for name, override in overrides.tasks.items():
-            for video in (*override.videos.pin, *override.videos.exclude, *(entry.video for entry in override.reject)):
-                if video not in known and not self._partial:
-                    self.lines.append(f"overrides.yaml, {name}: there is no video {video!r}.")
-        if videos and not (read_lines(sources.tasks) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
-            self.lines.append(
-                "The tasks will come from the videos' folders or titles, and their steps from the narration."
-            )
-            return
-        tasks = gather_tasks(sources.tasks, labelled, overrides, index.titles, list)
-        self.lines.append(
-            f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if self._partial else ":")
-        )
-        self.lines += [self._judge(task, index, overrides, counts[task_key(task.name)], hints) for task in tasks]
+    overrides, names = read_overrides(layout.OVERRIDES), sources / layout.TASK_NAMES
+    known = {video.video_id for video in videos} | {video for _, video in pairs}
+    for name, override in overrides.tasks.items():
+        for video in (*override.videos.pin, *override.videos.exclude, *(entry.video for entry in override.reject)):
+            if video not in known and not stopped:
+                say(f"overrides.yaml, {name}: there is no video {video!r}.")
+    if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
+        say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
+        return
+    tasks, counts = gather_tasks(names, labelled, overrides, index.titles, list), Counter(task for task, _ in pairs)
+    hints = [stems(video.title or titles.get(video.video_id) or video.speech) for video in videos]
+    say(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if stopped else ":"))
+    for task in tasks:
+        say(_judge(task, index, overrides.of(task.name), counts[task_key(task.name)], hints, params))

@@ -60,24 +60,20 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
 
 
 def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]]) -> None:
-    sources = layout.Sources(root / _OWN_SOURCES)
-    for kind, folder in sources.folders.items():
-        folder.mkdir(parents=True)
+    for kind in layout.SOURCE_FOLDERS:
+        (folder := root / _OWN_SOURCES / kind).mkdir(parents=True)
         (folder / ".keep").touch()  # DVC does not restore empty folders
         for source in given[kind]:
             _copy_in(source, folder, None)
-            names = source.with_name(TASK_IDS)
-            if (
-                kind == "titles"
-                and source.is_file()
-                and is_listing(source)
-                and names.exists()
-                and names not in given[kind]
-            ):
+            needs_names, names = (
+                kind == "titles" and source.is_file() and is_listing(source),
+                source.with_name(TASK_IDS),
+            )
+            if needs_names and names.exists() and names not in given[kind]:
                 shutil.copyfile(names, folder / TASK_IDS)
     for source in given["videos"]:
-        _copy_in(source, sources.folders["captions"], root / layout.MEDIA)
-    sources.tasks.write_bytes(tasks.read_bytes() if tasks else b"\n")
+        _copy_in(source, root / _OWN_SOURCES / "captions", root / layout.MEDIA)
+    (root / _OWN_SOURCES / layout.TASK_NAMES).write_bytes(tasks.read_bytes() if tasks else b"\n")
     _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
 
 

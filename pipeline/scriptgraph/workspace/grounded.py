@@ -55,13 +55,9 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
     discoveries, entries = read_discoveries(root), []
     for entry in read_table(root / layout.LIBRARIES, TaskLibrary):
         found = discoveries.get(entry.library.task, Discovery(0))
-        problem = (
-            ""
-            if found.steps
-            else f"no article, and {found.problem} in overrides.yaml"
-            if found.problem and not entry.library.steps
-            else entry.problem
-        )
+        problem = "" if found.steps else entry.problem
+        if found.problem and not (found.steps or entry.library.steps):
+            problem = f"no article, and {found.problem} in overrides.yaml"
         entries.append(replace(entry, library=with_discovered(entry.library, found.steps), problem=problem))
     return entries
 

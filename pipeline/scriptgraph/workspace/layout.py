@@ -1,6 +1,5 @@
 """The files of a workspace, relative to its root. `dag/declarations.py` says which stage reads and writes each."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
@@ -39,21 +38,14 @@ CACHE, CHECKPOINTS = PRIVATE / "cache", PRIVATE / "checkpoints"
 CODE, FINGERPRINTS = PRIVATE / "code", PRIVATE / "fingerprints"
 
 
-@dataclass(frozen=True, slots=True)
-class Sources:
-    root: Path
+TASK_NAMES, SOURCE_FOLDERS = (
+    "tasks.txt",
+    ("articles", "captions", "titles", "labelled"),
+)  # below `sources` of params.yaml
 
-    @property
-    def tasks(self) -> Path:
-        return self.root / "tasks.txt"
 
-    @property
-    def videos(self) -> list[Path]:
-        return [self.folders["captions"], *filter(Path.exists, [MEDIA])]
-
-    @property
-    def folders(self) -> dict[str, Path]:
-        return {name: self.root / name for name in ("articles", "captions", "titles", "labelled")}
+def video_folders(sources: str) -> list[Path]:
+    return [Path(sources, "captions"), *filter(Path.exists, [MEDIA])]
 
 
 def task_model_file(task: str) -> Path:

@@ -24,7 +24,9 @@ class Stage:
         return (*self.outs, *self.texts, *self.kept, *self.metrics)
 
 
-_CAPTIONS = (layout.VIDEOS, layout.ARRIVALS, layout.TRANSCRIPTS)
+_GIVEN = (layout.VIDEOS, layout.ARRIVALS)
+_CAPTIONS = (*_GIVEN, layout.TRANSCRIPTS)
+_GROUNDINGS = (layout.LABELLED_GROUNDING, layout.NARRATED_GROUNDING)
 _STEPS = (layout.LIBRARIES, layout.DISCOVERED)
 
 # In an order in which they can run.
@@ -55,14 +57,7 @@ STAGES = (
     Stage(
         "tasks",
         "Name the tasks",
-        deps=(
-            "${sources}/tasks.txt",
-            layout.OVERRIDES,
-            layout.ARTICLES,
-            layout.LABELLED,
-            layout.VIDEOS,
-            layout.ARRIVALS,
-        ),
+        deps=("${sources}/tasks.txt", layout.OVERRIDES, layout.ARTICLES, layout.LABELLED, *_GIVEN),
         params=("encoder",),
         outs=(layout.TASKS, layout.MEMBERS),
         texts=(layout.REVIEW / "tasks.txt",),
@@ -115,14 +110,7 @@ STAGES = (
     Stage(
         "paths",
         "Join all videos' evidence and paths",
-        deps=(
-            layout.OVERRIDES,
-            *_STEPS,
-            layout.RETRIEVED,
-            layout.SPLIT,
-            layout.LABELLED_GROUNDING,
-            layout.NARRATED_GROUNDING,
-        ),
+        deps=(layout.OVERRIDES, *_STEPS, layout.RETRIEVED, layout.SPLIT, *_GROUNDINGS),
         params=("narration.min_support", "narration.max_steps"),
         outs=(layout.GROUNDED, layout.PATHS),
     ),

@@ -54,17 +54,11 @@ def _links(folder: Path) -> Iterator[Path]:
 
 def linked_content(stage: Stage, sources: str) -> str:
     """Changes when a file does in a folder that is linked from the stage's sources; empty if there is no such link."""
-    given = [
-        Path(str(dep).replace("${sources}", sources))
-        for dep in stage.deps
-        if "${" in str(dep) or dep in (layout.INBOX, layout.MEDIA)
-    ]
-    files = [file for folder in given for link in _links(folder) if link.is_dir() for file in files_in(link)]
-    return (
-        digest([(os.fsencode(file).hex(), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-        if files
-        else ""
-    )
+    given = (str(dep) for dep in stage.deps if "${" in str(dep) or dep in (layout.INBOX, layout.MEDIA))
+    links = (link for dep in given for link in _links(Path(dep.replace("${sources}", sources))) if link.is_dir())
+    files = [file for link in links for file in files_in(link)]
+    stamps = [(os.fsencode(file).hex(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return digest(stamps) if files else ""
 
 
 def ignore_dangling_links() -> None:

@@ -63,11 +63,8 @@ def ignore_outputs(root: Path) -> None:
     """DVC adds these lines too, but takes them all back when a run fails, and git then commits the outputs."""
     patterns = [(Path(out).parent, f"/{Path(out).name}") for stage in STAGES for out in stage.outs]
     # Recordings in the inbox stay out of git too, which would keep a second copy of each.
-    patterns += [
-        (layout.INBOX.parent, f"/{layout.INBOX.name}/**/*{case(suffix)}")
-        for suffix in MEDIA
-        for case in (str.lower, str.upper)
-    ]
+    suffixes = (case(suffix) for suffix in MEDIA for case in (str.lower, str.upper))
+    patterns += [(layout.INBOX.parent, f"/{layout.INBOX.name}/**/*{suffix}") for suffix in suffixes]
     for folder, pattern in patterns:
         file = root / folder / ".gitignore"
         lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []

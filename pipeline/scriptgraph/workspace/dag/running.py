@@ -43,8 +43,10 @@ def _link_code(version: int, stages: set[str], params: Params) -> None:
 
 def _open(version: int, stages: set[str]) -> Params:
     params = load_params(layout.PARAMS)
-    sources = layout.Sources(Path(params.sources))
-    for path in (layout.OVERRIDES, sources.tasks, *sources.folders.values()):
+    for path in (
+        layout.OVERRIDES,
+        *(Path(params.sources, name) for name in (layout.TASK_NAMES, *layout.SOURCE_FOLDERS)),
+    ):
         if not path.exists():
             raise ScriptgraphError(
                 f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {layout.PARAMS}."

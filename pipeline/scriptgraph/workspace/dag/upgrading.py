@@ -46,11 +46,8 @@ def _is_ours(key: str, name: str) -> bool:
     if key == "params":
         return name.partition(".")[0] in defaults()
     made = any(Path(name).is_relative_to(out) for stage in STAGES for out in stage.outputs)
-    return (
-        made
-        or name == str(layout.OVERRIDES)
-        or name.startswith(("${code}", "${sources}/tasks.txt", str(layout.PRIVATE)))
-    )
+    is_code = name.startswith(("${code}", str(layout.PRIVATE)))
+    return made or is_code or name in (str(layout.OVERRIDES), "${sources}/tasks.txt")
 
 
 def _update_stage(stage: Any, current: Any) -> bool:

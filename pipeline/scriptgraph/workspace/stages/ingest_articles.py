@@ -11,6 +11,6 @@ from scriptgraph.workspace.tables import write_table
 
 def run(params: Params) -> None:
     skipped = Skipped()
-    articles = read_articles(layout.Sources(Path(params.sources)).folders["articles"], skipped)
+    articles = read_articles(Path(params.sources, "articles"), skipped)
     log.info("%d article lists", write_table(layout.ARTICLES, Article, progress(articles, "articles")))
     skipped.report()

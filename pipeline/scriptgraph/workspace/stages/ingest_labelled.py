@@ -12,7 +12,7 @@ from scriptgraph.workspace.tables import write_table
 
 def run(params: Params) -> None:
     skipped = Skipped()
-    tasks, segments = read_labelled(layout.Sources(Path(params.sources)).folders["labelled"], skipped)
+    tasks, segments = read_labelled(Path(params.sources, "labelled"), skipped)
     with replacing(layout.LABELLED) as folder:
         write_table(folder / "tasks.parquet", Task, tasks)
         write_table(folder / "segments.parquet", Segment, segments)

@@ -10,7 +10,7 @@ from scriptgraph.workspace.captions import write_videos
 
 
 def run(params: Params) -> None:
-    skipped, folders = Skipped(), layout.Sources(Path(params.sources)).folders
-    videos = progress(read_captions(layout.Sources(Path(params.sources)).videos, skipped, side_by_side=True), "videos")
-    log.info("%d narrated videos", write_videos(layout.VIDEOS, videos, read_titles(folders["titles"], skipped)))
+    skipped, titles = Skipped(), Path(params.sources, "titles")
+    videos = progress(read_captions(layout.video_folders(params.sources), skipped, side_by_side=True), "videos")
+    log.info("%d narrated videos", write_videos(layout.VIDEOS, videos, read_titles(titles, skipped)))
     skipped.report()

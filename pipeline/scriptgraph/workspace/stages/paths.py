@@ -50,11 +50,8 @@ def run(params: Params) -> None:
         for heard in narrated.get(library.task, ()):
             if seen := videos.get(heard.video_id):
                 with_both += [(heard, seen)] if seen.path and heard.timed and not heard.labelled else []
-            videos[heard.video_id] = (
-                replace(seen, title=heard.title, source=heard.source or seen.source, denials=heard.denials)
-                if seen
-                else heard
-            )
+                heard = replace(seen, title=heard.title, source=heard.source or seen.source, denials=heard.denials)
+            videos[heard.video_id] = heard
         sided = [replace(video, held_out=video_id in held_out) for video_id, video in videos.items()]
         tasks.append(_corrected(library, sided, overrides.of(library.task), params))
 

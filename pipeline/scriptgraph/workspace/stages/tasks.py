@@ -64,7 +64,7 @@ def run(params: Params) -> None:
 
     titles = set(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
     labelled, overrides = read_table(layout.LABELLED / "tasks.parquet", Task), read_overrides(layout.OVERRIDES)
-    tasks = gather_tasks(layout.Sources(Path(params.sources)).tasks, labelled, overrides, titles, of_the_videos)
+    tasks = gather_tasks(Path(params.sources, layout.TASK_NAMES), labelled, overrides, titles, of_the_videos)
     members: dict[str, list[str]] = defaultdict(list)
     for name, videos in grouped.items():
         members[task_key(name)] += videos
