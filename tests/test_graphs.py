@@ -38,9 +38,9 @@ def test_planted_relations_are_recovered_and_nothing_else_is_claimed(params, kin
 
 
 @given(st.lists(st.lists(st.integers(0, 6), min_size=1, unique=True).map(tuple), min_size=1), st.floats(0, 1))
-def test_every_kept_step_lies_on_a_way_from_start_to_end(paths, threshold):
+def test_every_kept_step_lies_on_a_way_from_start_to_end(params, paths, threshold):
     weights = move_shares(paths, 7)
-    edges = graph_edges(weights, move_counts(paths, 7), threshold, 0.1)
+    edges = graph_edges(weights, move_counts(paths, 7), params.decode.model_copy(update={"edge_threshold": threshold}))
     graph = nx.DiGraph([(edge.source, edge.target) for edge in edges])
     assert nx.descendants(graph, "START") | {"START"} == nx.ancestors(graph, "END") | {"END"} == set(graph)
     assert sum(not edge.weak for edge in edges) == (weights.round(4) > threshold).sum()

@@ -69,11 +69,9 @@ class Workspace:
 
     def mentions(self) -> pd.DataFrame:
         rows = (
-            asdict(mention)
-            | {"task": video.task, "video_id": video.video_id, "labelled": video.labelled, "quote": mention.text}
-            | ({} if video.timed else {"start": None, "end": None})
+            asdict(claim) | {"heard": claim.verdict != "inferred", "labelled": video.labelled}
             for video in self._videos()
-            for mention in video.mentions
+            for claim in claims(replace(video, denials=()))
         )
         return self._with_step_texts(rows, _MENTION)
 

@@ -29,6 +29,8 @@ Settings = Annotated[
 ModelName = Annotated[str | None, Option(metavar="NAME", help="bart (the default), bart-paper or markov.")]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A model folder.")]
 Videos = Annotated[list[Path], Argument(metavar="VIDEOS...", help="Caption, audio or video files, or folders of them.")]
+Out = Annotated[Path, Option(help="The folder to write.")]
+TaskName = Annotated[str, Option(metavar="NAME", help="The task's name.")]
 Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
 
 
@@ -58,7 +60,7 @@ def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
 @app.command()
 def induce(
     videos: Videos,
-    task: Annotated[str, Option(metavar="NAME", help="The task's name.")],
+    task: TaskName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the graph's files and index.html.")],
     steps: Annotated[
         Path | None, Option(help="The steps: one a line, or a Markdown procedure. Without it, they are discovered.")
@@ -110,14 +112,11 @@ def init(
     """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
     from scriptgraph.workspace.creating import create_workspace
 
-    given = {
-        "articles": wikihow or [],
-        "captions": captions or [],
-        "titles": titles or [],
-        "videos": videos or [],
-        "labelled": (crosstask or []) + (labels or []),
-    }
-    create_workspace(folder, tasks, given, _changes(settings, {"train.model": model}))
+    labelled = [*(crosstask or ()), *(labels or ())]
+    given = {"articles": wikihow, "captions": captions, "titles": titles, "videos": videos, "labelled": labelled}
+    create_workspace(
+        folder, tasks, {kind: paths or [] for kind, paths in given.items()}, _changes(settings, {"train.model": model})
+    )
     typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
 
 
@@ -172,9 +171,7 @@ def ground(
 
 
 @app.command()
-def discover(
-    videos: Videos, task: Annotated[str, Option(help="The task's name.")] = "", settings: Settings = None
-) -> None:
+def discover(videos: Videos, task: TaskName = "", settings: Settings = None) -> None:
     """Find a task's steps in its videos. Prints one a line, in their usual order."""
     from scriptgraph.grounding.files import open_videos
     from scriptgraph.steps.discovery import find_steps
@@ -189,15 +186,14 @@ def freeze(tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help
     from scriptgraph.workspace import freezing
 
     frozen = freezing.freeze(tasks or [])
-    typer.echo(
-        f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write.", err=True
-    )
+    told = f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write."
+    typer.echo(told, err=True)
 
 
 @app.command()
 def transcribe(
     media: Annotated[list[Path], Argument(help="Audio or video files, or folders of them.")],
-    out: Annotated[Path, Option(help="The folder to write.")],
+    out: Out,
     settings: Settings = None,
 ) -> None:
     """Write a WebVTT file for each recording."""
@@ -256,9 +252,7 @@ def predict(
 
 
 @app.command()
-def graph(
-    model: ModelFolder, out: Annotated[Path, Option(help="The folder to write.")], settings: Settings = None
-) -> None:
+def graph(model: ModelFolder, out: Out, settings: Settings = None) -> None:
     """Decode each task's graph, as JSON, SVG, DOT, Mermaid, GraphML and a Markdown checklist."""
     from scriptgraph.cli import modelling
 
@@ -310,7 +304,7 @@ def schema() -> None:
 
 
 @app.command()
-def sheet(graphs: Path, out: Annotated[Path, Option(help="The folder to write.")], seed: int = 0) -> None:
+def sheet(graphs: Path, out: Out, seed: int = 0) -> None:
     """Write a blind sheet of true/false questions for raters, and its key."""
     from scriptgraph.evaluation.questions import write_sheet
     from scriptgraph.graph.schema import read_graphs

@@ -63,9 +63,9 @@ def edge_quality(
     """How held-out people agree with the model's edges, the list's, and those cut from the training paths' counts."""
     size = len(training.steps)
     graphs = {
-        "model": cut(weights, params.edge_threshold, params.step_threshold),
+        "model": cut(weights, params),
         "linear": set(moves(training.linear[0], size)),
-        "counts": cut(move_shares(training.paths, size), params.edge_threshold, params.step_threshold),
+        "counts": cut(move_shares(training.paths, size), params),
     }
     return {name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}
 

@@ -34,9 +34,8 @@ def _download(name: str, revision: str) -> str:
     from huggingface_hub import errors, snapshot_download
 
     with suppress(errors.LocalEntryNotFoundError):  # absent, or a download that broke off
-        if _has_weights(
-            Path(folder := snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True))
-        ):
+        folder = snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
+        if _has_weights(Path(folder)):
             return folder
     log.info("Downloading %s", name)
     for _ in range(_TRIES - 1):

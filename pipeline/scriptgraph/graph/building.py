@@ -1,10 +1,12 @@
 """Putting a task's steps, edges, relations and plan together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from more_itertools import map_reduce
 
 from scriptgraph.graph.moments import best_clips, best_denials, video_seconds
 from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
@@ -16,7 +18,7 @@ from scriptgraph.procedure.model import Priors, Procedure, fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.planning import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs
-from scriptgraph.procedure.relations import Kind, claim, find_relations, varying
+from scriptgraph.procedure.relations import claim, find_relations, varying
 from scriptgraph.procedure.scoring import held_out_fit
 from scriptgraph.procedure.shares import often
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
@@ -99,25 +101,20 @@ def build_graph(
             )
         )
 
-    def claimed(kind: Kind) -> Any:
-        return tuple(
-            found.steps if len(found.steps) > 1 else found.steps[0] for found in relations if found.kind == kind
-        )
-
+    claimed = defaultdict(tuple, map_reduce(relations, attrgetter("kind"), attrgetter("steps"), tuple))
+    edges = graph_edges(weights, move_counts(task.paths, size), params.decode)
     return GraphFile(
         format=1,
         task=task.task,
         videos=len(task.paths),
         steps=tuple(steps),
-        edges=graph_edges(
-            weights, move_counts(task.paths, size), params.decode.edge_threshold, params.decode.step_threshold
-        ),
+        edges=edges,
         optional=tuple(step.id for step in steps if step.status == "optional" and not step.dropped),
-        interchangeable=claimed("interchangeable"),
+        interchangeable=claimed["interchangeable"],
         requires=tuple(direct_pairs(procedure.must)),
-        sequential=claimed("sequential"),
-        alternatives=claimed("alternative"),
-        repeatable=claimed("repeatable"),
+        sequential=claimed["sequential"],
+        alternatives=claimed["alternative"],
+        repeatable=tuple(step for (step,) in claimed["repeatable"]),
         relations=tuple(relations),
         conflicts=task.conflicts,
         linear=task.linear,

@@ -118,7 +118,7 @@ def drawings_by_threshold(
     cuts: list[object] = []
     drawings = {}
     for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
-        edges = graph_edges(weights, observed, threshold, params.step_threshold)
+        edges = graph_edges(weights, observed, params.model_copy(update={"edge_threshold": threshold}))
         if edges not in drawings:
             drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
         shown = [dict(edge) | {"share": edge.share} for edge in edges]

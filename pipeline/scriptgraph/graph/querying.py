@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-import networkx as nx
 import numpy as np
 
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.protocol import Scorer, normalised
 from scriptgraph.prediction.search import without_conflicts
+from scriptgraph.procedure.precedence import closure
 from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
 from scriptgraph.records import Pair, Route
 
@@ -46,9 +46,7 @@ class Rules:
     def __init__(self, graph: GraphFile) -> None:
         self.graph, self.plan, size = graph, graph.followed_plan, len(graph.steps)
         self.order = leaves(self.plan)
-        self.must = np.zeros((size, size), dtype=bool)  # by the videos or the user, the row's step has to come first
-        for pair in nx.transitive_closure(nx.DiGraph(graph.requires)).edges:
-            self.must[pair] = True
+        self.must = closure(graph.requires, size)  # by the videos or the user, the row's step has to come first
         # The plan also orders steps that the videos say little of. A graph without one has only `requires`.
         self.usually = self.must | (pairs(self.plan, "sequence", size) & ~self.must.T & (graph.plan is not None))
         self.rivals = pairs(self.plan, "one_of", size)

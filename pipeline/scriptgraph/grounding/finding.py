@@ -27,15 +27,6 @@ class VideoStore(Protocol):
     def load(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
 
 
-def _by_title(task: str, similar: Mapping[str, tuple[Title, float]], store: VideoStore) -> _Found:
-    titles = {video: title.text for video, (title, _) in similar.items()}
-    reasons = settle(task, titles, {video.video_id: video.speech for video in store.load(titles)})
-    return {
-        video: ("task id" if title.listed else "title", cosine, reasons[video])
-        for video, (title, cosine) in similar.items()
-    }
-
-
 def find_videos(
     tasks: Sequence[str],
     store: VideoStore,
@@ -53,7 +44,12 @@ def find_videos(
     similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
     for (task, text), cosine in sorted(similar_titles(tasks, sorted(searched), embed, k2).items(), key=itemgetter(1)):
         similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
-    found = {task: _by_title(task, similar[task], store) for task in progress(tasks, "titles")}
+    found: dict[str, _Found] = defaultdict(dict)
+    for task, videos in progress(similar.items(), "titles"):
+        speech = {video.video_id: video.speech for video in store.load(videos)}
+        reasons = settle(task, {video: title.text for video, (title, _) in videos.items()}, speech)
+        for video_id, (title, cosine) in videos.items():
+            found[task][video_id] = "task id" if title.listed else "title", cosine, reasons[video_id]
 
     untitled = store.digests.keys() - filed - {title.video_id for title in titles}
     if lacking := len(store.digests.keys() - filed - own.keys()):

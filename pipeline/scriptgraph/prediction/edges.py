@@ -47,23 +47,22 @@ def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray
     return move_shares(drawn.elements() if drawn.total() >= _ENOUGH_DRAWS * params.samples else task.paths, size)
 
 
-def cut(weights: np.ndarray, threshold: float, step_threshold: float) -> set[Pair]:
+def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     """The edges above the threshold, and the strongest others that it takes to join each kept step to both ends."""
-    size = len(weights) - 1
+    size, threshold = len(weights) - 1, params.edge_threshold
     edges = {(a, b) for a, b in np.argwhere(weights > threshold).tolist()}
     visits = weights[:size].sum(axis=1)
-    kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > step_threshold).tolist())
+    kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > params.step_threshold).tolist())
     if not kept - {size} and visits.any():
         kept.add(int(visits.argmax()))
     # The cheapest way is the likeliest, where an edge that is drawn anyway costs next to nothing.
-    cost = nx.from_numpy_array(
-        np.where(weights > threshold, 1e-6, 1 - np.log(weights + 1e-12)) * (weights > 0), create_using=nx.DiGraph
-    )
+    costs = np.where(weights > threshold, 1e-6, 1 - np.log(weights + 1e-12)) * (weights > 0)
+    cost = nx.from_numpy_array(costs, create_using=nx.DiGraph)
     to_step, from_step = nx.shortest_path(cost, size, weight="weight"), nx.shortest_path(cost, None, size, "weight")
     return edges.union(*(pairwise(ways[step]) for step in kept for ways in (to_step, from_step)))
 
 
-def graph_edges(weights: np.ndarray, observed: np.ndarray, threshold: float, step_threshold: float) -> tuple[Edge, ...]:
+def graph_edges(weights: np.ndarray, observed: np.ndarray, params: DecodeParams) -> tuple[Edge, ...]:
     size = len(weights) - 1
     weights = np.where(weights > 0, np.maximum(weights.round(4), 1e-4), 0)  # as the file will show them
     return tuple(
@@ -71,10 +70,8 @@ def graph_edges(weights: np.ndarray, observed: np.ndarray, threshold: float, ste
             source="START" if a == size else a,
             target="END" if b == size else b,
             weight=float(weights[a, b]),
-            weak=bool(weights[a, b] <= threshold),
+            weak=bool(weights[a, b] <= params.edge_threshold),
             videos=int(observed[a, b]),
         )
-        for a, b in sorted(
-            cut(weights, threshold, step_threshold), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1])
-        )
+        for a, b in sorted(cut(weights, params), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1]))
     )

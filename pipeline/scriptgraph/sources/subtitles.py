@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pysubs2
 import webvtt
+from pysubs2.formats.webvtt import WebVTTFormat
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Cue
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.opening import Skipped, read_text
+from scriptgraph.text.words import one_line
 
 _STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
 _TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)
@@ -64,14 +66,9 @@ def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)
 
 
-def _clock(seconds: float) -> str:
-    whole, thousandths = divmod(round(seconds * 1000), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{thousandths:03}"
-
-
 def to_vtt(cues: Sequence[Cue]) -> str:
-    blocks = (
-        f"{_clock(cue.start)} --> {_clock(cue.end)}\n{html.escape(' '.join(cue.text.split()), quote=False)}\n"
-        for cue in cues
-    )
-    return "\n".join(["WEBVTT\n", *blocks])
+    blocks = ["WEBVTT\n"]
+    for cue in cues:
+        start, end = (WebVTTFormat.ms_to_timestamp(round(1000 * time)) for time in (cue.start, cue.end))
+        blocks.append(f"{start} --> {end}\n{html.escape(one_line(cue.text), quote=False)}\n")
+    return "\n".join(blocks)

@@ -17,18 +17,13 @@ _NO_LABEL = "no label stands for it"
 def _crowded(matches: Sequence[Match], segments: Sequence[Segment]) -> set[int | None]:
     """The article's steps that cover several labels of one video. Labels used side by side are different steps."""
     step_of = {label_key(match.label): match.step for match in matches}
-    used_together = {
-        frozenset(label_key(found.label) for found in video) for video in segments_by_video(segments).values()
-    }
+    used_together = ({label_key(found.label) for found in video} for video in segments_by_video(segments).values())
     return {step_of[a] for used in used_together for a, b in combinations(used, 2) if step_of[a] == step_of[b]}
 
 
 def _remark(match: Match, article: Library) -> str:
-    if match.nearest is None:
-        return ""
-    return (
-        f"{'nearest' if match.step is None else 'in the article'}: {article.texts[match.nearest]} ({match.score:.2f})"
-    )
+    kind = "nearest" if match.step is None else "in the article"
+    return "" if match.nearest is None else f"{kind}: {article.texts[match.nearest]} ({match.score:.2f})"
 
 
 def with_labels(

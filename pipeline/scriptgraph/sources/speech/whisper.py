@@ -31,12 +31,6 @@ def _convert(model: Snapshot, folder: Path) -> None:
         raise ScriptgraphError(f"{model.name} is not a Whisper model ({error}). Check speech.model.") from None
 
 
-def device() -> str:
-    import ctranslate2
-
-    return "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
-
-
 @cache
 def _model(name: str, revision: str) -> Any:
     from faster_whisper import WhisperModel
@@ -44,9 +38,8 @@ def _model(name: str, revision: str) -> Any:
     snapshot = fetch(name, revision)
     if not ((folder := snapshot.folder) / "model.bin").exists():
         folder = converted(name, f"whisper-1-{snapshot.revision}", partial(_convert, snapshot))
-    precision = "int8" if device() == "cpu" else "auto"
     # Not its batched pipeline, which loses the words after a chunk's last timestamp.
-    return WhisperModel(str(folder), device(), compute_type=precision, cpu_threads=cores())
+    return WhisperModel(str(folder), "auto", compute_type="auto", cpu_threads=cores())
 
 
 def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
