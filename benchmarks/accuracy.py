@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import WORK
-from scriptgraph.evaluation.predictions import Scores, cases, score_case
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.evaluation.accuracy import Scores, cases, score_case
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.prediction.fitted import FittedModel
-from scriptgraph.prediction.protocol import PathModel, Scorer
+from scriptgraph.prediction.scorers import PathModel, Scorer
 from scriptgraph.prediction.search import predict
 from scriptgraph.records import PathSet
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scriptgraph.paths import done_matrix, move_counts
-from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.records import PathSet, Route
 
 _CERTAIN = 50.0  # logits this far apart leave a search no choice

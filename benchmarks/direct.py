@@ -15,7 +15,7 @@ from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.packing import Packed, decode_trees, losses, pack
 from scriptgraph.prediction.bart.spelling import Fork, Spelled
 from scriptgraph.prediction.bart.training import start_run
-from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.records import PathSet, Route
 
 _BATCH, _EPOCHS = 16, 2  # each prefix is an input of its own, so an epoch has many more updates than a packed one

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
+from scriptgraph.evaluation.accuracy import mean_scores
 from scriptgraph.evaluation.metrics import edge_quality
-from scriptgraph.evaluation.predictions import mean_scores
 from scriptgraph.files.disk import write_json
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import load_params

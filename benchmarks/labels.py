@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.common import DATA, cached_encoder, show
 from benchmarks.regression import choice, logistic
-from scriptgraph.heads.linear import Features, Head, linear
+from scriptgraph.heads.linear import Features, Weights, linear
 from scriptgraph.params import load_params
 from scriptgraph.reader.labels import match_labels, pair_features, sure_features
 from scriptgraph.reader.reading import Reader
@@ -35,7 +35,7 @@ def _features(number: int) -> Features:
     return pair_features(task["labels"], _library(task), Reader())
 
 
-def fit(numbers: Sequence[int]) -> dict[str, Head]:
+def fit(numbers: Sequence[int]) -> Weights:
     rights = [matched_tasks()[number]["right"] for number in numbers]
     rows, true = [], []
     for number, right in zip(numbers, rights):
@@ -53,7 +53,7 @@ def fit(numbers: Sequence[int]) -> dict[str, Head]:
     weights = logistic(
         np.concatenate([np.stack(list(one.values()), -1) for one in features]), np.array(best_is_right), 0.1
     )
-    return {"which": which, "sure": dict(zip(features[0], weights.round(3).tolist()))}
+    return Weights(label_step=which, label_sure=dict(zip(features[0], weights.round(3).tolist())))
 
 
 def matching(method: str, unread: bool = False) -> dict[str, float]:

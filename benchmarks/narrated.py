@@ -14,11 +14,9 @@ from scriptgraph.files.cache import Cache
 from scriptgraph.grounding.narration import listen
 from scriptgraph.heads.linear import Weights, shipped_weights
 from scriptgraph.params import Params, load_params
-from scriptgraph.reader.listener import Listener
-from scriptgraph.reader.narration import Reading
+from scriptgraph.reader.narration import EmbeddedSteps, Reading, embed_steps
 from scriptgraph.reader.pairs import SAYS
-from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
+from scriptgraph.reader.reading import Listener, Reader
 from scriptgraph.records import Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues

@@ -12,8 +12,7 @@ from scriptgraph.params import load_params
 from scriptgraph.prediction.bart.scoring import Bart
 from scriptgraph.prediction.fitted import read_model
 from scriptgraph.prediction.fitting import fit
-from scriptgraph.prediction.mixture import choices, mean_loss
-from scriptgraph.prediction.protocol import PathModel
+from scriptgraph.prediction.scorers import PathModel, choices, mean_loss
 
 
 def main(folder: Path, names: list[str]) -> None:

@@ -9,10 +9,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import load_params
-from scriptgraph.prediction.bart.checkpoint import Run
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.spelling import STOP
-from scriptgraph.prediction.bart.training import scheduled
+from scriptgraph.prediction.bart.training import Run, scheduled
 from scriptgraph.records import PathSet, Route
 
 _BATCH = 8

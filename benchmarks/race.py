@@ -13,11 +13,11 @@ import torch
 
 from benchmarks.common import paths, seconds, show
 from benchmarks.plain import load_network, plain_epoch
-from scriptgraph.evaluation.predictions import cases
+from scriptgraph.evaluation.accuracy import cases
+from scriptgraph.prediction.bart.negatives import curriculum
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.scoring import Bart
 from scriptgraph.prediction.bart.training import make_trees, start_run, train_epoch
-from scriptgraph.prediction.negatives import curriculum
 from scriptgraph.records import PathSet
 
 _PLAIN_EPOCHS = 6

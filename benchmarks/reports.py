@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.common import json_lines, score, seconds, show
 from scriptgraph.files.disk import to_json, write_text
+from scriptgraph.reader.choosing import match_remark
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.remarks import match_remark
 from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]

@@ -8,10 +8,8 @@ import json
 from pathlib import Path
 
 from benchmarks.common import CORPUS, WORK, narrated_workspace, show
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest
-from scriptgraph.grounding.finding import find_videos
-from scriptgraph.grounding.retrieval import search
+from scriptgraph.files.cache import Cache, digest
+from scriptgraph.grounding.retrieval import find_videos, search
 from scriptgraph.params import load_params
 from scriptgraph.sources.opening import Skipped, read_lines
 from scriptgraph.sources.overrides import Overrides

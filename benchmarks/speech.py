@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.common import DATA, measured, show
 from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.speech.audio import RATE, pieces
+from scriptgraph.sources.speech.whisper import RATE, pieces
 from scriptgraph.sources.subtitles import read_srt, read_vtt
 from scriptgraph.text.words import words
 

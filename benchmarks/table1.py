@@ -13,7 +13,7 @@ from benchmarks.accuracy import Rows, remembered, score_model, score_parts, scor
 from benchmarks.baselines import Bigrams, Linear, RandomModel
 from benchmarks.common import narrated_workspace, paths, show
 from benchmarks.direct import Direct
-from scriptgraph.evaluation.predictions import cases, score_case
+from scriptgraph.evaluation.accuracy import cases, score_case
 from scriptgraph.params import Recipe, TrainParams, load_params
 from scriptgraph.prediction.fitted import read_model
 from scriptgraph.prediction.fitting import fit

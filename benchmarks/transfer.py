@@ -16,7 +16,7 @@ from scriptgraph.prediction.bart.scoring import Bart
 from scriptgraph.prediction.fitted import NETWORK
 from scriptgraph.prediction.fitting import UNFITTED_WEIGHT, finetune, pretrain
 from scriptgraph.prediction.markov import fit_markov
-from scriptgraph.prediction.protocol import PathModel
+from scriptgraph.prediction.scorers import PathModel
 from scriptgraph.records import PathSet
 
 

@@ -11,9 +11,8 @@ from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import listen
 from scriptgraph.heads.linear import shipped_weights
 from scriptgraph.params import load_params
-from scriptgraph.reader.listener import Listener
-from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import embed_steps
+from scriptgraph.reader.narration import embed_steps
+from scriptgraph.reader.reading import Listener, Reader
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.vectors.encoder import Encoder
 

@@ -10,7 +10,7 @@ from helpers import ROOT, records, sample_speech, scriptgraph, vtt, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.grounding.aligner.model import TaskModel
+from scriptgraph.grounding.aligner.fitting import TaskModel
 from scriptgraph.grounding.aligner.ordering import in_sequence, weigh_list
 from scriptgraph.grounding.narration import ground_more, ground_task
 from scriptgraph.paths import listed_order

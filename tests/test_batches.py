@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from test_alignment import STEPS, VIDEOS, said, video
 
-from scriptgraph.grounding import batches
+from scriptgraph.grounding import narration
 from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
-from scriptgraph.reader.listener import Listener
+from scriptgraph.reader.reading import Listener
 from scriptgraph.records import Cue, Video
 
 CHATTER = [
@@ -21,12 +21,12 @@ def ground(read, encoder, reader, params, monkeypatch):
     steps, _ = read(list(STEPS), [])
 
     def ground(videos, size, **options):
-        monkeypatch.setattr(batches, "_BATCH", size)
-        monkeypatch.setattr(batches, "_HEARD_CELLS", 50)
+        monkeypatch.setattr(narration, "_BATCH", size)
+        monkeypatch.setattr(narration, "_HEARD_CELLS", 50)
         with ThreadPoolExecutor(1) as executor:
             listener = Listener(encoder, reader, executor, params)
-            running = batches.start_grounding(videos, steps, listener, **options)
-            found = batches.finish_grounding(videos, steps.library, running, listener)
+            running = narration.start_grounding(videos, steps, listener, **options)
+            found = narration.finish_grounding(videos, steps.library, running, listener)
         return {one.video_id: one for one in found.videos}, found.model
 
     return ground
@@ -56,6 +56,6 @@ def test_later_batches_of_training_videos_learn_nothing_from_held_out_ones(groun
 
 
 def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
-    before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * batches.MAX_PASSAGES + 10)),))
-    assert ground([long], 400)[0]["long"].dropped == batches.TOO_LONG
+    before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
+    assert ground([long], 400)[0]["long"].dropped == narration.TOO_LONG
     assert encoder.embedded == before

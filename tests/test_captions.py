@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Cue
-from scriptgraph.sources import json_files
+from scriptgraph.sources import opening
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
 
@@ -94,5 +94,5 @@ def test_another_encoding_is_refused(tmp_path):
     st.sampled_from([None, 1]),
 )
 def test_streaming_reads_what_json_does_wherever_the_chunks_end(tmp_path, monkeypatch, document, chunk, indent):
-    monkeypatch.setattr(json_files, "_CHUNK", chunk)
-    assert dict(json_files.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document
+    monkeypatch.setattr(opening, "_CHUNK", chunk)
+    assert dict(opening.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document

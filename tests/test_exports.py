@@ -9,8 +9,7 @@ import pytest
 from helpers import scriptgraph, write
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.evaluation.questions import write_sheet
-from scriptgraph.evaluation.ratings import score_sheets
+from scriptgraph.evaluation.sheets import score_sheets, write_sheet
 from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.exports import EXPORTS
 from scriptgraph.paths import move_shares

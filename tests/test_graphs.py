@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scriptgraph.graph.building import build_graph
 from scriptgraph.paths import move_counts, move_shares
 from scriptgraph.prediction.edges import graph_edges
-from scriptgraph.procedure.shares import wilson
+from scriptgraph.procedure.observations import wilson
 from scriptgraph.records import Grounding, Mention, PathSet
 
 

@@ -10,9 +10,9 @@ from test_alignment import video
 
 from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import ground_task
+from scriptgraph.reader.narration import shortlist
 from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
 from scriptgraph.reader.reading import logits
-from scriptgraph.reader.shortlist import shortlist
 from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.workspace.evidence import read_groundings, write_groundings
 

@@ -6,7 +6,7 @@ from scriptgraph.records import Article, Grounding, Mention, Task
 from scriptgraph.sources.overrides import Choice
 from scriptgraph.steps.articles import TitleIndex, choose_articles
 from scriptgraph.steps.building import library_of_articles, library_of_procedures
-from scriptgraph.steps.simplifying import simplify
+from scriptgraph.steps.wordings import simplify
 from scriptgraph.text.instructions import keeps_meaning
 from scriptgraph.text.titles import slugs
 

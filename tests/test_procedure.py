@@ -20,7 +20,7 @@ from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.observations import as_labelled
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.records import Denial, Grounding, Library, Mention, PathSet, Step
-from scriptgraph.text.asides import bare_refusal_at, leaves_it_open
+from scriptgraph.text.remarks import bare_refusal_at, leaves_it_open
 
 
 def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scriptgraph.paths import done_matrix
-from scriptgraph.prediction.markov import fit_markov
-from scriptgraph.prediction.negatives import corrupt, curriculum, negative
-from scriptgraph.prediction.neighbours import neighbours, tabulate
-from scriptgraph.prediction.protocol import normalised
+from scriptgraph.prediction.bart.negatives import corrupt, curriculum, negative
+from scriptgraph.prediction.markov import fit_markov, neighbours, tabulate
+from scriptgraph.prediction.scorers import normalised
 from scriptgraph.prediction.search import STEPS_AT_ONCE, predict, sample_paths, without_conflicts
 from scriptgraph.records import PathSet
 

@@ -11,7 +11,7 @@ from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
 from scriptgraph.params import read_yaml
 from scriptgraph.records import Cue
-from scriptgraph.sources.speech.audio import RATE, pieces
+from scriptgraph.sources.speech.whisper import RATE, pieces
 from scriptgraph.steps.tasks import group_titles
 from scriptgraph.text.phrases import find_phrases
 from scriptgraph.text.titles import words_of_a_file_name

@@ -43,8 +43,9 @@ def calibration() -> None:
 def heads() -> None:
     weights = fit_places([*all_crosstask_cases(), *recipe_cases()], aligner.shipped_weights())
     weights.heard = fit_heard([quotes for case in said_cases() for quotes in read_quotes(case, weights)])
+    of_labels = labels.fit(range(len(labels.matched_tasks())))
+    weights.label_step, weights.label_sure = of_labels.label_step, of_labels.label_sure
     write_json(aligner.FILE, weights)
-    write_json(aligner.LABEL_WEIGHTS, labels.fit(range(len(labels.matched_tasks()))))
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from benchmarks.common import threads
 from benchmarks.labels import matched_tasks
 from benchmarks.reports import left_out_turns
 from scriptgraph.heads.linear import Head, linear
+from scriptgraph.reader.narration import shortlist, skim_features
 from scriptgraph.reader.pairs import NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import quote
 from scriptgraph.reader.reading import logits
-from scriptgraph.reader.shortlist import shortlist, skim_features
 from scriptgraph.text.instructions import clean
 from training.examples import UNCLEAR, Drill
 from training.lessons import fold_of_recipe, reader_without

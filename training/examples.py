@@ -14,9 +14,9 @@ from benchmarks.regression import Examples
 from scriptgraph.arrays import with_neighbours
 from scriptgraph.heads.linear import Head, linear
 from scriptgraph.params import load_params
+from scriptgraph.reader.narration import embed_steps, shortlist, skim_features
 from scriptgraph.reader.pairs import DENIES, NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import Speech, embed_videos, quote
-from scriptgraph.reader.shortlist import embed_steps, shortlist, skim_features
 from scriptgraph.records import Library, Step
 from training.lessons import Lesson, Narration
 

@@ -1,12 +1,15 @@
-"""Reading and running the stages of dvc.yaml."""
+"""Reading and running the stages of dvc.yaml, in child processes that end with their parent."""
 
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import networkx as nx
 from dvc.repo import Repo
@@ -14,7 +17,21 @@ from dvc.repo import Repo
 from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
 from scriptgraph.workspace.creating import tool_environment
 from scriptgraph.workspace.locks import FLOW_PID, dvc_runs
-from scriptgraph_flows.processes import process_group
+
+_GRACE_SECONDS = 10
+
+
+@contextmanager
+def process_group(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[str]]:
+    process = subprocess.Popen(command, start_new_session=True, text=True, errors="replace", **options)
+    try:
+        yield process
+    finally:
+        for ending in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, ending)
+                process.wait(_GRACE_SECONDS)
+
 
 Say = Callable[[str], object]
 _PASSING = re.compile(rf"exited with {PASSING_FAULT_EXIT}\b|Unable to acquire lock|is busy, it is being blocked")

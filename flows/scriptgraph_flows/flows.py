@@ -18,7 +18,7 @@ from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.graph.comparing import changes_in_words
 from scriptgraph.graph.schema import GraphFile, read_graphs
 from scriptgraph.params import Params, edit_params
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import read_json
 from scriptgraph.workspace import layout, locks
 from scriptgraph.workspace.dag.declarations import BY_NAME
 from scriptgraph.workspace.dag.running import OUTDATED, open_workspace, read_dag

@@ -23,8 +23,8 @@ from scriptgraph.progress import log
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.creating import tool_environment
 from scriptgraph.workspace.dag.running import open_workspace
+from scriptgraph_flows.dag import process_group
 from scriptgraph_flows.flows import WORKSPACE, induce, reground
-from scriptgraph_flows.processes import process_group
 
 _START_SECONDS = 180
 _SERVER_HOME = layout.PRIVATE / "prefect"

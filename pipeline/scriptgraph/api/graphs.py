@@ -16,7 +16,7 @@ from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.graph.tracker import Tracker
 from scriptgraph.params import Params, load_params
 from scriptgraph.prediction.fitted import FittedModel, read_model
-from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.choosing import find_path, find_step
@@ -40,9 +40,8 @@ def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list
 
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
     answer: Prediction = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
-    following = [
-        NextStep(step, steps[step], chance) for step, chance in zip(answer.next, answer.probabilities) if chance
-    ]
+    ranked = zip(answer.next, answer.probabilities)
+    following = [NextStep(step, steps[step], chance) for step, chance in ranked if chance]
     return following, () if answer.finished > 0.5 else answer.completion
 
 

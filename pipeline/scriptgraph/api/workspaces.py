@@ -14,11 +14,11 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.audit import departures
 from scriptgraph.graph.querying import Rules
 from scriptgraph.graph.schema import GraphFile, read_graph_file
-from scriptgraph.grounding.aligner.model import TaskModel
+from scriptgraph.grounding.aligner.fitting import TaskModel
 from scriptgraph.grounding.files import as_record, ground_videos, open_videos
 from scriptgraph.params import ClusterParams, Params, load_params
 from scriptgraph.records import Grounding, Library
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import read_json
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.vectors.encoder import Encoder

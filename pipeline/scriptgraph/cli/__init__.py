@@ -306,7 +306,7 @@ def schema() -> None:
 @app.command()
 def sheet(graphs: Path, out: Out, seed: int = 0) -> None:
     """Write a blind sheet of true/false questions for raters, and its key."""
-    from scriptgraph.evaluation.questions import write_sheet
+    from scriptgraph.evaluation.sheets import write_sheet
     from scriptgraph.graph.schema import read_graphs
 
     count = write_sheet(list(read_graphs(graphs).values()), out, seed)
@@ -320,7 +320,7 @@ def tally(
     categories: Annotated[Path | None, Option(help="A table of task and category.")] = None,
 ) -> None:
     """Score the raters' sheets by relation and by category. Prints JSON."""
-    from scriptgraph.evaluation.ratings import score_sheets
+    from scriptgraph.evaluation.sheets import score_sheets
 
     _print_json([score_sheets(key, sheets, categories)], indent=1)
 

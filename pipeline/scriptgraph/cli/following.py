@@ -10,9 +10,9 @@ from scriptgraph.api.graphs import Graph, load_graph, load_model
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.tracker import MAX_REMARK, Tracker
 from scriptgraph.params import validated
+from scriptgraph.reader.choosing import match_remark
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.remarks import match_remark
-from scriptgraph.sources.json_files import read_json_lines
+from scriptgraph.sources.opening import read_json_lines
 from scriptgraph.sources.pathsets import StepTexts, read_procedure
 
 
@@ -30,9 +30,8 @@ def match(questions: Path) -> Iterator[dict[str, object]]:
 def _advice(graph: Graph, tracker: Tracker) -> Iterator[str]:
     yield from (f"Missed: {graph.steps[step]} ({step})" for step in tracker.missed())
     yield from (f"Warning: {warning}" for warning in tracker.warnings())
-    following = [
-        f"{step.text} ({step.id}{', optional' * (step.id in graph.optional)})" for step in tracker.next_steps()[:3]
-    ]
+    first = tracker.next_steps()[:3]
+    following = [f"{step.text} ({step.id}{', optional' * (step.id in graph.optional)})" for step in first]
     yield f"Next: {'; or '.join(following)}" if following else "That was the last step."
     if (left := tracker.time_left()).seconds:
         amount = f"{left.seconds / 60:.0f} min" if left.seconds >= 90 else f"{left.seconds:.0f} s"

@@ -8,7 +8,6 @@ from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.exports import EXPORTS, check_graph_folder, write_graphs
 from scriptgraph.params import Params
 from scriptgraph.prediction import fitting, search
-from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.fitted import read_model
 from scriptgraph.progress import log, progress
 from scriptgraph.sources.opening import Skipped
@@ -23,9 +22,8 @@ def fit(paths: Path, pretrain: Path | None, out: Path, params: Params) -> None:
     if not any(task.paths for task in (*labelled, *narrated)):
         raise ScriptgraphError(f"{paths}: no path with a step in it. There is nothing to learn from.")
     manifest = fitting.fit(labelled, narrated, params.train, out)
-    log.info(
-        "Wrote %s: %s", out, ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in manifest.scores.items())
-    )
+    scores = (f"{name.replace('_', ' ')} {value}" for name, value in manifest.scores.items())
+    log.info("Wrote %s: %s", out, ", ".join(scores))
 
 
 def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, object]]:
@@ -45,11 +43,8 @@ def predict(folder: Path, queries: Path, params: Params) -> list[dict[str, objec
 def graph(folder: Path, out: Path, params: Params) -> None:
     model = read_model(folder)
     earlier = check_graph_folder(out)
-    decoding = model.decoding(params.decode)
-    graphs = [
-        build_graph(task, adjacency(model.as_observed(task), task, decoding), params)
-        for task in progress(model.manifest.tasks, "decoding")
-    ]
+    tasks = progress(model.manifest.tasks, "decoding")
+    graphs = [build_graph(task, model.adjacency(task, params.decode), params) for task in tasks]
     write_graphs(graphs, out)
     current = set(slugs(model.tasks).values())
     for file in earlier:

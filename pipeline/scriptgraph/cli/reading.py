@@ -28,9 +28,8 @@ _TABLES = {
 def _kind(file: Path) -> str:
     if file.suffix.lower() in (".md", ".markdown"):
         return "articles"
-    tables = (
-        kind for kind, columns in _TABLES.items() if file.suffix.lower() in SUFFIXES and find_header(file, columns)
-    )
+    is_a_table = file.suffix.lower() in SUFFIXES
+    tables = (kind for kind, columns in _TABLES.items() if is_a_table and find_header(file, columns))
     return next(tables, "videos")
 
 
@@ -38,15 +37,11 @@ def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
     skipped, others = Skipped(), set()
     for file in (file for path in paths for file in files_in(path)):
         if (kind := _kind(file)) == "articles":
-            yield from (
-                {"title": part.title, "part": part.part, "steps": part.steps} for part in read_articles(file, skipped)
-            )
+            for part in read_articles(file, skipped):
+                yield {"title": part.title, "part": part.part, "steps": part.steps}
         elif kind == "labels":
-            labelled = read_labelled(file, skipped)[1]
-            yield from (
-                {"task": one.task, "video": one.video_id, "start": one.start, "end": one.end, "label": one.label}
-                for one in labelled
-            )
+            for one in read_labelled(file, skipped)[1]:
+                yield {"task": one.task, "video": one.video_id, "start": one.start, "end": one.end, "label": one.label}
         elif kind == "titles":
             yield from ({"video": title.video_id, "video_title": title.text} for title in read_titles(file, skipped))
         others |= {file} if kind != "videos" else set()
@@ -74,9 +69,8 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
             if targets.setdefault(target, file) != file:
                 raise ScriptgraphError(f"{file} and {targets[target]} would both become {target}. Rename one.")
     if kept := [target for target in targets if target.exists()]:
-        log.warning(
-            "%d caption files exist already and stay as they are (first %s). Delete one to redo it.", len(kept), kept[0]
-        )
+        told = "%d caption files exist already and stay as they are (first %s). Delete one to redo it."
+        log.warning(told, len(kept), kept[0])
     wanted, failed = {target: file for target, file in targets.items() if target not in kept}, []
     with open_executor(params.cluster.scheduler) as executor:
         for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, Cache(), executor), wanted):

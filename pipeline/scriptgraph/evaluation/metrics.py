@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scriptgraph.evaluation.predictions import Scores, mean_scores
+from scriptgraph.evaluation.accuracy import Scores, mean_scores
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts, move_shares, moves
@@ -75,10 +75,9 @@ def graph_metrics(
 ) -> dict[str, object]:
     """`videos` has those of every task, with a graph or without."""
     every = [video for own in videos.values() for video in own]
-    labelled = [graph for task, graph in graphs.items() if all(video.labelled for video in videos[task] if video.path)]
-    narrated = [
-        graph for task, graph in graphs.items() if any(video.path and not video.labelled for video in videos[task])
-    ]
+    is_narrated = {task: any(video.path and not video.labelled for video in videos[task]) for task in graphs}
+    labelled = [graph for task, graph in graphs.items() if not is_narrated[task]]
+    narrated = [graph for task, graph in graphs.items() if is_narrated[task]]
     return {
         "grounding": {
             "labelled": _coverage([video for video in every if video.labelled]),

@@ -1,4 +1,4 @@
-"""Writing that is whole or absent."""
+"""Writing that is whole or absent, and the version of each stored format. Every earlier version still opens."""
 
 import json
 import shutil
@@ -12,6 +12,24 @@ from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from scriptgraph.errors import ScriptgraphError
+
+VERSIONS = {
+    "workspace": 3,
+    "table": 3,
+    "model": 1,
+    "graph": 1,
+    "list of discovered steps": 1,
+    "tracker": 1,
+    "record of what a task has learned": 2,
+}
+
+
+def check_version(version: Any, path: Path | str, kind: str) -> None:
+    if not isinstance(version, int):
+        raise ScriptgraphError(f"{path}: not a scriptgraph {kind}. Check the path.")
+    if version > VERSIONS[kind]:
+        raise ScriptgraphError(f"{path}: {kind} format {version} is from a later scriptgraph. Upgrade it.")
+
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -54,11 +72,9 @@ def write_if_changed(path: Path, text: str) -> None:
 
 
 def as_plain(value: Any) -> Any:
-    return (
-        value.model_dump(mode="json", by_alias=True)
-        if isinstance(value, BaseModel)
-        else {part.name: getattr(value, part.name) for part in fields(value)}
-    )
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", by_alias=True)
+    return {part.name: getattr(value, part.name) for part in fields(value)}
 
 
 def to_json(value: Any, indent: int | None = None) -> str:

@@ -9,7 +9,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
-from scriptgraph.files.digests import digest_files
+from scriptgraph.files.cache import digest_files
 from scriptgraph.files.disk import replacing
 from scriptgraph.progress import log
 

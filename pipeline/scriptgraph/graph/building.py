@@ -1,29 +1,74 @@
-"""Putting a task's steps, edges, relations and plan together."""
+"""Putting a task's steps, clips, edges, relations and plan together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from more_itertools import map_reduce
 
-from scriptgraph.graph.moments import best_clips, best_denials, video_seconds
-from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
+from scriptgraph.graph.schema import Clip, GraphFile, GraphStep, VideoSeconds, conflict_warnings
 from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.corrections import Corrections
-from scriptgraph.procedure.model import Priors, Procedure, fit_procedure
-from scriptgraph.procedure.observations import as_labelled, observe
+from scriptgraph.procedure.model import Priors, Procedure, fit_procedure, held_out_fit
+from scriptgraph.procedure.observations import as_labelled, observe, often
 from scriptgraph.procedure.planning import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs
 from scriptgraph.procedure.relations import claim, find_relations, varying
-from scriptgraph.procedure.scoring import held_out_fit
-from scriptgraph.procedure.shares import often
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
-from scriptgraph.records import Grounding, Library, PathSet, Step, first_occurrences
+from scriptgraph.records import Denial, Grounding, Library, Mention, PathSet, Step, first_occurrences
 from scriptgraph.text.durations import stated_seconds
+
+_CLIPS = 3
+_SURE_ENOUGH = 0.75  # a clip is shown as the step itself; less sure quotes stay in the evidence
+_FEWEST_SPANS = 3
+
+
+def _clip(video: Grounding, moment: Mention | Denial, score: float) -> Clip:
+    start, end = (moment.start, moment.end) if video.timed else (None, None)
+    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance)
+
+
+def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
+    """By step, those whose words are surest, each from another video."""
+    by_step: dict[int, dict[str, Clip]] = defaultdict(dict)
+    for step, clip in sorted(clips, key=lambda pair: (-(pair[1].chance or pair[1].score), pair[1].video)):
+        by_step[step].setdefault(clip.video, clip)
+    return {step: tuple(found.values())[:_CLIPS] for step, found in by_step.items()}
+
+
+def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
+    heard = ((video, one) for video in videos for one in video.mentions if one.heard)
+    sure = ((video, one) for video, one in heard if one.chance is None or one.chance >= _SURE_ENOUGH)
+    return _surest((one.step, _clip(video, one, one.score)) for video, one in sure)
+
+
+def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
+    return _surest((one.step, _clip(video, one, one.chance)) for video in videos for one in video.denials)
+
+
+def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:
+    """By step, from its labelled spans or, lacking those, from the gap until the next step if both were heard."""
+    spans, gaps = defaultdict(list), defaultdict(list)
+    for video in videos:
+        if video.labelled:
+            for step in video.path:
+                spans[step].append(sum(span.end - span.start for span in video.mentions if span.step == step))
+        else:
+            for mention, later in pairwise(video.mentions):
+                if mention.heard and later.heard and later.start > mention.start and mention.end > mention.start:
+                    gaps[mention.step].append(later.start - mention.start)
+    lasting = {}
+    for basis, samples in (("gaps between heard steps", gaps), ("labelled spans", spans)):
+        for step, seconds in samples.items():
+            if len(seconds) >= _FEWEST_SPANS:
+                usual, low, high = np.percentile(seconds, [50, 25, 75]).round(1).tolist()
+                lasting[step] = VideoSeconds(usual, low, high, basis)
+    return lasting
 
 
 def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:

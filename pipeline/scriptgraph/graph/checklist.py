@@ -91,12 +91,8 @@ def to_checklist(graph: GraphFile) -> str:
     plan = outline(graph)
     whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", "", (plan,))
     found = " The steps were found in their narration." if any(step.discovered for step in graph.steps) else ""
-    lines = [
-        f"# {_plain(graph.task)}",
-        "",
-        f"From {graph.videos} videos, automatically.{found} {graph.caveat}".strip(),
-        "",
-    ]
+    origin = f"From {graph.videos} videos, automatically.{found} {graph.caveat}".strip()
+    lines = [f"# {_plain(graph.task)}", "", origin, ""]
     if warnings := [note for note in graph.notes if note not in (step.text for step in graph.steps)]:
         lines += ["## Warnings", "", *(f"- {_plain(note)}" for note in warnings), ""]
     if graph.disagreements:

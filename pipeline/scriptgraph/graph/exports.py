@@ -21,12 +21,8 @@ def to_networkx(graph: GraphFile) -> nx.DiGraph:
         network.graph["warning"] = printable(" ".join(graph.hazards))
     network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
     for step in graph.steps:
-        marks = {
-            "optional": step.id in graph.optional,
-            "status": step.status,
-            "repeatable": step.id in graph.repeatable,
-        }
-        network.add_node(step.id, text=step.text, videos=step.videos, **marks)
+        marks = {kind: step.id in getattr(graph, kind) for kind in ("optional", "repeatable")}
+        network.add_node(step.id, text=step.text, videos=step.videos, status=step.status, **marks)
     for edge in graph.edges:
         network.add_edge(edge.source, edge.target, weight=edge.weight, weak=edge.weak, videos=edge.videos)
     return network
@@ -49,13 +45,10 @@ def to_mermaid(graph: GraphFile) -> str:
     lines = ["flowchart TD", "  START([START])", "  END([END])"]
     lines += [f'  warning{number}>"Warning. {escaped(text)}"]' for number, text in enumerate(graph.hazards)]
     for step in graph.drawn:
-        lines.append(
-            f'  s{step}("{escaped(graph.steps[step].text)}")' + (":::optional" if step in graph.optional else "")
-        )
-    lines += [
-        f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.share}"| {name(edge.target)}'
-        for edge in graph.edges
-    ]
+        style = ":::optional" if step in graph.optional else ""
+        lines.append(f'  s{step}("{escaped(graph.steps[step].text)}"){style}')
+    for edge in graph.edges:
+        lines.append(f'  {name(edge.source)} {"-.->" if edge.weak else "-->"}|"{edge.share}"| {name(edge.target)}')
     return "\n".join([*lines, "  classDef optional stroke-dasharray: 4 3", ""])
 
 

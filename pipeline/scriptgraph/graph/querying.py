@@ -8,7 +8,7 @@ import numpy as np
 
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.paths import done_matrix
-from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.procedure.precedence import closure
 from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
@@ -60,9 +60,8 @@ class Rules:
         parts = list(part.parts)
         if part.kind == "one_of":
             begun = [branch for branch in parts if any(step in taken for step in leaves(branch))]
-            parts = begun or [
-                max(parts, key=lambda branch: max(self.graph.steps[step].videos for step in leaves(branch)))
-            ]
+            videos = [max(self.graph.steps[step].videos for step in leaves(branch)) for branch in parts]
+            parts = begun or [parts[videos.index(max(videos))]]
         return [step for branch in parts for step in self._chosen(branch, taken)]
 
     def needed(self, done: Collection[int]) -> list[int]:
@@ -119,9 +118,8 @@ def graph_scorer(rules: Rules) -> Scorer:
     dropped = np.array([*(bool(step.dropped) for step in graph.steps), False])
 
     def chances(prefix: Route) -> np.ndarray:
-        onward = (
-            weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * weights[[size, *prefix]].sum(axis=0) + _NO_EDGE
-        )
+        earlier = weights[[size, *prefix]].sum(axis=0)
+        onward = weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * earlier + _NO_EDGE
         pending = [step for step in rules.needed(prefix) if not rules.passed(step, prefix)]
         blocked = np.r_[rules.usually[pending].any(axis=0), bool(pending)]
         due = [step for step in pending if not blocked[step] and graph.plan is not None]

@@ -11,12 +11,12 @@ from pydantic import BaseModel, Field, model_validator
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.prediction.edges import Edge
+from scriptgraph.procedure.model import PlanFit
 from scriptgraph.procedure.relations import Relation
-from scriptgraph.procedure.scoring import PlanFit
 from scriptgraph.procedure.status import Status
 from scriptgraph.procedure.tree import Plan, group, leaves, only
-from scriptgraph.records import Line, Pair, first_occurrences
-from scriptgraph.sources.json_files import read_json, stored
+from scriptgraph.records import Line, Pair, Route, first_occurrences
+from scriptgraph.sources.opening import read_json, stored
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
 
@@ -82,18 +82,14 @@ class GraphFile(BaseModel, frozen=True):
     steps: tuple[GraphStep, ...]
     edges: tuple[Edge, ...]
     optional: tuple[int, ...]
-    interchangeable: tuple[tuple[int, int], ...]
-    requires: tuple[tuple[int, int], ...] = Field(description="[before, after], transitively reduced.")
-    sequential: tuple[tuple[int, int], ...] = ()
-    alternatives: tuple[tuple[int, int], ...] = Field(
-        default=(), description="People do one or the other, rarely both."
-    )
+    interchangeable: tuple[Pair, ...]
+    requires: tuple[Pair, ...] = Field(description="[before, after], transitively reduced.")
+    sequential: tuple[Pair, ...] = ()
+    alternatives: tuple[Pair, ...] = Field(default=(), description="People do one or the other, rarely both.")
     repeatable: tuple[int, ...] = ()
     relations: tuple[Relation, ...] = ()
-    conflicts: tuple[tuple[int, int], ...] = Field(default=(), description="Kept apart whatever the videos say.")
-    linear: tuple[tuple[int, ...], ...] = Field(
-        default=(), description="`label_order` if there is one, else the listed order."
-    )
+    conflicts: tuple[Pair, ...] = Field(default=(), description="Kept apart whatever the videos say.")
+    linear: tuple[Route, ...] = Field(default=(), description="`label_order` if there is one, else the listed order.")
     notes: tuple[str, ...] = Field(default=(), description="Warnings: of the `conflicts`, and the articles' own.")
     disagreements: tuple[str, ...] = Field(default=(), description="Where the videos go against overrides.yaml.")
     caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
@@ -157,6 +153,5 @@ def read_graph_file(path: Path) -> GraphFile:
 
 
 def read_graphs(path: Path) -> dict[str, GraphFile]:
-    return {
-        graph.task: graph for graph in map(read_graph_file, sorted(path.glob("*.json")) if path.is_dir() else [path])
-    }
+    files = sorted(path.glob("*.json")) if path.is_dir() else [path]
+    return {graph.task: graph for graph in map(read_graph_file, files)}

@@ -7,13 +7,12 @@ import numpy as np
 from pydantic import BaseModel, StrictInt
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 from scriptgraph.graph.querying import NextStep, Rules, graph_scorer
-from scriptgraph.reader.choosing import find_step
+from scriptgraph.reader.choosing import find_step, match_remark
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.remarks import match_remark
 from scriptgraph.records import Route, first_occurrences
-from scriptgraph.sources.json_files import parse_json, stored
+from scriptgraph.sources.opening import parse_json, stored
 from scriptgraph.text.remarks import says_only_done
 from scriptgraph.text.words import stems
 

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.grounding.aligner.model import TaskModel
-from scriptgraph.grounding.batches import finish_grounding, start_grounding
+from scriptgraph.grounding.aligner.fitting import TaskModel
+from scriptgraph.grounding.narration import finish_grounding, start_grounding
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.listener import Listener, open_listener
-from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
+from scriptgraph.reader.narration import EmbeddedSteps, embed_steps
+from scriptgraph.reader.reading import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
@@ -46,9 +46,8 @@ def ground_videos(videos: Sequence[Video], known: Library | TaskModel, listener:
         steps, model = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale), known
     else:
         steps, model = embed_steps(known, listener.encoder), None
-    return finish_grounding(
-        videos, steps.library, start_grounding(videos, steps, listener, known=model), listener
-    ).videos
+    running = start_grounding(videos, steps, listener, known=model)
+    return finish_grounding(videos, steps.library, running, listener).videos
 
 
 def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:

@@ -1,4 +1,4 @@
-"""The aligner's fitted weights. `python -m training` writes them, and CARD.md names their data."""
+"""The fitted weights. `python -m training` writes them, and CARD.md names their data."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -24,6 +24,8 @@ class Weights(BaseModel):
     where: Head = {}  # where it is, given the other steps and the other videos
     moment: Head = {}  # whether the step is under way at a passage
     heard: Head = {}  # whether a quote says the step
+    label_step: Head = {}  # which step a label is about
+    label_sure: Head = {}  # whether that is right
     instruction: Head = {}  # by word: whether a passage tells what to do
     social: Head = {}  # by word: whether it greets, signs off or advertises
 
@@ -47,6 +49,3 @@ def terms(text: str) -> set[str]:
 
 def log_odds(head: Head, said: Sequence[set[str]]) -> np.ndarray:
     return np.array([sum(head[term] for term in sorted(found & head.keys())) for found in said], dtype=float)
-
-
-LABEL_WEIGHTS = Path(__file__).with_name("label_weights.json")

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts, move_shares
-from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import beam_search, sample_paths
 from scriptgraph.records import Pair, PathSet
 

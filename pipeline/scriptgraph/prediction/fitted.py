@@ -7,20 +7,22 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 from scriptgraph.files.disk import write_json, write_text
 from scriptgraph.params import DecodeParams, MarkovParams, Recipe
+from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.listed import ListBlend
 from scriptgraph.prediction.markov import Markov, TaskWeights
-from scriptgraph.prediction.protocol import PathModel, Scorer
+from scriptgraph.prediction.scorers import PathModel, Scorer
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.records import PathSet, Query
-from scriptgraph.sources.json_files import read_json, stored
+from scriptgraph.sources.opening import read_json, stored
 from scriptgraph.sources.pathsets import check_ids
 
 MANIFEST, NETWORK, _COUNTS = "model.json", "network", "counts.safetensors"
@@ -80,22 +82,18 @@ class FittedModel:
             scorer = bart.scorer(library)
         return without_conflicts(scorer, len(library.steps), library.conflicts)
 
-    def as_observed(self, library: PathSet) -> Scorer:
-        """For graphs, which rest on the videos: the list has no say, however few they are."""
-        return self.scorer(replace(library, linear=()))
-
-    def decoding(self, params: DecodeParams) -> DecodeParams:
-        """The paper's model is decoded the paper's way."""
-        return params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
+    def adjacency(self, task: PathSet, params: DecodeParams) -> np.ndarray:
+        """Graphs rest on the videos, so the list has no say. The paper's model is decoded the paper's way."""
+        params = params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
+        return adjacency(self.scorer(replace(task, linear=())), task, params)
 
     def fingerprint(self, library: PathSet) -> str:
         """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
         counts = self.markov.tasks.get((library.task, library.steps))
         arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
         network = self.manifest.recipe and self.manifest.training
-        return digest(
-            library.steps, library.conflicts, arrays, self.markov.list_weights, self.markov.list_blend, network
-        )
+        of_the_list = self.markov.list_weights, self.markov.list_blend
+        return digest(library.steps, library.conflicts, arrays, of_the_list, network)
 
     def library_for(self, query: Query, where: str) -> PathSet:
         known = self.tasks.get(query.task)

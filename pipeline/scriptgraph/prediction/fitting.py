@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import digest, digest_code
 from scriptgraph.files.disk import remove, replacing, write_json
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import Recipe, TrainParams
 from scriptgraph.prediction.fitted import MANIFEST, NETWORK, FittedModel, Manifest, write_model
 from scriptgraph.prediction.markov import fit_markov
-from scriptgraph.prediction.mixture import choices, mean_loss, mixture_losses
+from scriptgraph.prediction.scorers import choices, mean_loss, mixture_losses
 from scriptgraph.progress import log
 from scriptgraph.records import PathSet
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import read_json
 
 if TYPE_CHECKING:
     from scriptgraph.prediction.bart.network import Network
@@ -66,10 +66,8 @@ def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkp
             log.info("Pretraining on %d narrated paths", sum(len(task.paths) for task in tasks))
             network, history = _train(base.folder, tasks, recipe, recipe.pretrain_epochs, params.seed, checkpoint)
             network.save(partial / NETWORK)
-        write_json(
-            partial / _RECORD,
-            {"format": 1, "training": key, "revision": base.revision if base else "", "history": history},
-        )
+        revision = base.revision if base else ""
+        write_json(partial / _RECORD, {"format": 1, "training": key, "revision": revision, "history": history})
     remove(checkpoint)
 
 
@@ -111,9 +109,8 @@ def finetune(
     recipe, begun = params.recipe, read_json(pretrained / _RECORD)
     with_labels = {task.task for task in labelled if task.paths}
     # A task that has narrated paths only is trained on again, or fine-tuning would forget it.
-    tasks = [task for task in labelled if task.paths] + [
-        task for task in narrated if task.paths and task.task not in with_labels
-    ]
+    tasks = [task for task in labelled if task.paths]
+    tasks += [task for task in narrated if task.paths and task.task not in with_labels]
     key = training_key(labelled, narrated, params, pretrained)
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov)
@@ -137,18 +134,15 @@ def finetune(
             weight = UNFITTED_WEIGHT if recipe.mix else 1.0
             if validation:
                 parts = choices(Bart(network), validation), choices(fit_markov(training, [], params.markov), validation)
-                scores |= {
-                    "validation_loss_of_bart": mean_loss(*parts[0]),
-                    "validation_loss_of_markov": mean_loss(*parts[1]),
-                }
+                scores["validation_loss_of_bart"] = mean_loss(*parts[0])
+                scores["validation_loss_of_markov"] = mean_loss(*parts[1])
                 if recipe.mix:
                     mixtures = mixture_losses(*parts)
                     weight = min(mixtures, key=mixtures.__getitem__)
                     scores["validation_loss_of_the_mixture"] = mixtures[weight]
         else:
-            history.append(
-                {"stage": "markov", "epoch": 1, "loss": round(scores.get("training_loss_of_markov", 0.0), 5)}
-            )
+            loss = round(scores.get("training_loss_of_markov", 0.0), 5)
+            history.append({"stage": "markov", "epoch": 1, "loss": loss})
         manifest = Manifest(
             format=1,
             model=params.model,

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from scriptgraph.paths import done_matrix, next_counts, some_paths
-from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.records import PathSet, Route, first_occurrences
 
 ListBlend = Literal["shared", "added"]  # `with_list` and `with_list_added`

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from scriptgraph.paths import done_matrix
-from scriptgraph.prediction.protocol import Scorer, normalised
+from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.records import Pair, Route
 
 _QUERIES_AT_ONCE = 128
@@ -116,7 +116,6 @@ def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Predi
         for prefix, scores, ends in zip(batch, normalised(scorer(batch)), beam_search(scorer, batch, width)):
             ranked = tuple(int(step) for step in np.argsort(-scores[:-1], kind="stable") if step not in prefix)
             chances = np.exp(scores).tolist()
-            answers[prefix] = Prediction(
-                ranked, tuple(chances[step] for step in ranked), chances[-1], _least_risk(ends, len(prefix))
-            )
+            completion = _least_risk(ends, len(prefix))
+            answers[prefix] = Prediction(ranked, tuple(chances[step] for step in ranked), chances[-1], completion)
     return [answers[prefix] for prefix in prefixes]

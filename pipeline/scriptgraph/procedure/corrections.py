@@ -44,10 +44,8 @@ def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -
     for key, named in (("videos.pin", override.videos.pin), ("videos.exclude", override.videos.exclude)):
         unmatched += [_no_such("video", video, known, key) for video in named if video not in known]
     rejected = frozenset((entry.video, step) for entry in override.reject for step in steps([entry.step], "reject"))
-    unmatched += [
-        f"overrides.yaml, reject: the video {video!r} has no mention of {library.texts[step]!r}."
-        for video, step in sorted(rejected - shown)
-    ]
+    for video, step in sorted(rejected - shown):
+        unmatched.append(f"overrides.yaml, reject: the video {video!r} has no mention of {library.texts[step]!r}.")
     required = frozenset(steps(override.required, "required"))
     optional = frozenset(steps(override.optional, "optional"))
     order = tuple(pair for names in override.order for pair in pairwise(steps(names, "order")))

@@ -1,4 +1,4 @@
-"""A task's evidence table as arrays, for V videos and K steps."""
+"""A task's evidence table as arrays, for V videos and K steps, and how sure a share of them is."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from scriptgraph.records import Grounding, Mention, Route
-from scriptgraph.text.asides import leaves_it_open
+from scriptgraph.text.remarks import leaves_it_open
 
 # Chances are raised to this power: a mention that misses its step's words or moment is mostly still near them.
 _TEMPER = 0.3
@@ -59,7 +59,22 @@ def observe(videos: Sequence[Grounding], texts: Sequence[str]) -> Observations:
 
 def as_labelled(paths: Sequence[Route]) -> list[Grounding]:
     """Bare paths, as videos with a label for each of their steps."""
-    return [
-        Grounding("", "", tuple(Mention(step, 0, 0, 1, "") for step in path), labelled=True, timed=False)
-        for path in paths
-    ]
+    labels = (tuple(Mention(step, 0, 0, 1, "") for step in path) for path in paths)
+    return [Grounding("", "", mentions, labelled=True, timed=False) for mentions in labels]
+
+
+_Z = 1.96
+
+
+def wilson(count: float, total: float) -> tuple[float, float]:
+    """The 95% interval."""
+    if not total:
+        return 0.0, 1.0
+    centre, reach = count + _Z**2 / 2, _Z * (count * (total - count) / total + _Z**2 / 4) ** 0.5
+    low, high = max(centre - reach, 0) / (total + _Z**2), (centre + reach) / (total + _Z**2)
+    return round(float(low), 3), round(float(high), 3)
+
+
+def often(count: float, total: float, share: float) -> bool:
+    """Whether it happens in surely more than this share of cases. One case alone is never enough."""
+    return count >= 2 and wilson(count, total)[0] > share

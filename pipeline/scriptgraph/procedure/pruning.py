@@ -30,9 +30,8 @@ def dropped_steps(
         return ("",) * len(every)
     heard = Counter(step for video in used for step in video.path)
     found = Counter(step for video in used for step in {mention.step for mention in video.mentions})
-    supported = [
-        step for step in every if found[step] >= len(used) * max(params.min_support, _MOST * (not heard[step]))
-    ]
+    least = [params.min_support if heard[step] else max(params.min_support, _MOST) for step in every]
+    supported = [step for step in every if found[step] >= least[step] * len(used)]
     wanted = {*wanted, *(step for step in every if library.fixed and not library.steps[step].discovered)}
     kept = {*sorted(supported, key=lambda step: -heard[step])[: params.max_steps], *wanted}
     kept |= {step for step in every if _is_in_a_short_gap(step, kept, library)}

@@ -13,9 +13,9 @@ from pydantic import BaseModel, Field
 
 from scriptgraph.paths import done_matrix, move_counts
 from scriptgraph.procedure.model import Procedure
+from scriptgraph.procedure.observations import often, wilson
 from scriptgraph.procedure.pairs import FREE, RIVAL
 from scriptgraph.procedure.precedence import direct_pairs
-from scriptgraph.procedure.shares import often, wilson
 from scriptgraph.procedure.tree import pairs
 from scriptgraph.records import Grounding, PathSet
 
@@ -97,11 +97,8 @@ def done_twice(video: Grounding) -> set[int]:
 def _repeatable(videos: Sequence[Grounding], min_share: float) -> list[Relation]:
     uses = Counter(step for video in videos for step in video.path)
     twice = Counter(step for video in videos for step in done_twice(video))
-    return [
-        claim("repeatable", (step,), count, uses[step])
-        for step, count in sorted(twice.items())
-        if often(count, uses[step], 2 * min_share)
-    ]
+    steps = (step for step in sorted(twice) if often(twice[step], uses[step], 2 * min_share))
+    return [claim("repeatable", (step,), twice[step], uses[step]) for step in steps]
 
 
 def find_relations(

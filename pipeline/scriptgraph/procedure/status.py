@@ -11,8 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from scriptgraph.procedure.observations import Observations
-from scriptgraph.procedure.shares import often, wilson
+from scriptgraph.procedure.observations import Observations, often, wilson
 from scriptgraph.procedure.tree import Plan, leaves, pairs
 from scriptgraph.text.words import undoes
 
@@ -45,9 +44,8 @@ def _could_show(seen: np.ndarray, plan: Plan) -> np.ndarray:
     common = shares >= 0.7 * np.median(shares[shares > 0])
     could = np.ones_like(seen)
     for place, step in enumerate(order):
-        before, after = (
-            [other for other in side if common[other]] for side in (order[:place][::-1], order[place + 1 :])
-        )
+        before = [other for other in reversed(order[:place]) if common[other]]
+        after = [other for other in order[place + 1 :] if common[other]]
         could[:, step] = _reaches(seen, earlier[step], before) & _reaches(seen, earlier[:, step], after)
     return could
 

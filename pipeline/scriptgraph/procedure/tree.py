@@ -22,9 +22,8 @@ Plan = int | Group
 
 
 def group(kind: PartKind, parts: Iterable[Plan]) -> Plan:
-    flat = [
-        inner for part in parts for inner in (part.parts if isinstance(part, Group) and part.kind == kind else [part])
-    ]
+    opened = (part.parts if isinstance(part, Group) and part.kind == kind else [part] for part in parts)
+    flat = [inner for some in opened for inner in some]
     return Group(kind, tuple(flat)) if len(flat) > 1 else flat[0]
 
 

@@ -1,14 +1,12 @@
 """Which step of an article a label is about. `python -m training` fits the weights."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from scipy.special import expit, logit
 
-from scriptgraph.heads.linear import LABEL_WEIGHTS, Features, Head, linear
+from scriptgraph.heads.linear import Features, Weights, linear, shipped_weights
 from scriptgraph.params import LabelParams
 from scriptgraph.reader.pairs import SAYS, Voice
 from scriptgraph.reader.reading import Reader
@@ -25,11 +23,6 @@ class Match:
     step: int | None
     score: float
     nearest: int | None = None
-
-
-@cache
-def _shipped() -> dict[str, Head]:
-    return json.loads(LABEL_WEIGHTS.read_bytes())
 
 
 def greedy_matches(labels: Sequence[str], steps: Sequence[str], embed: Embed, k1: float) -> list[Match]:
@@ -65,15 +58,15 @@ def sure_features(scores: np.ndarray) -> Features:
 
 
 def match_labels(
-    labels: Sequence[str], library: Library, embed: Embed, params: LabelParams, weights: dict[str, Head] | None = None
+    labels: Sequence[str], library: Library, embed: Embed, params: LabelParams, weights: Weights | None = None
 ) -> list[Match]:
     if not library.steps:
         return [Match(label, None, 0.0) for label in labels]
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
-    weights = weights or _shipped()
-    scores = linear(weights["which"], pair_features(labels, library, Reader()))
-    chances = expit(linear(weights["sure"], sure_features(scores)))
+    weights = weights or shipped_weights()
+    scores = linear(weights.label_step, pair_features(labels, library, Reader()))
+    chances = expit(linear(weights.label_sure, sure_features(scores)))
     matches = []
     for label, best, chance in zip(labels, scores.argmax(axis=0).tolist(), chances.round(3).tolist()):
         if same := [step for step, text in enumerate(library.texts) if words(text) == words(label)]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scriptgraph.reader.passages import Speech
-from scriptgraph.text.vectors.encoder import Embed
-from scriptgraph.text.vectors.scale import Scale
+from scriptgraph.text.vectors.encoder import Embed, Scale
 from scriptgraph.text.words import english_share, stems, words
 
 OTHER_LANGUAGE = (
@@ -36,6 +35,5 @@ def glossed(video: Speech, steps: Sequence[str], scale: Scale, embed: Embed) -> 
         return video
     likeness = scale.likeness(embed(theirs) @ embed(ours).T)
     meaning = {word: ours[row.argmax()] for word, row in zip(theirs, likeness) if row.max() >= _SAME_WORD}
-    return replace(
-        video, gloss=tuple(" ".join(meaning.get(word, word) for word in words(part.text)) for part in video.passages)
-    )
+    gloss = (" ".join(meaning.get(word, word) for word in words(part.text)) for part in video.passages)
+    return replace(video, gloss=tuple(gloss))

@@ -1,16 +1,91 @@
-"""What the reader makes of one video. Shapes are for N passages and K steps."""
+"""What the reader makes of one video. A cheap skim chooses the passages that are worth its time.
+
+All of it rests on that video and the list alone, so it can be cached. Shapes are for N passages and K steps.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from scriptgraph.heads.linear import Head, linear
+from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
+from scriptgraph.heads.linear import Features, Head, linear
 from scriptgraph.reader.pairs import DENIES, SAYS
 from scriptgraph.reader.passages import Speech, quote
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.shortlist import EmbeddedSteps, shortlist, skim_features
-from scriptgraph.text.asides import bare_refusal_at
+from scriptgraph.records import Library
+from scriptgraph.text.remarks import bare_refusal_at
+from scriptgraph.text.vectors.encoder import Embed, Scale, measure_scale
+from scriptgraph.text.words import stem_list
+
+_FOR_A_STEP, _ONE_MORE_EACH = 3, 100  # places that are read; and one more for each so many passages
+_LEAST_ODDS = -4.5
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedSteps:
+    """A library as one encoder sees it."""
+
+    library: Library
+    vectors: np.ndarray
+    scale: Scale
+
+
+def embed_steps(library: Library, embed: Embed) -> EmbeddedSteps:
+    means = np.array([embed([step.text, *step.wordings]).mean(axis=0) for step in library.steps])
+    return EmbeddedSteps(library, unit(means), measure_scale(embed))
+
+
+def _shared_words(speech: Speech, library: Library) -> Features:
+    """[N, K] each. A word counts less the oftener the video says it, and the more steps hold it."""
+    worded = [stem_list(" ".join((step.text, *step.wordings))) for step in library.steps]
+    columns = {word: column for column, word in enumerate(sorted(set().union(*worded)))}
+    named, said = bag(worded, columns).toarray(), bag(speech.said, columns).astype(np.float32)
+    rarity = -np.log(said.sum(axis=0) / (len(speech.said) + 10) + 0.01)
+    telling = (named * np.maximum(rarity, 0.1) / np.sqrt(named.sum(axis=0))).T  # [words, K]
+    whole = telling.sum(axis=0) + 1e-9
+    in_threes = sparse.diags_array([1.0, 1.0, 1.0], offsets=[-1, 0, 1], shape=(len(speech.said),) * 2)
+    around = (in_threes @ said).minimum(1)
+    return {
+        "words_covered": said @ telling / whole,
+        "words_covered_around": around @ telling / whole,
+        "words_shared_around": np.log1p(around @ telling),  # nobody says much of a long step's wording
+        "verb_around": around @ bag([words[:1] for words in worded], columns).toarray().T,
+    }
+
+
+def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
+    """Each broadcasts to [N, K]."""
+    vectors = speech.vectors.astype(np.float32)
+    # What the video and the list have in common is the topic, which is no evidence for any one step.
+    topic = (vectors.sum(axis=0) / speech.spoken.sum() + steps.vectors.mean(axis=0)) / 2
+    beyond, their_own = unit(vectors - topic) * speech.spoken, unit(steps.vectors - topic)
+    meaning, meaning_around = beyond @ their_own.T, unit(with_neighbours(beyond)) @ their_own.T
+    likeness = steps.scale.likeness(vectors @ steps.vectors.T) * speech.spoken
+    return {
+        "bias": np.ones(1),
+        "likeness": likeness,
+        "likeness_around": steps.scale.likeness(in_context(vectors) @ steps.vectors.T),
+        "usual_likeness": likeness.sum(axis=0) / (speech.spoken.sum() + 3),
+        "meaning": meaning,
+        "meaning_around": meaning_around,
+        "lead_over_other_steps": lead(meaning),
+        **_shared_words(speech, steps.library),
+    }
+
+
+def shortlist(skimmed: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+    """[N, K]: each step's best few passages by the log odds `skimmed`, and never two neighbours."""
+    left, chosen = np.where(spoken, skimmed, -np.inf), np.zeros(skimmed.shape, dtype=bool)
+    every = np.arange(skimmed.shape[1])
+    for _ in range(_FOR_A_STEP + len(skimmed) // _ONE_MORE_EACH):
+        best = left.argmax(axis=0)
+        chosen[best, every] |= left[best, every] >= _LEAST_ODDS
+        for offset in (-1, 0, 1):
+            left[(best + offset).clip(0, len(left) - 1), every] = -np.inf
+    return chosen
+
 
 _NAMED = 0.2  # the reader's chance from which a step may be what "that" means
 

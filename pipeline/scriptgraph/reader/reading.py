@@ -4,6 +4,8 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
@@ -13,12 +15,14 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code, digest_files
+from scriptgraph.compute import open_executor
+from scriptgraph.files.cache import Cache, digest, digest_code, digest_files
 from scriptgraph.files.hub import fetch
+from scriptgraph.params import Params
 from scriptgraph.progress import progress
 from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
-from scriptgraph.text.vectors.runtime import exported, open_session, run_by_length
+from scriptgraph.text.vectors.backends import exported, open_session, run_by_length
+from scriptgraph.text.vectors.encoder import Encoder
 
 Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")
@@ -29,9 +33,8 @@ _loading = threading.Lock()
 @cache
 def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
     base = fetch(BASE, REVISION, by_choice=False).folder
-    folder = exported(
-        _EXPORTER, "the reader", digest_files(weights), base, weights, remedy="Install scriptgraph again."
-    )
+    remedy = "Install scriptgraph again."
+    folder = exported(_EXPORTER, "the reader", digest_files(weights), base, weights, remedy=remedy)
     return open_session(folder, int8), PairTokenizer(base)
 
 
@@ -89,3 +92,20 @@ class Reader:
 def names_step(name: str, step: str) -> bool:
     """Whether these words more likely mean that step than not."""
     return bool(Reader().against(name, [step], Voice.NAME)[0, SAYS] >= 0.5)
+
+
+@dataclass(frozen=True, slots=True)
+class Listener:
+    """The two networks that hear narration, ready to run."""
+
+    encoder: Encoder
+    reader: Reader
+    executor: Executor
+    params: Params
+
+
+@contextmanager
+def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listener]:
+    with open_executor(params.cluster.scheduler) as executor:
+        encoder, reader = Encoder(params.encoder, cache, executor), Reader(params.encoder.int8, cache, executor)
+        yield Listener(encoder, reader, executor, params)

@@ -49,14 +49,10 @@ def task_details(
     has_overrides: bool = True,
 ) -> str:
     pinnable = sorted({video.dropped for video in videos} - set(_A_PIN_WOULD_NOT_HELP)) if has_overrides else []
-    details: dict[str, object] = {
-        "graph": graph,
-        "videos": videos,
-        "pinnable": pinnable,
-        "summary": summary(graph) if graph else [],
-    }
+    details: dict[str, object] = {"graph": graph, "videos": videos, "pinnable": pinnable, "summary": []}
     if graph:
         details |= {
+            "summary": summary(graph),
             "plan": outline(graph),
             "support": [support(step, graph) for step in graph.steps],
             "hazards": graph.hazards,

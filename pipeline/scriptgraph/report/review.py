@@ -1,6 +1,7 @@
 """Plain text to check before the long stages run. Corrections go in overrides.yaml."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from scriptgraph.records import LabelUse, Library
 from scriptgraph.steps.articles import Candidate
@@ -14,9 +15,8 @@ def review_library(library: Library, candidates: Sequence[Candidate], rewrites: 
         lines.append(f"  article {candidate.title} ({candidate.similarity:.2f}), {verdict}")
     for number, step in enumerate(library.steps):
         lines.append(f"  {number:>3} {step.text}" + (f"  [{step.article}, line {step.place}]" if step.article else ""))
-        lines += [
-            f"        {'rewritten from' if wording in rewrites else 'also'}: {wording}" for wording in step.wordings
-        ]
+        for wording in step.wordings:
+            lines.append(f"        {'rewritten from' if wording in rewrites else 'also'}: {wording}")
     lines += [f"  method: {' '.join(map(str, method))}" for method in library.methods]
     lines += [f"  dropped: {line.text} ({line.dropped})" for line in library.lines if line.dropped]
     if library.conflicts:
@@ -35,8 +35,6 @@ def review_labels(library: Library, uses: Sequence[LabelUse]) -> str:
 def review_discovery(task: str, discovery: Discovery) -> str:
     lines = [f"  problem: {discovery.problem}"] if discovery.problem else []
     for kind, steps in (("discovered", discovery.steps), ("not in the article", discovery.lacking)):
-        lines += [
-            f"  {kind}: {step.text} (in about {step.videos} videos)"
-            for step in sorted(steps, key=lambda step: step.position)
-        ]
+        for step in sorted(steps, key=attrgetter("position")):
+            lines.append(f"  {kind}: {step.text} (in about {step.videos} videos)")
     return "\n".join([f"== {task}", *lines, ""]) if lines else ""

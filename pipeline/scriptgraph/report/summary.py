@@ -33,9 +33,8 @@ def differences(graph: GraphFile) -> list[str]:
             return f"left out: {step.dropped}"
         marks = [f"done before {_listed([graph.steps[ahead[number]].text])}"] if number in ahead else []
         marks += ["order varies"] if number in free else []
-        return "; ".join(
-            marks + {"optional": ["optional"], "unconfirmed": ["not confirmed"], "required": []}[step.status]
-        )
+        marks += {"optional": ["optional"], "unconfirmed": ["not confirmed"], "required": []}[step.status]
+        return "; ".join(marks)
 
     return [line.dropped or "; ".join(dict.fromkeys(filter(None, map(of_step, line.steps)))) for line in graph.article]
 

@@ -7,13 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code, digest_files
+from scriptgraph.files.cache import Cache, digest, digest_code, digest_files
 from scriptgraph.records import Cue, Video
-from scriptgraph.sources.json_files import read_json
-from scriptgraph.sources.opening import Skipped, files_in
-from scriptgraph.sources.plain import has_times, read_plain
-from scriptgraph.sources.subtitles import read_srt, read_vtt
+from scriptgraph.sources.opening import Skipped, files_in, read_json
+from scriptgraph.sources.subtitles import has_times, read_plain, read_srt, read_vtt
 from scriptgraph.sources.tables import find_header
 from scriptgraph.sources.tracks import INFO, MEDIA, Files, by_video, parse_name
 from scriptgraph.sources.transcripts import (

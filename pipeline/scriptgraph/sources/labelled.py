@@ -1,25 +1,89 @@
-"""Labelled videos: CrossTask, and plain tables of task, video, start, end and label."""
+"""Labelled videos: the CrossTask release as a zip file or a folder, and tables of task, video, start, end and label."""
 
+import re
+import zipfile
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from statistics import mean
+from urllib.parse import unquote
 
 from more_itertools import map_reduce
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import (
-    MAX_STEP_LENGTH,
-    MAX_STEPS,
-    MAX_TASK_NAME,
-    Segment,
-    Task,
-)
-from scriptgraph.sources import crosstask, tables
-from scriptgraph.sources.opening import Skipped, files_in
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
+from scriptgraph.sources import tables
+from scriptgraph.sources.opening import MAX_DOCUMENT, Skipped, files_in, read_text
+from scriptgraph.sources.tables import Row
+from scriptgraph.sources.tracks import on_youtube
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import one_line
+
+TASKS = "tasks_primary.txt"
+
+
+def _wanted(name: PurePosixPath | Path) -> bool:
+    return name.name == TASKS or (name.parent.name == "annotations" and name.suffix == ".csv" and name.name[0] != ".")
+
+
+def _files(path: Path) -> dict[str, str]:
+    if path.is_dir():
+        return {file.name: read_text(file) for file in files_in(path) if _wanted(file)}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if _wanted(PurePosixPath(member.filename))]
+            if sum(member.file_size for member in members) > MAX_DOCUMENT:
+                raise ScriptgraphError(f"{path}: over the limit of {MAX_DOCUMENT >> 20} MB of annotations. Unpack it.")
+            return {PurePosixPath(member.filename).name: archive.read(member).decode("utf-8-sig") for member in members}
+    except (zipfile.BadZipFile, zlib.error, UnicodeDecodeError) as error:
+        raise ScriptgraphError(f"{path}: not a whole CrossTask zip file ({error}). Fetch it again.") from None
+
+
+def _tasks(text: str, where: str) -> dict[str, Task]:
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
+    tasks = {}
+    for first in range(0, len(lines), 5):
+        task_id, name, url, count, steps = ([line for _, line in lines[first : first + 5]] + [""] * 4)[:5]
+        labels = tuple(label.strip() for label in steps.split(","))
+        if count != str(len(labels)) or not all(labels):
+            raise ScriptgraphError(
+                f"{where}, line {lines[first][0]}: a task is five lines: id, name, URL, step count, steps. Correct it."
+            )
+        tasks[task_id] = Task(name, unquote(url.rstrip("/").rsplit("/", 1)[-1]).replace("-", " "), labels)
+    return tasks
+
+
+def _segments(text: str, task: Task, video_id: str, where: str) -> Iterator[Segment]:
+    for number, line in enumerate(text.splitlines(), 1):
+        separator = next((mark for mark in ";\t" if mark in line), ",")
+        cells = [cell.strip(' "') for cell in line.split(separator)]
+        row = Row(dict(zip(("step", "start", "end"), cells)), f"{where}, line {number}", separator)
+        if not any(cells) or row["step"].lower() == "step":
+            continue
+        if any(cells[3:]) or not re.fullmatch(r"\d{1,4}", row["step"]) or not 1 <= int(row["step"]) <= len(task.labels):
+            raise ScriptgraphError(
+                f"{row.where}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it."
+            )
+        yield Segment(task.name, video_id, *row.span(), task.labels[int(row["step"]) - 1], on_youtube(video_id))
+
+
+def read_crosstask(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
+    files = _files(path)
+    if TASKS not in files:
+        raise ScriptgraphError(f"{path}: no {TASKS} in it. Give the CrossTask release.")
+    tasks = _tasks(files.pop(TASKS), f"{path}, {TASKS}")
+    segments: list[Segment] = []
+    for name, text in sorted(files.items()):
+        task_id, _, video_id = name.removesuffix(".csv").partition("_")
+        if task_id not in tasks:
+            skipped.add(f"annotation of a task that is not in {TASKS}", f"{path}, {name}")
+        elif found := list(_segments(text, tasks[task_id], video_id, f"{path}, {name}")):
+            segments += found
+        else:
+            skipped.add("empty annotation file", f"{path}, {name}")
+    return list(tasks.values()), segments
 
 
 def label_key(label: str) -> str:
@@ -60,12 +124,12 @@ def _within_limits(task: Task, path: Path) -> Task:
 def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
     """The tasks, each with all of its labels, and the segments. Spellings of one task or label are one."""
     files = files_in(path, skipped)
-    releases = [file.parent for file in files if file.name == crosstask.TASKS]
+    releases = [file.parent for file in files if file.name == TASKS]
     named: list[Task] = []
     segments: list[Segment] = []
     for source in releases + [file for file in files if not any(file.is_relative_to(folder) for folder in releases)]:
         if source.is_dir() or source.suffix.lower() == ".zip":
-            tasks, found = crosstask.read_crosstask(source, skipped)
+            tasks, found = read_crosstask(source, skipped)
             named += tasks
             segments += found
         elif source.suffix.lower() in tables.SUFFIXES:

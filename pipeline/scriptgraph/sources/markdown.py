@@ -72,9 +72,8 @@ def _own_text(item: SyntaxTreeNode) -> str:
 def _are_steps(inner: SyntaxTreeNode) -> bool:
     """Bullets under a step are steps if they read like sentences. `flour` and `2 eggs` are part of the step."""
     texts = list(map(_own_text, inner.children))
-    return inner.type == "ordered_list" or all(
-        _CHECKBOX.match(text) or re.match(r"[^\W\da-z]\S* \S", text) for text in texts
-    )
+    like_sentences = all(_CHECKBOX.match(text) or re.match(r"[^\W\da-z]\S* \S", text) for text in texts)
+    return inner.type == "ordered_list" or like_sentences
 
 
 def _steps(block: SyntaxTreeNode) -> Iterator[str]:
@@ -127,12 +126,9 @@ def _documents(blocks: list[SyntaxTreeNode], title: str) -> list[tuple[str, list
 def _parts(sections: list[_Section], path: Path, skipped: Skipped) -> tuple[dict[str, list[str]], list[str]]:
     """The steps under each heading, and the warnings."""
     warnings = [warning for section in sections for warning in section.warnings]
-    lists = [
-        (section, block, section.holds(block.type == "ordered_list")) for section in sections for block in section.lists
-    ]
-    candidates = [(section, block, holds) for section, block, holds in lists if holds in ("steps", "")]
-    numbered = any(block.type == "ordered_list" for _, block, _ in candidates)
-    named = any(holds == "steps" for *_, holds in candidates)
+    lists = [(section, block.type == "ordered_list") for section in sections for block in section.lists]
+    numbered = any(ordered and section.holds(ordered) in ("steps", "") for section, ordered in lists)
+    named = any(section.holds(ordered) == "steps" for section, ordered in lists)
     headed = [section for section in sections if section.is_called_step]
     if not (numbered or named or headed):
         headed = [section for section in sections if section.name != section.heading and not section.holds(False)]

@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field, StrictInt
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import validated
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
-from scriptgraph.sources.json_files import first_character, read_json, read_json_lines
 from scriptgraph.sources.markdown import read_markdown
-from scriptgraph.sources.opening import Skipped, read_lines
+from scriptgraph.sources.opening import Skipped, first_character, read_json, read_json_lines, read_lines
 from scriptgraph.text.titles import task_key
 
 StepTexts = Annotated[
@@ -57,9 +56,9 @@ def _steps_of_a_record(path: Path, task: str) -> object:
     if not records:
         raise ScriptgraphError(f"{path}: it does not hold just one task. Name one of its tasks with --task.")
     steps = records[0].get("steps") if isinstance(records[0], dict) else records[0]
-    return (
-        [step.get("text") if isinstance(step, dict) else step for step in steps] if isinstance(steps, list) else steps
-    )
+    if not isinstance(steps, list):
+        return steps
+    return [step.get("text") if isinstance(step, dict) else step for step in steps]
 
 
 def _procedure(path: Path, task: str) -> list[Article]:

@@ -114,14 +114,12 @@ class _Lines:
 
 def _is_a_row(line: str, separator: str, columns: Sequence[str]) -> bool:
     """Whether a line inside quotation marks is more likely a row that a stray one has swallowed."""
-    cells = line.split(separator)
-    if "start" in columns:
-        return len(cells) >= len(columns) and bool(
-            re.fullmatch(r'[\s"]*\d[\d:.,hms ]*[\s"]*', cells[columns.index("start")])
-        )
-    return (
-        len(cells) >= len(columns) and " " not in cells[columns.index("video")].strip() if "video" in columns else False
-    )
+    cells = dict(zip(columns, line.split(separator)))
+    if line.count(separator) + 1 < len(columns):
+        return False
+    if "start" in cells:
+        return bool(re.fullmatch(r'[\s"]*\d[\d:.,hms ]*[\s"]*', cells["start"]))
+    return "video" in cells and " " not in cells["video"].strip()
 
 
 def _records(

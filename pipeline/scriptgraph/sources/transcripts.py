@@ -9,8 +9,7 @@ from typing import Any
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import MAX_STEP_LENGTH, Cue, Video
 from scriptgraph.sources.cues import make_cues, seconds_of
-from scriptgraph.sources.json_files import first_character, read_json, read_members
-from scriptgraph.sources.opening import Skipped, read_text
+from scriptgraph.sources.opening import Skipped, first_character, read_json, read_members, read_text
 from scriptgraph.sources.tables import read_rows, with_spans
 from scriptgraph.sources.tracks import on_youtube
 from scriptgraph.text.words import one_line
@@ -24,9 +23,8 @@ def _lower_keys(entry: Any) -> dict[str, Any]:
 
 def _transcripts(document: Any) -> list[list[Any]] | None:
     """youtube-transcript-api writes a list for each video that it was asked for."""
-    return (
-        document if isinstance(document, list) and document and all(isinstance(one, list) for one in document) else None
-    )
+    is_nested = isinstance(document, list) and all(isinstance(one, list) for one in document)
+    return document if is_nested and document else None
 
 
 def holds_many_videos(path: Path) -> bool:
@@ -119,9 +117,8 @@ def read_chapters(chapters: Any, where: str) -> tuple[Cue, ...]:
     for number, entry in enumerate(map(_lower_keys, chapters if isinstance(chapters, list) else ()), 1):
         start = seconds_of(entry.get("start_time"), f"{where}, chapter {number}")
         end = seconds_of(entry.get("end_time", start), f"{where}, chapter {number}")
-        title = re.sub(
-            r"^(?:step ?\d+\W*|\d+[.)] )|^<Untitled.*", "", one_line(str(entry.get("title") or "")), flags=re.I
-        )
+        title = one_line(str(entry.get("title") or ""))
+        title = re.sub(r"^(?:step ?\d+\W*|\d+[.)] )|^<Untitled.*", "", title, flags=re.I)
         if len(title) > MAX_STEP_LENGTH:
             raise ScriptgraphError(
                 f"{where}, chapter {number}: its title is over {MAX_STEP_LENGTH:,} characters. Shorten it."

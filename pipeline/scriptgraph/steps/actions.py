@@ -17,8 +17,8 @@ import numpy as np
 from scipy.special import expit
 
 from scriptgraph.heads.linear import linear, log_odds, shipped_weights, terms
+from scriptgraph.reader.narration import embed_steps, skim_features
 from scriptgraph.reader.passages import Speech
-from scriptgraph.reader.shortlist import embed_steps, skim_features
 from scriptgraph.records import Library, Step
 from scriptgraph.steps.findings import DiscoveredStep
 from scriptgraph.text.phrases import Phrase, find_phrases, usual_verbs

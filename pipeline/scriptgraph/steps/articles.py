@@ -54,9 +54,9 @@ class TitleIndex:
         rarest = min((self._holding.get(word, []) for word in stems(bare_title(name))), key=len, default=[])
         return [title for title in rarest if _is_titled(title, name)]
 
-    def nearest(self, name: str, count: int = 3) -> list[str]:
+    def nearest(self, name: str) -> list[str]:
         found = process.extract(
-            name, self.titles, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=count
+            name, self.titles, scorer=fuzz.token_set_ratio, processor=utils.default_process, limit=3
         )
         return [title for title, _, _ in found]
 
@@ -79,9 +79,8 @@ def choose_articles(
     own = {title for name in (task.name, task.article) if name for title in index.titled(name)} - set(excluded)
     titles = sorted({*pinned, *own, *index.matching(task.name, params)})
     vectors = embed([task_key(task.name), *(re.sub(r"(?<=[^\d\s])\d$", "", task_key(title)) for title in titles)])
-    ranked = sorted(
-        zip(titles, (vectors[1:] @ vectors[0]).tolist()), key=lambda pair: (pair[0] not in own, -round(pair[1], 3))
-    )
+    cosines = (vectors[1:] @ vectors[0]).tolist()
+    ranked = sorted(zip(titles, cosines), key=lambda pair: (pair[0] not in own, -round(pair[1], 3)))
 
     candidates: list[Candidate] = []
     for title, similarity in ranked:

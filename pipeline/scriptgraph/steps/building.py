@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import LibraryParams
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
-from scriptgraph.steps.merging import clearest, group_wordings
+from scriptgraph.steps.wordings import clearest, group_wordings
 from scriptgraph.text.instructions import clean, is_filler, is_optional, is_warning, option_runs, split_methods
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
@@ -55,14 +55,10 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
         for part in parts
         for place, text in enumerate(part.steps, 1)
     )
-    notes = [
-        *(step.text for step in steps if is_warning(step.text)),
-        *(note for part in parts for note in part.warnings),
-    ]
+    warnings = [step.text for step in steps if is_warning(step.text)]
+    notes = tuple(dict.fromkeys(chain(warnings, *(part.warnings for part in parts))))
     lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
-    library = Library(
-        task, steps, (tuple(range(len(steps))),), notes=tuple(dict.fromkeys(notes)), fixed=True, lines=lines
-    )
+    library = Library(task, steps, (tuple(range(len(steps))),), notes=notes, fixed=True, lines=lines)
     return with_hazards(library, params)
 
 
@@ -123,10 +119,6 @@ def hazards(steps: Sequence[str], never_together: Mapping[str, Sequence[str]]) -
     def naming(substance: str) -> list[int]:
         return [place for place, words in enumerate(said) if stems(substance) <= words]
 
-    return {
-        (min(a, b), max(a, b))
-        for substance, others in never_together.items()
-        for other in others
-        for a, b in product(naming(substance), naming(other))
-        if a != b
-    }
+    substances = ((one, other) for one, others in never_together.items() for other in others)
+    pairs = (pair for one, other in substances for pair in product(naming(one), naming(other)))
+    return {(min(a, b), max(a, b)) for a, b in pairs if a != b}

@@ -6,17 +6,16 @@ from dataclasses import replace
 from operator import attrgetter
 from statistics import median
 
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 from scriptgraph.params import LibraryParams, Params
-from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import embed_videos
+from scriptgraph.reader.reading import Listener
 from scriptgraph.records import MAX_STEPS, Library, Video
 from scriptgraph.steps.actions import discover_steps
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
-from scriptgraph.steps.merging import group_wordings
+from scriptgraph.steps.wordings import group_wordings
 from scriptgraph.text.titles import names_no_step
-from scriptgraph.text.vectors.encoder import Embed, Encoder
-from scriptgraph.text.vectors.scale import measure_scale
+from scriptgraph.text.vectors.encoder import Embed, Encoder, measure_scale
 from scriptgraph.text.words import stems
 
 _MOST_VIDEOS = 400
@@ -29,9 +28,8 @@ def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Discov
     usable = [video for video in videos if video.cues or video.chapters]
     usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
     if len(usable) < (least := params.discover.min_videos):
-        return Discovery(
-            len(videos), problem=f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
-        )
+        problem = f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
+        return Discovery(len(videos), problem=problem)
     chaptered = [video for video in usable if video.chapters]
     found = steps_of_chapters(chaptered, listener.encoder, params.library) if 2 * len(chaptered) >= len(usable) else []
     if len(found) < _FEWEST_STEPS:
@@ -53,11 +51,8 @@ def _not_among(
         return list(found)
     likeness = measure_scale(encoder).likeness(encoder([step.text for step in found]) @ encoder(listed).T).max(axis=1)
     named = stems(" ".join((task, *listed)))
-    return [
-        step
-        for step, like in zip(found, likeness)
-        if like < _KNOWN and stems(step.thing) and not stems(step.thing) & named
-    ]
+    unlike = (step for step, like in zip(found, likeness) if like < _KNOWN)
+    return [step for step in unlike if stems(step.thing) and not stems(step.thing) & named]
 
 
 def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[DiscoveredStep]:

@@ -44,8 +44,5 @@ def with_discovered(library: Library, found: Sequence[DiscoveredStep]) -> Librar
     if library.steps:
         return replace(library, steps=library.steps + added)
     order = tuple(sorted(range(len(found)), key=lambda step: found[step].position))
-    return replace(
-        library,
-        steps=tuple(replace(step, place=order.index(at) + 1) for at, step in enumerate(added)),
-        methods=(order,),
-    )
+    placed = (replace(step, place=order.index(at) + 1) for at, step in enumerate(added))
+    return replace(library, steps=tuple(placed), methods=(order,))

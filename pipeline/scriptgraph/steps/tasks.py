@@ -13,8 +13,7 @@ from scriptgraph.records import MAX_TASK_NAME, Task
 from scriptgraph.sources.opening import read_lines
 from scriptgraph.sources.overrides import Overrides
 from scriptgraph.text.titles import bare_title, task_key, task_name
-from scriptgraph.text.vectors.encoder import Embed
-from scriptgraph.text.vectors.scale import measure_scale
+from scriptgraph.text.vectors.encoder import Embed, measure_scale
 from scriptgraph.text.words import did_you_mean
 
 MAX_TASKS = 50_000

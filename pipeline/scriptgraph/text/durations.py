@@ -35,11 +35,9 @@ def stated_seconds(text: str) -> tuple[float, float] | None:
     plain = alpha2digit(re.sub(r"(?<!\ba )\bsecond\b", "sec", re.sub(f"-(?={_UNIT})", " ", plain)), "en", threshold=0)
     for words, number in _AS_NUMBERS:
         plain = re.sub(words, number, plain)
-    spans = [
-        sorted(
-            (_seconds(one["low"] or one["high"], one["low_unit"] or one["unit"]), _seconds(one["high"], one["unit"]))
-        )
-        for one in _DURATION.finditer(plain)
-        if not (one["lead"] or one["tail"])
-    ]
+    spans = []
+    for one in _DURATION.finditer(plain):
+        if not (one["lead"] or one["tail"]):
+            high = _seconds(one["high"], one["unit"])
+            spans.append(sorted((_seconds(one["low"], one["low_unit"] or one["unit"]) if one["low"] else high, high)))
     return (sum(low for low, _ in spans), sum(high for _, high in spans)) if spans else None

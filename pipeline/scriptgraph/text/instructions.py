@@ -93,13 +93,8 @@ def keeps_meaning(original: str, rewrite: str) -> bool:
     in_order = all(word in remaining for word in after)
     opening = stems(" ".join(before[:4]))
     ends_well = bool(after) and bool(stems(after[-1]))
-    return (
-        in_order
-        and ends_well
-        and opening <= stems(rewrite)
-        and WORDS["decisive"] & set(before) <= set(after)
-        and len(after) < len(before)
-    )
+    keeps_enough = opening <= stems(rewrite) and WORDS["decisive"] & set(before) <= set(after)
+    return in_order and ends_well and keeps_enough and len(after) < len(before)
 
 
 _ASIDES = r"ingredients?|tools|materials|supplies|equipment|tips?|notes?|see also|references|(?:table of )?contents"

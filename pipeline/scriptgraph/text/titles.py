@@ -8,7 +8,7 @@ from zlib import crc32
 from slugify import slugify
 
 from scriptgraph.records import MAX_TASK_NAME
-from scriptgraph.text.words import WORDS, is_english, negated, stem, stems
+from scriptgraph.text.words import WORDS, is_english, negated, one_line, stem, stems
 
 
 def bare_title(title: str) -> str:
@@ -37,10 +37,8 @@ _SALES_TALK = re.compile(
 def title_readings(title: str) -> list[str]:
     """A title's parts, without the channel's name around them or the words that every title has."""
     whole = task_key(title)
-    plain = (
-        " ".join(re.sub(r"[^\w\s']", " ", _SALES_TALK.sub(" ", part)).split())
-        for part in [whole, *_DIVIDERS.split(whole)]
-    )
+    parts = (_SALES_TALK.sub(" ", part) for part in [whole, *_DIVIDERS.split(whole)])
+    plain = (one_line(re.sub(r"[^\w\s']", " ", part)) for part in parts)
     return [reading for reading in dict.fromkeys(plain) if len(reading.split()) > 1] or [whole]
 
 

@@ -69,9 +69,8 @@ def without_articles(text: str) -> tuple[str, ...]:
 
 def says_no_more(sentence: str, label: str) -> bool:
     """Whether the two hold the same words, small ones and adverbs aside."""
-    return (
-        stems(" ".join(word for word in words(sentence) if not word.endswith("ly"))) <= stems(label) <= stems(sentence)
-    )
+    plain = " ".join(word for word in words(sentence) if not word.endswith("ly"))
+    return stems(plain) <= stems(label) <= stems(sentence)
 
 
 def is_english(word: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from more_itertools import map_reduce
 from pydantic import TypeAdapter
 
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 from scriptgraph.files.disk import replacing
 from scriptgraph.records import Cue, Title, Video
 from scriptgraph.workspace import layout
@@ -43,9 +43,8 @@ def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title])
             own_titles.append(Title(video.video_id, video.title))
         if video.folder:
             filed.append(VideoFiles(video.video_id, video.folder, video.media))
-        content: dict[str, Any] = {
-            name: [getattr(cue, name) for cue in video.cues] for name in ("start", "end", "text")
-        }
+        columns = ("start", "end", "text")
+        content: dict[str, Any] = {name: [getattr(cue, name) for cue in video.cues] for name in columns}
         if video.chapters or not video.timed:
             content |= {"chapters": video.chapters, "timed": video.timed}
         return _Row(video.video_id, digest(content), source=video.source, **content)

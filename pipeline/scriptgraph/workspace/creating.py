@@ -50,9 +50,8 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
         if file.suffix.lower() in MEDIA and links:
             link(links / inside, file.resolve())
         elif file.suffix.lower() in (*MEDIA, *_NOT_TEXT):
-            skipped.add(
-                "recording or picture that is not read" + ("" if links else "; --videos takes recordings"), file
-            )
+            remedy = "" if links else "; --videos takes recordings"
+            skipped.add(f"recording or picture that is not read{remedy}", file)
         else:
             (folder / inside).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, folder / inside)
@@ -65,10 +64,8 @@ def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Pa
         (folder / ".keep").touch()  # DVC does not restore empty folders
         for source in given[kind]:
             _copy_in(source, folder, None)
-            needs_names, names = (
-                kind == "titles" and source.is_file() and is_listing(source),
-                source.with_name(TASK_IDS),
-            )
+            names = source.with_name(TASK_IDS)
+            needs_names = kind == "titles" and source.is_file() and is_listing(source)
             if needs_names and names.exists() and names not in given[kind]:
                 shutil.copyfile(names, folder / TASK_IDS)
     for source in given["videos"]:

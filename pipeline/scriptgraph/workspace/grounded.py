@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from scriptgraph.files.disk import to_json, write_text
 from scriptgraph.procedure.pruning import without_dropped
 from scriptgraph.records import Grounding, Library, PathSet, Segment
-from scriptgraph.sources.json_files import read_json, stored
-from scriptgraph.sources.opening import Skipped
+from scriptgraph.sources.opening import Skipped, read_json, stored
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.steps.findings import Discovery, with_discovered
 from scriptgraph.text.titles import task_key

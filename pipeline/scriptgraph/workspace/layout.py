@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 
 PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.yaml")
 INBOX = Path("data/inbox")
@@ -38,10 +38,8 @@ CACHE, CHECKPOINTS = PRIVATE / "cache", PRIVATE / "checkpoints"
 CODE, FINGERPRINTS = PRIVATE / "code", PRIVATE / "fingerprints"
 
 
-TASK_NAMES, SOURCE_FOLDERS = (
-    "tasks.txt",
-    ("articles", "captions", "titles", "labelled"),
-)  # below `sources` of params.yaml
+TASK_NAMES = "tasks.txt"  # below `sources` of params.yaml, as are these folders
+SOURCE_FOLDERS = ("articles", "captions", "titles", "labelled")
 
 
 def video_folders(sources: str) -> list[Path]:

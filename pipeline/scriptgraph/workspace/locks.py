@@ -18,9 +18,8 @@ FLOW_PID = "SCRIPTGRAPH_FLOW_PID"
 
 def _is_dvc_run(process: psutil.Process) -> bool:
     command = process.cmdline()
-    return any(Path(word).name == "dvc" for word in command[:3]) and (
-        "repro" in command or {"exp", "run"} <= set(command)
-    )
+    is_dvc = any(Path(word).name == "dvc" for word in command[:3])
+    return is_dvc and ("repro" in command or {"exp", "run"} <= set(command))
 
 
 def dvc_runs() -> list[int]:

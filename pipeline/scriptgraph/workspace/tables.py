@@ -13,8 +13,7 @@ from more_itertools import chunked, map_reduce
 from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import replacing
-from scriptgraph.files.versions import VERSIONS, check_version
+from scriptgraph.files.disk import VERSIONS, check_version, replacing
 from scriptgraph.records import LabelUse, Library
 
 T = TypeVar("T")

@@ -16,7 +16,7 @@ from scriptgraph.heads.linear import Features, Weights, linear, log_odds, terms
 from scriptgraph.reader.narration import Reading
 from scriptgraph.reader.passages import Speech
 from scriptgraph.records import Library
-from scriptgraph.text.vectors.scale import Scale
+from scriptgraph.text.vectors.encoder import Scale
 
 _MOST_WORDS = 5_000  # that a task learns from
 
@@ -78,9 +78,8 @@ class Emissions:
         self.position = (np.arange(len(self.time))[:, None] + 0.5) / len(self.time)
         self.just_said, self.said_around = blur(self.time, 4, 4), blur(self.time, 10)
         # [N, D]: each passage less what all of the task's passages share
-        self.meanings = (
-            unit((speech.vectors.astype(np.float32) - background.centre) @ background.whiten) * speech.spoken
-        )
+        centred = speech.vectors.astype(np.float32) - background.centre
+        self.meanings = unit(centred @ background.whiten) * speech.spoken
         self.by_words = linear(weights.words, self.stated())  # [N, K], log odds
         self.skimmed_at_best = (softmax(self.by_words, axis=0) * reading.skimmed).sum(axis=0)  # [K]
 

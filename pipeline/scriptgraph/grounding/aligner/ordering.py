@@ -39,9 +39,8 @@ def in_pairs(time: np.ndarray, responsibilities: np.ndarray, order_prior: np.nda
     chance = others.gaps_by_chance / (others.done[:, None] + 1e-9)
     chance = (chance[:, :, None] + chance.T[None, ::-1]) / 2
     expected = 1 + 0.9 * order_prior[:, None] * np.sign(np.arange(len(GAPS) - 1) - SAME)[:, None]
-    odds = (others.gaps / (chance + 1e-6) + _PRIOR_VIDEOS * expected) / (
-        others.gaps.sum(axis=1, keepdims=True) + _PRIOR_VIDEOS
-    )
+    seen = others.gaps / (chance + 1e-6)
+    odds = (seen + _PRIOR_VIDEOS * expected) / (others.gaps.sum(axis=1, keepdims=True) + _PRIOR_VIDEOS)
     odds[:, SAME] = 1
     done, around, scores = responsibilities.sum(axis=0), by_gap(time, responsibilities), np.zeros_like(responsibilities)
     for other in range(len(order_prior)):

@@ -53,9 +53,8 @@ def infer(emissions: Emissions, others: Statistics, order_prior: np.ndarray, wei
     done = expit(linear(weights.done, done_features(emissions, others)))
     scores = weighed("words", emissions.by_words) + linear(weights.where, learned(emissions, others))
     if order_prior.any() or others.videos:
-        scores += weighed(
-            "sequence", in_sequence(softmax(scores, axis=0), done, ranked(usual_order(order_prior, others)))
-        )
+        order = ranked(usual_order(order_prior, others))
+        scores += weighed("sequence", in_sequence(softmax(scores, axis=0), done, order))
     responsibilities = softmax(scores, axis=0) * done
     centre = scores.mean(axis=0)
     scores += weights.where["free_of_other_steps"] * (responsibilities - responsibilities.sum(axis=1, keepdims=True))

@@ -1,4 +1,4 @@
-"""Many paths of one task as one tree, and the losses on such trees."""
+"""Many paths of one task as one prefix tree, and the losses on such trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,46 @@ from torch.nn.utils.rnn import pad_sequence
 from scriptgraph.paths import next_counts
 from scriptgraph.prediction.bart.network import Encoded, Network
 from scriptgraph.prediction.bart.spelling import Spelled
-from scriptgraph.prediction.bart.tree import Tree
 from scriptgraph.records import Route
+
+
+class Tree:
+    """Each node is one decoder position, which sees its ancestors only."""
+
+    def __init__(self) -> None:
+        self.symbols: list[int] = []
+        self.depths: list[int] = []
+        self.parents: list[int] = []  # -1 above the root; a parent comes before its children
+        self._children: dict[tuple[int, int], int] = {}
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def add(self, symbols: Sequence[int], node: int = -1) -> int:
+        """The node reached by writing `symbols` after `node`, growing the tree where needed."""
+        for symbol in symbols:
+            if (node, symbol) not in self._children:
+                self._children[node, symbol] = len(self)
+                self.symbols.append(symbol)
+                self.depths.append(self.depths[node] + 1 if node >= 0 else 0)
+                self.parents.append(node)
+            node = self._children[node, symbol]
+        return node
+
+    def lineage(self, node: int) -> list[int]:
+        nodes = []
+        while node >= 0:
+            nodes.append(node)
+            node = self.parents[node]
+        return nodes
+
+    def visibility(self, nodes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that any of `nodes` sees, in order, and the attention mask [nodes, seen]."""
+        lineages = [self.lineage(node) for node in nodes]
+        seen, columns = np.unique(np.concatenate(lineages), return_inverse=True)
+        mask = np.zeros((len(nodes), len(seen)), dtype=bool)
+        mask[np.repeat(np.arange(len(nodes)), [len(lineage) for lineage in lineages]), columns] = True
+        return seen, mask
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +125,8 @@ def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:
     hidden, encoded, mask = decode_trees(network, batch)
     entropy = contrast = torch.zeros((), device=network.device)
     for row, packed in enumerate(batch):
-        scores = network.log_probabilities(
-            hidden[row, packed.forks], encoded.symbols[row], network.tensor(packed.allowed)
-        )
+        allowed = network.tensor(packed.allowed)
+        scores = network.log_probabilities(hidden[row, packed.forks], encoded.symbols[row], allowed)
         entropy = entropy - (scores * network.tensor(packed.taken)).sum()
         if packed.negatives:
             contrast = contrast + _contrast(network, packed, hidden[row], mask[row])

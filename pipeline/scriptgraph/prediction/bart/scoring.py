@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import digest
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.tree import Tree
-from scriptgraph.prediction.protocol import Scorer
+from scriptgraph.prediction.bart.packing import Tree
+from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import STEPS_AT_ONCE
 from scriptgraph.progress import log
 from scriptgraph.records import PathSet, Route

@@ -8,8 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from scriptgraph.compute import ahead
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_files
+from scriptgraph.files.cache import Cache, digest, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import SpeechParams
 from scriptgraph.progress import log, progress
@@ -33,8 +32,7 @@ _STORED = TypeAdapter(Transcript)
 
 
 def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[bytes]:
-    from scriptgraph.sources.speech.audio import Unplayable, count_pieces, pieces
-    from scriptgraph.sources.speech.whisper import transcribe_piece
+    from scriptgraph.sources.speech.whisper import Unplayable, count_pieces, pieces, transcribe_piece
 
     def started() -> Iterator[Future[list[Cue]] | str]:
         """Each file's pieces, and then its fault."""

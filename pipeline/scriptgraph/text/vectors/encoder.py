@@ -1,18 +1,19 @@
-"""Embeddings by way of the cache. Only this process touches the cache; workers only compute."""
+"""Embeddings by way of the cache, and their likeness. Only this process touches the cache; workers only compute."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from more_itertools import chunked
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest
+from scriptgraph.files.cache import Cache, digest
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import EncoderParams
 from scriptgraph.progress import progress
 from scriptgraph.text.vectors.backends import describe, embed
+from scriptgraph.text.words import ENGLISH
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts in, unit vectors [texts, D] out
 _TEXTS_A_SHARD = 512
@@ -21,9 +22,8 @@ _TEXTS_A_SHARD = 512
 class Encoder:
     def __init__(self, params: EncoderParams, cache: Cache | None = None, executor: Executor | None = None) -> None:
         self.revision = fetch(params.model, params.revision).revision
-        self.identity = digest(
-            self.revision, params.prefix, executor.submit(describe).result() if executor else describe()
-        )
+        backend = executor.submit(describe).result() if executor else describe()
+        self.identity = digest(self.revision, params.prefix, backend)
         self.embedded = 0  # texts that were not in the cache
         self._params, self._cache = params, cache or Cache()
         self._map = executor.map if executor else map
@@ -57,3 +57,27 @@ class Encoder:
 
 def _vectors(data: bytes, count: int) -> np.ndarray:
     return np.frombuffer(data, dtype=np.float16).reshape(count, -1 if count else 0)
+
+
+UNRELATED, RELATED = 0.14, 0.74  # near the default encoder's own, so that likeness can be read as its cosine
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Unrelated texts have a cosine of 0.05 with one encoder and 0.75 with another, so each is measured on the same
+    synthetic pairs of a step and a way to say it:
+
+        likeness = UNRELATED + (cosine - unrelated) / (related - unrelated) * (RELATED - UNRELATED)
+    """
+
+    unrelated: float
+    related: float
+
+    def likeness(self, cosines: np.ndarray) -> np.ndarray:
+        return UNRELATED + (cosines - self.unrelated) / max(self.related - self.unrelated, 1e-6) * (RELATED - UNRELATED)
+
+
+def measure_scale(embed: Embed) -> Scale:
+    steps, sayings = (embed(texts) for texts in zip(*ENGLISH["paraphrases"]))
+    cosines, paired = steps @ sayings.T, np.eye(len(steps), dtype=bool)
+    return Scale(float(cosines[~paired].mean()), float(cosines[paired].mean()))

@@ -171,9 +171,8 @@ BY_NAME = {stage.name: stage for stage in STAGES}
 
 def makers(stage: Stage) -> list[Stage]:
     """The stages whose output this one reads."""
-    return [
-        other for other in STAGES if any(Path(dep).is_relative_to(out) for dep in stage.deps for out in other.outputs)
-    ]
+    read = list(map(Path, stage.deps))
+    return [other for other in STAGES if any(dep.is_relative_to(out) for dep in read for out in other.outputs)]
 
 
 def with_missing_makers(name: str, present: set[str]) -> list[str]:

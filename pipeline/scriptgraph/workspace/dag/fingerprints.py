@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import digest, digest_code
 from scriptgraph.files.disk import write_if_changed
 from scriptgraph.params import defaults, read_yaml
 from scriptgraph.sources.opening import files_in

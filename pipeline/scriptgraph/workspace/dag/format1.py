@@ -6,7 +6,7 @@ package, and `workspace` to the defaults. Each stage's own file holds a digest o
 
 from pathlib import Path
 
-from scriptgraph.files.digests import digest, digest_files
+from scriptgraph.files.cache import digest, digest_files
 from scriptgraph.files.disk import PACKAGE, link, write_if_changed
 from scriptgraph.params import TEMPLATE, Params
 from scriptgraph.workspace import layout

@@ -4,8 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import PACKAGE, link, write_if_changed
-from scriptgraph.files.versions import VERSIONS, check_version
+from scriptgraph.files.disk import PACKAGE, VERSIONS, check_version, link, write_if_changed
 from scriptgraph.params import TEMPLATE, Params, load_params, read_yaml
 from scriptgraph.progress import log
 from scriptgraph.workspace import layout, locks

@@ -1,9 +1,7 @@
 """Two matrices for each task: the one that is drawn uses every video, and the one that is scored uses none held out."""
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.params import Params
-from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.fitted import FittedModel, read_model
 from scriptgraph.progress import progress
 from scriptgraph.records import PathSet
@@ -13,11 +11,11 @@ from scriptgraph.workspace.tables import Adjacency, write_table
 
 def run(params: Params) -> None:
     final, scored = read_model(layout.MODEL), read_model(layout.SCORED_MODEL)
-    cache, code, settings = Cache(layout.CACHE), digest_code(__name__), final.decoding(params.decode)
+    cache, code, settings = Cache(layout.CACHE), digest_code(__name__), params.decode
 
     def matrix(model: FittedModel, task: PathSet) -> list[list[float]]:
         key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
-        return cache.remember(key, list, lambda: adjacency(model.as_observed(task), task, settings).tolist())
+        return cache.remember(key, list, lambda: model.adjacency(task, settings).tolist())
 
     training = scored.tasks
     rows = (

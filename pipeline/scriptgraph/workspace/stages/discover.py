@@ -1,9 +1,8 @@
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.listener import open_listener
+from scriptgraph.reader.reading import open_listener
 from scriptgraph.records import Retrieved
 from scriptgraph.report.review import review_discovery
 from scriptgraph.steps.discovery import find_steps, reconciled
@@ -29,9 +28,7 @@ def run(params: Params) -> None:
                 discoveries[task] = reconciled(entry.library, now, earlier.get(task), listener.encoder, params)
                 discoveries[task].warn_if_cut(task)
     write_json(layout.DISCOVERED, {"format": 1, "tasks": discoveries})
-    write_text(
-        layout.REVIEW / "discovered.txt",
-        "".join(review_discovery(*entry) for entry in discoveries.items()) or "Nothing was discovered.\n",
-    )
+    review = "".join(review_discovery(*entry) for entry in discoveries.items())
+    write_text(layout.REVIEW / "discovered.txt", review or "Nothing was discovered.\n")
     steps = sum(len(found.steps) for found in discoveries.values())
     log.info("%d steps discovered; review them in %s", steps, layout.REVIEW / "discovered.txt")

@@ -1,8 +1,7 @@
 from typing import Any
 
-from scriptgraph.evaluation.predictions import Scores, by_the_list, cases, mean_scores, sampled, score_case
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.evaluation.accuracy import Scores, by_the_list, cases, mean_scores, sampled, score_case
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import replacing, to_json, write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
@@ -44,9 +43,8 @@ def run(params: Params) -> None:
     means = {part: {"cases": len(rows), **mean_scores(rows)} for part, rows in scores.items()}
     means["narrated_control_list"] = {"cases": len(control), **mean_scores(control)}
     if control:
-        means["narrated"]["next_acc1_gain"] = round(
-            means["narrated"]["next_acc1"] - means["narrated_control_list"]["next_acc1"], 4
-        )
+        gain = means["narrated"]["next_acc1"] - means["narrated_control_list"]["next_acc1"]
+        means["narrated"]["next_acc1_gain"] = round(gain, 4)
     with replacing(layout.EVALUATION) as folder:
         write_text(folder / "predictions.jsonl", "".join(lines))
         write_json(folder / "scores.json", means)

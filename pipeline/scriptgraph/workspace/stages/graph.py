@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import replacing
 from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.exports import write_graphs

@@ -7,16 +7,14 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from scriptgraph.compute import ahead
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import replacing, write_json
-from scriptgraph.grounding.batches import finish_grounding, start_grounding
-from scriptgraph.grounding.finding import VOUCHED_FOR
-from scriptgraph.grounding.narration import Alignment
+from scriptgraph.grounding.narration import Alignment, finish_grounding, start_grounding
+from scriptgraph.grounding.retrieval import VOUCHED_FOR
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.listener import Listener, open_listener
-from scriptgraph.reader.shortlist import embed_steps
+from scriptgraph.reader.narration import embed_steps
+from scriptgraph.reader.reading import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Retrieved, Video
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions

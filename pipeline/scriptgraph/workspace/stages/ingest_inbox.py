@@ -15,9 +15,8 @@ from scriptgraph.workspace.captions import read_filed, write_videos
 def run(params: Params) -> None:
     skipped = Skipped()
     unreadable: list[str] = []
-    count = write_videos(
-        layout.ARRIVALS, read_captions([layout.INBOX], skipped, unreadable, cache=Cache(layout.CACHE)), ()
-    )
+    videos = read_captions([layout.INBOX], skipped, unreadable, cache=Cache(layout.CACHE))
+    count = write_videos(layout.ARRIVALS, videos, ())
     recordings = {filed.media: Path(filed.media).stat().st_size for filed in read_filed(layout.ARRIVALS) if filed.media}
     report = {"videos": count, "unreadable": unreadable, "skipped": skipped.lines(), "bytes_to_transcribe": recordings}
     write_json(layout.INBOX_REPORT, {"format": 1, **report})

@@ -11,13 +11,13 @@ from scriptgraph.progress import log, progress
 from scriptgraph.reader.labels import match_labels
 from scriptgraph.records import Article, Library, Segment, Task
 from scriptgraph.report.review import review_library
-from scriptgraph.sources.json_files import read_json
 from scriptgraph.sources.labelled import label_key
+from scriptgraph.sources.opening import read_json
 from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.steps.articles import TitleIndex, choose_articles
 from scriptgraph.steps.building import library_of_articles, library_of_procedures, library_of_steps, with_hazards
 from scriptgraph.steps.labels import with_labels
-from scriptgraph.steps.simplifying import simplify
+from scriptgraph.steps.wordings import simplify
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.vectors.encoder import Embed, Encoder

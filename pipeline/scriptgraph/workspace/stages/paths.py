@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from scriptgraph.evaluation.narration import narration_scores
-from scriptgraph.files.digests import digest
+from scriptgraph.evaluation.accuracy import narration_scores
+from scriptgraph.files.cache import digest
 from scriptgraph.files.disk import replacing, write_json
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set

@@ -7,8 +7,7 @@ import numpy as np
 from more_itertools import partition
 
 from scriptgraph.evaluation.metrics import SELF_CONSISTENCY, edge_quality, graph_metrics
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.digests import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import replacing, write_json, write_text
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import Params
@@ -16,7 +15,7 @@ from scriptgraph.paths import path_set
 from scriptgraph.progress import log, progress
 from scriptgraph.report.page import Entry, entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
-from scriptgraph.sources.json_files import read_json
+from scriptgraph.sources.opening import read_json
 from scriptgraph.steps.findings import Discovery
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_discoveries, read_grounded
@@ -36,9 +35,8 @@ def run(params: Params) -> None:
             entries.append(entry_of(graph, details, remarks, lacking))
             training, test = (path_set(task.library, side) for side in partition(attrgetter("held_out"), task.videos))
             if training.paths and test.paths:
-                qualities.append(
-                    edge_quality(np.array(matrices[name].scored_weights), training, test.paths, params.decode)
-                )
+                weights = np.array(matrices[name].scored_weights)
+                qualities.append(edge_quality(weights, training, test.paths, params.decode))
         else:
             problem = why_no_graph(task.problem, bool(task.library.steps), videos)
             log.warning("No graph for %s: %s", name, problem)

@@ -1,6 +1,6 @@
 from scriptgraph.compute import open_executor
 from scriptgraph.files.cache import Cache
-from scriptgraph.grounding.finding import find_videos
+from scriptgraph.grounding.retrieval import find_videos
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Retrieved, Task

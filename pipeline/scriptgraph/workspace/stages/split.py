@@ -8,9 +8,8 @@ from scriptgraph.workspace.tables import Split, open_table, write_table
 def run(params: Params) -> None:
     tables = layout.LABELLED_GROUNDING / "groundings.parquet", layout.RETRIEVED
     videos = {video for table in tables for video in open_table(table).read(["video_id"])["video_id"].to_pylist()}
-    write_table(
-        layout.SPLIT, Split, (Split(video, is_held_out(video, params.split.train_share)) for video in sorted(videos))
-    )
+    sides = (Split(video, is_held_out(video, params.split.train_share)) for video in sorted(videos))
+    write_table(layout.SPLIT, Split, sides)
 
 
 def is_held_out(video_id: str, train_share: float) -> bool:

@@ -70,8 +70,6 @@ def run(params: Params) -> None:
         members[task_key(name)] += videos
     belonging = {task.name: sorted(members[task_key(task_name(task.name))]) for task in tasks}
     write_table(layout.MEMBERS, Member, (Member(task, video) for task, videos in belonging.items() for video in videos))
-    write_text(
-        layout.REVIEW / "tasks.txt",
-        "".join(f"== {task}\n" + "".join(f"  {video}\n" for video in videos) for task, videos in belonging.items()),
-    )
+    review = (f"== {task}\n" + "".join(f"  {video}\n" for video in videos) for task, videos in belonging.items())
+    write_text(layout.REVIEW / "tasks.txt", "".join(review))
     log.info("%d tasks; review them in %s", write_table(layout.TASKS, Task, tasks), layout.REVIEW / "tasks.txt")

@@ -12,9 +12,7 @@ from scriptgraph.workspace.captions import CaptionStore, read_filed, write_video
 
 def run(params: Params) -> None:
     # A video in the inbox replaces one with its id in the sources.
-    latest = {
-        filed.video_id: filed.media for folder in (layout.VIDEOS, layout.ARRIVALS) for filed in read_filed(folder)
-    }
+    latest = {one.video_id: one.media for one in read_filed(layout.VIDEOS) + read_filed(layout.ARRIVALS)}
     recordings = {video: media for video, media in latest.items() if media}
     videos, faults = [], {}
     if recordings:

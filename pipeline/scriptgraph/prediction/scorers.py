@@ -1,12 +1,26 @@
-"""Mixing two scorers as a weighted product, and the losses by which the weight is chosen."""
+"""What every path model offers, how two are mixed as a weighted product, and the losses that choose the weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from scriptgraph.paths import next_counts, some_paths
-from scriptgraph.prediction.protocol import PathModel, Scorer, normalised
 from scriptgraph.records import PathSet, Route
+
+# Prefixes in, log probabilities [prefixes, steps + 1] out. The last column is stopping; steps done are -inf.
+Scorer = Callable[[Sequence[Route]], np.ndarray]
+
+
+class PathModel(Protocol):
+    def scorer(self, library: PathSet) -> Scorer:
+        """A scorer for this task's steps, which the model need not have seen."""
+
+
+def normalised(logits: np.ndarray) -> np.ndarray:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+
 
 # For each task, log probabilities [prefixes, steps + 1] and the share of paths that made each choice.
 # Each distinct prefix counts once, as it does in the evaluation.
@@ -33,14 +47,11 @@ def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
 
 
 def mean_loss(scores: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> float:
-    return float(
-        -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, counts))
-        / sum(made.sum() for made in counts)
-    )
+    total = -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, counts))
+    return float(total / sum(made.sum() for made in counts))
 
 
 def mixture_losses(first: Choices, second: Choices) -> dict[float, float]:
     """The mean loss at each weight of `first`."""
-    return {
-        weight: mean_loss([_blend(*pair, weight) for pair in zip(first[0], second[0])], first[1]) for weight in _WEIGHTS
-    }
+    pairs, counts = list(zip(first[0], second[0])), first[1]
+    return {weight: mean_loss([_blend(*pair, weight) for pair in pairs], counts) for weight in _WEIGHTS}

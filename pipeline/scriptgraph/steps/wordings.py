@@ -1,11 +1,16 @@
-"""Which wordings are one step. Spelling and cosines only suggest pairs, and the reader decides."""
+"""The wordings of steps: shortening them, and telling which of them are one step."""
 
 from collections.abc import Sequence
 
+from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
+from scriptgraph.compute import best_device
+from scriptgraph.files.hub import fetch, quieten_transformers
 from scriptgraph.params import LibraryParams
+from scriptgraph.progress import progress
 from scriptgraph.reader.reading import names_step
+from scriptgraph.text.instructions import clean, keeps_meaning
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
 
@@ -16,7 +21,10 @@ _NEAREST = 3  # groups that a text is read against
 def group_wordings(
     texts: Sequence[str], embed: Embed, params: LibraryParams, methods: Sequence[int] = ()
 ) -> list[list[int]]:
-    """Groups in order of first appearance. An author who lists two steps in one of the `methods` means two steps."""
+    """Spelling and cosines suggest pairs, and the reader decides.
+
+    Groups are in order of first appearance. An author who lists two steps in one of the `methods` means two steps.
+    """
     vectors = embed(texts)
 
     def belongs(later: int, group: list[int]) -> bool:
@@ -41,3 +49,29 @@ def group_wordings(
 def clearest(group: Sequence[int], texts: Sequence[str]) -> int:
     """The shortest wording that still has a verb and an object."""
     return min(group, key=lambda step: (len(stems(texts[step])) < 2, len(words(texts[step])), step))
+
+
+_BATCH = 16
+_SHORT = 8  # words; such a step is left alone
+
+
+def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
+    """A seq2seq model's rewrites that keep the meaning, by original."""
+    long = sorted({step for step in steps if len(words(step)) > _SHORT}, key=lambda step: (len(step), step))
+    if not long:
+        return {}
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    quieten_transformers()
+    folder = fetch(model_name).folder
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(best_device())
+    rewrites = {}
+    for batch in progress(list(chunked(long, _BATCH)), "simplifying"):
+        requests = [f"Write a shorter version of this instruction: {step}." for step in batch]
+        prompts = tokenizer(requests, padding=True, return_tensors="pt")
+        outputs = model.generate(**prompts.to(model.device), max_new_tokens=48, do_sample=False)
+        for step, rewrite in zip(batch, map(clean, tokenizer.batch_decode(outputs, skip_special_tokens=True))):
+            if keeps_meaning(step, rewrite):
+                rewrites[step] = rewrite
+    return rewrites

@@ -1,0 +1,132 @@
+"""The paper's human evaluation (appendix A.4, Tables 2 and 3): a blind sheet of questions, and the raters' scores."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import pandas as pd
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import replacing
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.prediction.edges import Node
+from scriptgraph.sources.tables import read_rows
+from scriptgraph.text.titles import task_key
+
+KINDS = ("sequential", "optional", "interchangeable")
+_Script = tuple[set[tuple[Node, Node]], set[int], set[tuple[int, int]]]  # edges, optional steps, swaps
+
+
+def _linear(graph: GraphFile) -> _Script:
+    """With several article orders, a step that one lacks is optional, and a pair seen both ways swaps."""
+    edges = {edge for order in graph.linear for edge in pairwise(list[Node](["START", *order, "END"]))}
+    optional = {step for order in graph.linear for step in order if any(step not in other for other in graph.linear)}
+    return edges, optional, {(a, b) for order in graph.linear for a, b in pairwise(order) if a < b and (b, a) in edges}
+
+
+def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
+    edges, optional, swaps = script
+
+    def said(nodes: list[Node]) -> str:
+        names = (f"“{graph.steps[node].text}”" if isinstance(node, int) else f"the {node.lower()}" for node in nodes)
+        return " or ".join(sorted(names))
+
+    for step in sorted(optional):
+        yield "optional", f"Can the step {said([step])} be left out?"
+    for a, b in sorted(swaps):
+        yield "interchangeable", f"Can the steps {said([a])} and {said([b])} be done in either order?"
+    joined = {node for edge in edges for node in edge if isinstance(node, int)}
+    for step in sorted(joined.difference(optional, *swaps)):
+        earlier, later = said([a for a, b in edges if b == step]), said([b for a, b in edges if a == step])
+        yield "sequential", f"Is it reasonable that the step {said([step])} follows {earlier} and leads to {later}?"
+
+
+def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:
+    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+        # A spreadsheet would run a cell that starts with one of these as a formula.
+        csv.writer(file).writerows([re.sub(r"^(?=\s*[=+\-@])", "'", str(cell)) for cell in row] for row in rows)
+
+
+def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
+    """Write sheet.csv for raters and key.csv to keep from them. A question that both scripts raise is asked once."""
+    if not graphs or (folder / "sheet.csv").exists() or (folder / "key.csv").exists():
+        raise ScriptgraphError(
+            f"{folder} holds a sheet already. Choose another --out." if graphs else "No graphs there. Check the path."
+        )
+    raised = defaultdict(list)
+    for graph in graphs:
+        ours = {(edge.source, edge.target) for edge in graph.edges}, set(graph.optional), set(graph.interchangeable)
+        for system, script in (("ours", ours), ("linear", _linear(graph))):
+            for kind, question in _ask(graph, script):
+                raised[graph.task, kind, question].append(system)
+    numbered = list(enumerate(Random(seed).sample(sorted(raised), len(raised)), 1))
+    questions = ((f"q{n}", task, text, "") for n, (task, _, text) in numbered)
+    _write(folder / "sheet.csv", [("id", "task", "question", "answer"), *questions])
+    key = ((f"q{n}", asked[0], asked[1], system) for n, asked in numbered for system in raised[asked])
+    _write(folder / "key.csv", [("id", "task", "kind", "system"), *key])
+    return len(numbered)
+
+
+_ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
+
+
+def _read_answers(sheet: Path, questions: set[str]) -> dict[str, bool | None]:
+    answers: dict[str, bool | None] = {}
+    for row in read_rows(sheet, ("id", "answer")):
+        question, answer = row.required("id").lower(), row["answer"].lower().rstrip(".")
+        if question not in questions or question in answers:
+            raise ScriptgraphError(
+                f"{row.where}: {question} stands twice, or is not in the key. Use this sheet's own key."
+            )
+        if answer and answer not in _ANSWERS:
+            raise ScriptgraphError(
+                f"{row.where}: {row['answer']!r} is no answer. Write true or false, or leave it empty."
+            )
+        answers[question] = _ANSWERS.get(answer)
+    return answers
+
+
+def _table(key: pd.DataFrame, by: str) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for (name, system), rows in key.groupby([by, "system"]):
+        tasks = key.task.nunique() if by != "category" else key[key.category == name].task.nunique()
+        accuracy = round(float(rows.yes.sum() / rows.answers.sum()), 4) if rows.answers.sum() else None
+        table.setdefault(name, {})[system] = {"per_task": round(len(rows) / tasks, 2), "accuracy": accuracy}
+    return table
+
+
+def _agreement(questions: pd.DataFrame) -> dict[str, float | None]:
+    """The share of pairs of raters who agree, and Fleiss's kappa."""
+    shared = questions[questions.answers > 1]
+    if shared.empty:
+        return {"pairwise": None, "kappa": None}
+    no = shared.answers - shared.yes
+    agreed = float(((shared.yes * (shared.yes - 1) + no * (no - 1)) / (shared.answers * (shared.answers - 1))).mean())
+    yes = float(shared.yes.sum() / shared.answers.sum())
+    chance = yes**2 + (1 - yes) ** 2
+    return {"pairwise": round(agreed, 4), "kappa": round((agreed - chance) / (1 - chance), 4) if chance < 1 else None}
+
+
+def score_sheets(key_file: Path, sheets: Sequence[Path], categories: Path | None) -> dict[str, Any]:
+    columns = ("id", "task", "kind", "system")
+    cells = [[row.required(name) for name in columns] for row in read_rows(key_file, columns)]
+    key = pd.DataFrame(cells, columns=columns)
+    raters = [_read_answers(sheet, set(key.id)) for sheet in sheets]
+    rows = read_rows(categories, ("task", "category")) if categories else ()
+    named = {task_key(row["task"]): row.required("category") for row in rows}
+    key["category"] = [named.get(task_key(task.removeprefix("'")), "uncategorised") for task in key.task]
+    key["yes"] = [sum(answers.get(question) is True for answers in raters) for question in key.id]
+    key["answers"] = [sum(answers.get(question) is not None for answers in raters) for question in key.id]
+    questions = key.drop_duplicates("id")
+    return {
+        "raters": len(raters),
+        "unanswered": int((questions.answers == 0).sum()),
+        "by_relation": _table(key, "kind") | _table(key.assign(overall="overall"), "overall"),
+        "by_category": _table(key, "category"),
+        "agreement": _agreement(questions),
+    }
