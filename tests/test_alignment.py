@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scriptgraph.grounding.aligner.fitting import TaskModel
-from scriptgraph.grounding.aligner.ordering import in_sequence, weigh_list
+from scriptgraph.grounding.aligner.ordering import in_sequence, ranked, usual_order, weigh_list
 from scriptgraph.grounding.narration import ground_more, ground_task
 from scriptgraph.paths import listed_order
 from scriptgraph.reader.passages import make_passages
@@ -105,13 +106,17 @@ def test_what_was_learned_is_stored_and_aligns_one_more_video(read, params):
     assert [list(STEPS)[step] for step in first.path] == said(0)
 
 
-def test_a_list_is_trusted_pair_by_pair():
+@pytest.mark.parametrize("videos", [20, 40, 400])
+def test_a_list_is_trusted_pair_by_pair(videos):
     listed = listed_order([(0, 1, 2, 3)], 4)
-    before = 20.0 * (listed > 0)
-    before[0, 1], before[1, 0] = 0, 20
-    order_prior = weigh_list(listed, before)
-    assert order_prior[0, 1] < 0.2 < 0.8 < order_prior[2, 3]
-    assert np.abs(weigh_list(listed, 20.0 * (listed < 0))).max() < 0.01
+    before = videos * (listed > 0).astype(float)
+    before[0, 1], before[1, 0] = 0, videos
+    prior = weigh_list(listed, before)
+    assert ranked(usual_order(prior, SimpleNamespace(before=before))) == [1, 0, 2, 3]
+    assert prior[2, 3] > 0.9
+    # The limit that docs/method.md states: videos are worth ten at most, so twenty leave the pair some trust.
+    assert prior[0, 1] < 0.1 if videos > 20 else prior[0, 1] == pytest.approx(0.13, abs=0.01)
+    assert np.abs(weigh_list(listed, videos * (listed < 0))).max() < 0.01
 
 
 def test_the_sweeps_give_the_sum_over_all_placements():

@@ -17,9 +17,8 @@ def graph_of(paths, params, videos=()):
     return build_graph(task, move_shares(paths, size), params, None, videos)
 
 
-@given(st.lists(st.sampled_from(["plain", "skip", "swap", "either"]), max_size=5), st.permutations(range(12)))
+@given(st.lists(st.sampled_from(["plain", "skip", "swap", "either"]), max_size=5), st.permutations(range(11)))
 def test_planted_relations_are_recovered_and_nothing_else_is_claimed(params, kinds, ids):
-    kinds = [*kinds, *["plain"] * (kinds.count("skip") + 1)]  # a skip shows only beside steps that everybody does
     fresh = iter(sorted(range(1 + sum(1 + (kind in ("swap", "either")) for kind in kinds)), key=ids.index))
     blocks, planted = [[(next(fresh),)]], {"skip": set(), "swap": set(), "either": set(), "plain": set()}
     for kind in kinds:
@@ -31,7 +30,9 @@ def test_planted_relations_are_recovered_and_nothing_else_is_claimed(params, kin
         planted[kind].add(a if a == b else (min(a, b), max(a, b)))
     paths = [sum(choice, ()) for choice in product(*blocks)]
     graph = graph_of(paths * (1 + 60 // len(paths)), params)
-    assert set(graph.optional) == planted["skip"]
+    assert set(graph.optional) <= planted["skip"]
+    # The limit that docs/method.md states: where most steps are skipped, a skip looks like a labeller's miss.
+    assert set(graph.optional) == planted["skip"] or 2 * len(planted["skip"]) > len(graph.steps)
     assert set(graph.interchangeable) == planted["swap"]
     assert set(graph.alternatives) == planted["either"]
     assert all(path.index(a) < path.index(b) for a, b in graph.requires for path in paths if a in path and b in path)

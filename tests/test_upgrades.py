@@ -44,7 +44,7 @@ def test_a_stage_reruns_for_a_new_module_a_moved_one_or_a_default_and_a_new_stag
     edit(package / "template/params.yaml", "k2: 0.75", "k2: 0.7")  # which the workspace sets itself
     assert rerun() == {"report"}
     edit(package / "template/params.yaml", "min_videos: 4  # with fewer, a graph", "min_videos: 99  # a graph")
-    assert rerun() == {"report"}
+    assert rerun() == {"graph", "report"}
     assert all("takes 99" in graph["caveat"] for graph in graphs(workspace).values())
 
     write(package / "workspace/stages/greet.py", "def run(params):\n    open('data/greeting', 'w').write('hello')\n")

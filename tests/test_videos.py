@@ -77,7 +77,7 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
 @needs_a_voice
 def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
     time = np.arange(8 * RATE) / RATE
-    speak(tmp_path / "in/speech.wav", ["Next, add the sugar."])
+    speak(tmp_path / "in/speech.wav", TOLD)
     sound(tmp_path / "in/silence.wav", 0 * time)
     sound(tmp_path / "in/music.wav", 6000 * np.sin(2 * np.pi * time * 220 * 2 ** (np.floor(time * 3) % 7 / 6)))
     write(tmp_path / "in/damaged.mp3", "not sound")
@@ -87,7 +87,8 @@ def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
         for said in ("silence.wav: it has no speech", "music.wav: it has no speech", "damaged.mp3: it is damaged")
     )
     (video,) = records(scriptgraph("read", tmp_path / "out"))
-    assert (video["video_id"], "add the" in video["cues"][0][2].lower()) == ("speech", True)
+    heard = " ".join(text for _, _, text in video["cues"]).lower()
+    assert (video["video_id"], [step for step in STEPS if step.lower() in heard]) == ("speech", STEPS)
 
 
 def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):
