@@ -1,5 +1,6 @@
-"""`requires` against human precedence graphs, plans on held-out paths, and the ways of decoding edges."""
+"""Arguments choose among: `requires` against human precedence graphs, `plans` on held-out paths, and `edges`."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
@@ -108,12 +109,13 @@ def plans() -> dict[str, dict[str, float]]:
     return rows
 
 
-if __name__ == "__main__":
+def precedence() -> dict[str, dict[str, float]]:
     simulated = [with_mistakes(task, Random(task.task)) for task in paths("captaincook.clean")]
     sets = {"clean": paths("captaincook.clean"), "simulated": simulated, "noisy": paths("captaincook.noisy")}
-    show(
-        "requires, F1",
-        {name: rules(tasks, f"captaincook.{name.replace('simulated', 'clean')}") for name, tasks in sets.items()},
-    )
-    show("Plans", plans())
-    show("Edges, from markov", edges())
+    return {name: rules(tasks, f"captaincook.{name.replace('simulated', 'clean')}") for name, tasks in sets.items()}
+
+
+if __name__ == "__main__":
+    parts = {"requires": precedence, "plans": plans, "edges": edges}
+    for part in sys.argv[1:] or parts:
+        show(part, parts[part]())

@@ -24,7 +24,7 @@ from scriptgraph.steps.tasks import MAX_TASKS, MAX_TITLES
 from scriptgraph.text.titles import bare_title, task_key
 
 Cost = dict[str, float]
-CaptionStore = dict[str, list]  # one video's, as HowTo100M has them
+Captions = dict[str, list]  # one video's, as HowTo100M has them
 
 
 def _paths(steps: int, count: int) -> list[Route]:
@@ -98,11 +98,11 @@ def inbox(folder: Path, files: int) -> Cost:
     return measured("scriptgraph", "stage", "ingest_inbox", cwd=workspace)
 
 
-def _write_captions(folder: Path, videos: Sequence[CaptionStore]) -> None:
+def _write_captions(folder: Path, videos: Sequence[Captions]) -> None:
     write_text(folder / "raw_caption.json", json.dumps({f"v{number}": cues for number, cues in enumerate(videos)}))
 
 
-def _ground(folder: Path, steps: Sequence[str], videos: Sequence[CaptionStore]) -> Cost:
+def _ground(folder: Path, steps: Sequence[str], videos: Sequence[Captions]) -> Cost:
     write_text(folder / "steps.txt", "\n".join(steps))
     _write_captions(folder, videos)
     cost = measured("scriptgraph", "ground", "--steps", "steps.txt", "raw_caption.json", cwd=folder, out=folder / "out")
@@ -111,7 +111,7 @@ def _ground(folder: Path, steps: Sequence[str], videos: Sequence[CaptionStore]) 
     return cost
 
 
-def _narration() -> tuple[list[str], list[CaptionStore]]:
+def _narration() -> tuple[list[str], list[Captions]]:
     folder = DATA / "narration/change-a-tire"
     return read_lines(folder / "steps.txt"), list(json.loads((folder / "raw_caption.json").read_text()).values())
 
@@ -144,7 +144,7 @@ def _names(count: int) -> list[str]:
     return list({task_key(name): name for name in drawn}.values())[:count]
 
 
-def _titled_workspace(folder: Path, videos: Sequence[CaptionStore], titles: Sequence[str], *sources: object) -> Path:
+def _titled_workspace(folder: Path, videos: Sequence[Captions], titles: Sequence[str], *sources: object) -> Path:
     _write_captions(folder, videos)
     rows = pd.DataFrame({"video_id": [f"v{number}" for number in range(len(videos))], "title": titles})
     rows.to_csv(folder / "titles.csv", index=False)

@@ -6,7 +6,7 @@ from unittest.mock import ANY
 import pytest
 from helpers import records, run, scriptgraph, write
 
-from benchmarks import labels
+from benchmarks import data, labels
 from benchmarks.common import DATA, SHARED, score
 from benchmarks.graphs import requires
 from scriptgraph.cli.reading import read
@@ -91,3 +91,25 @@ def test_files_that_other_tools_write(expected):
         # The data leaves the end of a last cue open where the file does not give it.
         assert ours == [[start, ANY if end is None and start else end, text] for start, end, text in theirs]
     assert {video for video in wanted.get("videos", {}) if not video.startswith("any")} <= set(videos)
+
+
+def test_the_evaluation_data_is_rebuilt_from_the_public_releases(tmp_path):
+    sequences, narration = DATA / "formats/crosstask_wikihow_input_sequences.json", sorted(DATA.glob("narration/*"))
+    data.build(
+        tmp_path, DATA / "corpus/crosstask_release.zip", sequences, [task / "raw_caption.json" for task in narration]
+    )
+
+    def in_words(folder):
+        tasks = [task for file in folder.glob("paths/crosstask.*") for task in read_pathsets(file, Skipped())]
+        return sorted(
+            (task.task, [task.steps[step] for step in path]) for task in tasks for path in task.paths + task.linear
+        )
+
+    assert in_words(tmp_path / "data") == in_words(DATA)
+    for theirs in narration:
+        ours = tmp_path / "data/narration" / theirs.name
+        assert (ours / "steps.txt").read_text() == (theirs / "steps.txt").read_text()
+        first, second = (json.loads((folder / "truth.json").read_text()) for folder in (ours, theirs))
+        assert {video: sorted(own) for video, own in first.items()} == {
+            video: sorted(own) for video, own in second.items()
+        }
