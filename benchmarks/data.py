@@ -26,9 +26,13 @@ _NARRATED = ("Change a Tire", "Make French Toast")
 
 
 def named(released: Sequence[PathSet], tasks: Sequence[Task]) -> list[PathSet]:
-    """The paper's files name no tasks. Each gets the name of the CrossTask task whose labels share most words."""
-    ours, theirs = [stems(" ".join(one.steps)) for one in released], [stems(" ".join(task.labels)) for task in tasks]
-    rows, columns = linear_sum_assignment([[len(a & b) / len(a | b) for b in theirs] for a in ours], maximize=True)
+    """The paper's files name no tasks. Each gets the name of the CrossTask task with the likest list of labels."""
+
+    def likeness(one: PathSet, task: Task) -> float:
+        ours, theirs = stems(" ".join(one.steps)), stems(" ".join(task.labels))
+        return (len(one.steps) == len(task.labels)) + len(ours & theirs) / len(ours | theirs)
+
+    rows, columns = linear_sum_assignment([[likeness(one, task) for task in tasks] for one in released], maximize=True)
     return [replace(released[row], task=tasks[column].name) for row, column in zip(rows, columns)]
 
 
