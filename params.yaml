@@ -24,8 +24,8 @@ library:
   topic_similarity: 0.8  # least cosine for an article whose title is not the task's own
   simplify: false  # shorten steps with `simplifier`
   simplifier: google/flan-t5-small  # a seq2seq model: hub name or folder
-  edit_distance: 0.1  # steps nearer than this are one step
-  paraphrase_similarity: 0.72  # least cosine at which steps of different methods merge
+  edit_distance: 0.1  # steps nearer than this are one step, if the reader agrees
+  paraphrase_similarity: 0.72  # the same for steps of different methods with a cosine above this
   never_together:  # no path holds a step naming a key and a step naming one of its values
     bleach: [ammonia, vinegar, lemon, acid, peroxide, alcohol]
     peroxide: [vinegar]
@@ -53,7 +53,7 @@ narration:
   min_score: 0.25  # `joint`: a step that was not heard is inferred only at a moment at least this likely
   heard: 0.34  # `joint`: a step is heard, and quoted, where the words are at least this likely to say it
   denied: 0.4  # `joint`: it is denied where they are at least this likely to skip it or advise against it
-  min_support: 0.15  # `joint`: an article's step is kept when this share of the videos speak of it
+  min_support: 0.15  # an article's step is kept when this share of the videos speak of it or let it be inferred
   max_steps: 20  # the best supported steps are kept
 
 split:

@@ -136,3 +136,8 @@ def test_links_in_the_inbox_are_followed_or_reported(workspace, tmp_path):
     report = json.loads((workspace / "reports/inbox.json").read_text())
     assert report["videos"] == 1
     assert "link that leads nowhere" in report["skipped"][0]
+
+
+def test_label_ids_from_a_later_release_are_refused(workspace):
+    write(workspace / "data/label_ids.json", '{"format": 2}')
+    assert "from a later scriptgraph" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
-from scriptgraph.params import read_yaml
-from scriptgraph.records import Cue
+from scriptgraph.params import load_params, read_yaml
+from scriptgraph.records import Cue, Library
 from scriptgraph.sources.speech.whisper import RATE, pieces
+from scriptgraph.steps.discovery import reconciled
+from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.tasks import group_titles
 from scriptgraph.text.phrases import find_phrases
 from scriptgraph.text.titles import words_of_a_file_name
@@ -125,7 +127,19 @@ def test_discovery_says_when_its_limit_cuts(tmp_path):
     whole, cut = (scriptgraph("discover", tmp_path, "-S", f"discover.max_steps={most}") for most in (4, 3))
     assert (whole.stdout.splitlines(), "max_steps" in whole.stderr) == (STEPS, False)
     (left_out,) = set(STEPS) - set(cut.stdout.splitlines())
-    assert f"discover.max_steps leaves out the least supported: {left_out}" in cut.stderr
+    assert f"discover.max_steps leaves out these steps: {left_out}" in cut.stderr
+
+
+def test_steps_of_later_videos_stay_within_the_limit(encoder):
+    params, library = load_params(None, {"discover.max_steps": 3}), Library("Task", ())
+
+    def found(*things):
+        return Discovery(10, tuple(DiscoveredStep(text, text.split()[-1], 5, 0.5) for text in things))
+
+    first = reconciled(library, found("Boil the water", "Grind the beans"), None, encoder, params)
+    second = reconciled(library, found("Rinse the filter", "Wipe the table"), first, encoder, params)
+    assert [step.text for step in second.steps] == ["Boil the water", "Grind the beans", "Rinse the filter"]
+    assert second.cut == ("Wipe the table",)
 
 
 def test_titles_are_grouped_into_tasks(encoder):

@@ -9,7 +9,7 @@ from functools import cache
 from benchmarks import labels
 from benchmarks.narrated import all_crosstask_cases, recipe_cases, said_cases
 from scriptgraph.files.disk import write_json
-from scriptgraph.heads import linear as aligner
+from scriptgraph.heads import linear
 from scriptgraph.reader.pairs import WEIGHTS
 from scriptgraph.reader.reading import CALIBRATION
 from training.calibrating import calibrate
@@ -26,26 +26,26 @@ def _drills() -> list[Drill]:
 
 def trunk() -> None:
     skim = fit_skim([drill for drill in _drills() if drill.lesson.fold is None])
-    write_json(aligner.FILE, aligner.shipped_weights().model_copy(update={"skim": skim}))
-    aligner.shipped_weights.cache_clear()
+    write_json(linear.FILE, linear.shipped_weights().model_copy(update={"skim": skim}))
+    linear.shipped_weights.cache_clear()
     fit_trunk(_drills(), skim)
 
 
 def branches() -> None:
     for fold in (None, *range(FOLDS)):
-        fit_branch(_drills(), aligner.shipped_weights().skim, fold, WEIGHTS if fold is None else reader_without(fold))
+        fit_branch(_drills(), linear.shipped_weights().skim, fold, WEIGHTS if fold is None else reader_without(fold))
 
 
 def calibration() -> None:
-    write_json(CALIBRATION, calibrate(_drills(), aligner.shipped_weights().skim))
+    write_json(CALIBRATION, calibrate(_drills(), linear.shipped_weights().skim))
 
 
 def heads() -> None:
-    weights = fit_places([*all_crosstask_cases(), *recipe_cases()], aligner.shipped_weights())
+    weights = fit_places([*all_crosstask_cases(), *recipe_cases()], linear.shipped_weights())
     weights.heard = fit_heard([quotes for case in said_cases() for quotes in read_quotes(case, weights)])
     of_labels = labels.fit(range(len(labels.matched_tasks())))
     weights.label_step, weights.label_sure = of_labels.label_step, of_labels.label_sure
-    write_json(aligner.FILE, weights)
+    write_json(linear.FILE, weights)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ VERSIONS = {
     "model": 1,
     "graph": 1,
     "list of discovered steps": 1,
+    "list of label ids": 1,
     "tracker": 1,
     "record of what a task has learned": 2,
 }

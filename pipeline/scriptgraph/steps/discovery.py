@@ -86,5 +86,8 @@ def reconciled(
     basis = digest(library, params.discover, params.encoder)
     if earlier and earlier.steps and earlier.basis == basis and earlier.videos / 2 < now.videos < 2 * earlier.videos:
         new = (*earlier.steps, *_not_among(new, [step.text for step in earlier.steps], library.task, encoder))
-        now = replace(earlier, problem="")
-    return replace(now, steps=tuple(new[: MAX_STEPS - len(library.steps)]), basis=basis)
+        now = replace(earlier, problem="", cut=now.cut)
+    kept = tuple(new[: min(params.discover.max_steps, MAX_STEPS - len(library.steps))])
+    texts = [step.text for step in kept]
+    cut = tuple(text for text in (*(step.text for step in new), *now.cut) if text not in texts)
+    return replace(now, steps=kept, cut=cut, basis=basis)

@@ -28,7 +28,7 @@ class Discovery:
 
     def warn_if_cut(self, task: object) -> None:
         if self.cut:
-            log.warning("%s: discover.max_steps leaves out the least supported: %s", task, "; ".join(self.cut))
+            log.warning("%s: discover.max_steps leaves out these steps: %s", task, "; ".join(self.cut))
 
     def or_refuse(self, where: Path) -> tuple[DiscoveredStep, ...]:
         if self.problem:

@@ -49,7 +49,7 @@ _WITH_A_PURPOSE = re.compile(r"\bto (\w+)", re.IGNORECASE)
 
 
 def option_runs(steps: Sequence[str]) -> list[range]:
-    """Stretches such as `Use vinegar`, `Apply lemon juice`, `Try steam`, which read like a menu and not a sequence.
+    """Stretches such as `Use vinegar`, `Use a brush`, `Try steam`, which read like a menu and not a sequence.
 
     That is only a guess, so it keeps no step off a path. It gives them no order; videos can make them a choice.
     """

@@ -39,9 +39,9 @@ def stems(text: str) -> set[str]:
 
 
 def negated(text: str) -> set[str]:
-    """What the text says to do without: up to two words after `without` or `no`, or after `without using`."""
-    found = re.findall(r"(?:\bwithout|\bw/o|\bno)\b(?: using| getting)?[ -]+((?:[^\W_]+[ -]*){1,3})", text.casefold())
-    return {word for phrase in found for word in stem_list(phrase)[:2]}
+    """What the text says to do without: up to two words after `without` or `no`, past a light verb such as `using`."""
+    pattern = r"\b(?:without|w/o|no)\b(?: (?:using|getting|having|needing))?[ -]+((?:[^\W_]+[ -]*){1,3})"
+    return {word for phrase in re.findall(pattern, text.casefold()) for word in stem_list(phrase)[:2]}
 
 
 def undoes(first: str, second: str) -> bool:

@@ -5,7 +5,7 @@ from more_itertools import map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_json, write_text
+from scriptgraph.files.disk import check_version, write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.labels import match_labels
@@ -44,8 +44,9 @@ def _from_articles(
 
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
-    earlier = read_json(layout.LABEL_IDS)["labels"] if layout.LABEL_IDS.exists() else {}
-    ids = {}
+    saved = read_json(layout.LABEL_IDS) if layout.LABEL_IDS.exists() else {"format": 1, "labels": {}}
+    check_version(saved.get("format"), layout.LABEL_IDS, "list of label ids")
+    earlier, ids = saved["labels"], {}
     for task in tasks:
         if keys := list(map(label_key, task.labels)):
             ids[task.name] = list(dict.fromkeys([*(key for key in earlier.get(task.name, ()) if key in keys), *keys]))
