@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: setup run test lint
+.PHONY: setup run test lint check
 
 setup: .venv/installed
 
@@ -14,8 +14,13 @@ run: setup
 	.venv/bin/dvc repro
 
 # Each worker has one core, and more threads would only wait on each other.
+PYTEST = OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist worksteal
+
 test: setup
-	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist worksteal
+	$(PYTEST)
+
+check: lint
+	$(PYTEST) --quiet -m "not slow"
 
 lint: setup
 	.venv/bin/ruff check .

@@ -42,6 +42,7 @@ def said(number):
 
 
 @pytest.mark.parametrize("count", [1, 24])
+@pytest.mark.slow
 def test_the_order_is_the_videos_and_not_the_lists(read, params, count):
     texts = [*DECOYS, *list(STEPS)[::-1]]
     found = ground_task(*read(texts, VIDEOS[:count]), params.narration).videos
@@ -59,6 +60,7 @@ def test_short_sentences_stay_apart_and_a_step_said_word_for_word_is_heard(read,
     assert [mention.step for mention in found[0].mentions if mention.heard] == ([1, 2] if "not" in third else [1, 0, 2])
 
 
+@pytest.mark.slow
 def test_only_words_that_bear_a_step_out_are_quoted(read, params):
     found = ground_task(*read(list(STEPS), VIDEOS), params.narration).videos
     mentions = [mention for one in found for mention in one.mentions]
@@ -83,6 +85,7 @@ def test_steps_that_read_like_a_menu_are_all_found(read, params):
     assert [mention.step for mention in found.mentions] == [0, 1, 2, 3, 4]
 
 
+@pytest.mark.slow
 def test_held_out_videos_cannot_change_a_training_videos_mentions(read, params):
     steps, videos = read(list(STEPS), VIDEOS)
     held_out = {one.video_id for one in videos[8:]}
@@ -159,6 +162,7 @@ SPANISH = [
 ]
 
 
+@pytest.mark.slow
 def test_ground_says_why_a_video_has_no_path_and_invents_no_times(tmp_path):
     plants = json.loads((ROOT / "data/sample/captions/raw_caption.json").read_text())["synthetic-houseplant-00"]["text"]
     chapters = [

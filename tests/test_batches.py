@@ -32,6 +32,7 @@ def ground(read, encoder, reader, params, monkeypatch):
     return ground
 
 
+@pytest.mark.slow
 def test_one_batch_is_the_videos_aligned_together(ground, read, params):
     together = ground_task(*read(list(STEPS), VIDEOS), params.narration).videos
     assert ground(VIDEOS, 400)[0] == {one.video_id: one for one in together}
@@ -45,6 +46,7 @@ def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all
     assert sum(right) >= 20
 
 
+@pytest.mark.slow
 def test_later_batches_of_training_videos_learn_nothing_from_held_out_ones(ground):
     held_out = {one.video_id for one in VIDEOS[12:]}
     backwards = [
@@ -55,6 +57,7 @@ def test_later_batches_of_training_videos_learn_nothing_from_held_out_ones(groun
     assert [first[str(number)] == second[str(number)] for number in range(24)] == [True] * 12 + [False] * 12
 
 
+@pytest.mark.slow
 def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
     before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
     assert ground([long], 400)[0]["long"].dropped == narration.TOO_LONG

@@ -93,6 +93,7 @@ def test_another_encoding_is_refused(tmp_path):
     st.integers(1, 20),
     st.sampled_from([None, 1]),
 )
+@pytest.mark.slow
 def test_streaming_reads_what_json_does_wherever_the_chunks_end(tmp_path, monkeypatch, document, chunk, indent):
     monkeypatch.setattr(opening, "_CHUNK", chunk)
     assert dict(opening.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document

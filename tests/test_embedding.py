@@ -25,6 +25,7 @@ def test_vectors_agree_with_sentence_transformers(encoder, params):
     assert (encoder.videos([texts])[0] * true).sum(axis=1).min() > 0.95
 
 
+@pytest.mark.slow
 def test_only_new_text_is_embedded_until_the_encoder_changes(tmp_path, params):
     def embedded(texts, **changes):
         encoder = Encoder(params.encoder.model_copy(update=changes), Cache(tmp_path / "cache"))
@@ -100,6 +101,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, 
 
 
 @pytest.mark.parametrize("kind", ["half precision", "prompt and fewer dimensions", "static", "prefix"])
+@pytest.mark.slow
 def test_any_encoder_gives_the_vectors_of_sentence_transformers(tmp_path, params, kind, monkeypatch):
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import StaticEmbedding

@@ -126,6 +126,7 @@ def test_fit_predict_and_graph_on_awkward_input(tmp_path, small_bart, name):
     assert graphs["Nobody"]["edges"] == []
 
 
+@pytest.mark.slow
 def test_commands_refuse_bad_arguments_and_spare_the_users_files(tmp_path):
     paths = write_lines(tmp_path / "paths", [{"task": "Tea", "steps": ["a"], "paths": [[0]]}])
     mine = write(tmp_path / "mine/notes.json", "{}")
@@ -145,6 +146,7 @@ def test_commands_refuse_bad_arguments_and_spare_the_users_files(tmp_path):
     assert mine.read_text() == "{}"
 
 
+@pytest.mark.slow
 def test_a_graph_does_not_lean_on_the_list(tmp_path):
     task = {"task": "Tea", "steps": ["boil", "add tea", "add milk"], "paths": [[0, 1, 2], [0, 2, 1]] * 2}
     weights = []

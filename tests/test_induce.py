@@ -41,6 +41,7 @@ def attempt(folder, name, lines):
     return write(folder / f"{name}.vtt", vtt([line for said in lines for line in (*idle, said)]))
 
 
+@pytest.mark.slow
 def test_a_shuffled_list_becomes_the_plan_of_the_videos_which_then_audits_trainees(captions, tmp_path):
     listed = "".join(f"- {STEPS[step]}\n" for step in (6, 3, 0, 5, 1, 4, 2))
     steps = write(tmp_path / "steps.md", f"# {TASK}\n\n{listed}\n## Warnings\n\n- Avoid direct sun for a week\n")
@@ -77,10 +78,11 @@ def test_a_shuffled_list_becomes_the_plan_of_the_videos_which_then_audits_traine
     assert "not done" not in in_words
 
 
+@pytest.mark.slow
 def test_steps_are_discovered_when_none_are_given(captions):
     graph = package.induce(TASK, [captions])
     assert all(graph.step(step).discovered for step in range(len(graph.steps)))
-    first, last = (next(at for at, text in enumerate(graph.steps) if word in text) for word in ("plant out", "roots"))
+    first, last = (next(at for at, text in enumerate(graph.steps) if word in text) for word in ("container", "roots"))
     assert graph.check([last, first], finished=False).misordered
 
 

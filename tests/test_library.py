@@ -95,6 +95,7 @@ def test_a_rewrite_may_only_leave_words_out(rewrite, kept):
     assert keeps_meaning("Pour the batter into the pan in one slow stream", rewrite) == kept
 
 
+@pytest.mark.slow
 def test_the_real_simplifier_shortens_some_steps(params):
     steps = [
         "Place the dough in a bowl and let it rest in a warm place for an hour",

@@ -48,6 +48,7 @@ def canonical(plan):
 
 
 @given(st.integers(0, 10**6), st.integers(4, 15))
+@pytest.mark.slow
 def test_a_planted_plan_and_its_optional_steps_come_back_from_noisy_paths(params, seed, size):
     random = Random(seed)
     plan = planted(random, random.sample(range(size), size))

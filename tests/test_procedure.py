@@ -66,6 +66,7 @@ def any_task(random, params):
 
 @settings(max_examples=150)
 @given(st.integers(0, 10**6))
+@pytest.mark.slow
 def test_no_part_of_a_graph_contradicts_another(params, seed):
     file, corrections = any_task(random := Random(seed), params)
     size, graph, rules = len(file.steps), Graph(file), Rules(file)

@@ -148,7 +148,7 @@ def test_limits_on_labels_hold_when_they_are_read(tmp_path, rows, message):
 
 
 def test_one_videos_table_has_the_limit_of_its_captions(tmp_path, monkeypatch):
-    monkeypatch.setattr("scriptgraph.sources.text.MAX_DOCUMENT", 20)
+    monkeypatch.setattr("scriptgraph.sources.opening.MAX_DOCUMENT", 20)
     with pytest.raises(ScriptgraphError, match="over the limit"):
         folder(tmp_path, {"a.csv": "start,end,text\n1,2,more than twenty characters\n"})
 

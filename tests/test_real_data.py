@@ -41,6 +41,7 @@ def test_the_pipelines_metrics_agree_with_the_scorer(built):
     )
 
 
+@pytest.mark.slow
 def test_markov_on_the_papers_paths(tmp_path):
     test = DATA / "paths/crosstask.test.jsonl"
     queries = write(tmp_path / "queries", run("python", SHARED / "bin/score", "queries", test).stdout)
@@ -50,6 +51,7 @@ def test_markov_on_the_papers_paths(tmp_path):
     assert scores["completion_acc1"] >= 0.51
 
 
+@pytest.mark.slow
 def test_narration_on_a_shuffled_list_with_decoys():
     task = DATA / "narration/change-a-tire"
     found = records(scriptgraph("ground", "--steps", task / "steps.hard.txt", task / "raw_caption.json"))
@@ -60,6 +62,7 @@ def test_narration_on_a_shuffled_list_with_decoys():
     assert scores["calibration_error"] <= 0.1
 
 
+@pytest.mark.slow
 def test_what_is_heard_against_human_times():
     task = DATA / "narration/make-french-toast"
     found = records(scriptgraph("ground", "--steps", task / "steps.txt", task / "raw_caption.json"))
@@ -67,6 +70,7 @@ def test_what_is_heard_against_human_times():
     assert score("grounding", task / "truth.json", heard)["step_f1"] >= 0.44  # the harder of the two tasks
 
 
+@pytest.mark.slow
 def test_label_matches_on_tasks_left_out():
     scores = labels.matching("ordered")
     assert scores["accuracy"] >= 0.5
@@ -74,6 +78,7 @@ def test_label_matches_on_tasks_left_out():
 
 
 @pytest.mark.parametrize(("name", "least"), [("captaincook.clean", 0.9), ("captaincook.noisy", 0.86)])
+@pytest.mark.slow
 def test_requires_against_human_graphs(name, least):
     assert requires(name)["f1"] >= least
 

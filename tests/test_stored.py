@@ -53,6 +53,7 @@ def test_a_workspaces_evidence_opens_whole_and_what_it_learned_grounds_a_video(s
         assert [denial["step"] for denial in found["denied"]] == [4]
 
 
+@pytest.mark.slow
 def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):
     shutil.unpack_archive(stored / "workspace.zip", tmp_path)
     assert load_workspace(tmp_path).paths().labelled.sum() == 60

@@ -99,6 +99,7 @@ def test_state_missed_steps_warnings_and_time(file, tracker):
         Graph(file.model_copy(update={"task": "Other"})).track(tracker.to_json())
 
 
+@pytest.mark.slow
 def test_match_and_follow(file, tmp_path):
     questions = write_lines(
         tmp_path / "q.jsonl", [{"steps": STEPS, "said": said} for said in ("Eggs beaten.", "Which eggs?")]

@@ -34,6 +34,7 @@ def test_a_stage_reruns_for_a_new_module_a_moved_one_or_a_default_and_a_new_stag
 
     edit(workspace / "params.yaml", "  min_videos: 4  # with fewer, a graph", "  # a graph")
     scriptgraph("check", cwd=workspace, env=upgraded)
+    assert rerun() == {"graph"}  # which reads that parameter, and gives the same graphs
     write(package / "graph/new.py", "A = 1\n")
     edit(package / "report/summary.py", "_NAMED =", "import scriptgraph.graph.new\n_NAMED =")
     assert rerun() == {"report"}
@@ -66,6 +67,7 @@ def released(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_upgrade_keeps_what_the_user_added(released):
     own = "  count:  # my own stage\n    cmd: ls reports/graphs > count.txt\n"
     own += "    deps: [reports/graphs]\n    params: [mine]\n"
@@ -98,6 +100,7 @@ def test_upgrade_keeps_what_the_user_added(released):
 
 
 @pytest.mark.parametrize(("given", "kept"), [(0.72, False), (0.8, True)])
+@pytest.mark.slow
 def test_upgrade_renews_an_old_default_and_keeps_a_chosen_value(tmp_path, given, kept):
     shutil.unpack_archive(ROOT / "tests/stored/2/workspace.zip", tmp_path)
     edit(tmp_path / "params.yaml", "heard: 0.72", f"heard: {given}")
@@ -106,6 +109,7 @@ def test_upgrade_renews_an_old_default_and_keeps_a_chosen_value(tmp_path, given,
     assert narration == defaults()["narration"] | ({"heard": given} if kept else {})
 
 
+@pytest.mark.slow
 def test_a_first_run_that_fails_leaves_its_outputs_ignored(tmp_path):
     scriptgraph("init", folder := tmp_path / "new", "--model", "markov")
     bad = write(folder / "data/sample/labelled/bad.csv", "no header")

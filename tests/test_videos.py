@@ -40,6 +40,7 @@ def sound(path, samples):
 
 
 @needs_a_voice
+@pytest.mark.slow
 def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
     recordings, workspace = tmp_path / "recordings", tmp_path / "kitchen"
     for take in range(4):
@@ -77,6 +78,7 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
 
 
 @needs_a_voice
+@pytest.mark.slow
 def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
     time = np.arange(8 * RATE) / RATE
     speak(tmp_path / "in/speech.wav", TOLD)
@@ -111,6 +113,7 @@ def test_phrases_are_short_imperatives():
     ]
 
 
+@pytest.mark.slow
 def test_discover_takes_chapters_and_says_when_videos_are_too_few(tmp_path):
     for number, titles in enumerate(
         [["Intro", *STEPS], STEPS, ["Intro", "boil water", *STEPS[1:], "My cat"], STEPS[:3]]
@@ -121,6 +124,7 @@ def test_discover_takes_chapters_and_says_when_videos_are_too_few(tmp_path):
     assert "too few videos (1)" in scriptgraph("discover", last, code=1).stderr
 
 
+@pytest.mark.slow
 def test_discovery_says_when_its_limit_cuts(tmp_path):
     for take in range(4):
         write(tmp_path / f"{take}.vtt", vtt(TOLD))

@@ -112,6 +112,7 @@ def test_labelled_videos_alone_with_bart_and_overrides(tmp_path, small_bart):
     assert len(pd.read_csv(folder / "reports/loss.csv")) == 2
 
 
+@pytest.mark.slow
 def test_untitled_narration_with_own_steps_beside_tasks_that_lack_things(tmp_path):
     folder = tmp_path / "narrated"
     for number in range(3):

@@ -9,7 +9,7 @@ from itertools import chain, permutations
 from pathlib import Path
 
 import simplemma
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from Stemmer import Stemmer
 
 ENGLISH = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encoding="utf-8"))
@@ -59,7 +59,7 @@ def one_line(text: str) -> str:
 
 def did_you_mean(name: str, among: Iterable[str]) -> str:
     """To end a message with."""
-    nearest = process.extractOne(name, sorted(among), processor=str.casefold)
+    nearest = process.extractOne(name, sorted(among), scorer=fuzz.token_set_ratio, processor=str.casefold)
     return f" Is it {nearest[0]!r}?" if nearest else ""
 
 
