@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
+from typing import Any
 
 from more_itertools import map_reduce
 
@@ -44,7 +45,7 @@ def _from_articles(
 
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
-    saved = read_json(layout.LABEL_IDS) if layout.LABEL_IDS.exists() else {"format": 1, "labels": {}}
+    saved: Any = read_json(layout.LABEL_IDS) if layout.LABEL_IDS.exists() else {"format": 1, "labels": {}}
     check_version(saved.get("format"), layout.LABEL_IDS, "list of label ids")
     earlier, ids = saved["labels"], {}
     for task in tasks:
