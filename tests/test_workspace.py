@@ -41,7 +41,7 @@ def test_users_get_the_model_that_saw_everything_and_metrics_come_from_the_other
 def test_changes_rerun_only_what_they_touch_and_old_commits_come_back(workspace, built):
     assert stages_run(dvc(workspace, "repro")) == []
     edit_params(workspace / "params.yaml", {"decode.edge_threshold": 0.45})
-    assert stages_run(dvc(workspace, "repro")) == ["report"]
+    assert stages_run(dvc(workspace, "repro")) == ["graph", "report"]
     assert (
         json.loads(dvc(workspace, "metrics", "diff", "--json").stdout)["reports/metrics.json"]["graphs.edges"]["diff"]
         < 0
