@@ -61,9 +61,10 @@ def write_narration(
         video: {name: [getattr(cue, name) for cue in videos[video].cues] for name in ("start", "end", "text")}
         for video in truth
     }
-    write_text(folder / "steps.txt", "\n".join(steps) + "\n")
-    write_json(folder / "truth.json", truth)
-    write_text(folder / "raw_caption.json", json.dumps(captions))
+    if truth:
+        write_text(folder / "steps.txt", "\n".join(steps) + "\n")
+        write_json(folder / "truth.json", truth)
+        write_text(folder / "raw_caption.json", json.dumps(captions))
     return len(truth)
 
 
