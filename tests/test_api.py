@@ -40,7 +40,6 @@ def test_the_public_names():
     assert all(getattr(package, name) for name in package.__all__)
 
 
-@pytest.mark.slow
 def test_next_steps_and_completion_from_the_users_own_words(graph):
     done = ["took the wheel off", "levered the tyre", "found the hole"]
     assert [step.id for step in graph.next_steps(done)[:2]] == [3, 4]

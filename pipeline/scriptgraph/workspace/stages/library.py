@@ -1,19 +1,19 @@
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import Any
 
 from more_itertools import map_reduce
+from pydantic import BaseModel
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import check_version, write_json, write_text
+from scriptgraph.files.disk import write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.labels import match_labels
 from scriptgraph.records import Article, Library, Segment, Task
 from scriptgraph.report.review import review_library
 from scriptgraph.sources.labelled import label_key
-from scriptgraph.sources.opening import read_json
+from scriptgraph.sources.opening import read_json, stored
 from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.steps.articles import TitleIndex, choose_articles
 from scriptgraph.steps.building import library_of_articles, library_of_procedures, library_of_steps, with_hazards
@@ -43,11 +43,14 @@ def _from_articles(
     return TaskLibrary(library, f"no article with steps.{nearest} Pin one, or give the steps, in overrides.yaml")
 
 
+class _LabelIds(BaseModel):
+    labels: dict[str, list[str]]
+
+
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
-    saved: Any = read_json(layout.LABEL_IDS) if layout.LABEL_IDS.exists() else {"format": 1, "labels": {}}
-    check_version(saved.get("format"), layout.LABEL_IDS, "list of label ids")
-    earlier, ids = saved["labels"], {}
+    path, ids = layout.LABEL_IDS, {}
+    earlier = stored(_LabelIds, "list of label ids", read_json(path), path).labels if path.exists() else {}
     for task in tasks:
         if keys := list(map(label_key, task.labels)):
             ids[task.name] = list(dict.fromkeys([*(key for key in earlier.get(task.name, ()) if key in keys), *keys]))
