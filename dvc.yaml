@@ -167,6 +167,7 @@ stages:
     desc: Find in the narration the steps that no article gives
     cmd: scriptgraph stage discover
     deps:
+      - overrides.yaml
       - data/libraries.parquet
       - data/retrieved.parquet
       - data/videos
@@ -178,12 +179,14 @@ stages:
       - discover
       - library
       - narration.window_words
+      - llm.model
+      - llm.temperature
+      - llm.words
     outs:
       - reports/review/discovered.txt:
           cache: false
       - data/discovered.json:
           cache: false
-          persist: true
 
   ground_narration:
     desc: Read the retrieved videos' speech, and align it with the steps
@@ -201,6 +204,10 @@ stages:
       - encoder
       - narration
       - labels
+      - llm.model
+      - llm.temperature
+      - llm.reads
+      - llm.window_words
     outs:
       - data/grounded_narration
 

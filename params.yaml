@@ -14,6 +14,17 @@ speech:
   language: null  # that is spoken, such as en or es; null detects it
   translate: false  # write other languages down in English
 
+llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
+  base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it
+  model: null  # its name there; answers are cached under this name
+  reads: true  # it reads narration, in place of the trained reader
+  words: true  # it words the discovered steps
+  window_words: 600  # a longer transcript is asked about in parts
+  temperature: 0.0  # null for a model that takes none
+  parallel: 4  # calls at once
+  timeout: 300  # seconds for a call
+  retries: 3
+
 cluster:
   scheduler: null  # a Dask scheduler, such as tcp://127.0.0.1:8786; null works on this machine
 
@@ -41,7 +52,7 @@ retrieve:
 discover:
   min_videos: 4  # with fewer, a task that has no article gets no steps
   max_steps: 15  # the best supported are kept, and the log names the others
-  add_to_articles: false  # add the steps that many videos do and the article lacks; they are reported in any case
+  add_to_articles: true  # add the steps that many videos say and the article or list lacks; false only reports them
 
 narration:
   method: joint  # or `paper`: each window goes to its nearest step

@@ -2,22 +2,23 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from benchmarks.common import DATA, WORK, json_lines, threads
+from benchmarks.common import DATA, WORK, json_lines, narrated_workspace, threads
 from benchmarks.labels import matched_tasks
-from scriptgraph.files.cache import Cache
+from scriptgraph.files.cache import Cache, digest
 from scriptgraph.grounding.narration import listen
 from scriptgraph.heads.linear import Weights, shipped_weights
 from scriptgraph.params import Params, load_params
 from scriptgraph.reader.narration import EmbeddedSteps, Reading, embed_steps
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.reading import Listener, Reader
-from scriptgraph.records import Video
+from scriptgraph.records import Retrieved, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.cues import make_cues
 from scriptgraph.sources.opening import Skipped
@@ -25,6 +26,9 @@ from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.steps.building import library_of_steps
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.captions import all_captions
+from scriptgraph.workspace.tables import by_task, read_table
 from training.lessons import reader_without, said_lesson, said_tasks
 
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]
@@ -47,16 +51,30 @@ class Case:
         return [replace(self, videos=self.videos[first : first + size]) for first in starts]
 
 
+def cached_listener(params: Params | None = None, reader: Path | None = None) -> Listener:
+    params, cache = params or load_params(), Cache(WORK / "cache")
+    encoder = Encoder(params.encoder, cache, threads())
+    return Listener(encoder, Reader(params.encoder.int8, cache, threads(), reader), threads(), params)
+
+
+def by_hash(video: Video) -> str:
+    return digest(video.video_id)
+
+
+def retrieved_videos() -> dict[str, list[Video]]:
+    """Each of the corpus's tasks, with the videos that the pipeline finds for it."""
+    with chdir(narrated_workspace("retrieve")):
+        rows, captions = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped), all_captions()
+        return {task: sorted(captions.load(row.video_id for row in own), key=by_hash) for task, own in rows.items()}
+
+
 def read(
     case: Case, params: Params | None = None, weights: Weights | None = None, pinned: bool = False
 ) -> tuple[EmbeddedSteps, list[Reading]]:
     """The videos that `ground` would align."""
-    params, cache = params or load_params(), Cache(WORK / "cache")
-    encoder = Encoder(params.encoder, cache, threads())
-    steps = embed_steps(library_of_steps(case.task if case.kind == "said" else "", case.steps, params.library), encoder)
-    reader = Reader(params.encoder.int8, cache, threads(), case.reader)
-    kept = [video.video_id for video in case.videos if pinned]
-    listener = Listener(encoder, reader, threads(), params)
+    listener = cached_listener(params, case.reader)
+    library = library_of_steps(case.task if case.kind == "said" else "", case.steps, listener.params.library)
+    steps, kept = embed_steps(library, listener.encoder), [video.video_id for video in case.videos if pinned]
     return steps, listen(case.videos, steps, listener, kept, (weights or shipped_weights()).skim)[0]
 
 

@@ -1,6 +1,7 @@
 """`python -m training` fits every weight that the package ships.
 
-Arguments choose among its parts, each of which follows the last: `trunk`, `branches`, `calibration` and `heads`.
+Arguments choose among its parts, each of which follows the last: `trunk`, `branches`, `calibration`, `heads` and
+`discovery`.
 """
 
 import sys
@@ -15,6 +16,7 @@ from scriptgraph.reader.reading import CALIBRATION
 from training.calibrating import calibrate
 from training.examples import Drill, fit_skim
 from training.fit_aligner import fit_heard, fit_places, read_quotes
+from training.fit_discovery import count_frames, fit_step
 from training.fit_reader import fit_branch, fit_trunk
 from training.lessons import FOLDS, all_lessons, reader_without
 
@@ -46,9 +48,17 @@ def heads() -> None:
     of_labels = labels.fit(range(len(labels.matched_tasks())))
     weights.label_step, weights.label_sure = of_labels.label_step, of_labels.label_sure
     write_json(linear.FILE, weights)
+    linear.shipped_weights.cache_clear()
+
+
+def discovery() -> None:
+    weights = linear.shipped_weights()  # changed in place, since finding the actions takes the new frames
+    weights.frames = count_frames()
+    weights.step = fit_step()
+    write_json(linear.FILE, weights)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (trunk, branches, calibration, heads)}
+    parts = {part.__name__: part for part in (trunk, branches, calibration, heads, discovery)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -159,7 +159,7 @@ def fit_heard(quotes: Sequence[Quotes]) -> Head:
 
 def fit_places(cases: Sequence[Case], weights: Weights) -> Weights:
     """The heads that say where a step is done, on human step times. Of `weights`, only the skim is used."""
-    weights = Weights(skim=weights.skim, where=_WHERE_AT_FIRST, done={"bias": 1}, **fit_kinds())
+    weights = weights.model_copy(update={"words": {}, "where": _WHERE_AT_FIRST, "done": {"bias": 1}, **fit_kinds()})
     tasks = [(case, videos) for case in _variety(cases) if (videos := _listened(case, weights))]
     weights.words = _fit_words(tasks)
     tasks = [(case, [Emissions(one.reading, one.background, weights) for one in videos]) for case, videos in tasks]

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from scriptgraph.errors import ScriptgraphError
@@ -15,6 +15,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 ModelName = Literal["bart", "bart-paper", "markov"]
 NarrationMethod = Literal["joint", "paper"]
 OWN_KEYS = ("never_together",)  # mappings whose keys are the user's, so that no default is added to them
+_SERVER = r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^@?#\s]*)?"
 M = TypeVar("M", bound=BaseModel)
 
 # A wheel carries the template inside the package; an editable install finds it in the checkout.
@@ -37,6 +38,27 @@ class SpeechParams(Section):
     revision: str
     language: str | None
     translate: bool
+
+
+class LlmParams(Section):
+    base_url: str | None
+    model: Annotated[str, Field(min_length=1)] | None
+    reads: bool
+    words: bool
+    window_words: Annotated[int, Field(ge=50)]
+    temperature: Annotated[float, Field(ge=0)] | None
+    parallel: Annotated[int, Field(ge=1, le=256)]
+    timeout: PositiveFloat
+    retries: Annotated[int, Field(ge=0, le=20)]
+
+    @model_validator(mode="after")
+    def _names_a_server(self) -> Self:
+        if (self.base_url is None) != (self.model is None):
+            raise ValueError("set both base_url and model, or neither")
+        # A password or a query would be stored with the workspace.
+        if self.base_url is not None and not re.fullmatch(_SERVER, self.base_url):
+            raise ValueError("write base_url as http://127.0.0.1:8080/v1, and put any key in OPENAI_API_KEY")
+        return self
 
 
 class DiscoverParams(Section):
@@ -161,6 +183,7 @@ class Params(Section):
     sources: str
     encoder: EncoderParams
     speech: SpeechParams
+    llm: LlmParams
     cluster: ClusterParams
     library: LibraryParams
     labels: LabelParams
@@ -181,9 +204,10 @@ def validated(kind: type[M], value: Any, where: str | Path) -> M:
     try:
         return kind.model_validate(value)
     except ValidationError as error:
+        # What was found under `llm` is not repeated, since it may be a key.
         faults = [
             f"{'.'.join(map(str, fault['loc'])) or 'top level'}: {fault['msg']}"
-            + ("" if fault["type"] == "missing" else f" (found {fault['input']!r:.60})")
+            + ("" if fault["type"] == "missing" or fault["loc"][:1] == ("llm",) else f" (found {fault['input']!r:.60})")
             for fault in error.errors()[:5]
         ]
         raise ScriptgraphError(f"{where}: {'; '.join(faults)}. Correct it and run again.") from None

@@ -171,6 +171,16 @@ class Denial:
 
 
 @dataclass(frozen=True, slots=True)
+class Advice:
+    """What several narrators say not to do, and one moment at which it is said."""
+
+    text: str
+    videos: int
+    video_id: str
+    quote: Cue
+
+
+@dataclass(frozen=True, slots=True)
 class Grounding:
     """A video's mentions in time order, repeats included. `dropped` says why it has no path."""
 

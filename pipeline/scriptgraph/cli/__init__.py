@@ -174,10 +174,24 @@ def ground(
 def discover(videos: Videos, task: TaskName = "", settings: Settings = None) -> None:
     """Find a task's steps in its videos. Prints one a line, in their usual order."""
     from scriptgraph.grounding.files import open_videos
+    from scriptgraph.records import Library
     from scriptgraph.steps.discovery import find_steps
 
     with open_videos(videos, _params(settings)) as (given, listener):
-        typer.echo("\n".join(step.text for step in find_steps(given, task, listener).or_refuse(videos[0])).encode())
+        found = find_steps(given, Library(task, ()), listener).or_refuse(videos[0])
+    typer.echo("\n".join(step.text for step in found.steps).encode())
+
+
+@app.command()
+def score(
+    labels: Annotated[Path, Argument(help="A table of task, video, start, end and label: where each step is said.")],
+    videos: Videos,
+    settings: Settings = None,
+) -> None:
+    """Score the trained reader, and the model that llm.model names, on your labels. Prints JSON Lines."""
+    from scriptgraph.evaluation.readers import score_readers
+
+    _print_json(score_readers(labels, videos, _params(settings)))
 
 
 @app.command()

@@ -18,7 +18,7 @@ VERSIONS = {
     "table": 3,
     "model": 1,
     "graph": 1,
-    "list of discovered steps": 1,
+    "list of discovered steps": 2,
     "list of label ids": 1,
     "tracker": 1,
     "record of what a task has learned": 2,

@@ -64,7 +64,7 @@ def listen(
             usable.append(video)
     if params.method == "paper":
         return [Reading(video, *np.zeros((3, 0, 0))) for video in usable], dropped
-    return read_speech(usable, steps, listener.reader, skim), dropped
+    return read_speech(usable, steps, listener.narration_reader, skim), dropped
 
 
 def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:

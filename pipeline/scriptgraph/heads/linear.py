@@ -26,6 +26,8 @@ class Weights(BaseModel):
     heard: Head = {}  # whether a quote says the step
     label_step: Head = {}  # which step a label is about
     label_sure: Head = {}  # whether that is right
+    step: Head = {}  # whether an action that narrators name is a step that can be followed
+    frames: Head = {}  # by verb, and with an adverb or a preposition: how many written steps begin so
     instruction: Head = {}  # by word: whether a passage tells what to do
     social: Head = {}  # by word: whether it greets, signs off or advertises
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
-from scriptgraph.heads.linear import Features, Head, linear
-from scriptgraph.reader.pairs import DENIES, SAYS
-from scriptgraph.reader.passages import Speech, quote
-from scriptgraph.reader.reading import Reader
+from scriptgraph.heads.linear import Features, Head, linear, shipped_weights
+from scriptgraph.reader.passages import Speech
+from scriptgraph.reader.reading import Hears
 from scriptgraph.records import Library
 from scriptgraph.text.remarks import bare_refusal_at
 from scriptgraph.text.vectors.encoder import Embed, Scale, measure_scale
@@ -75,6 +75,12 @@ def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
     }
 
 
+def skimmed_chances(videos: Sequence[Speech], steps: EmbeddedSteps) -> np.ndarray:
+    """[videos, K]: the skim's chance for each step's best passage."""
+    skims = (expit(linear(shipped_weights().skim, skim_features(video, steps))) * video.spoken for video in videos)
+    return np.array([skim.max(axis=0) for skim in skims])
+
+
 def shortlist(skimmed: np.ndarray, spoken: np.ndarray) -> np.ndarray:
     """[N, K]: each step's best few passages by the log odds `skimmed`, and never two neighbours."""
     left, chosen = np.where(spoken, skimmed, -np.inf), np.zeros(skimmed.shape, dtype=bool)
@@ -119,16 +125,8 @@ def _with_bare_refusals(reading: Reading) -> Reading:
     return replace(reading, says=says, denies=denies)
 
 
-def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Reader, skim: Head) -> list[Reading]:
+def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Hears, skim: Head) -> list[Reading]:
     skims = [linear(skim, skim_features(video, steps)).astype(np.float32) for video in videos]
-    cells = [np.nonzero(shortlist(skimmed, video.spoken)) for video, skimmed in zip(videos, skims)]
-    texts, pairs = steps.library.texts, []
-    for video, (passages, step_ids) in zip(videos, cells):
-        wording = video.wording
-        pairs.append([(quote(wording, at), texts[step]) for at, step in zip(passages.tolist(), step_ids.tolist())])
-    readings = []
-    for video, skimmed, read, chances in zip(videos, skims, cells, reader.videos(pairs)):
-        says, denies = np.zeros_like(skimmed), np.zeros_like(skimmed)
-        says[read], denies[read] = chances[:, SAYS], chances[:, DENIES]
-        readings.append(_with_bare_refusals(Reading(video, skimmed, says, denies)))
-    return readings
+    shortlists = [shortlist(skimmed, video.spoken) for video, skimmed in zip(videos, skims)]
+    heard = reader.hear(videos, steps.library.texts, shortlists)
+    return [_with_bare_refusals(Reading(video, skimmed, *own)) for video, skimmed, own in zip(videos, skims, heard)]

@@ -10,7 +10,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import softmax
@@ -20,7 +20,10 @@ from scriptgraph.files.cache import Cache, digest, digest_code, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import Params
 from scriptgraph.progress import progress
-from scriptgraph.reader.pairs import BASE, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.reader.asking import ChatReader
+from scriptgraph.reader.chat import Chat
+from scriptgraph.reader.pairs import BASE, DENIES, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.reader.passages import Speech, quote
 from scriptgraph.text.vectors.backends import exported, open_session, run_by_length
 from scriptgraph.text.vectors.encoder import Encoder
 
@@ -49,6 +52,18 @@ def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path
     silent = softmax(found, axis=1)[:, NEITHER]
     edges = np.cumsum([0, *map(len, pieces)])
     return found[[first + silent[first:stop].argmin() for first, stop in pairwise(edges)]]
+
+
+class Hears(Protocol):
+    """What narration asks of a reader: the trained one, or a language model."""
+
+    def hear(
+        self, videos: Sequence[Speech], steps: Sequence[str], shortlists: Sequence[np.ndarray]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each video, the chances that the words at a passage say a step, and that they deny it.
+
+        All are [passages, steps], as is each video's shortlist of what is worth reading.
+        """
 
 
 class Reader:
@@ -88,6 +103,19 @@ class Reader:
         stored = self._cache.map([digest(identity, pairs) for pairs in videos], videos, read)
         return [self._chances(np.frombuffer(data, np.float32).reshape(-1, 3), Voice.NARRATOR) for data in stored]
 
+    def hear(
+        self, videos: Sequence[Speech], steps: Sequence[str], shortlists: Sequence[np.ndarray]
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        pairs, heard = [], []
+        for video, shortlist in zip(videos, shortlists):
+            wording = video.wording
+            pairs.append([(quote(wording, at), steps[step]) for at, step in np.argwhere(shortlist).tolist()])
+        for shortlist, chances in zip(shortlists, self.videos(pairs)):
+            says, denies = np.zeros(shortlist.shape, np.float32), np.zeros(shortlist.shape, np.float32)
+            says[shortlist], denies[shortlist] = chances[:, SAYS], chances[:, DENIES]
+            heard.append((says, denies))
+        return heard
+
 
 def names_step(name: str, step: str) -> bool:
     """Whether these words more likely mean that step than not."""
@@ -96,16 +124,26 @@ def names_step(name: str, step: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Listener:
-    """The two networks that hear narration, ready to run."""
+    """The networks that hear narration, ready to run."""
 
     encoder: Encoder
     reader: Reader
     executor: Executor
     params: Params
+    chat: Chat | None = None
+
+    @property
+    def narration_reader(self) -> Hears:
+        return ChatReader(self.chat) if self.chat and self.params.llm.reads else self.reader
 
 
 @contextmanager
 def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listener]:
+    chat = Chat(params.llm, cache) if params.llm.model else None
     with open_executor(params.cluster.scheduler) as executor:
         encoder, reader = Encoder(params.encoder, cache, executor), Reader(params.encoder.int8, cache, executor)
-        yield Listener(encoder, reader, executor, params)
+        try:
+            yield Listener(encoder, reader, executor, params, chat)
+        finally:
+            if chat:
+                chat.report()

@@ -36,5 +36,6 @@ def review_discovery(task: str, discovery: Discovery) -> str:
     lines = [f"  problem: {discovery.problem}"] if discovery.problem else []
     for kind, steps in (("discovered", discovery.steps), ("not in the article", discovery.lacking)):
         for step in sorted(steps, key=attrgetter("position")):
-            lines.append(f"  {kind}: {step.text} (in about {step.videos} videos)")
+            lines.append(f"  {kind}: {step.text} (named in {step.videos} videos)")
+    lines += [f"  advice: {one.text} (in {one.videos} videos)" for one in discovery.advice]
     return "\n".join([f"== {task}", *lines, ""]) if lines else ""

@@ -2,60 +2,37 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from operator import attrgetter
 from statistics import median
 
+import numpy as np
+
 from scriptgraph.files.cache import digest
-from scriptgraph.params import LibraryParams, Params
-from scriptgraph.reader.passages import embed_videos
+from scriptgraph.heads.linear import shipped_weights
+from scriptgraph.params import LibraryParams
+from scriptgraph.reader.narration import embed_steps, skimmed_chances
+from scriptgraph.reader.passages import Speech, embed_videos, quote
 from scriptgraph.reader.reading import Listener
-from scriptgraph.records import MAX_STEPS, Library, Video
-from scriptgraph.steps.actions import discover_steps
+from scriptgraph.records import MAX_STEPS, Advice, Cue, Library, Video
+from scriptgraph.steps.actions import Action, find_actions
+from scriptgraph.steps.building import hazards
+from scriptgraph.steps.choosing import Candidate, choose, is_listed, weigh
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
+from scriptgraph.steps.rewording import reworded
 from scriptgraph.steps.wordings import group_wordings
 from scriptgraph.text.titles import names_no_step
-from scriptgraph.text.vectors.encoder import Embed, Encoder, measure_scale
-from scriptgraph.text.words import stems
+from scriptgraph.text.vectors.encoder import Embed
+from scriptgraph.text.words import WORDS, stem, stem_list, stems
 
 _MOST_VIDEOS = 400
 _FEWEST_STEPS = 2
-_KNOWN = 0.65  # a step this like one of the list is that step
+_MANY = 0.08  # of the videos name a step in so many words, for a list to lack it; more say it in other words
+_OF_A_FULL_VIDEO = 0.5  # of the listed steps that the upper quartile says, for a video to add to the list
+_MOST_ADVICE = 5
+_REMEDY = "Add some, or give the steps"
 
 
-def find_steps(videos: Sequence[Video], task: str, listener: Listener) -> Discovery:
-    params, remedy = listener.params, "Add some, or give the steps"
-    usable = [video for video in videos if video.cues or video.chapters]
-    usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
-    if len(usable) < (least := params.discover.min_videos):
-        problem = f"too few videos ({len(usable)}) to discover steps: that takes {least}. {remedy}"
-        return Discovery(len(videos), problem=problem)
-    chaptered = [video for video in usable if video.chapters]
-    found = steps_of_chapters(chaptered, listener.encoder, params.library) if 2 * len(chaptered) >= len(usable) else []
-    if len(found) < _FEWEST_STEPS:
-        speech = embed_videos(usable, listener.encoder, params.narration.model_copy(update={"method": "joint"}))
-        actions = discover_steps([video for video in speech if video.passages], listener.encoder)
-        found = [step for step in actions if stems(step.text) != stems(task)]  # the task is not one of its own steps
-    if len(found) < _FEWEST_STEPS:
-        problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {remedy}"
-        return Discovery(len(videos), problem=problem)
-    kept, cut = found[: params.discover.max_steps], found[params.discover.max_steps :]
-    return Discovery(len(videos), tuple(sorted(kept, key=attrgetter("position"))), cut=tuple(step.text for step in cut))
-
-
-def _not_among(
-    found: Sequence[DiscoveredStep], listed: Sequence[str], task: str, encoder: Encoder
-) -> list[DiscoveredStep]:
-    """The steps that are like none of those listed, and deal with a thing that none of them names."""
-    if not (found and listed):
-        return list(found)
-    likeness = measure_scale(encoder).likeness(encoder([step.text for step in found]) @ encoder(listed).T).max(axis=1)
-    named = stems(" ".join((task, *listed)))
-    unlike = (step for step, like in zip(found, likeness) if like < _KNOWN)
-    return [step for step in unlike if stems(step.thing) and not stems(step.thing) & named]
-
-
-def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[DiscoveredStep]:
+def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[Candidate]:
     """The chapters that several videos have, each under its commonest title, commonest first."""
     places: dict[str, dict[str, float]] = defaultdict(dict)  # by title and video
     for video in videos:
@@ -66,28 +43,79 @@ def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryPara
     for group in group_wordings(titles, embed, params):
         title, own = titles[group[0]], ChainMap(*(places[titles[one]] for one in group))
         if len(own) >= max(2, len(videos) / 5):
-            found.append(DiscoveredStep(title, title, len(own), round(median(own.values()), 3)))
+            found.append(Candidate(title, len(own), round(median(own.values()), 3)))
     return sorted(found, key=lambda step: -step.videos)
 
 
-_MANY = 0.15  # of the videos name a step, for an article to lack it
+def narration_of(videos: Sequence[Video], library: Library, listener: Listener) -> list[Speech]:
+    """Without the videos that say little of the task's list, since what they add is of another task."""
+    params = listener.params.narration.model_copy(update={"method": "joint"})
+    speech = [video for video in embed_videos(videos, listener.encoder, params) if video.passages]
+    if not (library.steps and speech):
+        return speech
+    said = skimmed_chances(speech, embed_steps(library, listener.encoder)).sum(axis=1)
+    least = _OF_A_FULL_VIDEO * np.percentile(said, 75)
+    return [video for video, count in zip(speech, said) if count >= least]
 
 
-def reconciled(
-    library: Library, now: Discovery, earlier: Discovery | None, encoder: Encoder, params: Params
-) -> Discovery:
-    """Steps keep their names and ids until the videos have doubled, or the library or the settings change."""
-    new: Sequence[DiscoveredStep] = now.steps
-    if library.steps:
-        common = [step for step in new if step.videos >= max(_MANY * now.videos, 3)]
-        new = _not_among(common, [f"{step.text} {step.detail}" for step in library.steps], library.task, encoder)
-        if not params.discover.add_to_articles:
-            return Discovery(now.videos, lacking=tuple(new))
-    basis = digest(library, params.discover, params.encoder)
-    if earlier and earlier.steps and earlier.basis == basis and earlier.videos / 2 < now.videos < 2 * earlier.videos:
-        new = (*earlier.steps, *_not_among(new, [step.text for step in earlier.steps], library.task, encoder))
-        now = replace(earlier, problem="", cut=now.cut)
-    kept = tuple(new[: min(params.discover.max_steps, MAX_STEPS - len(library.steps))])
-    texts = [step.text for step in kept]
-    cut = tuple(text for text in (*(step.text for step in new), *now.cut) if text not in texts)
-    return replace(now, steps=kept, cut=cut, basis=basis)
+def _advice(refusal: Action, videos: Sequence[Speech]) -> Advice:
+    saying = refusal.one_a_video[0]
+    video, passage = videos[saying.video], videos[saying.video].passages[saying.passage]
+    words = Cue(passage.start, passage.end, quote(video.wording, saying.passage))
+    return Advice(str(refusal.phrase), refusal.videos, video.video_id, words)
+
+
+def _is_the_task(action: Action, task: str) -> bool:
+    """`Make the tea` and `Change the tire` may be, but `Roll the sushi` is only a part of making a sushi roll."""
+    has_its_verb = action.phrase.verb in WORDS["light_verbs"] or stem(action.phrase.verb) in stem_list(task)[:1]
+    return has_its_verb and stems(str(action.phrase)) - WORDS["light_verbs"] <= stems(task)
+
+
+def _is_in_so_many_words(action: Action, listed: Sequence[str], task: str) -> bool:
+    """A list need not repeat its title, so under `Grill Steak`, `Flip often` holds `Flip the steak`."""
+    verb, thing = action.core
+    return any(verb in stems(step) and thing in stems(f"{task} {step}") for step in listed)
+
+
+def _steps_and_advice(
+    videos: Sequence[Video], library: Library, listener: Listener
+) -> tuple[list[Candidate], list[Advice]]:
+    """The steps are those beyond the library's, the best first."""
+    listed = [*library.texts, *(step.detail for step in library.steps if step.detail)]
+    speech = narration_of(videos, library, listener)
+    actions, refusals = find_actions(speech)
+    advice = [_advice(refusal, speech) for refusal in refusals[:_MOST_ADVICE]]
+    if 2 * len(chaptered := [video for video in videos if video.chapters]) >= len(videos):
+        chapters = steps_of_chapters(chaptered, listener.encoder, listener.params.library)
+        if len(chapters) >= _FEWEST_STEPS:
+            return [chapter for chapter in chapters if not is_listed(chapter, listed, listener)], advice
+    if listed:
+        many = max(_MANY * len(speech), 2)
+        actions = [one for one in actions if one.videos >= many and not _is_in_so_many_words(one, listed, library.task)]
+    actions = [action for action in actions if not _is_the_task(action, library.task)]
+    steps = choose(*weigh(actions, speech, listener), shipped_weights().step, listed, listener)
+    if listener.chat and listener.params.llm.words:
+        steps = reworded(steps, library.task, listener.chat)
+    return steps, advice
+
+
+def find_steps(videos: Sequence[Video], library: Library, listener: Listener, may_add: bool = True) -> Discovery:
+    """Beside a list, the steps that it lacks. They are only reported if it may not be added to."""
+    params = listener.params
+    usable = [video for video in videos if video.cues or video.chapters]
+    usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
+    if len(usable) < (least := params.discover.min_videos):
+        problem = f"too few videos ({len(usable)}) to discover steps: that takes {least}. {_REMEDY}"
+        return Discovery(problem="" if library.steps else problem)
+    found, advice = _steps_and_advice(usable, library, listener)
+    if len(found) < _FEWEST_STEPS and not library.steps:
+        problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {_REMEDY}"
+        return Discovery(problem=problem)
+    most = min(params.discover.max_steps, MAX_STEPS - len(library.steps))
+    kept = sorted(found[:most], key=attrgetter("position"))
+    steps = tuple(DiscoveredStep(step.text, step.videos, step.position) for step in kept)
+    if library.steps and not (may_add and params.discover.add_to_articles):
+        return Discovery(lacking=steps, advice=tuple(advice))
+    conflicts = hazards([*library.texts, *(step.text for step in steps)], params.library.never_together)
+    cut = tuple(step.text for step in found[most:])
+    return Discovery(steps, cut=cut, conflicts=tuple(sorted(conflicts)), advice=tuple(advice))

@@ -53,11 +53,11 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
     """Each with the steps that were discovered for it."""
     discoveries, entries = read_discoveries(root), []
     for entry in read_table(root / layout.LIBRARIES, TaskLibrary):
-        found = discoveries.get(entry.library.task, Discovery(0))
+        found = discoveries.get(entry.library.task, Discovery())
         problem = "" if found.steps else entry.problem
         if found.problem and not (found.steps or entry.library.steps):
             problem = f"no article, and {found.problem} in overrides.yaml"
-        entries.append(replace(entry, library=with_discovered(entry.library, found.steps), problem=problem))
+        entries.append(replace(entry, library=with_discovered(entry.library, found), problem=problem))
     return entries
 
 

@@ -28,6 +28,7 @@ _GIVEN = (layout.VIDEOS, layout.ARRIVALS)
 _CAPTIONS = (*_GIVEN, layout.TRANSCRIPTS)
 _GROUNDINGS = (layout.LABELLED_GROUNDING, layout.NARRATED_GROUNDING)
 _STEPS = (layout.LIBRARIES, layout.DISCOVERED)
+_MODEL = ("llm.model", "llm.temperature")  # where it is served, and how fast, changes no answer
 
 # In an order in which they can run.
 STAGES = (
@@ -95,16 +96,15 @@ STAGES = (
     Stage(
         "discover",
         "Find in the narration the steps that no article gives",
-        deps=(layout.LIBRARIES, layout.RETRIEVED, *_CAPTIONS),
-        params=("encoder", "discover", "library", "narration.window_words"),
-        texts=(layout.REVIEW / "discovered.txt",),
-        kept=(layout.DISCOVERED,),
+        deps=(layout.OVERRIDES, layout.LIBRARIES, layout.RETRIEVED, *_CAPTIONS),
+        params=("encoder", "discover", "library", "narration.window_words", *_MODEL, "llm.words"),
+        texts=(layout.REVIEW / "discovered.txt", layout.DISCOVERED),
     ),
     Stage(
         "ground_narration",
         "Read the retrieved videos' speech, and align it with the steps",
         deps=(*_STEPS, layout.RETRIEVED, layout.SPLIT, *_CAPTIONS),
-        params=("encoder", "narration", "labels"),
+        params=("encoder", "narration", "labels", *_MODEL, "llm.reads", "llm.window_words"),
         outs=(layout.NARRATED_GROUNDING,),
     ),
     Stage(

@@ -28,7 +28,8 @@ _VIDEOS = TypeAdapter(tuple[Grounding, ...])
 def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cache) -> dict[str, str]:
     """Bring each task's alignment into the cache, and give its key there."""
     captions, held_out, params, keys, new = all_captions(), held_out_videos(), listener.params, {}, 0
-    settings = digest_code(__name__), listener.encoder.identity, params.encoder.int8, params.narration, params.labels
+    readers = params.encoder.int8, params.llm.model_dump(include={"model", "temperature", "reads", "window_words"})
+    settings = digest_code(__name__), listener.encoder.identity, readers, params.narration, params.labels
 
     def started() -> Iterator[tuple[list[Video], Library, list[Future[Alignment]]]]:
         for library in progress([entry.library for entry in read_libraries()], "tasks"):

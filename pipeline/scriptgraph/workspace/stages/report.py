@@ -31,7 +31,7 @@ def run(params: Params) -> None:
         if graph := graphs.get(name):
             key = digest(digest_code(__name__), graph, videos, matrices[name], params.decode)
             details = cache.remember(key, str, task_details, graph, matrices[name].weights, videos, params.decode)
-            lacking = [step.text for step in discoveries.get(name, Discovery(0)).lacking]
+            lacking = [step.text for step in discoveries.get(name, Discovery()).lacking]
             entries.append(entry_of(graph, details, remarks, lacking))
             training, test = (path_set(task.library, side) for side in partition(attrgetter("held_out"), task.videos))
             if training.paths and test.paths:

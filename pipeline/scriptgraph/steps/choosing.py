@@ -1,0 +1,105 @@
+"""Which of the narrators' actions are a task's steps, and which of those it has already.
+
+    the chance that an action is a step = sigmoid(w . features)
+    sameness = (the chance that its wording names the other step + how well its quotes say that step) / 2
+
+The second term is a share of how well they say the action itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from scriptgraph.heads.linear import Features, Head, linear
+from scriptgraph.reader.narration import embed_steps, skimmed_chances
+from scriptgraph.reader.pairs import SAYS, Voice
+from scriptgraph.reader.passages import Speech, quote
+from scriptgraph.reader.reading import Listener
+from scriptgraph.records import Library, Step
+from scriptgraph.steps.actions import Action, usualness, written
+from scriptgraph.text.words import WORDS
+
+_MOST_ACTIONS, _QUOTES = 50, 4  # that the reader reads
+_A_COMMON_VERB = 30  # written lists
+_A_STEP, _FOR_WANT_OF_BETTER, _FEW = 0.5, 0.3, 4  # the second chance will do until there are a few steps
+_NEAREST = 3  # steps that an action is read against
+_AS_FOUND, _AS_LISTED = 0.38, 0.25  # the sameness from which it is that step; a list's words are further from speech
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    text: str
+    videos: int  # that name it
+    position: float
+    quotes: tuple[str, ...] = ()  # each from another video
+    says: float = 0  # the reader's mean chance that they say it
+
+
+def _places(action: Action, videos: Sequence[Speech]) -> np.ndarray:
+    return np.array([(one.passage + 0.5) / len(videos[one.video].passages) for one in action.one_a_video])
+
+
+def weigh(actions: Sequence[Action], videos: Sequence[Speech], listener: Listener) -> tuple[list[Candidate], Features]:
+    """The commonest actions, and their features."""
+    actions, candidates, rows = actions[:_MOST_ACTIONS], [], []
+    quotes = [[quote(videos[one.video].wording, one.passage) for one in own.one_a_video[:_QUOTES]] for own in actions]
+    read = listener.reader.videos([[(words, str(one.phrase)) for words in own] for one, own in zip(actions, quotes)])
+    texts = tuple(Step(str(action.phrase)) for action in actions)
+    skimmed = skimmed_chances(videos, embed_steps(Library("", texts), listener.encoder)).sum(axis=0) if texts else ()
+    for action, own, chances, at_a_glance in zip(actions, quotes, read, skimmed):
+        phrase, places, says = action.phrase, _places(action, videos), float(chances[:, SAYS].mean())
+        candidates.append(Candidate(str(phrase), action.videos, round(float(np.median(places)), 3), tuple(own), says))
+        features = {
+            "bias": 1,
+            "videos": np.log(action.videos),
+            "all_videos": np.log(len(videos)),
+            "videos_at_a_glance": np.log(at_a_glance),
+            "says": logit(says),
+            "object_named": np.log(0.5 + sum(bool(one.phrase.thing) for one in action.one_a_video)),
+            "written_verb": np.log1p(min(written(phrase), _A_COMMON_VERB)),
+            "usual_frame": np.log(usualness(phrase)),
+            "has_a_place": bool(phrase.other),
+            "one_names_the_place": action.videos_with_its_place == 1,
+            "letting": phrase.letting,
+            "only_handling": phrase.verb in WORDS["handling"] and not (phrase.other or phrase.letting),
+            "spread": (np.abs(places - np.median(places)).sum() + 0.3) / (len(places) + 1),  # advice is given anywhere
+        }
+        rows.append(features)
+    return candidates, {name: np.array([row[name] for row in rows], float) for row in rows[:1] for name in row}
+
+
+def _sameness(candidate: Candidate, steps: Sequence[str], listener: Listener) -> float:
+    """To the step that it is most like."""
+    if not steps:
+        return 0
+    likeness = (listener.encoder(steps) @ listener.encoder([candidate.text])[0]).round(3)
+    nearest = [steps[step] for step in np.argsort(-likeness, kind="stable")[:_NEAREST]]
+    named = listener.reader.against(candidate.text, nearest, Voice.NAME)[:, SAYS]
+    if not candidate.quotes:
+        return float(named.max())
+    read = listener.reader.videos([[(words, step) for words in candidate.quotes] for step in nearest])
+    said = np.array([chances[:, SAYS].mean() for chances in read]) / candidate.says
+    return float((named + said.clip(max=1)).max() / 2)
+
+
+def is_listed(candidate: Candidate, steps: Sequence[str], listener: Listener) -> bool:
+    return _sameness(candidate, steps, listener) >= _AS_LISTED
+
+
+def choose(
+    candidates: Sequence[Candidate], features: Features, head: Head, listed: Sequence[str], listener: Listener
+) -> list[Candidate]:
+    """The steps beyond those `listed`, each under its best wording, the best first."""
+    if not candidates:
+        return []
+    chances, chosen = expit(linear(head, features)).round(3).tolist(), list[Candidate]()
+    ranked = sorted(zip(chances, candidates), key=lambda pair: (pair[0] < _A_STEP, -pair[0] * pair[1].videos))
+    for chance, candidate in ranked:
+        least = _A_STEP if len(listed) + len(chosen) >= _FEW else _FOR_WANT_OF_BETTER
+        if chance < least or is_listed(candidate, listed, listener):
+            continue
+        if _sameness(candidate, [one.text for one in chosen], listener) < _AS_FOUND:
+            chosen.append(candidate)
+    return chosen
