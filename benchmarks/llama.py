@@ -62,11 +62,11 @@ def write_gguf(model: str, path: Path) -> Path:
 
 
 @contextmanager
-def serving(model: Path, context: int = 4096, threads: int | None = None) -> Iterator[str]:
-    """Gives the server's `base_url`."""
+def serving(model: Path, context: int, slots: int = 1) -> Iterator[str]:
+    """Gives the server's `base_url`. Each of the `slots` takes one call at a time, of up to `context` tokens."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --ctx-size {context} --threads {threads or cores()} --parallel 1"
+    options = f"--host 127.0.0.1 --port {port} --ctx-size {context * slots} --parallel {slots} --threads {cores()}"
     command = ["llama-server", "--model", model, "--offline", "--no-webui", "--cache-ram", "0", *options.split()]
     with model.with_suffix(".log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:
