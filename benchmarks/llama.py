@@ -62,11 +62,12 @@ def write_gguf(model: str, path: Path) -> Path:
 
 
 @contextmanager
-def serving(model: Path, context: int, slots: int = 1) -> Iterator[str]:
-    """Gives the server's `base_url`. Each of the `slots` takes one call at a time, of up to `context` tokens."""
+def serving(model: Path, context: int) -> Iterator[str]:
+    """Gives the server's `base_url`. It takes one call at a time, of up to `context` tokens."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --ctx-size {context * slots} --parallel {slots} --threads {cores()}"
+    options = f"--host 127.0.0.1 --port {port} --ctx-size {context} --parallel 1 --threads {cores()}"
+    options += " --flash-attn off --cache-type-k f32 --cache-type-v f32"  # thrice as fast where the build lacks F16C
     command = ["llama-server", "--model", model, "--offline", "--no-webui", "--cache-ram", "0", *options.split()]
     with model.with_suffix(".log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
         try:

@@ -1,30 +1,43 @@
-"""`ground` with a small language model as the reader, on a real llama.cpp server."""
+"""`ground` with a small language model as the reader, on a real llama.cpp server.
+
+A video takes about a minute on two cores, so an argument says how many of each task to take. The default is 12.
+"""
 
 import json
-from collections.abc import Iterable
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.common import DATA, WORK, run, score, show
 from benchmarks.llama import SMALLEST, serving, write_gguf
+from scriptgraph.files.cache import digest
 
-TASKS = ("make-scrambled-eggs-in-a-microwave", "make-a-milkshake-without-ice-cream")
-
-
-def grounded(folder: Path, *settings: str) -> list[dict]:
-    given = "--steps", folder / "steps.txt", folder / "raw_caption.json", *(f"--set={one}" for one in settings)
-    return list(map(json.loads, run("scriptgraph", "ground", *given).splitlines()))
+TASKS = ("make-scrambled-eggs-in-a-microwave", "make-caramel-apples")  # those with the fewest steps
 
 
-def traded(videos: list[dict]) -> Iterable[dict]:
-    return (video | {"video_id": other["video_id"]} for video, other in zip(videos, [*videos[1:], videos[0]]))
+def scored(task: str, videos: int, *settings: str) -> tuple[dict[str, float], dict[str, float]]:
+    """As it is, and as a control with each video's mentions given to the next."""
+    given = DATA / "said" / task
+    captions, truth = (json.loads((given / name).read_text()) for name in ("raw_caption.json", "truth.json"))
+    chosen = sorted(captions, key=digest)[:videos]
+    with TemporaryDirectory() as folder:
+        speech, labels = Path(folder, "raw_caption.json"), Path(folder, "truth.json")
+        speech.write_text(json.dumps({video: captions[video] for video in chosen}))
+        labels.write_text(json.dumps(truth | {"videos": {video: truth["videos"][video] for video in chosen}}))
+        printed = run(
+            "scriptgraph", "ground", "--steps", given / "steps.txt", speech, *(f"-S{one}" for one in settings)
+        )
+        found = list(map(json.loads, printed.splitlines()))
+        traded = (found[at - 1] | {"video_id": video["video_id"]} for at, video in enumerate(found))
+        return score("said", labels, found), score("said", labels, traded)
 
 
 if __name__ == "__main__":
-    rows = {}
-    with serving(write_gguf(SMALLEST, WORK / "small.gguf"), context=4096, slots=4) as server:
+    rows, videos = {}, int(sys.argv[1]) if sys.argv[1:] else 12
+    WORK.mkdir(parents=True, exist_ok=True)
+    with serving(write_gguf(SMALLEST, WORK / "small.gguf"), context=4096) as server:
         for task in TASKS:
-            folder = DATA / "said" / task
-            asked = grounded(folder, f"llm.base_url={server}", f"llm.model={SMALLEST}", "llm.timeout=900")
-            found = {"the model": asked, "its control": traded(asked), "trained on this task": grounded(folder)}
-            rows |= {f"{task}, {name}": score("said", folder / "truth.json", own) for name, own in found.items()}
+            settings = f"llm.base_url={server}", f"llm.model={SMALLEST}", "llm.parallel=1"
+            rows[f"{task}, the model"], rows[f"{task}, its control"] = scored(task, videos, *settings)
+            rows[f"{task}, the reader that was trained on it"] = scored(task, videos)[0]
     show("Heard", rows)

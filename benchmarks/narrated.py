@@ -64,7 +64,10 @@ def by_hash(video: Video) -> str:
 def retrieved_videos() -> dict[str, list[Video]]:
     """Each of the corpus's tasks, with the videos that the pipeline finds for it."""
     with chdir(narrated_workspace("retrieve")):
-        rows, captions = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped), all_captions()
+        rows, captions = (
+            by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped),
+            all_captions(),
+        )
         return {task: sorted(captions.load(row.video_id for row in own), key=by_hash) for task, own in rows.items()}
 
 

@@ -48,7 +48,9 @@ def _sets_of_videos() -> Iterator[tuple[str, Sequence[Video]]]:
             yield from ((task, some) for some in (videos[:_MOST_VIDEOS], on_topic, on_topic[:_FEW_VIDEOS]))
     for folder in sorted((DATA / "narration").iterdir()):
         videos = sorted(crosstask_cases(folder)[0].videos, key=by_hash)
-        yield from ((folder.name.replace("-", " "), some) for some in (videos[:_MOST_VIDEOS], videos[_MOST_VIDEOS:][:15]))
+        yield from (
+            (folder.name.replace("-", " "), some) for some in (videos[:_MOST_VIDEOS], videos[_MOST_VIDEOS:][:15])
+        )
 
 
 def fit_step() -> Head:

@@ -109,6 +109,7 @@ class Library:
     lines: tuple[Line, ...] = ()  # the articles, or the user's list, in their own order
     label_order: Route = ()  # where the steps are labels, their usual order
     menus: tuple[Route, ...] = ()  # steps that read like options, of which one would do
+    rivals: tuple[Route, ...] = ()  # the article's methods of which one would do, each by the steps that only it has
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -20,36 +20,39 @@ from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import fit_markov
 from scriptgraph.procedure.pruning import dropped_steps, without_dropped
 from scriptgraph.progress import log
-from scriptgraph.records import MAX_TASK_NAME, Grounding, Library
+from scriptgraph.records import MAX_TASK_NAME, Advice, Grounding, Library
 from scriptgraph.report.page import entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
-from scriptgraph.sources.pathsets import own_article, read_procedure
-from scriptgraph.steps.building import library_of_procedures, with_hazards
+from scriptgraph.sources.pathsets import own_article, read_methods
+from scriptgraph.steps.building import library_of_procedures
 from scriptgraph.steps.discovery import find_steps
-from scriptgraph.steps.findings import with_discovered
+from scriptgraph.steps.findings import Discovery, with_discovered
 
 PAGE = "index.html"
 Steps = str | os.PathLike[str] | Sequence[str]  # a file, or the steps themselves
 
 
-def _grounded(task: str, paths: Sequence[Path], steps: Steps | None, params: Params) -> tuple[Library, list[Grounding]]:
+def _grounded(
+    task: str, paths: Sequence[Path], steps: Steps | None, params: Params
+) -> tuple[Library, Discovery, list[Grounding]]:
     if isinstance(steps, str | os.PathLike):
-        given = [read_procedure(Path(steps), task)]
+        given = read_methods(Path(steps), task)
     else:
         given = [] if steps is None else [own_article(steps, "The list of steps")]
+    library = library_of_procedures(task, given, params.library) if given else Library(task, ())
     with open_videos(paths, params) as (videos, listener):
-        if given:
-            library = library_of_procedures(task, given, params.library)
-        else:
-            log.info("Looking for the steps in %d videos", len(videos))
-            found = find_steps(videos, task, listener).or_refuse(paths[0])
-            library = with_hazards(with_discovered(Library(task, ()), found), params.library)
+        log.info("Looking for steps in %d videos", len(videos))
+        found = find_steps(videos, library, listener).or_refuse(paths[0])
+        library = with_discovered(library, found)
         log.info("Listening for %d steps in %d videos", len(library.steps), len(videos))
         grounded = ground_videos(videos, library, listener)
-    return library, [replace(one, title=video.title, source=video.source) for one, video in zip(grounded, videos)]
+    named = [replace(one, title=video.title, source=video.source) for one, video in zip(grounded, videos)]
+    return library, found, named
 
 
-def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Params) -> tuple[GraphFile, np.ndarray]:
+def graph_of_videos(
+    library: Library, videos: Sequence[Grounding], params: Params, advice: Sequence[Advice] = ()
+) -> tuple[GraphFile, np.ndarray]:
     """What the stages from `paths` to `graph` do, with `markov` as the path model: the graph and its matrix."""
     dropped = dropped_steps(library, videos, params.narration)
     kept = without_dropped(videos, dropped)
@@ -60,7 +63,7 @@ def graph_of_videos(library: Library, videos: Sequence[Grounding], params: Param
         )
     scorer = fit_markov([], [task], params.train.markov).scorer(replace(task, linear=()))
     weights = adjacency(scorer, task, params.decode)
-    return build_graph(task, weights, params, library, kept, dropped), weights
+    return build_graph(task, weights, params, library, kept, dropped, advice=advice), weights
 
 
 def _seen_from(out: Path, video: Grounding) -> Grounding:
@@ -77,21 +80,21 @@ def induce_with(task: str, paths: Sequence[Path], steps: Steps | None, out: Path
         check_graph_folder(out)
         if (out / PAGE).exists() and b"<title>scriptgraph</title>" not in (out / PAGE).read_bytes():
             raise ScriptgraphError(f"{out / PAGE} is not a page of scriptgraph's. Choose another folder to write to.")
-    library, videos = _grounded(task, paths, steps, params)
+    library, found, videos = _grounded(task, paths, steps, params)
     log.info("Heard steps in %d of %d videos. Making the plan", sum(bool(one.path) for one in videos), len(videos))
-    graph, weights = graph_of_videos(library, videos, params)
+    graph, weights = graph_of_videos(library, videos, params, found.advice)
     if out:
         write_graphs([graph], out)
         shown = [_seen_from(out, video) for video in without_dropped(videos, [step.dropped for step in graph.steps])]
-        details = task_details(graph, weights.tolist(), shown, params.decode, has_overrides=False)
-        write_text(out / PAGE, page([entry_of(graph, details)]))
+        details = task_details(graph, weights.tolist(), shown, params.decode, out, has_overrides=False)
+        write_text(out / PAGE, page([entry_of(graph, details, lacking=[step.text for step in found.lacking])]))
     return graph
 
 
 def induce(task: str, videos: Files, steps: Steps | None = None, *, out: str | os.PathLike[str] | None = None) -> Graph:
     """A task's graph, from its caption files or recordings.
 
-    `steps` is a list of them, or a file that holds one; without it, they are discovered. If `out` names a folder, the
-    graph's files and a page are written there.
+    `steps` is a list of them, or a file that holds one. Those that it lacks are discovered, and without it, all are.
+    If `out` names a folder, the graph's files and a page are written there.
     """
     return Graph(induce_with(task, as_paths(videos), steps, None if out is None else Path(out), load_params()))

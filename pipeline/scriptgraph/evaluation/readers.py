@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -46,7 +47,9 @@ def score_readers(labels: Path, paths: Sequence[Path], params: Params) -> Iterat
         if not (usable := [segment for segment in segments if segment.video_id in videos]):
             raise ScriptgraphError(f"{labels}: none of its videos has timed speech among those given. Check the ids.")
         if lacking := sorted({segment.video_id for segment in segments} - videos.keys()):
-            log.warning("%d labelled videos have no timed speech, and are left out (first %s)", len(lacking), lacking[0])
+            log.warning(
+                "%d labelled videos have no timed speech, and are left out (first %s)", len(lacking), lacking[0]
+            )
         by_task = map_reduce(usable, lambda segment: task_key(segment.task))
         readers = {"trained": replace(listener, chat=None)}
         if listener.chat:
@@ -54,7 +57,9 @@ def score_readers(labels: Path, paths: Sequence[Path], params: Params) -> Iterat
             readers[f"llm: {params.llm.model}"] = replace(listener, params=reading)
         for name, own in readers.items():
             began = time.monotonic()
-            found = [_pairs(task, by_task[key], videos, own) for task in tasks if (key := task_key(task.name)) in by_task]
-            yield _row(name, sum(found, [])) | {"seconds": round(time.monotonic() - began, 1)}
+            found = [
+                _pairs(task, by_task[key], videos, own) for task in tasks if (key := task_key(task.name)) in by_task
+            ]
+            yield _row(name, list(chain(*found))) | {"seconds": round(time.monotonic() - began, 1)}
             traded = [(pairs[at - 1][0], pairs[at][1]) for pairs in found for at in range(len(pairs))]
             yield _row(f"{name}, with another video's mentions", traded)

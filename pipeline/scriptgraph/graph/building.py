@@ -1,15 +1,15 @@
 """Putting a task's steps, clips, edges, relations and plan together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from more_itertools import map_reduce
+from more_itertools import first, map_reduce
 
-from scriptgraph.graph.schema import Clip, GraphFile, GraphStep, VideoSeconds, conflict_warnings
+from scriptgraph.graph.moments import best_denials, best_moments, cautions, spoken_times, video_seconds
+from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
 from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import graph_edges
@@ -20,55 +20,9 @@ from scriptgraph.procedure.planning import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs
 from scriptgraph.procedure.relations import claim, find_relations, varying
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
-from scriptgraph.records import Denial, Grounding, Library, Mention, PathSet, Step, first_occurrences
+from scriptgraph.records import Advice, Grounding, Library, PathSet, Step, first_occurrences
 from scriptgraph.text.durations import stated_seconds
-
-_CLIPS = 3
-_SURE_ENOUGH = 0.75  # a clip is shown as the step itself; less sure quotes stay in the evidence
-_FEWEST_SPANS = 3
-
-
-def _clip(video: Grounding, moment: Mention | Denial, score: float) -> Clip:
-    start, end = (moment.start, moment.end) if video.timed else (None, None)
-    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance)
-
-
-def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
-    """By step, those whose words are surest, each from another video."""
-    by_step: dict[int, dict[str, Clip]] = defaultdict(dict)
-    for step, clip in sorted(clips, key=lambda pair: (-(pair[1].chance or pair[1].score), pair[1].video)):
-        by_step[step].setdefault(clip.video, clip)
-    return {step: tuple(found.values())[:_CLIPS] for step, found in by_step.items()}
-
-
-def best_clips(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    heard = ((video, one) for video in videos for one in video.mentions if one.heard)
-    sure = ((video, one) for video, one in heard if one.chance is None or one.chance >= _SURE_ENOUGH)
-    return _surest((one.step, _clip(video, one, one.score)) for video, one in sure)
-
-
-def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    return _surest((one.step, _clip(video, one, one.chance)) for video in videos for one in video.denials)
-
-
-def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:
-    """By step, from its labelled spans or, lacking those, from the gap until the next step if both were heard."""
-    spans, gaps = defaultdict(list), defaultdict(list)
-    for video in videos:
-        if video.labelled:
-            for step in video.path:
-                spans[step].append(sum(span.end - span.start for span in video.mentions if span.step == step))
-        else:
-            for mention, later in pairwise(video.mentions):
-                if mention.heard and later.heard and later.start > mention.start and mention.end > mention.start:
-                    gaps[mention.step].append(later.start - mention.start)
-    lasting = {}
-    for basis, samples in (("gaps between heard steps", gaps), ("labelled spans", spans)):
-        for step, seconds in samples.items():
-            if len(seconds) >= _FEWEST_SPANS:
-                usual, low, high = np.percentile(seconds, [50, 25, 75]).round(1).tolist()
-                lasting[step] = VideoSeconds(usual, low, high, basis)
-    return lasting
+from scriptgraph.text.instructions import is_precaution
 
 
 def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:
@@ -92,6 +46,12 @@ def _disagreements(
             yield f"You put “{texts[a]}” before “{texts[b]}”, but {broken} of {kept + broken} videos have it after."
 
 
+def _precautions(library: Library, steps: Sequence[GraphStep]) -> tuple[str, ...]:
+    """The article's warnings, and those of its lines that guard against harm and are not in the plan."""
+    lost = (line.text for line in library.lines if all(steps[step].dropped for step in line.steps))
+    return tuple(dict.fromkeys((*library.notes, *filter(is_precaution, lost))))
+
+
 def build_graph(
     task: PathSet,
     weights: np.ndarray,
@@ -100,11 +60,12 @@ def build_graph(
     videos: Sequence[Grounding] = (),
     dropped: Sequence[str] = (),
     corrections: Corrections | None = None,
+    advice: Sequence[Advice] = (),
 ) -> GraphFile:
     size, corrections = len(task.steps), corrections or Corrections()
     library = library or Library(task.task, tuple(map(Step, task.steps)))
     seen, least = observe(videos or as_labelled(task.paths), task.steps), params.relations.min_videos
-    priors = Priors(task.linear, library.menus, task.conflicts, corrections)
+    priors = Priors(task.linear, library.menus, task.conflicts, corrections, library.rivals)
     if len(task.paths) >= least:
         procedure = fit_procedure(seen, priors)
         verdicts, visibility = judge_steps(seen, procedure.plan, task.steps, params.relations.min_share)
@@ -116,7 +77,7 @@ def build_graph(
         too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."
         extra = {"caveat": too_few + " The order is only the list's." * any(task.linear)}
 
-    clips, lasting = best_clips(videos), video_seconds(videos)
+    moments, lasting, spoken = best_moments(videos), video_seconds(videos), spoken_times(videos, task.steps)
     denials, denied = best_denials(videos), Counter(denial.step for video in videos for denial in video.denials)
     steps = []
     for number, (step, verdict) in enumerate(zip(library.steps, verdicts)):
@@ -135,7 +96,8 @@ def build_graph(
                 status_by=status_by,
                 dropped=dropped[number] if dropped else "",
                 discovered=step.discovered,
-                clips=clips.get(number, ()),
+                clips=tuple(clip for clip in moments.get(number, ()) if clip.is_sure),
+                quote=first(moments.get(number, ()), None),
                 denied=denied[number],
                 denials=denials.get(number, ()),
                 hedged=int(seen.hedged[:, number].sum()),
@@ -143,6 +105,7 @@ def build_graph(
                 could_show=verdict.could_show,
                 video_seconds=lasting.get(number),
                 stated_seconds=stated_seconds(step.text),
+                spoken_seconds=spoken.get(number),
             )
         )
 
@@ -163,7 +126,9 @@ def build_graph(
         relations=tuple(relations),
         conflicts=task.conflicts,
         linear=task.linear,
-        notes=(*conflict_warnings(task.conflicts, task.steps), *library.notes),
+        notes=(*conflict_warnings(task.conflicts, task.steps), *_precautions(library, steps)),
+        advice=tuple(cautions(advice, videos)),
+        methods=library.rivals,
         disagreements=tuple(_disagreements(task.steps, corrections, procedure, verdicts, params.relations.min_share)),
         plan=procedure.plan,
         likeliest_order=tuple(likeliest_order(procedure.plan, procedure.relations)),

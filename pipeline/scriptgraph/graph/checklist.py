@@ -1,17 +1,23 @@
 """A graph's plan as a Markdown checklist, which `sources/markdown.py` reads back."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations, cycle
+from pathlib import Path
+from string import ascii_uppercase
 from textwrap import indent
+from urllib.parse import quote
 
-from scriptgraph.graph.schema import GraphFile, GraphStep
+from scriptgraph.graph.schema import Clip, GraphFile, GraphStep
 from scriptgraph.procedure.tree import Group, PartKind, Plan, groups, leaves
 from scriptgraph.records import Pair
 from scriptgraph.text.instructions import is_optional
 
 _UNSETTLED = "The videos do not settle the order of these; this is the likeliest"
 _UNPLACED = "The videos do not settle where each of these comes among the others"
+_UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +26,10 @@ class Section:
     heading: str
     parts: "tuple[int | Section, ...]"
 
+    @property
+    def steps(self) -> list[int]:
+        return [step for part in self.parts for step in ([part] if isinstance(part, int) else part.steps)]
+
 
 def _choice_heading(choice: Group, graph: GraphFile) -> str:
     branch = {step: number for number, inner in enumerate(choice.parts) for step in leaves(inner)}
@@ -27,8 +37,11 @@ def _choice_heading(choice: Group, graph: GraphFile) -> str:
     def across(claims: Sequence[Pair]) -> bool:
         return any(a in branch and b in branch and branch[a] != branch[b] for a, b in claims)
 
+    kept = list(filter(None, ([step for step in method if step in branch] for method in graph.methods)))
     if across(graph.conflicts):
         return "Only one of these, since some must never be combined"
+    if across([(one[0], other[0]) for one, other in combinations(kept, 2)]):
+        return "One of the article's methods"
     return "One of these" if across(graph.alternatives) else "Probably one of these, though the videos do not settle it"
 
 
@@ -54,7 +67,7 @@ def outline(graph: GraphFile) -> int | Section:
 
 def support(step: GraphStep, graph: GraphFile) -> str:
     """The counts behind a step's status."""
-    how = "seen" if graph.label_order or any(other.could_show for other in graph.steps) else "heard"
+    how = "seen" if graph.label_order or any(other.could_show for other in graph.steps) else "said"
     seen = f"{how} in {step.videos} of {graph.videos} videos" if step.videos else "no video was heard to say it"
     facts = [f"Not confirmed: {seen}" if step.status == "unconfirmed" and not graph.caveat else seen.capitalize()]
     facts += [f"called optional in {step.hedged}"] * bool(step.hedged)
@@ -70,35 +83,89 @@ def _plain(text: str) -> str:
     return re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", escaped)
 
 
-def _item(part: int | Section, graph: GraphFile) -> str:
-    if isinstance(part, Section):
-        return "\n".join([f"{part.heading}:", *_items(part, graph)])
-    step = graph.steps[part]
-    suffix = " (optional)" if step.status == "optional" and not is_optional(step.text) else ""
-    rivals = [graph.steps[a + b - part].text for a, b in graph.conflicts if part in (a, b)]
-    remarks = [support(step, graph), step.detail and f"The article: {step.detail}."]
-    remarks += [f"Not together with: {'; '.join(rivals)}."] if rivals else []
-    return "\n".join([f"[ ] {_plain(step.text)}{suffix}", *(f"> {_plain(line)}" for line in remarks if line)])
+def _link(clip: Clip, folder: Path) -> str:
+    """To the moment, from a file in that folder."""
+    seconds = int(clip.start or 0)
+    clock = f"{seconds // 3600}:{seconds // 60 % 60:02}" if seconds >= 3600 else str(seconds // 60)
+    name = _plain(clip.video) + ("" if clip.start is None else f" at {clock}:{seconds % 60:02}")
+    if not clip.source:
+        return name
+    if clip.source.startswith(("http://", "https://")):
+        address = quote(clip.source, safe=":/?&=%")
+        time = f"&t={seconds}s" if address.startswith("https://www.youtube.com/watch?") else f"#t={seconds}s"
+    else:
+        address, time = quote(Path(os.path.relpath(clip.source, folder)).as_posix()), f"#t={seconds}"
+    return f"[{name}]({address}{'' if clip.start is None else time})"
 
 
-def _items(part: Section, graph: GraphFile) -> Iterator[str]:
+def _quoted(clip: Clip, folder: Path) -> str:
+    return f"“{_plain(clip.text)}” ({_link(clip, folder)})"
+
+
+def _lasting(low: float, high: float) -> str:
+    size, unit = next((pair for pair in _UNITS if low >= pair[0] and low % (pair[0] / 2) == 0), _UNITS[-1])
+    amounts = dict.fromkeys(f"{round(seconds / size, 1):g}" for seconds in (low, high))
+    return f"{' to '.join(amounts)} {unit}{'s' * (high != size)}"
+
+
+def _videos(count: int) -> str:
+    return f"{count} video{'s' * (count != 1)}"
+
+
+def _remarks(step: GraphStep, graph: GraphFile, folder: Path) -> Iterator[str]:
+    yield "**Found in the videos**, not in the list. " * (step.discovered and bool(graph.article)) + support(
+        step, graph
+    )
+    if best := step.quote or next(iter(step.clips), None):
+        yield "Perhaps: " * (not best.is_sure) + _quoted(best, folder)
+    if time := step.spoken_seconds:
+        lasting = f"Time, by {_videos(time.videos)}: {_lasting(time.low, time.high)}."
+        yield lasting if best and best.text == time.clip.text else f"{lasting} {_quoted(time.clip, folder)}"
+    if step.denials:
+        yield f"Against it: {_quoted(step.denials[0], folder)}"
+    if step.detail:
+        yield _plain(f"The article: {step.detail}.")
+    rivals = (graph.steps[a + b - step.id].text for a, b in graph.conflicts if step.id in (a, b))
+    if named := "; ".join(rivals):
+        yield _plain(f"Not together with: {named}.")
+
+
+def _item(part: int | Section, graph: GraphFile, folder: Path, method: str = "") -> str:
+    if isinstance(part, int):
+        step = graph.steps[part]
+        suffix = " (optional)" if step.status == "optional" and not is_optional(step.text) else ""
+        remarks = "  \n".join(f"> {line}" for line in _remarks(step, graph, folder))  # two spaces break a line
+        return f"[ ] {_plain(step.text)}{suffix}\n{remarks}"
+    lines = [f"**Method {method}.** {part.heading}:" if method else f"{part.heading}:"]
+    sources = {graph.steps[step].article for step in part.steps} - {""}
+    if method and len(sources) == 1 and len({step.article for step in graph.steps} - {""}) > 1:
+        lines.append(f"> From {_plain(*sources)}")
+    return "\n".join([*lines, *_items(part, graph, folder)])
+
+
+def _items(part: Section, graph: GraphFile, folder: Path) -> Iterator[str]:
+    letters = cycle(ascii_uppercase)
     for number, inner in enumerate(part.parts, 1):
         marker = f"{number}. " if part.kind == "sequence" else "- "
-        yield marker + indent(_item(inner, graph), " " * len(marker)).lstrip()
+        method = next(letters) if part.kind == "one_of" and isinstance(inner, Section) else ""
+        yield marker + indent(_item(inner, graph, folder, method), " " * len(marker)).lstrip()
 
 
-def to_checklist(graph: GraphFile) -> str:
-    plan = outline(graph)
+def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
+    """For a file in that folder, from which the links to recordings lead."""
+    plan, texts = outline(graph), {step.text for step in graph.steps if not step.dropped}
     whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", "", (plan,))
-    found = " The steps were found in their narration." if any(step.discovered for step in graph.steps) else ""
-    origin = f"From {graph.videos} videos, automatically.{found} {graph.caveat}".strip()
-    lines = [f"# {_plain(graph.task)}", "", origin, ""]
-    if warnings := [note for note in graph.notes if note not in (step.text for step in graph.steps)]:
-        lines += ["## Warnings", "", *(f"- {_plain(note)}" for note in warnings), ""]
-    if graph.disagreements:
-        lines += ["## Notes", "", *(f"- {_plain(note)}" for note in graph.disagreements), ""]
-    lines += ["## Steps", "", *_items(whole, graph), ""]
-    if dropped := [step for step in graph.steps if step.dropped]:
-        lines += ["## Left out of the article", "", "| Step | Why |", "|---|---|"]
-        lines += [*(f"| {_plain(step.text)} | {step.dropped} |" for step in dropped), ""]
-    return "\n".join(lines)
+    found = " The steps were found in their narration." if all(step.discovered for step in graph.steps) else ""
+    origin = f"From {_videos(graph.videos)}, automatically.{found} {graph.caveat}".strip()
+    dropped = [step for step in graph.steps if step.dropped and not step.discovered]
+    table = ["| Step | Why |", "|---|---|", *(f"| {_plain(step.text)} | {step.dropped} |" for step in dropped)]
+    advice = [f"- {_plain(one.text)}, in {_videos(one.videos)}: {_quoted(one.clip, folder)}" for one in graph.advice]
+    sections = {
+        "Warnings": [f"- {_plain(note)}" for note in graph.notes if note not in texts],
+        "What narrators advise against": advice,
+        "Notes": [f"- {_plain(note)}" for note in graph.disagreements],
+        "Steps": list(_items(whole, graph, folder)),
+        "Left out of the article": table if dropped else [],
+    }
+    filled = ("\n".join([f"## {heading}", "", *lines, ""]) for heading, lines in sections.items() if lines)
+    return "\n".join([f"# {_plain(graph.task)}", "", origin, "", *filled])

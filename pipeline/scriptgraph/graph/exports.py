@@ -79,6 +79,7 @@ def check_graph_folder(folder: Path) -> list[Path]:
 
 def write_graphs(graphs: Sequence[GraphFile], folder: Path) -> None:
     names = slugs(graph.task for graph in graphs)
+    exports = EXPORTS | {"md": lambda graph: to_checklist(graph, folder)}  # its links lead from where it lies
     for graph in graphs:
-        for suffix, export in EXPORTS.items():
+        for suffix, export in exports.items():
             write_text(folder / f"{names[graph.task]}.{suffix}", export(graph))

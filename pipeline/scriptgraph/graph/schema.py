@@ -19,6 +19,7 @@ from scriptgraph.records import Line, Pair, Route, first_occurrences
 from scriptgraph.sources.opening import read_json, stored
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
+_SURE_ENOUGH = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,11 @@ class Clip:
     source: str = ""  # its address, or its recording's path in the workspace, where either is known
     chance: float | None = None
 
+    @property
+    def is_sure(self) -> bool:
+        """Enough to be shown as the step itself."""
+        return self.chance is None or self.chance >= _SURE_ENOUGH
+
 
 @dataclass(frozen=True, slots=True)
 class VideoSeconds:
@@ -45,6 +51,25 @@ class VideoSeconds:
     low: float
     high: float
     basis: str
+
+
+@dataclass(frozen=True, slots=True)
+class SpokenSeconds:
+    """How long narrators say that a step takes: the medians of their least and their most, and the nearest quote."""
+
+    low: float
+    high: float
+    videos: int
+    clip: Clip
+
+
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """What several narrators say not to do, which need be no step."""
+
+    text: str
+    videos: int
+    clip: Clip
 
 
 def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[str, ...]:
@@ -64,6 +89,7 @@ class GraphStep(BaseModel, frozen=True):
     dropped: str = Field(default="", description="Why this step of the article is no part of the script, if it is not.")
     discovered: bool = Field(default=False, description="Found in the narration, not in an article.")
     clips: tuple[Clip, ...] = ()
+    quote: Clip | None = Field(default=None, description="Its surest moment, even if that is too unsure for `clips`.")
     denied: int = Field(default=0, description="The videos whose narrators skip it or advise against it.")
     denials: tuple[Clip, ...] = Field(default=(), description="The surest of those moments.")
     hedged: int = Field(default=0, description='The videos that say it with words such as "if you like".')
@@ -71,6 +97,7 @@ class GraphStep(BaseModel, frozen=True):
     could_show: int = Field(default=0, description="The labelled videos that neither start after it nor end before it.")
     video_seconds: VideoSeconds | None = None
     stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
+    spoken_seconds: SpokenSeconds | None = None
 
 
 class GraphFile(BaseModel, frozen=True):
@@ -91,6 +118,8 @@ class GraphFile(BaseModel, frozen=True):
     conflicts: tuple[Pair, ...] = Field(default=(), description="Kept apart whatever the videos say.")
     linear: tuple[Route, ...] = Field(default=(), description="`label_order` if there is one, else the listed order.")
     notes: tuple[str, ...] = Field(default=(), description="Warnings: of the `conflicts`, and the articles' own.")
+    advice: tuple[Caution, ...] = ()
+    methods: tuple[Route, ...] = Field(default=(), description="Of which one would do, by the article's word.")
     disagreements: tuple[str, ...] = Field(default=(), description="Where the videos go against overrides.yaml.")
     caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
     plan: Plan | None = Field(default=None, description="Every step once, dropped ones too. Older graphs have none.")
@@ -118,7 +147,7 @@ class GraphFile(BaseModel, frozen=True):
             raise ValueError("step ids must count up from 0")
         of_steps = self.optional, self.repeatable, self.varying, self.drawn
         of_pairs = self.interchangeable, self.requires, self.sequential, self.alternatives, self.conflicts
-        orders = self.linear, self.article_order, self.label_order, self.likeliest_order
+        orders = self.linear, self.article_order, self.label_order, self.likeliest_order, self.methods
         parts = [relation.steps for relation in self.relations], [line.steps for line in self.article]
         named = collapse((of_steps, of_pairs, orders, parts))
         if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations, product
 
 import numpy as np
 from scipy.special import logsumexp
@@ -29,6 +30,7 @@ class Priors:
     menus: tuple[Route, ...] = ()
     conflicts: tuple[Pair, ...] = ()
     corrections: Corrections = field(default_factory=Corrections)
+    rivals: tuple[Route, ...] = ()  # methods, by their author's word
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,8 @@ class Procedure:
 def fit_procedure(seen: Observations, priors: Priors) -> Procedure:
     size = seen.shown.shape[1]
     apart = rivalry(seen, priors.menus)
-    for a, b in priors.conflicts:
+    across = (pair for one, other in combinations(priors.rivals, 2) for pair in product(one, other))
+    for a, b in (*priors.conflicts, *across):
         apart[a, b] = apart[b, a] = _BY_RULE
     demanded = list(priors.corrections.required)  # to be one option among several would make them less than required
     apart[demanded] = apart[:, demanded] = -size * _BY_RULE

@@ -69,7 +69,9 @@ class ChatReader:
         """All of the spoken passages, so many at a time as `llm.window_words` allows."""
         lengths = {at: len(passage.text.split()) for at, passage in enumerate(video.passages) if passage.text}
         window: list[int] = []
-        for new in constrained_batches(lengths, self._chat.params.window_words, get_len=lengths.__getitem__, strict=False):
+        for new in constrained_batches(
+            lengths, self._chat.params.window_words, get_len=lengths.__getitem__, strict=False
+        ):
             yield (window := [*window[-_BEFORE:], *new])
 
     def hear(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from markdown_it import MarkdownIt
@@ -46,6 +47,7 @@ def task_details(
     weights: list[list[float]],
     videos: Sequence[Grounding],
     params: DecodeParams,
+    folder: Path,
     has_overrides: bool = True,
 ) -> str:
     pinnable = sorted({video.dropped for video in videos} - set(_A_PIN_WOULD_NOT_HELP)) if has_overrides else []
@@ -57,7 +59,7 @@ def task_details(
             "support": [support(step, graph) for step in graph.steps],
             "hazards": graph.hazards,
             "differences": differences(graph),
-            "checklist": (checklist := to_checklist(graph)),
+            "checklist": (checklist := to_checklist(graph, folder)),
             "checklistHtml": _MARKDOWN.render(checklist),
             "slug": slugs([graph.task])[graph.task],
             "cuts": drawings_by_threshold(graph, np.array(weights), videos, params),

@@ -14,8 +14,8 @@ const STATUS = { required: "", optional: "optional · ", unconfirmed: "not confi
 const [STEP_WIDTH, LINE, PAD, ARROW, GAP] = [150, 15, 7, 20, 7];
 
 // Each layout gives {width, height, element}.
-function stepBox(step, room) {
-  const note = STATUS[step.status] + counted(step.videos, "video");
+function stepBox(step, graph, room) {
+  const note = (step.discovered && graph.article.length ? "found in the videos · " : "") + STATUS[step.status] + counted(step.videos, "video");
   const lines = wrapped(step.text, Math.min(step.text.length > 90 ? 2 * STEP_WIDTH : STEP_WIDTH, room) - 2 * PAD);
   const width = Math.max(textWidth(note, 11), ...lines.map((line) => textWidth(line.trimEnd()))) + 2 * PAD;
   const height = (lines.length + 1) * LINE + 10;
@@ -65,7 +65,7 @@ function flow(boxes, room, inOrder) {
 }
 
 function partBox(part, graph, room, framed) {
-  if (typeof part === "number") return stepBox(graph.steps[part], room);
+  if (typeof part === "number") return stepBox(graph.steps[part], graph, room);
   const inOrder = part.kind === "sequence";
   const inside = framed ? room - 2 * PAD : room;
   const inner = flow(part.parts.map((one) => partBox(one, graph, inside, true)), inside, inOrder);
@@ -94,6 +94,7 @@ function showChecklist({ graph, plan, checklistHtml }) {
   section.innerHTML = checklistHtml;
   for (const heading of section.querySelectorAll("h2")) heading.replaceWith(make("h3", {}, heading.textContent));
   section.querySelector("h1").replaceWith(make("h2", {}, "Checklist"));
+  for (const link of section.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noopener" });
   const stepsOf = (part) => (typeof part === "number" ? [part] : part.parts.flatMap(stepsOf));
   const lines = [...section.querySelectorAll("ol li")].map((item) => item.firstChild).filter((line) => line.data?.startsWith("[ ]"));
   stepsOf(plan).forEach((step, at) => {

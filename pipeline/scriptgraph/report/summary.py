@@ -53,6 +53,8 @@ def summary(graph: GraphFile) -> list[str]:
         lines.append(f"The order varies for {_listed(varying)}.")
     if graph.article_order and len(lines) == 1:
         lines.append("Nothing in the videos goes against the article's order.")
+    if graph.article and (added := [step.text for step in steps if step.discovered]):
+        lines.append(f"The videos add {_listed(added)}.")
     if skipped := [step.text for step in steps if step.status == "optional" and step.status_by == "videos"]:
         lines.append(f"Some videos skip {_listed(skipped)}, or call that optional.")
     if graph.plan_fit and 2 * sum(step.status != "unconfirmed" for step in steps) > len(steps):  # else it is vacuous

@@ -1,7 +1,7 @@
 """Article files and folders: Markdown, and Koupaee and Wang's two wikiHow tables."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from scriptgraph.records import Article
 from scriptgraph.sources.markdown import read_markdown
 from scriptgraph.sources.opening import Skipped, files_in
 from scriptgraph.sources.tables import Row, find_header, read_rows
+from scriptgraph.text.instructions import precautions_in
 from scriptgraph.text.words import one_line
 
 _COLUMNS = ("headline", "title")
@@ -27,14 +28,22 @@ def _steps(headline: str) -> tuple[str, ...]:
     return tuple(step for piece in pieces if (step := one_line(piece).strip(",; ")))
 
 
+def _precautions(rows: Iterable[Row]) -> tuple[str, ...]:
+    """They are all that is kept of the text below the headlines."""
+    return tuple(sentence for row in rows for sentence in precautions_in(row["text"]))
+
+
 def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
     """Titles keep any digits at their end: whether those count parts is settled against the task's name."""
     rows = _complete_rows(path, skipped)
     if not find_header(path, (*_COLUMNS, "sectionlabel")):
-        yield from (Article(one_line(row["title"]), "", _steps(row["headline"])) for row in rows)
+        for row in rows:
+            yield Article(one_line(row["title"]), "", _steps(row["headline"]), warnings=_precautions([row]))
         return
-    for (title, section), steps in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
-        yield Article(one_line(title), one_line(section), tuple(one_line(row["headline"]) for row in steps))
+    for (title, section), grouped in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
+        own = list(grouped)
+        steps = tuple(one_line(row["headline"]) for row in own)
+        yield Article(one_line(title), one_line(section), steps, warnings=_precautions(own))
 
 
 READERS: dict[str, Callable[[Path, Skipped], Iterator[Article]]] = {

@@ -12,6 +12,7 @@ from scriptgraph.params import validated
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
 from scriptgraph.sources.markdown import read_markdown
 from scriptgraph.sources.opening import Skipped, first_character, read_json, read_json_lines, read_lines
+from scriptgraph.text.instructions import names_a_method
 from scriptgraph.text.titles import task_key
 
 StepTexts = Annotated[
@@ -87,6 +88,13 @@ def read_procedure(path: Path, task: str = "") -> Article:
     plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path) if not re.match(r"#+ ", line)]
     steps = [step for part in parts for step in part.steps] or plain
     return own_article(steps, path, tuple(warning for part in parts for warning in part.warnings))
+
+
+def read_methods(path: Path, task: str) -> list[Article]:
+    """The same steps, part by part where headings name rival methods."""
+    whole = read_procedure(path, task)
+    parts = [] if path.suffix.lower() in (".json", ".jsonl") else list(_procedure(path, task))
+    return parts if any(names_a_method(part.part) for part in parts) else [whole]
 
 
 def _sequences(path: Path) -> list[list[str]]:

@@ -93,12 +93,15 @@ class _Things:
     def __init__(self, videos: Sequence[Speech], sayings: Sequence[Saying]) -> None:
         named = [one for one in sayings if one.phrase.thing and one.phrase.verb not in WORDS["handling"]]
         self._videos, self._objects = videos, map_reduce(named, lambda one: _object(one.phrase))
-        self._weights = {head: len({(one.video, one.phrase.verb) for one in own}) for head, own in self._objects.items()}
+        self._weights = {
+            head: len({(one.video, one.phrase.verb) for one in own}) for head, own in self._objects.items()
+        }
 
     def meant_by(self, loose: Sequence[Saying], named: Sequence[Saying]) -> Thing | None:
         """What "it" is: a thing that was just spoken of, is often worked on, and that others name with this verb."""
         recent = [
-            set().union(*self._videos[one.video].said[max(one.passage - _RECENT, 0) : one.passage + 1]) - {_place(one.phrase)}
+            set().union(*self._videos[one.video].said[max(one.passage - _RECENT, 0) : one.passage + 1])
+            - {_place(one.phrase)}
             for one in loose
         ]
         with_this_verb = Counter(head for _, head in {(one.video, _object(one.phrase)) for one in named})
@@ -161,7 +164,7 @@ def _sayings(videos: Sequence[Speech], least: int) -> Iterator[Saying]:
 
 
 def _is_advice(refusal: Action, done: Sequence[Action]) -> bool:
-    """ "Don't lift the car on a slope" is not against lifting it, which others do. "Don't lift it too far" can stand."""
+    """`Don't lift the car on a slope` is not against lifting it, which others do. `Don't lift it too far` stands."""
     doers = sum(action.videos for action in done if action.core == refusal.core)
     return refusal.videos > 1 and (refusal.phrase.adverb.startswith("too ") or 2 * doers < refusal.videos)
 
@@ -171,11 +174,17 @@ def find_actions(videos: Sequence[Speech]) -> tuple[list[Action], list[Action]]:
     least = 1 if len(videos) < _MANY_VIDEOS else 2  # among many, what only one names is its own, or misheard
     sayings = list(_sayings(videos, least))
     things, actions = _Things(videos, sayings), []
-    whole = (one for one in sayings if one.phrase.verb not in WORDS["handling"] or one.phrase.other or one.phrase.adverb)
+    whole = (
+        one for one in sayings if one.phrase.verb not in WORDS["handling"] or one.phrase.other or one.phrase.adverb
+    )
     for alike in map_reduce(whole, lambda one: _kind(one.phrase)).values():
         by_object = dict(map_reduce(alike, lambda one: _object(one.phrase)))
         loose, meant = by_object.pop("", []), None
-        if loose and _videos(alike) > 1 and (meant := things.meant_by(loose, [one for one in alike if one.phrase.thing])):
+        if (
+            loose
+            and _videos(alike) > 1
+            and (meant := things.meant_by(loose, [one for one in alike if one.phrase.thing]))
+        ):
             by_object.setdefault(meant.head, []).extend(loose)
         shared = (own for own in by_object.values() if _videos(own) >= least)
         actions += [Action(phrase, tuple(own)) for own in shared if (phrase := _worded(own, meant))]

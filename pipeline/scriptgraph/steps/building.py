@@ -1,15 +1,27 @@
 """A task's library, from its articles or from a list of steps."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, pairwise, product
+from itertools import accumulate, chain, pairwise, product
+from string import digits
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import LibraryParams
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
 from scriptgraph.steps.wordings import clearest, group_wordings
-from scriptgraph.text.instructions import clean, is_filler, is_optional, is_warning, option_runs, split_methods
+from scriptgraph.text.instructions import (
+    clean,
+    is_filler,
+    is_optional,
+    is_precaution,
+    is_warning,
+    names_a_method,
+    option_runs,
+    split_methods,
+    starts_again,
+)
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
 
@@ -47,6 +59,12 @@ def _check_size(articles: Sequence[Article]) -> None:
                 )
 
 
+def _rivals(methods: Sequence[Route]) -> tuple[Route, ...]:
+    times = Counter(step for method in methods for step in set(method))
+    own = tuple(filter(None, (first_occurrences(step for step in method if times[step] == 1) for method in methods)))
+    return own if len(own) > 1 else ()
+
+
 def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryParams) -> Library:
     """A user's own steps, every one, word for word and in their order."""
     _check_size(parts)
@@ -58,7 +76,9 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     warnings = [step.text for step in steps if is_warning(step.text)]
     notes = tuple(dict.fromkeys(chain(warnings, *(part.warnings for part in parts))))
     lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
-    library = Library(task, steps, (tuple(range(len(steps))),), notes=notes, fixed=True, lines=lines)
+    edges = pairwise(accumulate((len(part.steps) for part in parts), initial=0))
+    rivals = _rivals([tuple(range(*own)) for part, own in zip(parts, edges) if names_a_method(part.part)])
+    library = Library(task, steps, (tuple(range(len(steps))),), notes=notes, fixed=True, lines=lines, rivals=rivals)
     return with_hazards(library, params)
 
 
@@ -78,21 +98,32 @@ def library_of_articles(
     lines: list[Line] = []
     methods: list[Route] = []
     menus: list[Route] = []
+    rivals: list[Route] = []
+    notes: list[str] = []
     for article in articles:
         first, source = len(found), _source(article, task)
         for place, line in enumerate(article.steps, 1):
             text = clean(line)
             dropped = _A_WARNING if is_warning(text) else "it names no action" if is_filler(text) else ""
             lines.append(Line(text or line, source, () if dropped else (len(found),), dropped))
+            if dropped == _A_WARNING:
+                notes.append(text)
+            elif is_precaution(line) and not is_precaution(text):  # in an aside, which the step has lost
+                notes.append(line)
             if not dropped:
                 wordings = (text,) if text in rewrites else ()
                 found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
+        notes += article.warnings
+        rivals += [tuple(range(first, len(found)))] if names_a_method(article.part) else []
         if texts := [step.text for step in found[first:]]:
             stretches = split_methods(texts, _restarts(group_wordings(texts, embed, params)))
             methods += [tuple(first + place for place in stretch) for stretch in stretches]
             menus += [tuple(first + place for place in run) for run in option_runs(texts)]
 
     texts = [step.text for step in found]
+    if not (rivals or menus) and len({article.title.rstrip(digits) for article in articles}) == 1:
+        again = (pair for pair in pairwise(methods) if starts_again(*([texts[at] for at in one] for one in pair), task))
+        rivals = list(dict.fromkeys(chain(*again)))
     method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
     groups = group_wordings(texts, embed, params, [method_of[step] for step in range(len(found))])
     steps = []
@@ -105,9 +136,10 @@ def library_of_articles(
         task,
         tuple(steps),
         tuple(first_occurrences(merged[step] for step in method) for method in methods),
-        notes=tuple(dict.fromkeys(line.text for line in lines if line.dropped == _A_WARNING)),
+        notes=tuple(dict.fromkeys(notes)),
         lines=tuple(replace(line, steps=tuple(merged[step] for step in line.steps)) for line in lines),
         menus=tuple(first_occurrences(merged[step] for step in menu) for menu in menus),
+        rivals=_rivals([tuple(merged[step] for step in method) for method in rivals]),
     )
     return with_hazards(library, params)
 

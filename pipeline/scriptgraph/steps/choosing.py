@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from scriptgraph.heads.linear import Features, Head, linear
+from scriptgraph.heads.linear import Features, linear, shipped_weights
 from scriptgraph.reader.narration import embed_steps, skimmed_chances
 from scriptgraph.reader.pairs import SAYS, Voice
 from scriptgraph.reader.passages import Speech, quote
@@ -23,7 +23,8 @@ from scriptgraph.text.words import WORDS
 
 _MOST_ACTIONS, _QUOTES = 50, 4  # that the reader reads
 _A_COMMON_VERB = 30  # written lists
-_A_STEP, _FOR_WANT_OF_BETTER, _FEW = 0.5, 0.3, 4  # the second chance will do until there are a few steps
+_A_STEP, _FOR_WANT_OF_BETTER = 0.55, 0.3  # chances
+_FEW, _COMMON = 4, 0.25  # the lower will do until there are so few steps, and for what this share of the videos name
 _NEAREST = 3  # steps that an action is read against
 _AS_FOUND, _AS_LISTED = 0.38, 0.25  # the sameness from which it is that step; a list's words are further from speech
 
@@ -62,6 +63,7 @@ def weigh(actions: Sequence[Action], videos: Sequence[Speech], listener: Listene
             "usual_frame": np.log(usualness(phrase)),
             "has_a_place": bool(phrase.other),
             "one_names_the_place": action.videos_with_its_place == 1,
+            "light_verb": phrase.verb in WORDS["light_verbs"],
             "letting": phrase.letting,
             "only_handling": phrase.verb in WORDS["handling"] and not (phrase.other or phrase.letting),
             "spread": (np.abs(places - np.median(places)).sum() + 0.3) / (len(places) + 1),  # advice is given anywhere
@@ -89,16 +91,17 @@ def is_listed(candidate: Candidate, steps: Sequence[str], listener: Listener) ->
 
 
 def choose(
-    candidates: Sequence[Candidate], features: Features, head: Head, listed: Sequence[str], listener: Listener
+    actions: Sequence[Action], videos: Sequence[Speech], listed: Sequence[str], listener: Listener
 ) -> list[Candidate]:
     """The steps beyond those `listed`, each under its best wording, the best first."""
-    if not candidates:
+    if not actions:
         return []
-    chances, chosen = expit(linear(head, features)).round(3).tolist(), list[Candidate]()
+    candidates, features = weigh(actions, videos, listener)
+    chances, chosen = expit(linear(shipped_weights().step, features)).round(3).tolist(), list[Candidate]()
     ranked = sorted(zip(chances, candidates), key=lambda pair: (pair[0] < _A_STEP, -pair[0] * pair[1].videos))
     for chance, candidate in ranked:
-        least = _A_STEP if len(listed) + len(chosen) >= _FEW else _FOR_WANT_OF_BETTER
-        if chance < least or is_listed(candidate, listed, listener):
+        will_do = candidate.videos >= max(_COMMON * len(videos), 3) or len(listed) + len(chosen) < _FEW
+        if chance < (_FOR_WANT_OF_BETTER if will_do else _A_STEP) or is_listed(candidate, listed, listener):
             continue
         if _sameness(candidate, [one.text for one in chosen], listener) < _AS_FOUND:
             chosen.append(candidate)

@@ -8,7 +8,6 @@ from statistics import median
 import numpy as np
 
 from scriptgraph.files.cache import digest
-from scriptgraph.heads.linear import shipped_weights
 from scriptgraph.params import LibraryParams
 from scriptgraph.reader.narration import embed_steps, skimmed_chances
 from scriptgraph.reader.passages import Speech, embed_videos, quote
@@ -16,7 +15,7 @@ from scriptgraph.reader.reading import Listener
 from scriptgraph.records import MAX_STEPS, Advice, Cue, Library, Video
 from scriptgraph.steps.actions import Action, find_actions
 from scriptgraph.steps.building import hazards
-from scriptgraph.steps.choosing import Candidate, choose, is_listed, weigh
+from scriptgraph.steps.choosing import Candidate, choose, is_listed
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.rewording import reworded
 from scriptgraph.steps.wordings import group_wordings
@@ -93,7 +92,7 @@ def _steps_and_advice(
         many = max(_MANY * len(speech), 2)
         actions = [one for one in actions if one.videos >= many and not _is_in_so_many_words(one, listed, library.task)]
     actions = [action for action in actions if not _is_the_task(action, library.task)]
-    steps = choose(*weigh(actions, speech, listener), shipped_weights().step, listed, listener)
+    steps = choose(actions, speech, listed, listener)
     if listener.chat and listener.params.llm.words:
         steps = reworded(steps, library.task, listener.chat)
     return steps, advice

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from scriptgraph.records import Route
-from scriptgraph.text.words import WORDS, stems, words
+from scriptgraph.text.words import WORDS, one_line, stem_list, stems, words
 
 _WARNING = re.compile(
     r"^(?:if [^,]+, )?(?:don'?t|do not|never|avoid|beware|be careful|take care|warning|caution|"
@@ -27,6 +27,25 @@ def clean(text: str) -> str:
 
 def is_warning(text: str) -> bool:
     return bool(_WARNING.match(text))
+
+
+_HARM = re.compile(
+    r"\b(?:gloves|goggles|respirator|(?:dust|face) mask|protective|(?:eye|ear|hearing) protection|safety|ventilat\w+"
+    r"|fumes|toxic|poisonous|flammable|hazard(?:ous)?\b(?! light)|danger(?:ous)?|caution|allerg\w+|injur\w+"
+    r"|(?:burn|cut|hurt|shock|scald)(?:ing)? (?:yourself|your (?:hands?|fingers?|skin))|electric(?:al)? shock|first aid"
+    r"|(?:turn|shut|switch) off the (?:power|gas|electricity)|out of (?:the )?reach|unplug|escape route)\b",
+    re.IGNORECASE,
+)
+
+
+def is_precaution(text: str) -> bool:
+    """Whether it guards against harm, as `Wear gloves` does. Videos seldom bother to say such a step."""
+    return bool(_HARM.search(text))
+
+
+def precautions_in(prose: str) -> list[str]:
+    sentences = re.split(r"(?<=[.!?])[,;]?\s+|\n", prose) if is_precaution(prose) else []
+    return [one_line(sentence).strip(",; ") for sentence in sentences if is_precaution(sentence)]
 
 
 def is_filler(text: str) -> bool:
@@ -81,6 +100,22 @@ def split_methods(steps: Sequence[str], restarts: Sequence[int] = ()) -> list[Ro
         options = [place for place in range(start, stop) if place in inside_menus]
         methods += [tuple(sorted([*plain, option])) for option in options] or [tuple(plain)]
     return methods
+
+
+_NAMES_A_METHOD = re.compile(r"(?:method|option|way|alternative|approach|version) (?:#?\d|[a-z]\b|one|two|three)", re.I)
+_FEWEST_STEPS = 3  # of a method
+
+
+def names_a_method(heading: str) -> bool:
+    return bool(_NAMES_A_METHOD.match(heading))
+
+
+def starts_again(first: Sequence[str], later: Sequence[str], task: str) -> bool:
+    """Whether the first steps finish the task, and the later ones work on the same things anew."""
+    if min(len(first), len(later)) < _FEWEST_STEPS or not _CLOSING.search(first[-1]):
+        return False
+    things = stems(" ".join(later)) - stems(task)
+    return 3 * sum(bool(things.intersection(stem_list(step)[1:])) for step in first[:-1]) >= 2 * (len(first) - 1)
 
 
 def keeps_meaning(original: str, rewrite: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import dropwhile, pairwise, takewhile
 
-from more_itertools import triplewise
+from more_itertools import rstrip, triplewise
 from simplemma import lemmatize
 
 from scriptgraph.records import Cue
@@ -17,7 +17,8 @@ _ADVERBS, _PREPOSITIONS, _BEGIN_AN_OBJECT = WORDS["adverbs"], WORDS["preposition
 _SMALL = _BEGIN_AN_OBJECT.union(
     _ADVERBS, _PREPOSITIONS, *(WORDS[kind] for kind in ("before_a_verb", "before_a_thing", "no_action", "no_thing"))
 )
-_LONGEST_THING, _LONGEST_PHRASE = 3, 20  # words
+_OF_ANOTHER_VERB = WORDS["letting"] | {"give", "use"}
+_LONGEST_THING, _LONGEST_LEAD, _LONGEST_PHRASE = 3, 6, 20  # words
 _PAUSE_SECONDS = 1.0
 _SHARED = 2  # videos that say two words in a row, for those to be one name
 _TAKES_AN_OBJECT = 0.15  # of the times that a word is said, for it to be a verb
@@ -117,7 +118,9 @@ def frames_of_written(step: str) -> tuple[str, ...]:
     first_clause = takewhile(lambda word: word not in ".,", (word for word, _ in _tokens([Cue(0, 0, step)])[1:]))
     verb, *rest = [*first_clause, ".", "."]
     if verb in WORDS["letting"]:
-        ends = (word for before, word, after in triplewise(rest) if not _is_a_determiner(before) and not _is_content(after))
+        ends = (
+            word for before, word, after in triplewise(rest) if not _is_a_determiner(before) and not _is_content(after)
+        )
         return tuple(f"let {word}" for word in ends if _lemma(word) == word and _can_be_a_verb(word))[:1]
     near = list(takewhile(lambda word: word not in _PREPOSITIONS - {"over"}, rest[:5]))
     adverb = next(filter(_ADVERBS.__contains__, near), "")
@@ -126,6 +129,15 @@ def frames_of_written(step: str) -> tuple[str, ...]:
     places = (word for word, after in pairwise(rest) if word != "to" or _is_a_determiner(after))
     preposition = next((word for word in places if word in _PREPOSITIONS - {adverb}), "")
     return (verb, *frame(verb, adverb, preposition)) if _can_be_a_verb(verb) else ()
+
+
+def _verb(before: str, word: str, after: str, refused: bool) -> str | None:
+    """Its plain form, if it stands where a verb does: after `to`, `then` and the like, or before `the`."""
+    if word.endswith(("ing", "ed")) and (refused or before in WORDS["before_a_participle"]):
+        return _lemma(word)
+    if word != _lemma(word) or (_is_a_determiner(before) and after not in WORDS["pronouns"]):
+        return None
+    return word if refused or before in WORDS["before_a_verb"] or after in _BEGIN_AN_OBJECT else None
 
 
 class Grammar:
@@ -190,7 +202,9 @@ class Grammar:
 
     def _object(self, words: list[str]) -> tuple[Thing | None, list[str]]:
         thing, rest = self._thing(words)
-        is_a_pronoun = words[0] in WORDS["pronouns"] and not (_is_a_determiner(words[0]) and any(map(_is_content, words[1:2])))
+        is_a_pronoun = words[0] in WORDS["pronouns"] and not (
+            _is_a_determiner(words[0]) and any(map(_is_content, words[1:2]))
+        )
         if not thing and is_a_pronoun:
             rest = words[1:]
         return thing, list(dropwhile(lambda word: word in ("all", "right", "just") or word.endswith("ly"), rest))
@@ -255,20 +269,15 @@ class Grammar:
         return phrase
 
     def phrases(self, passages: Sequence[Cue]) -> Iterator[tuple[int, Phrase]]:
-        """Each with its passage. A verb stands after `to`, `then` and the like, or before `the`."""
+        """Each with its passage."""
         tokens = _tokens(passages)
         words = [word for word, _ in tokens]
         for at in range(1, len(words) - 1):
-            verb, before, rest = words[at], words[max(at - 6, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
-            lead = " ".join(reversed(list(dropwhile(WORDS["before_a_refused_verb"].__contains__, before[::-1]))))
-            refused = bool(_REFUSAL.search(lead))
-            if verb.endswith(("ing", "ed")) and (before[-1] in WORDS["before_a_participle"] or refused):
-                verb = _lemma(verb)
-            elif verb != _lemma(verb) or _is_a_determiner(before[-1]) and rest[0] not in WORDS["pronouns"]:
+            before, rest = words[max(at - _LONGEST_LEAD, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
+            if not _can_be_a_verb(_lemma(words[at])) and _lemma(words[at]) not in _OF_ANOTHER_VERB:
                 continue
-            elif not (refused or before[-1] in WORDS["before_a_verb"] or rest[0] in _BEGIN_AN_OBJECT):
-                continue
-            names_the_task = before[-2:] == ["how", "to"]
-            is_not_done = not refused and _NEGATION.search(" ".join(before))
-            if not (names_the_task or is_not_done) and (phrase := self._phrase(verb, rest, refused)):
+            refused = bool(_REFUSAL.search(" ".join(rstrip(before, WORDS["before_a_refused_verb"].__contains__))))
+            is_not_done = before[-2:] == ["how", "to"] or (not refused and _NEGATION.search(" ".join(before)))
+            verb = None if is_not_done else _verb(before[-1], words[at], rest[0], refused)
+            if phrase := verb and self._phrase(verb, rest, refused):
                 yield tokens[at][1], replace(self._with_tool(phrase, before), refused=refused)

@@ -30,7 +30,8 @@ def run(params: Params) -> None:
         name, videos, remarks = task.library.task, task.published, task.review.remarks
         if graph := graphs.get(name):
             key = digest(digest_code(__name__), graph, videos, matrices[name], params.decode)
-            details = cache.remember(key, str, task_details, graph, matrices[name].weights, videos, params.decode)
+            shown = graph, matrices[name].weights, videos, params.decode, layout.PAGE.parent
+            details = cache.remember(key, str, task_details, *shown)
             lacking = [step.text for step in discoveries.get(name, Discovery()).lacking]
             entries.append(entry_of(graph, details, remarks, lacking))
             training, test = (path_set(task.library, side) for side in partition(attrgetter("held_out"), task.videos))
@@ -40,7 +41,7 @@ def run(params: Params) -> None:
         else:
             problem = why_no_graph(task.problem, bool(task.library.steps), videos)
             log.warning("No graph for %s: %s", name, problem)
-            details = task_details(None, [], videos, params.decode)
+            details = task_details(None, [], videos, params.decode, layout.PAGE.parent)
             entries.append(Entry(name, 0, problem, details, 0, (f"No graph: {problem}.", *remarks)))
     write_text(layout.PAGE, page(entries))
     metrics = {
