@@ -1,4 +1,4 @@
-"""Larger input of the real shape, generated from copies of the real corpus."""
+"""Larger input of the real shape, generated from copies of the real corpus or, for paths, from nothing."""
 
 import csv
 import json
@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.common import CORPUS
+from scriptgraph.records import PathSet, Route
 
 _FILLER = {"verb": ["Tune", "Fold", "Draw", "Paint"], "thing": ["Banjo", "Kite", "Lantern", "Canoe", "Quilt"]}
 
@@ -45,3 +46,24 @@ def write_articles(path: Path, times: int) -> None:
         rows.writerows([header, *articles])
         for _ in range(times - 1):
             rows.writerows([headline, f"How to {_other_title(random)}", headline * 2] for headline, *_ in articles)
+
+
+def noisy_paths(steps: int, count: int, seed: int = 0) -> list[Route]:
+    """A fixed order with a fifth of the steps skipped and a fifth of the neighbours swapped."""
+    random, paths = Random(seed), []
+    for _ in range(count):
+        path = [step for step in range(steps) if random.random() > 0.2]
+        for at in range(len(path) - 1):
+            if random.random() < 0.2:
+                path[at : at + 2] = path[at + 1], path[at]
+        paths.append(tuple(path))
+    return paths
+
+
+def synthetic_tasks(count: int, steps: int, paths: int) -> list[PathSet]:
+    """Each task has up to 20 steps of three words."""
+    texts = [f"{verb} the {thing}".lower() for verb in _FILLER["verb"] for thing in _FILLER["thing"]]
+    return [
+        PathSet(f"Task {task}", tuple(Random(task).sample(texts, steps)), tuple(noisy_paths(steps, paths, task)))
+        for task in range(count)
+    ]

@@ -17,18 +17,18 @@ from scriptgraph.prediction.search import beam_search
 from scriptgraph.records import PathSet
 
 TRAIN_FILE, TEST_FILE = DATA / "paths/crosstask.train.jsonl", DATA / "paths/crosstask.test.jsonl"
-TASKS, BEAMS = paths("crosstask.train")[::6], 40
+BEAMS = 40
 
 
-def training() -> None:
+def training(tasks: list[PathSet]) -> None:
     """Both sides write text, score the whole vocabulary and train every weight, in fp32 and with dropout."""
     network = load_network("bart-paper", path_loss=0, paths_per_tree=40, batch=1, gpu_batch=1)
     state = start_run(network)
-    train_epoch(network, state, make_trees(network, TASKS, Random(0))[:1], 0, 1)  # warms up
-    plain = seconds(plain_epoch, network, state, TASKS, 0, 1)
-    packed = seconds(lambda: train_epoch(network, state, make_trees(network, TASKS, Random(0)), 0, 1))
+    train_epoch(network, state, make_trees(network, tasks, Random(0))[:1], 0, 1)  # warms up
+    plain = seconds(plain_epoch, network, state, tasks, 0, 1)
+    packed = seconds(lambda: train_epoch(network, state, make_trees(network, tasks, Random(0)), 0, 1))
     show(
-        f"An epoch of {sum(len(task.paths) for task in TASKS)} paths",
+        f"An epoch of {sum(len(task.paths) for task in tasks)} paths",
         {"seconds": {"plain": plain, "packed": packed, "times_faster": plain / packed}},
     )
 
@@ -52,13 +52,13 @@ def generate(network: Network, task: PathSet) -> None:
     network.bart.generate(source, max_new_tokens=len(library.source) + 2, prefix_allowed_tokens_fn=allowed, **options)
 
 
-def decoding() -> None:
+def decoding(tasks: list[PathSet]) -> None:
     """Both sides search over text with the same weights, in fp32."""
     network = load_network("bart-paper")
-    plain = sum(seconds(generate, network, task) for task in TASKS)
-    ours = seconds(lambda: [beam_search(Bart(network).scorer(task), [()], BEAMS) for task in TASKS])
+    plain = sum(seconds(generate, network, task) for task in tasks)
+    ours = seconds(lambda: [beam_search(Bart(network).scorer(task), [()], BEAMS) for task in tasks])
     show(
-        f"{BEAMS} beams for {len(TASKS)} tasks",
+        f"{BEAMS} beams for {len(tasks)} tasks",
         {"seconds": {"generate": plain, "ours": ours, "times_faster": plain / ours}},
     )
 
@@ -78,5 +78,6 @@ if __name__ == "__main__":
         with TemporaryDirectory() as scratch:
             whole(Path(scratch))
     else:
-        training()
-        decoding()
+        some = paths("crosstask.train")[::6]
+        training(some)
+        decoding(some)
