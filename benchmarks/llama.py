@@ -13,9 +13,18 @@ import gguf
 from safetensors.torch import load_file
 
 from scriptgraph.compute import cores
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.hub import fetch
 
-SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_SMALL = ("HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct")
+
+
+def small_model() -> str | None:
+    """The smallest that can be fetched, since a mirror of the hub may have only some."""
+    for name in _SMALL:
+        with suppress(ScriptgraphError):
+            return fetch(name).name
+    return None
 
 
 def write_gguf(model: str, path: Path) -> Path:

@@ -1,6 +1,6 @@
 """`ground` with a small language model as the reader, on a real llama.cpp server.
 
-A video takes about a minute on two cores, so an argument says how many of each task to take. The default is 12.
+A video takes about a minute on two cores, so an argument says how many of each task to take. The default is 8.
 """
 
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import DATA, WORK, run, score, show
-from benchmarks.llama import SMALLEST, serving, write_gguf
+from benchmarks.llama import serving, small_model, write_gguf
 from scriptgraph.files.cache import digest
 
 TASKS = ("make-scrambled-eggs-in-a-microwave", "make-caramel-apples")  # those with the fewest steps
@@ -33,11 +33,12 @@ def scored(task: str, videos: int, *settings: str) -> tuple[dict[str, float], di
 
 
 if __name__ == "__main__":
-    rows, videos = {}, int(sys.argv[1]) if sys.argv[1:] else 12
+    rows, videos = {}, int(sys.argv[1]) if sys.argv[1:] else 8
+    model = small_model() or sys.exit("No SmolLM2 model can be fetched.")
     WORK.mkdir(parents=True, exist_ok=True)
-    with serving(write_gguf(SMALLEST, WORK / "small.gguf"), context=4096) as server:
+    with serving(write_gguf(model, WORK / "small.gguf"), context=4096) as server:
         for task in TASKS:
-            settings = f"llm.base_url={server}", f"llm.model={SMALLEST}", "llm.parallel=1"
+            settings = f"llm.base_url={server}", f"llm.model={model}", "llm.parallel=1"
             rows[f"{task}, the model"], rows[f"{task}, its control"] = scored(task, videos, *settings)
             rows[f"{task}, the reader that was trained on it"] = scored(task, videos)[0]
-    show("Heard", rows)
+    show(f"Heard by {model}", rows)

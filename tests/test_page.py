@@ -135,7 +135,7 @@ def test_a_steps_denials_are_quoted_and_do_not_count_as_its_videos(tab, params, 
     assert [(step.videos, step.denied) for step in graph.steps] == [(2, 0), (0, 2)]
     assert ([clip.video for clip in graph.steps[1].denials], graph.steps[1].clips) == (["b", "a"], ())
 
-    entry = Entry("Clean", 2, "", task_details(graph, weights, videos, params.decode))
+    entry = Entry("Clean", 2, "", task_details(graph, weights, videos, params.decode, tmp_path))
     tab.goto(f"{write(tmp_path / 'index.html', page([entry])).as_uri()}#Clean")
     tab.locator("#step-1").click()
     tab.get_by_text("Skipped or advised against in 2 videos").click()
@@ -151,7 +151,7 @@ def test_a_thousand_tasks_with_markup_and_links_only_from_known_sources(tab, par
     ]
     weights = move_shares([(0,)], 1)
     graph = build_graph(PathSet(MARKUP, (MARKUP,), ((0,),), ((0,),)), weights, params)
-    entry = Entry(MARKUP, 1, "", task_details(graph, weights, videos, params.decode))
+    entry = Entry(MARKUP, 1, "", task_details(graph, weights, videos, params.decode, tmp_path))
     file = write(
         tmp_path / "reports/index.html", page([replace(entry, task=f"{MARKUP} {number:03}") for number in range(1000)])
     )

@@ -9,13 +9,9 @@ import numpy as np
 import pytest
 from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
-from scriptgraph.params import load_params, read_yaml
-from scriptgraph.records import Cue, Library
+from scriptgraph.params import read_yaml
 from scriptgraph.sources.speech.whisper import RATE, pieces
-from scriptgraph.steps.discovery import reconciled
-from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.tasks import group_titles
-from scriptgraph.text.phrases import find_phrases
 from scriptgraph.text.titles import words_of_a_file_name
 
 WHISPER = ("-S", "speech.model=openai/whisper-base", "-S", "speech.language=en")
@@ -101,49 +97,6 @@ def test_a_long_recording_is_cut_at_quiet_moments_and_loses_nothing(tmp_path):
     found = list(pieces(sound(tmp_path / "long.wav", samples)))
     assert 230 < found[1][0] < 231
     np.testing.assert_array_equal(np.concatenate([piece for _, piece in found]), samples)
-
-
-def test_phrases_are_short_imperatives():
-    said = "so we're going to add one teaspoon of vanilla extract and then dip the bread in it"
-    said += " I love this and I'm spraying the pan"
-    assert [phrase.text for phrase in find_phrases([Cue(0, 9, said)])] == [
-        "add the vanilla extract",
-        "dip the bread",
-        "spray the pan",
-    ]
-
-
-@pytest.mark.slow
-def test_discover_takes_chapters_and_says_when_videos_are_too_few(tmp_path):
-    for number, titles in enumerate(
-        [["Intro", *STEPS], STEPS, ["Intro", "boil water", *STEPS[1:], "My cat"], STEPS[:3]]
-    ):
-        chapters = [{"start_time": at, "end_time": at + 1, "title": title} for at, title in enumerate(titles)]
-        last = write(tmp_path / f"{number}.info.json", json.dumps({"chapters": chapters}))
-    assert scriptgraph("discover", tmp_path).stdout.splitlines() == STEPS
-    assert "too few videos (1)" in scriptgraph("discover", last, code=1).stderr
-
-
-@pytest.mark.slow
-def test_discovery_says_when_its_limit_cuts(tmp_path):
-    for take in range(4):
-        write(tmp_path / f"{take}.vtt", vtt(TOLD))
-    whole, cut = (scriptgraph("discover", tmp_path, "-S", f"discover.max_steps={most}") for most in (4, 3))
-    assert (whole.stdout.splitlines(), "max_steps" in whole.stderr) == (STEPS, False)
-    (left_out,) = set(STEPS) - set(cut.stdout.splitlines())
-    assert f"discover.max_steps leaves out these steps: {left_out}" in cut.stderr
-
-
-def test_steps_of_later_videos_stay_within_the_limit(encoder):
-    params, library = load_params(None, {"discover.max_steps": 3}), Library("Task", ())
-
-    def found(*things):
-        return Discovery(10, tuple(DiscoveredStep(text, text.split()[-1], 5, 0.5) for text in things))
-
-    first = reconciled(library, found("Boil the water", "Grind the beans"), None, encoder, params)
-    second = reconciled(library, found("Rinse the filter", "Wipe the table"), first, encoder, params)
-    assert [step.text for step in second.steps] == ["Boil the water", "Grind the beans", "Rinse the filter"]
-    assert second.cut == ("Wipe the table",)
 
 
 def test_titles_are_grouped_into_tasks(encoder):

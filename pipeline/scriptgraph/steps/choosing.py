@@ -3,7 +3,8 @@
     the chance that an action is a step = sigmoid(w . features)
     sameness = (the chance that its wording names the other step + how well its quotes say that step) / 2
 
-The second term is a share of how well they say the action itself.
+The second term is a share of how well they say the action itself. A quote runs on into the next step, so that term
+counts only if the action's own clauses have something of the other step too.
 """
 
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ _A_COMMON_VERB = 30  # written lists
 _A_STEP, _FOR_WANT_OF_BETTER = 0.55, 0.3  # chances
 _FEW, _COMMON = 4, 0.25  # the lower will do until there are so few steps, and for what this share of the videos name
 _NEAREST = 3  # steps that an action is read against
+_SOMETHING_OF_IT = 0.1
 _AS_FOUND, _AS_LISTED = 0.38, 0.25  # the sameness from which it is that step; a list's words are further from speech
 
 
@@ -35,7 +37,7 @@ class Candidate:
     videos: int  # that name it
     position: float
     quotes: tuple[str, ...] = ()  # each from another video
-    says: float = 0  # the reader's mean chance that they say it
+    clauses: tuple[str, ...] = ()  # of each quote, the words that name it
 
 
 def _places(action: Action, videos: Sequence[Speech]) -> np.ndarray:
@@ -51,7 +53,10 @@ def weigh(actions: Sequence[Action], videos: Sequence[Speech], listener: Listene
     skimmed = skimmed_chances(videos, embed_steps(Library("", texts), listener.encoder)).sum(axis=0) if texts else ()
     for action, own, chances, at_a_glance in zip(actions, quotes, read, skimmed):
         phrase, places, says = action.phrase, _places(action, videos), float(chances[:, SAYS].mean())
-        candidates.append(Candidate(str(phrase), action.videos, round(float(np.median(places)), 3), tuple(own), says))
+        clauses = tuple(one.phrase.clause for one in action.one_a_video[:_QUOTES])
+        candidates.append(
+            Candidate(str(phrase), action.videos, round(float(np.median(places)), 3), tuple(own), clauses)
+        )
         features = {
             "bias": 1,
             "videos": np.log(action.videos),
@@ -72,6 +77,13 @@ def weigh(actions: Sequence[Action], videos: Sequence[Speech], listener: Listene
     return candidates, {name: np.array([row[name] for row in rows], float) for row in rows[:1] for name in row}
 
 
+def _said_as_well(wordings: Sequence[str], action: str, steps: Sequence[str], listener: Listener) -> np.ndarray:
+    """How well the wordings say each step, as a share of how well they say the action."""
+    pairs = [[(words, step) for words in wordings] for step in (action, *steps)]
+    itself, *others = (chances[:, SAYS].mean() for chances in listener.reader.videos(pairs))
+    return (np.array(others) / itself).clip(max=1)
+
+
 def _sameness(candidate: Candidate, steps: Sequence[str], listener: Listener) -> float:
     """To the step that it is most like."""
     if not steps:
@@ -79,11 +91,10 @@ def _sameness(candidate: Candidate, steps: Sequence[str], listener: Listener) ->
     likeness = (listener.encoder(steps) @ listener.encoder([candidate.text])[0]).round(3)
     nearest = [steps[step] for step in np.argsort(-likeness, kind="stable")[:_NEAREST]]
     named = listener.reader.against(candidate.text, nearest, Voice.NAME)[:, SAYS]
-    if not candidate.quotes:
+    if not candidate.clauses:
         return float(named.max())
-    read = listener.reader.videos([[(words, step) for words in candidate.quotes] for step in nearest])
-    said = np.array([chances[:, SAYS].mean() for chances in read]) / candidate.says
-    return float((named + said.clip(max=1)).max() / 2)
+    said, own = (_said_as_well(one, candidate.text, nearest, listener) for one in (candidate.quotes, candidate.clauses))
+    return float((named + said * (own >= _SOMETHING_OF_IT)).max() / 2)
 
 
 def is_listed(candidate: Candidate, steps: Sequence[str], listener: Listener) -> bool:

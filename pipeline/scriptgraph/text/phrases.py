@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import dropwhile, pairwise, takewhile
 
@@ -18,7 +18,7 @@ _SMALL = _BEGIN_AN_OBJECT.union(
     _ADVERBS, _PREPOSITIONS, *(WORDS[kind] for kind in ("before_a_verb", "before_a_thing", "no_action", "no_thing"))
 )
 _OF_ANOTHER_VERB = WORDS["letting"] | {"give", "use"}
-_LONGEST_THING, _LONGEST_LEAD, _LONGEST_PHRASE = 3, 6, 20  # words
+_LONGEST_THING, _LONGEST_LEAD, _LONGEST_CLAUSE, _LONGEST_PHRASE = 3, 6, 14, 20  # words
 _PAUSE_SECONDS = 1.0
 _SHARED = 2  # videos that say two words in a row, for those to be one name
 _TAKES_AN_OBJECT = 0.15  # of the times that a word is said, for it to be a verb
@@ -52,6 +52,7 @@ class Phrase:
     other: Thing | None = None  # after the preposition
     letting: bool = False  # as in `let the dough rise`
     refused: bool = False  # as in `you don't want to burn the milk`
+    clause: str = field(default="", compare=False)  # the narrator's words, short of the next action
 
     def __str__(self) -> str:
         where = (self.preposition, self.other) if self.other else ()
@@ -272,6 +273,13 @@ class Grammar:
         """Each with its passage."""
         tokens = _tokens(passages)
         words = [word for word, _ in tokens]
+        found = dict(self._phrases(words))
+        for at, later in pairwise([*found, len(words)]):
+            said = takewhile(lambda word: word != ".", words[at : min(later, at + _LONGEST_CLAUSE)])
+            yield tokens[at][1], replace(found[at], clause=" ".join(said))
+
+    def _phrases(self, words: list[str]) -> Iterator[tuple[int, Phrase]]:
+        """Each with its verb's place among the words."""
         for at in range(1, len(words) - 1):
             before, rest = words[max(at - _LONGEST_LEAD, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
             if not _can_be_a_verb(_lemma(words[at])) and _lemma(words[at]) not in _OF_ANOTHER_VERB:
@@ -280,4 +288,4 @@ class Grammar:
             is_not_done = before[-2:] == ["how", "to"] or (not refused and _NEGATION.search(" ".join(before)))
             verb = None if is_not_done else _verb(before[-1], words[at], rest[0], refused)
             if phrase := verb and self._phrase(verb, rest, refused):
-                yield tokens[at][1], replace(self._with_tool(phrase, before), refused=refused)
+                yield at, replace(self._with_tool(phrase, before), refused=refused)
