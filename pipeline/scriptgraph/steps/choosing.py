@@ -27,7 +27,8 @@ _A_COMMON_VERB = 30  # written lists
 _A_STEP, _FOR_WANT_OF_BETTER = 0.55, 0.3  # chances
 _FEW, _COMMON = 4, 0.25  # the lower will do until there are so few steps, and for what this share of the videos name
 _NEAREST = 3  # steps that an action is read against
-_SOMETHING_OF_IT = 0.1
+_SOMETHING_OF_IT = 0.2
+_ONE_PLACE, _AS_A_TWIN = 0.05, 0.2  # so near in the videos and done to one thing, it takes less sameness
 _AS_FOUND, _AS_LISTED = 0.38, 0.25  # the sameness from which it is that step; a list's words are further from speech
 
 
@@ -36,6 +37,7 @@ class Candidate:
     text: str
     videos: int  # that name it
     position: float
+    thing: str = ""  # the stem of its object
     quotes: tuple[str, ...] = ()  # each from another video
     clauses: tuple[str, ...] = ()  # of each quote, the words that name it
 
@@ -54,9 +56,8 @@ def weigh(actions: Sequence[Action], videos: Sequence[Speech], listener: Listene
     for action, own, chances, at_a_glance in zip(actions, quotes, read, skimmed):
         phrase, places, says = action.phrase, _places(action, videos), float(chances[:, SAYS].mean())
         clauses = tuple(one.phrase.clause for one in action.one_a_video[:_QUOTES])
-        candidates.append(
-            Candidate(str(phrase), action.videos, round(float(np.median(places)), 3), tuple(own), clauses)
-        )
+        position = round(float(np.median(places)), 3)
+        candidates.append(Candidate(str(phrase), action.videos, position, action.core[1], tuple(own), clauses))
         features = {
             "bias": 1,
             "videos": np.log(action.videos),
@@ -101,6 +102,12 @@ def is_listed(candidate: Candidate, steps: Sequence[str], listener: Listener) ->
     return _sameness(candidate, steps, listener) >= _AS_LISTED
 
 
+def _is_found(candidate: Candidate, chosen: Sequence[Candidate], listener: Listener) -> bool:
+    near = (one for one in chosen if abs(one.position - candidate.position) <= _ONE_PLACE)
+    twins, every = [one.text for one in near if one.thing == candidate.thing], [one.text for one in chosen]
+    return _sameness(candidate, every, listener) >= _AS_FOUND or _sameness(candidate, twins, listener) >= _AS_A_TWIN
+
+
 def choose(
     actions: Sequence[Action], videos: Sequence[Speech], listed: Sequence[str], listener: Listener
 ) -> list[Candidate]:
@@ -114,6 +121,6 @@ def choose(
         will_do = candidate.videos >= max(_COMMON * len(videos), 3) or len(listed) + len(chosen) < _FEW
         if chance < (_FOR_WANT_OF_BETTER if will_do else _A_STEP) or is_listed(candidate, listed, listener):
             continue
-        if _sameness(candidate, [one.text for one in chosen], listener) < _AS_FOUND:
+        if not _is_found(candidate, chosen, listener):
             chosen.append(candidate)
     return chosen

@@ -19,6 +19,7 @@ from scriptgraph.steps.choosing import Candidate, choose, is_listed
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.rewording import reworded
 from scriptgraph.steps.wordings import group_wordings
+from scriptgraph.text.phrases import announced_task
 from scriptgraph.text.titles import names_no_step
 from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import WORDS, stem, stem_list, stems
@@ -91,10 +92,11 @@ def _steps_and_advice(
     if listed:
         many = max(_MANY * len(speech), 2)
         actions = [one for one in actions if one.videos >= many and not _is_in_so_many_words(one, listed, library.task)]
-    actions = [action for action in actions if not _is_the_task(action, library.task)]
+    task = library.task or announced_task([video.passages for video in speech])
+    actions = [action for action in actions if not _is_the_task(action, task)]
     steps = choose(actions, speech, listed, listener)
     if listener.chat and listener.params.llm.words:
-        steps = reworded(steps, library.task, listener.chat)
+        steps = reworded(steps, task, listener.chat)
     return steps, advice
 
 

@@ -289,3 +289,13 @@ class Grammar:
             verb = None if is_not_done else _verb(before[-1], words[at], rest[0], refused)
             if phrase := verb and self._phrase(verb, rest, refused):
                 yield at, replace(self._with_tool(phrase, before), refused=refused)
+
+
+def announced_task(videos: Sequence[Sequence[Cue]]) -> str:
+    """What narrators most often say that they will show "how to" do, as `change a tire`, if several agree."""
+    named = Counter[str]()
+    for passages in videos:
+        said = " ".join(word for word, _ in _tokens(passages))
+        found = re.search(r"\bhow to (\w+ (?:(?:an?|the|your) )?\w+(?: \w+)?)", said)
+        named.update([" ".join(rstrip(found[1].split(), _SMALL.__contains__))] if found else [])
+    return next((task for task, count in named.most_common(1) if count >= _SHARED), "")
