@@ -18,7 +18,8 @@ from scriptgraph.files.cache import Cache, digest
 from scriptgraph.params import LlmParams
 from scriptgraph.progress import log, progress
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 KEY = "OPENAI_API_KEY"
 _KEPT = "The answers so far are kept."
 

@@ -149,8 +149,8 @@ def _wordings(sayings: Sequence[Saying], thing: Thing) -> Iterator[tuple[float, 
 
 
 def _worded(sayings: Sequence[Saying], meant: Thing | None) -> Phrase | None:
-    things = [one.phrase.thing for one in sayings if one.phrase.thing] or [meant]
-    wordings = _wordings(sayings, _usual_name(list(filter(None, things))))
+    things = [one.phrase.thing for one in sayings if one.phrase.thing]
+    wordings = _wordings(sayings, _usual_name(things or ([meant] if meant else [])))
     return max(wordings, key=lambda one: one[0] * usualness(one[1]) ** 0.5, default=(0, None))[1]
 
 

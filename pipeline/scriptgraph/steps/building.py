@@ -122,7 +122,10 @@ def library_of_articles(
 
     texts = [step.text for step in found]
     if not (rivals or menus) and len({article.title.rstrip(digits) for article in articles}) == 1:
-        again = (pair for pair in pairwise(methods) if starts_again(*([texts[at] for at in one] for one in pair), task))
+        worded = {method: [texts[at] for at in method] for method in methods}
+        again = (
+            (first, later) for first, later in pairwise(methods) if starts_again(worded[first], worded[later], task)
+        )
         rivals = list(dict.fromkeys(chain(*again)))
     method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
     groups = group_wordings(texts, embed, params, [method_of[step] for step in range(len(found))])

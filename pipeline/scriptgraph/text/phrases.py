@@ -116,8 +116,9 @@ def frame(verb: str, adverb: str = "", preposition: str = "") -> tuple[str, str]
 
 def frames_of_written(step: str) -> tuple[str, ...]:
     """A written step's verb, and its frame. For `Let the pan cool`, there is only `let cool`."""
-    first_clause = takewhile(lambda word: word not in ".,", (word for word, _ in _tokens([Cue(0, 0, step)])[1:]))
-    verb, *rest = [*first_clause, ".", "."]
+    tokens = (word for word, _ in _tokens([Cue(0, 0, step)])[1:])
+    first_clause = [*takewhile(lambda word: word not in ".,", tokens), ".", "."]
+    verb, rest = first_clause[0], first_clause[1:]
     if verb in WORDS["letting"]:
         ends = (
             word for before, word, after in triplewise(rest) if not _is_a_determiner(before) and not _is_content(after)
