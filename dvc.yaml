@@ -222,13 +222,25 @@ stages:
       - data/split.parquet
       - data/grounded_labelled
       - data/grounded_narration
+      - data/videos
+      - data/arrivals
+      - data/transcripts
       - .scriptgraph/fingerprints/paths
     params:
-      - narration.min_support
-      - narration.max_steps
+      - encoder
+      - narration
+      - labels
+      - llm.model
+      - llm.temperature
+      - llm.reads
+      - llm.window_words
+      - library.never_together
     outs:
       - data/grounded
       - data/paths
+      - data/override_ids.json:
+          cache: false
+          persist: true
 
   pretrain:
     desc: Train on the narrated training paths
@@ -302,7 +314,6 @@ stages:
     desc: Fit each task's procedure, and write its graph
     cmd: scriptgraph stage graph
     deps:
-      - overrides.yaml
       - data/libraries.parquet
       - data/discovered.json
       - data/grounded
@@ -313,7 +324,8 @@ stages:
       - decode.step_threshold
       - relations
     outs:
-      - reports/graphs
+      - reports/graphs:
+          persist: true
 
   report:
     desc: Write the metrics and the page
@@ -330,8 +342,10 @@ stages:
       - decode.edge_threshold
       - decode.step_threshold
     outs:
-      - data/published.json
-      - reports/index.html
+      - data/published.json:
+          persist: true
+      - reports/index.html:
+          persist: true
     metrics:
       - reports/metrics.json:
           cache: false

@@ -5,6 +5,7 @@ import pytest
 from filelock import FileLock
 from helpers import commit, dvc, scriptgraph
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.hub import fetch
@@ -92,3 +93,12 @@ def built(tmp_path_factory):
 @pytest.fixture
 def workspace(built, tmp_path):
     return shutil.copytree(built, tmp_path / "my workspace", symlinks=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -1,28 +1,22 @@
 import json
-import shutil
+import wave
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from helpers import COFFEE, write
-from playwright.sync_api import expect, sync_playwright
+from helpers import COFFEE, run, write
+from playwright.sync_api import expect
 
 from scriptgraph import load_graph
 from scriptgraph.graph.building import build_graph
 from scriptgraph.paths import move_shares
-from scriptgraph.records import Denial, Grounding, Mention, PathSet
-from scriptgraph.report.page import Entry, page, task_details
+from scriptgraph.records import Denial, Grounding, Library, Line, Mention, PathSet, Step
+from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, task_details
+from scriptgraph.sources.overrides import read_overrides
+from scriptgraph.steps.labels import NO_LABEL
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 MARKUP = "</script><img src=x>\"'&amp;?"
 PLANT = "Repot a Houseplant"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -89,7 +83,7 @@ def test_strips_orders_and_dropped_videos(tab, show, built):
     expect(tab.locator("#article > ol li").first).to_contain_text("Boil fresh water in a kettle order varies")
     expect(tab.locator("#article summary")).to_contain_text("The labels' order")
     expect(tab.locator("#funnel")).to_contain_text("1 dropped: captions are about something else")
-    expect(tab.locator("#funnel pre").first).to_contain_text(f'"{COFFEE}":\n    videos:\n      pin: ["synthetic-')
+    expect(tab.locator("#funnel pre").first).to_contain_text(f"correct --task='{COFFEE}' --pin=synthetic-")
     show("Make%20Waffles")
     expect(tab.locator("#title")).to_have_text("No such task")
 
@@ -167,3 +161,175 @@ def test_a_thousand_tasks_with_markup_and_links_only_from_known_sources(tab, par
     tab.locator("#evidence a").last.click()
     expect(tab.locator("#evidence video")).to_have_attribute("src", f"{(tmp_path / sources['b']).as_uri()}#t=65.5")
     expect(tab.locator("img")).to_have_count(0)
+
+
+@pytest.fixture
+def made(tab, params, tmp_path):
+    """Opens the page of a task whose videos say these paths."""
+
+    def made(steps, paths, view="plan", library=None, source="", **task):
+        def video(number, path):
+            chances = (0.4 + (7 * number + 3 * at) % 11 / 20 for at in range(len(path)))
+            said = (Mention(step, at, at + 1, 0.9, "words", chance=next(chances)) for at, step in enumerate(path))
+            return Grounding("Clean", f"v{number}", tuple(said), source=source)
+
+        videos = [video(*one) for one in enumerate(paths)]
+        own = PathSet("Clean", tuple(steps), tuple(one.path for one in videos), (tuple(range(len(steps))),), **task)
+        graph = build_graph(own, weights := move_shares(own.paths, len(steps)), params, library, videos)
+        entry = entry_of(graph, task_details(graph, weights, videos, params.decode, tmp_path))
+        tab.goto("about:blank")
+        tab.goto(f"{write(tmp_path / 'reports/index.html', page([entry])).as_uri()}#Clean?view={view}")
+        expect(tab.locator("#drawing svg")).to_be_visible()
+
+    return made
+
+
+def test_warnings_are_on_screen_in_print_and_in_every_saved_picture(tab, made):
+    made(["Add bleach", "Add ammonia"], [(0,), (1,)] * 3, conflicts=((0, 1),))
+    warnings, names = ("Never combine “Add bleach” with “Add ammonia”.", "It is not safety advice."), set()
+    for view in ("Plan", "Moves", "Videos"):
+        tab.emulate_media(media="screen")
+        tab.get_by_role("button", name=view, exact=True).click()
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="SVG").click()
+        names.add(download.value.suggested_filename)
+        text = "".join(ElementTree.parse(download.value.path()).getroot().itertext())
+        for media in ("screen", "print"):
+            tab.emulate_media(media=media)
+            expect(tab.locator("#warnings")).to_be_in_viewport()
+            assert all(line in text and line in tab.locator("#warnings").inner_text() for line in warnings)
+    assert len(names) == 3
+
+
+def test_the_pages_sentences_agree_with_its_plan(tab, made):
+    steps = tuple(
+        Step(text, "Article", detail="Wipe it all down" * (text == "Wipe")) for text in ("Wet", "Wipe", "Dry")
+    )
+    lines = (Line("Wet", "", (0,)), Line("Wipe it all down", "", (1,)), Line("Dry", "", (2,)))
+    library = Library("Clean", steps, lines=(*lines, *[Line("Rest", "", (), NO_LABEL)] * 9))
+    for paths, headline in {
+        ((0, 1, 2),): "keeps the article's order",
+        ((0, 2, 1),): "has “Dry” earlier",
+        ((0, 1, 2), (0, 2, 1)): "order varies for “Wipe” and “Dry”",
+    }.items():
+        made(library.texts, paths * 20, library=library)
+        expect(tab.locator("#summary")).to_contain_text(headline)
+        assert ("In any order" in tab.locator("#checklist").inner_text()) == ("varies" in headline)
+    assert NO_LABEL not in tab.locator("main").inner_text()
+    expect(tab.locator("#article li").nth(1)).to_contain_text("matched automatically to the label “Wipe”")
+
+
+def test_quotes_are_surest_first_with_repeats_and_from_a_strip(tab, made):
+    made(["Wet", "Wipe"], [(0, 1, 0)] * 6, "videos")
+    expect(tab.locator("#legend")).to_contain_text("A hollow mark is only inferred")
+    tab.locator(".mark").first.click()
+    expect(tab.locator("#evidence h3")).to_have_text("In the video that you chose")
+    sure = [int(text.split("%")[0]) for text in tab.locator("#evidence article p .quiet").all_inner_texts()]
+    assert len(sure) == 12
+    assert sure == sorted(sure, reverse=True)
+    expect(tab.locator(".mark").nth(1)).to_have_css("opacity", "0.2")
+    tab.locator(".strip [role=button]").first.press("Enter")
+    expect(tab.locator("#evidence article")).to_have_count(3)
+
+
+def test_moves_names_what_it_leaves_out_and_drops_the_evidence_of_a_cut_edge(tab, made):
+    made(["Wet", "Soap", "Dry", "Wax"], [(0, 1, 2)] * 7 + [(0, 2)] * 3, "moves")
+    expect(tab.locator("#legend")).to_contain_text("1 of the plan's 4 steps, “Wax”")
+    tab.locator("#edge-0-2").press("Enter")
+    expect(tab.locator("#evidence h2")).to_have_text("Wet → Dry")
+    tab.locator("#threshold").press("End")
+    expect(tab.locator("#evidence h2")).to_have_text("Evidence")
+    assert "choice" not in tab.url
+
+
+def test_ticks_last_and_stay_with_their_steps(tab, made):
+    made(["Wet", "Dry"], [(0, 1)] * 5)
+    tab.get_by_role("checkbox", name="Wet").check()
+    made(["Unplug", "Wet", "Dry"], [(0, 1, 2)] * 5)
+    assert [box.is_checked() for box in tab.get_by_role("checkbox").all()] == [False, True, False]
+    tab.get_by_text("Clear the ticks").click()
+    tab.reload()
+    expect(tab.get_by_role("checkbox", name="Wet")).not_to_be_checked()
+
+
+@pytest.mark.parametrize("view", ["plan", "moves", "videos"])
+def test_a_large_drawing_fits_zooms_and_pans_on_a_phone(tab, made, view):
+    def width():
+        return tab.locator("#drawing > svg").bounding_box()["width"]
+
+    def overflow():
+        return drawing.evaluate("box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]")
+
+    tab.set_viewport_size({"width": 390, "height": 800})
+    made([f"Tighten bolt number {number} of the frame" for number in range(40)], [tuple(range(40))] * 20, view)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    (drawing := tab.locator("#drawing")).press("0")
+    assert overflow() == [0, 0]
+    fitted = width()
+    for _ in range(4):
+        drawing.press("+")
+    assert width() == pytest.approx(fitted * 1.25**4, rel=0.02)
+
+    drawing.hover()
+    box, top = drawing.bounding_box(), drawing.evaluate("box => box.scrollTop")
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    tab.mouse.down()
+    tab.mouse.move(x, y - 60, steps=4)
+    tab.mouse.up()
+    assert drawing.evaluate("box => box.scrollTop") > top + 40
+    expect(tab.locator("#evidence")).to_be_hidden()
+
+    before, fingers = width(), tab.context.new_cdp_session(tab)
+    for kind, reach in (("touchStart", 30), ("touchMove", 45), ("touchMove", 60)):
+        points = [{"x": x + side * reach, "y": y, "id": side + 1} for side in (-1, 1)]
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert width() == pytest.approx(2 * before, rel=0.05)
+
+
+def test_frames_stand_out_and_the_overview_sorts_and_narrows(tab, show):
+    show(PLANT)
+    expect(tab.locator("#drawing .frame")).to_have_attribute("stroke", "#1f8a4c")
+    tab.set_viewport_size({"width": 390, "height": 800})
+    show("")
+    for is_downwards in (True, False):
+        tab.get_by_role("button", name="Videos").press("Enter")
+        counts = list(map(int, tab.locator("#overview td:nth-child(2)").all_inner_texts()))
+        assert counts == sorted(counts, reverse=is_downwards) != sorted(counts, reverse=not is_downwards)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    tab.locator("#search").fill("coffee")
+    expect(tab.locator("#overview tbody tr:visible")).to_have_count(1)
+
+
+def test_a_local_recording_plays_from_its_quote(tab, made, tmp_path):
+    with wave.open(str(tmp_path / "my #1.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(2 * 8000 * 30))
+    made(list("abcdefghi"), [tuple(range(9))], source="my #1.wav")
+    tab.locator("#step-8").click()
+    tab.locator("#evidence a").click()
+    assert (
+        8
+        < tab.locator("video").evaluate(
+            "one => new Promise(done => one.ontimeupdate = () => one.currentTime > 8 && done(one.played.start(0) + 0.1))"
+        )
+        < 8.5
+    )
+
+
+def test_remedies_work_when_they_are_pasted(tab, params, tmp_path):
+    task, why = "Don't $pill `it`: #1", "neither title nor captions speak of “tea”"
+    videos = [Grounding(task, name, dropped=why, source="https://videos.invalid/1") for name in ("-6 tnn", "007")]
+    entry = entry_without_graph(
+        Library(task, ()), "no article", videos, task_details(None, [], videos, params.decode, tmp_path)
+    )
+    tab.goto(write(tmp_path / "index.html", page([entry])).as_uri())
+    expect(tab.locator("#caveat")).to_have_text("No graph: no article.")
+    expect(tab.locator("#funnel a").first).to_have_attribute("href", "https://videos.invalid/1#t=0s")
+    for name, text in {"params.yaml": "", "dvc.yaml": "", "overrides.yaml": "format: 1\ntasks:\n  Tea:\n"}.items():
+        write(tmp_path / name, text)
+    for command in tab.locator("pre").all_text_contents():
+        run("bash", "-c", f"dvc() {{ :; }}; {command}", cwd=tmp_path)
+    override = read_overrides(tmp_path / "overrides.yaml").of(task)
+    assert (override.videos.pin, len(override.steps)) == (("-6 tnn", "007"), 2)
+    assert len(list((tmp_path / "data/inbox").iterdir())) == 1

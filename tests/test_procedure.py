@@ -16,10 +16,9 @@ from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.exports import EXPORTS
 from scriptgraph.graph.querying import Rules
 from scriptgraph.paths import move_shares
-from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.observations import as_labelled
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
-from scriptgraph.records import Denial, Grounding, Library, Mention, PathSet, Step
+from scriptgraph.records import Corrections, Denial, Grounding, Library, Mention, PathSet, Step
 from scriptgraph.text.remarks import bare_refusal_at, leaves_it_open
 
 
@@ -59,7 +58,7 @@ def any_task(random, params):
         videos += as_labelled([path]) if random.random() < 0.5 else [narrated(path, *some, inferred=path[1::4])]
     listed = random.choice([range(size), random.sample(range(size), size)])
     own = random.sample(range(size), random.choice([0, 0, 2, min(size, 3)]))
-    corrections = Corrections(frozenset(random.sample(range(size), random.randint(0, 1))), order=tuple(pairwise(own)))
+    corrections = Corrections(tuple(random.sample(range(size), random.randint(0, 1))), order=tuple(pairwise(own)))
     conflicts = (tuple(sorted(random.sample(range(size), 2))),) * (random.random() < 0.3)
     return graph_of(videos, params, listed, conflicts=conflicts, corrections=corrections), corrections
 
@@ -197,7 +196,7 @@ def test_a_refusal_that_names_nothing(words, refuses):
 
 def test_the_users_word_stands_and_the_videos_objections_are_said(params):
     videos = as_labelled([(0, 1, 2, 3)] * 10 + [(0, 2, 3)] * 20)
-    graph = graph_of(videos, params, range(4), corrections=Corrections(frozenset([1]), order=((3, 2),)))
+    graph = graph_of(videos, params, range(4), corrections=Corrections((1,), order=((3, 2),)))
     assert Graph(graph).check([0, 2, 3]).missing == ("step 1",)
     assert Graph(graph).check([0, 1, 2, 3]).misordered == (("step 3", "step 2"),)
     assert "You require “step 1”, but 20 of 30 videos" in to_checklist(graph)

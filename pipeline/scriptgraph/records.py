@@ -9,6 +9,11 @@ Pair = tuple[int, int]
 MAX_STEPS = 500
 MAX_STEP_LENGTH = 2_000
 MAX_TASK_NAME = 300
+MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
+
+# Reasons for dropping a video
+NOTHING_HEARD, OFF_TOPIC = "no step heard", "captions are about something else"
+TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +89,8 @@ class Step:
     detail: str = ""  # for a label, the article's sentence
     optional: bool = False  # by its author's word
     discovered: bool = False  # found in the narration
+    added: bool = False  # in overrides.yaml
+    name: str = ""  # what overrides.yaml calls it, which a rewording there does not change
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,9 +124,18 @@ class Library:
 
     @property
     def order(self) -> Route:
-        """The steps as listed. Those discovered beside an article have no place in its list."""
-        listed = [number for number, step in enumerate(self.steps) if not step.discovered]
+        """The steps as listed. Those discovered beside an article, or added to it, have no place in its list."""
+        listed = [number for number, step in enumerate(self.steps) if not (step.discovered or step.added)]
         return first_occurrences((*self.label_order, *listed)) or sum(self.methods, ())
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """The user's word on a task's procedure."""
+
+    required: tuple[int, ...] = ()
+    optional: tuple[int, ...] = ()
+    order: tuple[Pair, ...] = ()  # (earlier, later)
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,6 +211,9 @@ class Grounding:
     timed: bool = True  # if not, its mentions have an order but no times
     source: str = ""
     denials: tuple[Denial, ...] = ()
+    candidates: tuple[
+        Mention, ...
+    ] = ()  # each step's best few quotes, heard or not, for a user's answers to weigh anew
 
     @property
     def path(self) -> Route:
@@ -203,10 +222,10 @@ class Grounding:
 
     def keeping(self, wanted: Callable[[Mention | Denial], bool]) -> "Grounding":
         kept = replace(self, mentions=tuple(filter(wanted, self.mentions)), denials=tuple(filter(wanted, self.denials)))
-        return kept.marked_if_silent()
+        return replace(kept, candidates=tuple(filter(wanted, self.candidates))).marked_if_silent()
 
     def marked_if_silent(self) -> "Grounding":
-        return self if self.path or self.dropped else replace(self, dropped="no step heard")
+        return self if self.path or self.dropped else replace(self, dropped=NOTHING_HEARD)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,8 +16,7 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.files import ground_videos, open_videos
 from scriptgraph.params import Params, load_params
 from scriptgraph.paths import path_set
-from scriptgraph.prediction.edges import adjacency
-from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.fitting import markov_adjacency
 from scriptgraph.procedure.pruning import dropped_steps, without_dropped
 from scriptgraph.progress import log
 from scriptgraph.records import MAX_TASK_NAME, Advice, Grounding, Library
@@ -61,8 +60,7 @@ def graph_of_videos(
         raise ScriptgraphError(
             f"{library.task}: {why_no_graph('', True, kept)}. Check that the videos and the steps are of one task."
         )
-    scorer = fit_markov([], [task], params.train.markov).scorer(replace(task, linear=()))
-    weights = adjacency(scorer, task, params.decode)
+    weights = markov_adjacency(replace(task, paths=()), task, params)
     return build_graph(task, weights, params, library, kept, dropped, advice=advice), weights
 
 
@@ -86,7 +84,7 @@ def induce_with(task: str, paths: Sequence[Path], steps: Steps | None, out: Path
     if out:
         write_graphs([graph], out)
         shown = [_seen_from(out, video) for video in without_dropped(videos, [step.dropped for step in graph.steps])]
-        details = task_details(graph, weights.tolist(), shown, params.decode, out, has_overrides=False)
+        details = task_details(graph, weights.tolist(), shown, params.decode, out, in_a_workspace=False)
         write_text(out / PAGE, page([entry_of(graph, details, lacking=[step.text for step in found.lacking])]))
     return graph
 

@@ -20,6 +20,7 @@ from scriptgraph.params import ClusterParams, Params, load_params
 from scriptgraph.records import Grounding, Library
 from scriptgraph.sources.opening import read_json
 from scriptgraph.steps.building import library_of_steps
+from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import did_you_mean
@@ -41,7 +42,7 @@ class Workspace:
 
     def _graph_files(self, pattern: str = "*") -> list[Path]:
         if not (self._root / layout.GRAPHS).is_dir():
-            raise ScriptgraphError(f"{self._root} has no graphs yet. Run `dvc repro` in it.")
+            raise ScriptgraphError(f"{self._root} has no graphs. Run `dvc repro` in it or, if that is running, wait.")
         return sorted((self._root / layout.GRAPHS).glob(f"{pattern}.json"))
 
     def _graph(self, task: str) -> GraphFile:
@@ -93,15 +94,18 @@ class Workspace:
     def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
         texts, file = tuple(step.text for step in graph.steps), self._root / layout.task_model_file(graph.task)
+        plain = replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
         if not file.exists() or params.narration.method == "paper":
-            return replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
+            return plain
         model = TaskModel.from_bytes(file.read_bytes(), file)
         learned_with = read_json(self._root / layout.NARRATED_GROUNDING / "encoder.json")["revision"]
-        if model.background.library.texts[: len(texts)] != texts or learned_with != encoder.revision:
+        learned = list(map(key_of, names_of(model.background.library.texts)))
+        keys = [step.key or key_of(name) for step, name in zip(graph.steps, names_of(texts))]
+        if learned[: len(keys)] != keys[: len(learned)] or learned_with != encoder.revision:
             raise ScriptgraphError(
                 f"{self._root}: its steps or its encoder have changed since its graphs. Run `dvc repro`."
             )
-        return model
+        return model if len(learned) >= len(keys) else plain  # it has learned nothing of a step that was added
 
     def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""

@@ -205,6 +205,34 @@ def freeze(tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help
 
 
 @app.command()
+def review(port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0) -> None:
+    """Serve this workspace's page with editing, on 127.0.0.1. Each change goes into overrides.yaml."""
+    from scriptgraph.workspace.dag.running import open_workspace
+    from scriptgraph.workspace.review.server import serve_review
+
+    serve_review(open_workspace(), port, typer.echo)
+
+
+@app.command()
+def correct(
+    task: TaskName,
+    pin: Annotated[
+        list[str] | None, Option(metavar="VIDEO", help="Use this video whatever it seems to be about.")
+    ] = None,
+    step: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="One of your own steps, in place of any article.")
+    ] = None,
+) -> None:
+    """Add to a task's entry in overrides.yaml, and leave the rest of the file as it is."""
+    from scriptgraph.workspace import freezing
+
+    if not (pin or step):
+        raise typer.BadParameter("give --pin or --step")
+    freezing.correct(task, pin or [], step or [])
+    typer.echo("Wrote it in overrides.yaml. Now run `dvc repro`.", err=True)
+
+
+@app.command()
 def transcribe(
     media: Annotated[list[Path], Argument(help="Audio or video files, or folders of them.")],
     out: Out,

@@ -20,6 +20,7 @@ VERSIONS = {
     "graph": 1,
     "list of discovered steps": 2,
     "list of label ids": 1,
+    "list of override ids": 1,
     "tracker": 1,
     "record of what a task has learned": 2,
 }
@@ -64,7 +65,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+        partial.write_bytes(text.encode())
+        if path.exists():
+            shutil.copymode(path, partial)
 
 
 def write_if_changed(path: Path, text: str) -> None:

@@ -13,21 +13,21 @@ from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
 from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import graph_edges
-from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.model import Priors, Procedure, fit_procedure, held_out_fit
 from scriptgraph.procedure.observations import as_labelled, observe, often
 from scriptgraph.procedure.planning import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs
 from scriptgraph.procedure.relations import claim, find_relations, varying
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
-from scriptgraph.records import Advice, Grounding, Library, PathSet, Step, first_occurrences
+from scriptgraph.records import Advice, Corrections, Grounding, Library, PathSet, Step, first_occurrences
+from scriptgraph.steps.names import key_of, named
 from scriptgraph.text.durations import stated_seconds
 from scriptgraph.text.instructions import is_precaution
 
 
 def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections) -> tuple[Status, str]:
     """A step's status, and on whose word."""
-    if number in corrections.required | corrections.optional:
+    if number in (*corrections.required, *corrections.optional):
         return "required" if number in corrections.required else "optional", "overrides"
     return ("optional", "author") if step.optional else (verdict.status, "videos")
 
@@ -63,7 +63,7 @@ def build_graph(
     advice: Sequence[Advice] = (),
 ) -> GraphFile:
     size, corrections = len(task.steps), corrections or Corrections()
-    library = library or Library(task.task, tuple(map(Step, task.steps)))
+    library = named(library or Library(task.task, tuple(map(Step, task.steps))))
     seen, least = observe(videos or as_labelled(task.paths), task.steps), params.relations.min_videos
     priors = Priors(task.linear, library.menus, task.conflicts, corrections, library.rivals)
     if len(task.paths) >= least:
@@ -87,6 +87,7 @@ def build_graph(
         steps.append(
             GraphStep(
                 id=number,
+                key=key_of(step.name),
                 text=step.text,
                 videos=int(seen.shown[:, number].sum()),
                 article=step.article,

@@ -10,11 +10,12 @@ from string import ascii_uppercase
 from textwrap import indent
 from urllib.parse import quote
 
-from scriptgraph.graph.schema import Clip, GraphFile, GraphStep
+from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep
 from scriptgraph.procedure.tree import Group, PartKind, Plan, groups, leaves
 from scriptgraph.records import Pair
 from scriptgraph.text.instructions import is_optional
 
+ANY_ORDER = "In any order"
 _UNSETTLED = "The videos do not settle the order of these; this is the likeliest"
 _UNPLACED = "The videos do not settle where each of these comes among the others"
 _UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
@@ -53,7 +54,7 @@ def _outline(part: Plan, graph: GraphFile, is_whole: bool = False) -> int | Sect
     if part.kind != "any_order":
         heading = "In this order" if part.kind == "sequence" else _choice_heading(part, graph)
     elif 2 * len(set(steps) & set(graph.varying)) > len(steps):
-        heading = "In any order"
+        heading = ANY_ORDER
     elif nested and (is_whole or any(inner.kind == "one_of" for inner in nested)):
         heading, parts = _UNPLACED, sorted(parts, key=lambda inner: isinstance(inner, int))
     else:  # Weak evidence makes runs within runs that nobody could follow, so they are written out in a row.
@@ -124,7 +125,7 @@ def _remarks(step: GraphStep, graph: GraphFile, folder: Path) -> Iterator[str]:
     if step.denials:
         yield f"Against it: {_quoted(step.denials[0], folder)}"
     if step.detail:
-        yield _plain(f"The article: {step.detail}.")
+        yield _plain(f"The article's nearest line, matched automatically: {step.detail}.")
     rivals = (graph.steps[a + b - step.id].text for a, b in graph.conflicts if step.id in (a, b))
     if named := "; ".join(rivals):
         yield _plain(f"Not together with: {named}.")
@@ -156,9 +157,9 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     plan, texts = outline(graph), {step.text for step in graph.steps if not step.dropped}
     whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", "", (plan,))
     found = " The steps were found in their narration." if all(step.discovered for step in graph.steps) else ""
-    origin = f"From {_videos(graph.videos)}, automatically.{found} {graph.caveat}".strip()
+    origin = f"From {_videos(graph.videos)}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
     dropped = [step for step in graph.steps if step.dropped and not step.discovered]
-    table = ["| Step | Why |", "|---|---|", *(f"| {_plain(step.text)} | {step.dropped} |" for step in dropped)]
+    table = ["| Step | Why |", "|---|---|", *(f"| {_plain(step.text)} | {_plain(step.dropped)} |" for step in dropped)]
     advice = [f"- {_plain(one.text)}, in {_videos(one.videos)}: {_quoted(one.clip, folder)}" for one in graph.advice]
     sections = {
         "Warnings": [f"- {_plain(note)}" for note in graph.notes if note not in texts],

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygraphviz
 
-from scriptgraph.graph.schema import GraphFile
+from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import Node, graph_edges
@@ -18,9 +18,9 @@ from scriptgraph.records import Grounding
 _INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
 _WARNING = "#fde0dc"
 _FRAMES = {
-    "any_order": ("no fixed order", _SWAP),
-    "one_of": ("one of", _CHOICE),
-    "sequence": ("in this order", "#f6f8fa"),
+    "any_order": ("no fixed order", _SWAP, "#1f8a4c"),
+    "one_of": ("one of", _CHOICE, "#b45309"),
+    "sequence": ("in this order", "#f6f8fa", "#64748b"),
 }
 _END = {"style": "rounded,filled", "fillcolor": _INK, "fontcolor": "white", "fontsize": "10", "height": "0.28"}
 _FONT = "Helvetica,Arial,sans-serif"
@@ -45,10 +45,17 @@ def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None
     """Frame the plan's any-order groups and choices, and the runs within them."""
     if isinstance(part, Group):
         if framed := inside or part.kind != "sequence":
-            label, colour = _FRAMES[part.kind]
+            label, fill, line = _FRAMES[part.kind]
             name = f"cluster_{leaves(part)[0]}_{len(leaves(part))}"
             drawing = drawing.add_subgraph(
-                leaves(part), name, label=label, labeljust="l", style="rounded,filled", color=colour
+                leaves(part),
+                name,
+                label=label,
+                labeljust="l",
+                labelloc="t",
+                style="rounded,filled",
+                color=line,
+                fillcolor=fill,
             )
         for inner in part.parts:
             _frame(drawing, inner, framed)
@@ -58,7 +65,7 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
     drawing = pygraphviz.AGraph(
         name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
     )
-    drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor="#1f6b3a")
+    drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor=_INK, label=NOT_ADVICE, labelloc="b")
     if len(graph.edges) > _DENSE:
         drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
     drawing.node_attr.update(shape="box", fontname=_FONT, fontsize="12", color=_INK, margin="0.16,0.07", height="0.35")
@@ -112,12 +119,12 @@ def to_svg(graph: GraphFile) -> str:
 
 
 def drawings_by_threshold(
-    graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
+    graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams, every: bool = True
 ) -> list[object]:
     observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
     cuts: list[object] = []
     drawings = {}
-    for threshold in sorted({*_THRESHOLDS, params.edge_threshold}):
+    for threshold in sorted({*_THRESHOLDS * every, params.edge_threshold}):
         edges = graph_edges(weights, observed, params.model_copy(update={"edge_threshold": threshold}))
         if edges not in drawings:
             drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))

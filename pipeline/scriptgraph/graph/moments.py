@@ -43,7 +43,7 @@ def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:
         if video.labelled:
             for step in video.path:
                 spans[step].append(sum(span.end - span.start for span in video.mentions if span.step == step))
-        else:
+        elif video.timed:
             for mention, later in pairwise(video.mentions):
                 if mention.heard and later.heard and later.start > mention.start and mention.end > mention.start:
                     gaps[mention.step].append(later.start - mention.start)

@@ -20,6 +20,7 @@ from scriptgraph.sources.opening import read_json, stored
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
 _SURE_ENOUGH = 0.75
+NOT_ADVICE = "This shows what videos say and do. It is not safety advice."
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,7 @@ def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[
 
 class GraphStep(BaseModel, frozen=True):
     id: int = Field(description="Its position in `steps`.")
+    key: str = Field(default="", description="It stays when other steps come or go, and if overrides.yaml rewords it.")
     text: str
     videos: int = Field(default=0, description="The videos in which it was labelled or heard.")
     article: str = Field(default="", description="The article that the text or the detail came from, if any.")

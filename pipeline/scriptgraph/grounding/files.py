@@ -1,6 +1,6 @@
 """Grounding files that are in no workspace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from itertools import islice
@@ -40,13 +40,15 @@ def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Vi
         yield with_speech(videos, params.speech, listener.executor), listener
 
 
-def ground_videos(videos: Sequence[Video], known: Library | TaskModel, listener: Listener) -> Sequence[Grounding]:
+def ground_videos(
+    videos: Sequence[Video], known: Library | TaskModel, listener: Listener, pinned: Collection[str] = ()
+) -> Sequence[Grounding]:
     """Together on a list of steps, or each alone with what a task has learned."""
     if isinstance(known, TaskModel):
         steps, model = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale), known
     else:
         steps, model = embed_steps(known, listener.encoder), None
-    running = start_grounding(videos, steps, listener, known=model)
+    running = start_grounding(videos, steps, listener, pinned, known=model)
     return finish_grounding(videos, steps.library, running, listener).videos
 
 

@@ -19,14 +19,10 @@ def with_chapters(narrated: Grounding, video: Video, library: Library, embed: Em
             for chapter, match in zip(video.chapters, matches)
             if match.step is not None
         )
-        labelled = replace(narrated, mentions=mentions, labelled=True, dropped="")
+        labelled = replace(narrated, mentions=mentions, labelled=True, dropped="", candidates=())
         if len(labelled.path) >= max(len(narrated.path), 1):
             return labelled
-    if video.timed:
-        return narrated
-    mentions = tuple(replace(found, start=0, end=0) for found in narrated.mentions)
-    denials = tuple(replace(found, start=0, end=0) for found in narrated.denials)
-    return replace(narrated, mentions=mentions, denials=denials, timed=False)
+    return replace(narrated, timed=video.timed)
 
 
 def ground_labelled(task: str, uses: Sequence[LabelUse], segments: Sequence[Segment]) -> list[Grounding]:

@@ -22,10 +22,9 @@ from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_lan
 from scriptgraph.reader.narration import EmbeddedSteps, Reading, read_speech
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
 from scriptgraph.reader.reading import Listener
-from scriptgraph.records import Grounding, Library, Mention, Video
+from scriptgraph.records import MAX_CELLS, MAX_PASSAGES, OFF_TOPIC, TOO_LONG, Grounding, Library, Mention, Video
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
-OFF_TOPIC = "captions are about something else"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +67,10 @@ def listen(
 
 
 def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:
-    mentions, denials = tuple(find_mentions(emissions, posterior, weights, params)), find_denials(emissions, params)
+    mentions, candidates = map(tuple, find_mentions(emissions, posterior, weights, params))
+    denials = tuple(find_denials(emissions, params))
     task, video = emissions.background.library.task, emissions.speech.video_id
-    return Grounding(task, video, mentions, denials=tuple(denials)).marked_if_silent()
+    return Grounding(task, video, mentions, denials=denials, candidates=candidates).marked_if_silent()
 
 
 def _align_together(
@@ -122,8 +122,6 @@ def ground_more(model: TaskModel, video: Reading, params: NarrationParams, weigh
     return _claims(emissions, posterior, weights, params)
 
 
-MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
-TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
 _BATCH = 400  # videos. More teach nothing new.
 _BATCH_CELLS = 20_000_000  # about 0.8 GB while a task learns
 _VECTOR_CELLS = 80  # a passage's vectors take as much memory as so many steps

@@ -13,10 +13,12 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import digest, digest_code
 from scriptgraph.files.disk import remove, replacing, write_json
 from scriptgraph.files.hub import fetch
-from scriptgraph.params import Recipe, TrainParams
+from scriptgraph.params import Params, Recipe, TrainParams
+from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.fitted import MANIFEST, NETWORK, FittedModel, Manifest, write_model
-from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.markov import Markov, fit_markov, fit_tasks
 from scriptgraph.prediction.scorers import choices, mean_loss, mixture_losses
+from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.progress import log
 from scriptgraph.records import PathSet
 from scriptgraph.sources.opening import read_json
@@ -80,6 +82,14 @@ def joined(labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> list[Pat
         elif tasks[task.task].steps == task.steps:
             tasks[task.task] = replace(tasks[task.task], paths=tasks[task.task].paths + task.paths)
     return list(tasks.values())
+
+
+def markov_adjacency(labelled: PathSet, narrated: PathSet, params: Params) -> np.ndarray:
+    """One task's matrix, as a fitted `markov` would give it."""
+    sides = [[side] if side.paths else [] for side in (labelled, narrated)]
+    (task,), markov = joined(*sides), Markov(fit_tasks(sides[0], sides[1], params.train.markov))
+    scorer = without_conflicts(markov.scorer(replace(task, linear=())), len(task.steps), task.conflicts)
+    return adjacency(scorer, task, params.decode)
 
 
 def check_destination(out: Path) -> None:

@@ -189,7 +189,9 @@ class Markov:
         return with_list(by_paths, library, paths, count, self.list_weights)
 
 
-def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
+def fit_tasks(
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams
+) -> dict[tuple[str, tuple[str, ...]], TaskWeights]:
     observed: dict[tuple[str, tuple[str, ...]], list[tuple[Route, float]]] = {}
     for task in labelled:
         observed[task.task, task.steps] = [(path, 1.0) for path in task.paths]
@@ -197,5 +199,9 @@ def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params:
         known = observed.setdefault((task.task, task.steps), [])
         weight = params.narrated_weight if known else 1.0
         known += [(path, weight) for path in task.paths]
-    tasks = {key: fit_weights(len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
-    return Markov(tasks, fit_list_weights(labelled))  # narrated paths owe part of their order to the list
+    return {key: fit_weights(len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
+
+
+def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
+    # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
+    return Markov(fit_tasks(labelled, narrated, params), fit_list_weights(labelled))

@@ -1,58 +1,119 @@
 """What overrides.yaml says of a task's steps, in step ids. An entry that matches nothing is reported, not obeyed."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import networkx as nx
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import Grounding, Library, Pair
+from scriptgraph.params import LibraryParams
+from scriptgraph.records import MAX_STEPS, Corrections, Grounding, Library, Pair, Step, first_occurrences
 from scriptgraph.sources.overrides import Override
-from scriptgraph.text.words import did_you_mean, words
+from scriptgraph.steps.building import with_hazards
+from scriptgraph.steps.names import StepFinder, named
+from scriptgraph.text.instructions import is_optional
+from scriptgraph.text.words import did_you_mean, one_line
 
 
 @dataclass(frozen=True, slots=True)
-class Corrections:
-    required: frozenset[int] = frozenset()
-    optional: frozenset[int] = frozenset()
-    order: tuple[Pair, ...] = ()  # (earlier, later)
-    rejected: frozenset[tuple[str, int]] = frozenset()  # (video, step)
+class Answer:
+    """Whether the words at some time say a step. With no time, it is of the whole video."""
+
+    video: str
+    step: int
+    at: float | None
+    right: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    corrections: Corrections
+    reworded: dict[int, str]
+    merged: dict[int, int]  # into a step that is not merged itself
+    dropped: frozenset[int]
+    wanted: frozenset[int]  # they stay, however seldom the videos say them
+    answers: tuple[Answer, ...]
     unmatched: list[str] = field(default_factory=list)
 
-    @property
-    def named(self) -> set[int]:
-        return {*self.required, *self.optional, *(step for pair in self.order for step in pair)}
 
-
-def _no_such(kind: str, name: str, among: Collection[str], key: str) -> str:
+def no_such(kind: str, name: str, among: Collection[str], key: str) -> str:
     return f"overrides.yaml, {key}: there is no {kind} {name!r}.{did_you_mean(name, among)}"
 
 
-def resolve(override: Override, library: Library, videos: Sequence[Grounding]) -> Corrections:
-    ids: dict[tuple[str, ...], int] = {(str(step),): step for step in range(len(library.steps))}
-    ids |= {tuple(words(text)): step for step, text in reversed(list(enumerate(library.texts)))}
-    shown = {(video.video_id, mention.step) for video in videos for mention in video.mentions}
-    shown |= {(video.video_id, denial.step) for video in videos for denial in video.denials}
-    known = {video.video_id for video in videos}
-    unmatched: list[str] = []
+def with_added(library: Library, override: Override) -> Library:
+    """Its steps with their names, and then those of `add` that it lacks."""
+    library = named(library)
+    for text in map(one_line, override.add):
+        if StepFinder([step.name for step in library.steps], {})(text) is None:
+            library = replace(
+                library, steps=(*library.steps, Step(text, optional=is_optional(text), added=True, name=text))
+            )
+    if len(library.steps) > MAX_STEPS:
+        raise ScriptgraphError(f"overrides.yaml, {library.task}: `add` makes over {MAX_STEPS} steps. Take some out.")
+    return library
 
-    def steps(names: Sequence[str], key: str) -> list[int]:
-        unmatched.extend(_no_such("step", name, library.texts, key) for name in names if tuple(words(name)) not in ids)
-        return [ids[tuple(words(name))] for name in names if tuple(words(name)) in ids]
 
-    for key, named in (("videos.pin", override.videos.pin), ("videos.exclude", override.videos.exclude)):
-        unmatched += [_no_such("video", video, known, key) for video in named if video not in known]
-    rejected = frozenset((entry.video, step) for entry in override.reject for step in steps([entry.step], "reject"))
-    for video, step in sorted(rejected - shown):
-        unmatched.append(f"overrides.yaml, reject: the video {video!r} has no mention of {library.texts[step]!r}.")
-    required = frozenset(steps(override.required, "required"))
-    optional = frozenset(steps(override.optional, "optional"))
-    order = tuple(pair for names in override.order for pair in pairwise(steps(names, "order")))
-    if both := required & optional:
-        raise ScriptgraphError(
-            f"overrides.yaml, {library.task}: {library.texts[min(both)]!r} is both required and optional. Choose one."
-        )
+def _to_their_ends(merges: Iterable[Pair], where: str) -> dict[int, int]:
+    merged = nx.DiGraph(dict(merges).items())
+    if not nx.is_directed_acyclic_graph(merged):
+        raise ScriptgraphError(f"{where}: `merge` puts a step into itself. Correct it.")
+    return {step: list(nx.dfs_preorder_nodes(merged, step))[-1] for step in merged if merged.out_degree(step)}
+
+
+def resolve(override: Override, library: Library, videos: Collection[str]) -> Edits:
+    """For a library that `with_added` has made."""
+    names, where = [step.name for step in library.steps], f"overrides.yaml, {library.task}"
+    find, unmatched = StepFinder(names, override.reword), list[str]()
+
+    def steps(given: Sequence[str], key: str) -> list[int]:
+        unmatched.extend(no_such("step", name, names, key) for name in given if find(name) is None)
+        return [step for step in map(find, given) if step is not None]
+
+    pairs = (steps(pair, "merge") for pair in override.merge.items())
+    merged = _to_their_ends(((pair[0], pair[1]) for pair in pairs if len(pair) == 2), where)
+
+    def standing(given: Sequence[str], key: str) -> tuple[int, ...]:
+        return tuple(step for step in steps(given, key) if step not in merged)
+
+    for key, given in override.videos:
+        unmatched += [no_such("video", video, videos, f"videos.{key}") for video in given if video not in videos]
+    answers = []
+    for key in ("reject", "confirm"):
+        for entry in getattr(override, key):
+            unmatched += [] if entry.video in videos else [no_such("video", entry.video, videos, key)]
+            found = steps([entry.step], key) if entry.video in videos else []
+            answers += [Answer(entry.video, step, entry.at, key == "confirm") for step in found]
+    reworded = {step: one_line(text) for name, text in override.reword.items() for step in steps([name], "reword")}
+    required, optional = standing(override.required, "required"), standing(override.optional, "optional")
+    order = tuple(pair for given in override.order for pair in pairwise(standing(given, "order")))
+    if both := set(required) & set(optional):
+        raise ScriptgraphError(f"{where}: {names[min(both)]!r} is both required and optional. Choose one.")
     if not nx.is_directed_acyclic_graph(nx.DiGraph(order)):
-        raise ScriptgraphError(f"overrides.yaml, {library.task}: `order` puts a step before itself. Correct it.")
-    return Corrections(required, optional, order, rejected, unmatched)
+        raise ScriptgraphError(f"{where}: `order` puts a step before itself. Correct it.")
+    wanted = {*required, *optional, *sum(order, ()), *reworded, *merged.values(), *steps(override.add, "add")}
+    wanted |= {answer.step for answer in answers if answer.right}
+    corrections, dropped = Corrections(required, optional, order), frozenset(steps(override.drop, "drop"))
+    return Edits(corrections, reworded, merged, dropped, frozenset(wanted), tuple(answers), unmatched)
+
+
+def edited_library(library: Library, edits: Edits, params: LibraryParams) -> Library:
+    """A step that takes in another takes on its lines of the article, and its conflicts."""
+    steps = [replace(step, text=edits.reworded.get(at, step.text)) for at, step in enumerate(library.steps)]
+
+    def ids(old: Iterable[int]) -> tuple[int, ...]:
+        return first_occurrences(edits.merged.get(step, step) for step in old)
+
+    library = with_hazards(replace(library, steps=tuple(steps)), params)
+    conflicts = {(min(pair), max(pair)) for pair in map(ids, library.conflicts) if len(pair) == 2}
+    lines = tuple(replace(line, steps=ids(line.steps)) for line in library.lines)
+    return replace(library, conflicts=tuple(sorted(conflicts)), lines=lines)
+
+
+def with_merged(video: Grounding, merged: dict[int, int]) -> Grounding:
+    """Where both steps were heard in the same words, those count once."""
+    moments = {}
+    for kind in ("mentions", "denials", "candidates"):
+        renumbered = (replace(one, step=merged.get(one.step, one.step)) for one in getattr(video, kind))
+        moments[kind] = tuple({(one.step, one.start, one.text): one for one in renumbered}.values())
+    return replace(video, **moments) if merged else video  # type: ignore[arg-type]

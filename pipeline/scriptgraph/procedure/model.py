@@ -8,14 +8,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from scriptgraph.paths import listed_order
-from scriptgraph.procedure.corrections import Corrections
 from scriptgraph.procedure.methods import rivalry
 from scriptgraph.procedure.observations import Observations
 from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, posterior
 from scriptgraph.procedure.planning import best_plan
 from scriptgraph.procedure.precedence import closure, simplest_order
 from scriptgraph.procedure.tree import Plan, group, pairs
-from scriptgraph.records import Pair, Route
+from scriptgraph.records import Corrections, Pair, Route
 
 _FEWEST_VIDEOS = 2  # that show a direct requirement
 _BY_RULE = 30.0  # log odds

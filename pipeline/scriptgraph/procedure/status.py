@@ -73,6 +73,12 @@ def _visibility(shown: np.ndarray, of: np.ndarray) -> float:
     return float(shares[len(shares) // 2 :].mean()) if len(shares) else 0.0
 
 
+def videos_to_be_required(shown: np.ndarray, videos: int) -> int:
+    """How many of the videos have to show a step that lies in no choice."""
+    visibility = _visibility(shown, np.full(len(shown), videos))
+    return int(np.ceil(max(max(_USUAL * visibility, _LEAST_SEEN) * videos, _FEWEST_SEEN)))
+
+
 def _at_an_end(seen: Observations) -> np.ndarray:
     """[K]: the steps that mostly come first or last. A video that lacks one may just start late or stop early."""
     place = np.where(seen.shown, seen.place, np.nan)

@@ -1,21 +1,23 @@
 // Saving what is on screen.
 const LARGEST_CANVAS = 16000; // pixels a side
 
-function titled(task, legend) {
-  const drawing = byId("drawing").firstChild.cloneNode(true);
+// The drawing at its natural size, under its title and warnings and over its legend.
+function titled({ graph, warnings }, legend) {
+  const [drawing, [drawn, height]] = [frame.firstChild.cloneNode(true), naturalSize()];
   for (const target of drawing.querySelectorAll(".target")) target.remove();
-  const { width: drawn, height } = byId("drawing").firstChild.getBoundingClientRect();
-  const width = Math.max(drawn, 420);
-  const [title, lines] = [wrapped(task, width, 18), legend.flatMap((line) => wrapped(line, width, 11))];
-  const top = 18 + 22 * title.length;
-  return picture(
-    width + 24,
-    top + height + 20 + 15 * lines.length,
-    shape("rect", { width: "100%", height: "100%", fill: "#fff" }),
-    ...title.map((line, at) => shape("text", { x: 12, y: 28 + 22 * at, "font-size": 18 }, line)),
-    moved(12, top, drawing),
-    ...lines.map((line, at) => shape("text", { x: 12, y: top + height + 22 + 15 * at, "font-size": 11 }, line)),
-  );
+  drawing.setAttribute("width", drawn);
+  drawing.setAttribute("height", height);
+  const [width, parts] = [Math.max(drawn, 420), []];
+  let y = 8;
+  const write = (texts, size, fill) => {
+    for (const line of texts.flatMap((text) => wrapped(text, width, size))) parts.push(shape("text", { x: 12, y: (y += size + 4), "font-size": size, fill }, line));
+  };
+  write([graph.task], 18, INK);
+  write(warnings, 13, "#b42318");
+  parts.push(moved(12, y + 10, drawing));
+  y += height + 14;
+  write(legend, 11, INK);
+  return picture(width + 24, y + 12, shape("rect", { width: "100%", height: "100%", fill: "#fff" }), ...parts);
 }
 
 // XML cannot hold control characters.
@@ -30,15 +32,16 @@ async function asPng(svg) {
   return new Promise((done) => canvas.toBlob(done));
 }
 
-async function save(format, details, cut, legend) {
+async function save(format, details, view, cut, legend) {
+  const suffix = { plan: "-plan", videos: "-videos", moves: `-moves-${cut.threshold}` }[view];
   const edges = cut.edges.map(({ share, ...edge }) => edge);
   const content = await {
-    svg: () => asText(titled(details.graph.task, legend)),
-    png: () => asPng(titled(details.graph.task, legend)),
+    svg: () => asText(titled(details, legend)),
+    png: () => asPng(titled(details, legend)),
     json: () => JSON.stringify({ ...details.graph, edges }, null, 1),
     md: () => details.checklist,
   }[format]();
-  const link = make("a", { href: URL.createObjectURL(new Blob([content])), download: `${details.slug}.${format}` });
+  const link = make("a", { href: URL.createObjectURL(new Blob([content])), download: `${details.slug}${["svg", "png"].includes(format) ? suffix : ""}.${format}` });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60000);
 }

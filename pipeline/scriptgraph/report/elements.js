@@ -1,4 +1,5 @@
 // Making elements and words. Strings become text nodes, so users' text is never read as markup.
+let editor = null; // in `scriptgraph review`, editing.js fills this in
 const byId = (id) => document.getElementById(id);
 
 function make(tag, properties, ...children) {
@@ -54,3 +55,7 @@ function choiceButton(text, choice) {
   button.dataset.choice = choice;
   return button;
 }
+
+const leavesOf = (part) => (typeof part === "number" ? [part] : part.parts.flatMap(leavesOf));
+const titleOf = (video) => video.title || video.video_id;
+const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" }).compare;

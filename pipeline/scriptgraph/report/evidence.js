@@ -10,37 +10,34 @@ const sureness = (mention) => mention.chance ?? mention.score;
 
 function play(event) {
   event.preventDefault();
-  byId("evidence").querySelector("video")?.remove();
+  document.querySelector("video")?.remove();
   event.target.parentElement.after(make("video", { src: event.target.href, controls: true, autoplay: true }));
 }
 
-function timeLink(video, seconds) {
-  if (!video.source) return make("b", {}, clock(seconds));
+function linkTo(video, seconds, text) {
+  if (!video.source) return make("b", {}, text);
   if (!/^https?:\/\//.test(video.source)) {
     const href = `../${video.source.split("/").map(encodeURIComponent).join("/")}#t=${seconds}`;
-    return make("a", { href, onclick: play }, clock(seconds));
+    return make("a", { href, onclick: play }, text);
   }
   const time = video.source.startsWith("https://www.youtube.com/watch?") ? "&t=" : "#t=";
-  return make("a", { href: `${video.source}${time}${Math.floor(seconds)}s`, target: "_blank", rel: "noopener" }, clock(seconds));
+  return make("a", { href: `${video.source}${time}${Math.floor(seconds)}s`, target: "_blank", rel: "noreferrer" }, text);
 }
 
 function moment(video, mention) {
   const words = video.labelled && mention.heard ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(sureness(mention))} sure`)];
-  return make("p", {}, video.timed ? timeLink(video, mention.start) : "", " ", ...words);
+  const time = video.timed ? linkTo(video, mention.start, clock(mention.start)) : "";
+  return make("p", {}, time, " ", ...words, ...(editor?.forQuote(video, mention) ?? []));
 }
 
-function listEvidence({ graph, videos }, heading, summary, pick, firstVideo) {
-  const certainty = ([video, mentions]) => (video.video_id === firstVideo ? 2 : Math.min(...firstMentions({ mentions }).map(sureness)));
-  const found = videos.map((video) => [video, pick(video)]).filter(([, mentions]) => mentions.length);
-  found.sort((a, b) => certainty(b) - certainty(a));
+// Each item is a video with some of its mentions.
+function listEvidence(heading, facts, items, article) {
   const list = make("div", {});
   const more = make("button", { className: "more" }, "Show more");
   const extend = () => {
-    const added = found.slice(list.children.length, list.children.length + PAGE).map(([video, mentions]) =>
-      make("article", { tabIndex: -1 }, quiet(video.title || video.video_id), ...mentions.map((mention) => moment(video, mention))),
-    );
+    const added = items.slice(list.children.length, list.children.length + PAGE).map((item) => make("article", { tabIndex: -1 }, ...article(item)));
     list.append(...added);
-    more.hidden = list.children.length === found.length;
+    more.hidden = list.children.length === items.length;
     return added[0];
   };
   more.onclick = () => {
@@ -48,17 +45,26 @@ function listEvidence({ graph, videos }, heading, summary, pick, firstVideo) {
     (first.querySelector("a") || first).focus();
   };
   extend();
-  const how = found.some(([video]) => !video.labelled) ? "Quotes were matched automatically and may be wrong; the surest come first." : "";
-  const facts = make("p", { className: "quiet" }, `${found.length} of ${counted(graph.videos, "video")}. ${summary} ${how}`);
   const close = make("button", { className: "close", ariaLabel: "Close the evidence" }, "×");
   close.dataset.choice = "";
-  byId("evidence").replaceChildren(close, make("h2", { tabIndex: -1 }, heading), facts, list, more);
+  byId("evidence").replaceChildren(close, make("h2", { tabIndex: -1 }, heading), make("p", { className: "quiet" }, facts), list, more);
+}
+
+const quoted = ([video, mentions]) => [quiet(titleOf(video)), ...mentions.map((mention) => moment(video, mention))];
+
+function listQuotes(graph, heading, summary, items) {
+  const certainty = ([, mentions]) => Math.min(...mentions.map(sureness));
+  items.sort((a, b) => certainty(b) - certainty(a));
+  const order = items.some(([, mentions]) => mentions.length > 1) ? "Videos go by the less sure of their two." : "The surest come first.";
+  const how = items.some(([video]) => !video.labelled) ? `Quotes were matched automatically and may be wrong. ${order}` : "";
+  const videos = new Set(items.map(([video]) => video)).size;
+  listEvidence(heading, `${videos} of ${counted(graph.videos, "video")}. ${summary} ${how}`, items, quoted);
 }
 
 function aboutStep(step, support) {
   const on = { videos: "", author: " by its author", overrides: " by overrides.yaml" }[step.status_by];
   const lasting = step.video_seconds && `About ${Math.round(step.video_seconds.usual)} s of edited video.`;
-  const source = step.discovered ? "Found in the narration." : step.article && `From “${step.article}”, line ${step.place}.`;
+  const source = step.discovered ? "Found in the narration." : step.article && !step.detail && `From “${step.article}”, line ${step.place}.`;
   const status = { required: "Required", optional: "Optional", unconfirmed: "Not confirmed" }[step.status];
   return [`${status}${on}.`, step.status === "optional" && support, lasting, source].filter(Boolean).join(" ");
 }
@@ -71,22 +77,40 @@ function listDenials({ videos }, step) {
   if (found.length) byId("evidence").querySelector("p").after(make("details", { className: "denials" }, heading, ...quotes));
 }
 
-function showEvidence(details, cut, choice, firstVideo) {
-  const { graph } = details;
-  const step = graph.steps.find((one) => `step-${one.id}` === choice);
-  const edge = [cut, ...details.cuts].flatMap((one) => one.edges).find((one) => `edge-${one.source}-${one.target}` === choice);
-  if (step) {
-    const pick = (video) => video.mentions.filter((mention) => mention.heard && mention.step === step.id);
-    listEvidence(details, step.text, aboutStep(step, details.support[step.id]), pick, firstVideo);
-    listDenials(details, step);
-  } else if (edge) {
-    const summary = `Weight ${edge.share}${edge.weak ? ", kept only to join the graph up" : ""}.`;
-    listEvidence(details, `${nameOf(graph, edge.source)} → ${nameOf(graph, edge.target)}`, summary, (video) => {
-      const path = [{ step: "START" }, ...firstMentions(video), { step: "END" }];
-      const at = path.findIndex((mention, place) => mention.step === edge.source && path[place + 1].step === edge.target);
-      return at < 0 ? [] : path.slice(at, at + 2).filter((mention) => "start" in mention);
-    });
-  } else byId("evidence").replaceChildren(make("h2", {}, "Evidence"), quiet("Choose a step or an arrow to see the videos behind it."));
-  byId("evidence").classList.toggle("open", Boolean(step || edge));
+function showStep(details, step, chosenVideo) {
+  const quotes = details.videos.flatMap((video) => video.mentions.filter((one) => one.heard && one.step === step.id).map((one) => [video, [one]]));
+  listQuotes(details.graph, step.text, aboutStep(step, details.support[step.id]), quotes);
+  listDenials(details, step);
+  const own = quotes.filter(([video]) => video.video_id === chosenVideo).flatMap(quoted);
+  const chosen = make("div", {}, make("h3", {}, "In the video that you chose"), ...(own.length ? own : [quiet("It is only inferred there.")]));
+  byId("evidence").querySelector("p").after(...(editor?.forStep(step) ?? []), chosenVideo ? chosen : "");
+}
+
+function showEdge({ graph, videos }, edge) {
+  const takers = videos.flatMap((video) => {
+    const path = [{ step: "START" }, ...firstMentions(video), { step: "END" }];
+    const at = path.findIndex((mention, place) => mention.step === edge.source && path[place + 1].step === edge.target);
+    return at < 0 ? [] : [[video, path.slice(at, at + 2).filter((mention) => "start" in mention)]];
+  });
+  const summary = `Weight ${edge.share}${edge.weak ? ", kept only to join the graph up" : ""}.`;
+  listQuotes(graph, `${nameOf(graph, edge.source)} → ${nameOf(graph, edge.target)}`, summary, takers);
+}
+
+function showVideo({ graph }, video) {
+  const article = (mention) => [choiceButton(nameOf(graph, mention.step), `step-${mention.step}`), moment(video, mention)];
+  listEvidence(titleOf(video), "Its steps, in its own order.", video.mentions.filter((mention) => mention.heard), article);
+  byId("evidence").querySelector("p").after(...(editor?.forVideo(video) ?? []));
+}
+
+// Gives whether there is any to show. An edge has evidence only while it is drawn.
+function showEvidence(details, edges, choice, chosenVideo) {
+  const step = details.graph.steps.find((one) => `step-${one.id}` === choice);
+  const edge = edges.find((one) => `edge-${one.source}-${one.target}` === choice);
+  const video = details.videos.find((one) => `video-${one.video_id}` === choice);
+  if (step) showStep(details, step, chosenVideo);
+  else if (edge) showEdge(details, edge);
+  else if (video) showVideo(details, video);
+  else byId("evidence").replaceChildren(make("h2", {}, "Evidence"), quiet("Choose a step or an arrow to see the videos behind it."));
   byId("evidence").scrollTop = 0;
+  return byId("evidence").classList.toggle("open", Boolean(step || edge || video));
 }

@@ -11,12 +11,16 @@ const RELATIONS = {
 function showArticle({ graph, differences }) {
   const lines = graph.article.map((line, at) => {
     const text = line.steps.length ? choiceButton(line.text, `step-${line.steps[0]}`) : line.text;
-    return make("li", {}, text, " ", make("span", { className: "differs" }, differences[at]));
+    if (differences[at] === null) return make("li", { className: "quiet" }, line.text);
+    const label = line.steps.map((id) => graph.steps[id]).filter((step) => step.detail).map((step) => `“${step.text}”`).join(", ");
+    const match = label ? quiet(`matched automatically to the label ${label} `) : "";
+    return make("li", {}, text, " ", match, make("span", { className: "differs" }, differences[at]));
   });
+  const unlabelled = differences.includes(null) ? quiet("The videos' labels were not matched to the grey lines, so they say nothing for or against those.") : "";
   const labels = graph.label_order.map((id) => make("li", {}, choiceButton(graph.steps[id].text, `step-${id}`)));
   const labelOrder = make("details", {}, make("summary", {}, "The labels' order, which is no article's"), make("ol", {}, ...labels));
   byId("article").replaceChildren(
-    ...(lines.length ? [make("h2", {}, "The article's order, and how the videos differ"), make("ol", {}, ...lines)] : []),
+    ...(lines.length ? [make("h2", {}, "The article's order, and how the videos differ"), unlabelled, make("ol", {}, ...lines)] : []),
     ...(labels.length ? [labelOrder] : []),
   );
 }
@@ -33,19 +37,19 @@ function showRelations({ graph }) {
   byId("relations").replaceChildren(...(parts.length ? [make("h2", {}, "Relations"), quiet(how), ...parts] : []));
 }
 
-function droppedVideo(task, video, canBePinned) {
+const showRemedy = ({ words, command }) => make("div", {}, words, command ? make("pre", {}, command) : "");
+
+function droppedVideo(video, remedy) {
   const name = video.title ? `${video.title} [${video.video_id}]` : video.video_id;
-  const override = `tasks:\n  ${JSON.stringify(task)}:\n    videos:\n      pin: [${JSON.stringify(video.video_id)}]`;
-  if (!canBePinned) return make("li", { className: "quiet" }, name);
-  return make("li", { className: "quiet" }, make("details", {}, make("summary", {}, name), "To use it, put this in overrides.yaml:", make("pre", {}, override)));
+  return make("li", { className: "quiet" }, make("div", {}, linkTo(video, 0, name)), ...(editor?.forVideo(video) ?? []), showRemedy(remedy));
 }
 
-function showFunnel(task, { videos, pinnable }) {
+function showFunnel({ videos, remedies }) {
   const used = videos.filter((video) => !video.dropped);
   const labelled = used.filter((video) => video.labelled).length;
   const kinds = [labelled && `${labelled} by their labels`, used.length - labelled && `${used.length - labelled} by their narration`];
   const reasons = [...new Set(videos.map((video) => video.dropped))].filter(Boolean).map((reason) => {
-    const names = videos.filter((video) => video.dropped === reason).map((video) => droppedVideo(task, video, pinnable.includes(reason)));
+    const names = videos.flatMap((video, at) => (video.dropped === reason ? [droppedVideo(video, remedies[at])] : []));
     return make("details", {}, make("summary", {}, `${names.length} dropped: ${reason}`), make("ul", {}, ...names));
   });
   const count = used.length ? `${counted(used.length, "video")} used: ${kinds.filter(Boolean).join(", ")}.` : "No video is used.";

@@ -26,55 +26,60 @@ function remember() {
   history.replaceState(null, "", hashOf(shown.task) + (query.size ? `?${query}` : ""));
 }
 
-function markChoice() {
+const legendOf = ({ view, details }) => [...(view === "moves" ? leftOutOfMoves(details, currentCut()) : []), ...LEGENDS[view]];
+
+function showChoice(chosenVideo) {
+  if (!showEvidence(shown.details, shown.view === "moves" ? currentCut().edges : [], shown.choice, chosenVideo)) shown.choice = "";
   for (const element of document.querySelectorAll("[data-choice]")) {
     element.classList.toggle("chosen", Boolean(shown.choice) && element.dataset.choice === shown.choice);
   }
+  remember();
 }
 
 function draw() {
-  const [drawing, cut] = [byId("drawing"), currentCut()];
+  const cut = currentCut();
   for (const button of byId("views").children) button.ariaPressed = button.dataset.view === shown.view;
-  byId("controls").hidden = shown.view !== "moves";
+  [byId("cutting").hidden, byId("sorting").hidden] = [shown.view !== "moves", shown.view !== "videos"];
   byId("threshold-value").textContent = `${cut.threshold} (${counted(cut.edges.length, "edge")})`;
   byId("threshold").setAttribute("aria-valuetext", cut.threshold);
-  byId("legend").replaceChildren(...LEGENDS[shown.view].map((line) => make("li", {}, line)));
-  drawing.className = shown.view;
+  byId("legend").replaceChildren(...legendOf(shown).map((line) => make("li", {}, line)));
+  frame.className = shown.view;
   shown.width = window.innerWidth;
   if (shown.view === "moves") drawMoves(shown.details.graph, cut);
-  else drawing.replaceChildren((shown.view === "plan" ? drawPlan : drawStrips)(shown.details, drawing.clientWidth));
-  markChoice();
-  remember();
+  else {
+    frame.replaceChildren((shown.view === "plan" ? drawPlan : drawStrips)(shown.details, frame.offsetWidth - 22));
+    if (zoomToWidth() < 1) zoomTo(zoomToWidth());
+  }
+  showChoice();
 }
 
 function choose(element) {
   shown.choice = element.dataset.choice;
-  showEvidence(shown.details, currentCut(), shown.choice, element.dataset.video);
-  markChoice();
-  remember();
+  showChoice(element.dataset.video);
   if (shown.choice) chooser = element;
   (shown.choice ? byId("evidence").querySelector("h2") : chooser)?.focus({ preventScroll: true });
 }
 
-function showHeader(title, summary, caveat) {
+function showHeader(title, summary, caveat, warnings = "") {
   document.title = `${title} · scriptgraph`;
-  for (const [id, text] of Object.entries({ title, summary, caveat })) byId(id).textContent = text;
-  window.scrollTo(0, 0);
+  for (const [id, text] of Object.entries({ title, summary, caveat, warnings })) byId(id).textContent = text;
 }
 
 function showTask(task, details, query) {
   const { graph, cuts } = details;
   const view = Object.hasOwn(LEGENDS, query.get("view")) ? query.get("view") : "plan";
   shown = { task, details, view, choice: query.get("choice") || "" };
-  showHeader(task.task, details.summary.join(" "), graph ? task.review.join(" ") : `No graph: ${task.problem}.`);
+  const review = task.review.filter((line) => !details.warnings?.includes(line));
+  showHeader(task.task, details.summary.join(" "), review.join(" "), details.warnings?.join(" "));
+  byId("remedies").replaceChildren(...task.remedies.map(showRemedy));
   for (const id of ["script", "checklist", "article", "relations", "evidence"]) byId(id).hidden = !graph;
-  showFunnel(task.task, details);
+  showFunnel(details);
+  editor?.showReview();
   if (!graph) return;
   const at = (threshold) => cuts.findIndex((cut) => String(cut.threshold) === String(threshold));
   byId("threshold").max = cuts.length - 1;
   byId("threshold").value = at(query.get("threshold")) < 0 ? at(details.threshold) : at(query.get("threshold"));
   for (const show of [showChecklist, showArticle, showRelations]) show(details);
-  showEvidence(details, currentCut(), shown.choice);
   draw();
 }
 
@@ -83,11 +88,14 @@ async function follow(event) {
   const [name, query] = hash.slice(1).split("?");
   const named = (text) => tasks.find((one) => one.task === text) || tasks.find((one) => plain(one.task) === plain(text));
   const task = hash.length > 1 ? named(decoded(hash.slice(1))) || named(decoded(name)) : !event && tasks.length === 1 && tasks[0];
-  const details = task && (await unpack(task.details));
+  const entry = task && editor ? await editor.open(task, new URLSearchParams(query).get("view")) : task;
+  const details = entry && (await unpack(entry.details));
   if (hash !== location.hash) return; // another task was chosen meanwhile
   links.forEach((link, place) => (link.ariaCurrent = tasks[place] === task ? "page" : null));
-  [shown, byId("task").hidden, byId("overview").hidden] = [null, !task, Boolean(task)];
-  if (task) showTask(task, details, new URLSearchParams(query));
+  [shown, byId("task").hidden, byId("overview").hidden] = [null, !entry, Boolean(task)];
+  window.scrollTo(0, 0);
+  if (entry) showTask(entry, details, new URLSearchParams(query));
+  else if (task) showHeader(task.task, "", editor.fault);
   else if (name) showHeader("No such task", "", `There is no task named “${decoded(name)}”. These are the tasks.`);
   else showHeader("All tasks", "What people do in videos of each task, found automatically.", "");
   if (event) byId("title").focus({ preventScroll: true });
@@ -95,21 +103,22 @@ async function follow(event) {
 
 byId("task").onclick = ({ target }) => {
   if (target.closest("[data-choice]")) choose(target.closest("[data-choice]"));
-  if (target.dataset.save) save(target.dataset.save, shown.details, currentCut(), LEGENDS[shown.view]);
+  if (target.dataset.save) save(target.dataset.save, shown.details, shown.view, currentCut(), legendOf(shown));
   if (!target.dataset.view) return;
   shown.view = target.dataset.view;
   draw();
+  if (shown.view === "moves") editor?.refresh(); // the server draws the other thresholds only when asked
 };
 document.onkeydown = (event) => {
   const { key, target } = event;
   if (key === "Escape" && byId("evidence").classList.contains("open") && shown) choose(byId("evidence").querySelector(".close"));
   else if ((key === "Enter" || key === " ") && target instanceof SVGElement && target.dataset.choice) choose(target);
-  else if (key === "/" && target !== byId("search")) byId("search").focus();
+  else if (key === "/" && !target.matches("input[type=search], input[type=text]")) byId("search").focus();
   else return;
   event.preventDefault();
 };
 byId("overview").append(overview());
-byId("threshold").oninput = draw;
+byId("threshold").oninput = byId("strip-order").oninput = draw;
 window.onresize = () => shown?.details.graph && shown.width !== window.innerWidth && draw();
 window.onhashchange = follow;
 follow();

@@ -9,7 +9,11 @@ const LOOKS = {
   optional: { fill: "#ffffff", "stroke-dasharray": "6 3" },
   unconfirmed: { fill: "#eef0f2", "stroke-dasharray": "1.5 3" },
 };
-const FRAMES = { any_order: "#dcf5e3", one_of: "#fdeccd", sequence: "#ffffffb0" };
+const FRAMES = {
+  any_order: { fill: "#dcf5e3", stroke: "#1f8a4c" },
+  one_of: { fill: "#fdeccd", stroke: "#b45309" },
+  sequence: { fill: "#ffffffb0", stroke: "#64748b" },
+};
 const STATUS = { required: "", optional: "optional · ", unconfirmed: "not confirmed · " };
 const [STEP_WIDTH, LINE, PAD, ARROW, GAP] = [150, 15, 7, 20, 7];
 
@@ -17,14 +21,15 @@ const [STEP_WIDTH, LINE, PAD, ARROW, GAP] = [150, 15, 7, 20, 7];
 function stepBox(step, graph, room) {
   const note = (step.discovered && graph.article.length ? "found in the videos · " : "") + STATUS[step.status] + counted(step.videos, "video");
   const lines = wrapped(step.text, Math.min(step.text.length > 90 ? 2 * STEP_WIDTH : STEP_WIDTH, room) - 2 * PAD);
-  const width = Math.max(textWidth(note, 11), ...lines.map((line) => textWidth(line.trimEnd()))) + 2 * PAD;
-  const height = (lines.length + 1) * LINE + 10;
+  const notes = wrapped(note, Math.min(STEP_WIDTH, room) - 2 * PAD, 11);
+  const width = Math.max(...notes.map((line) => textWidth(line, 11)), ...lines.map((line) => textWidth(line.trimEnd()))) + 2 * PAD;
+  const height = (lines.length + notes.length) * LINE + 10;
   const element = shape(
     "g",
     { id: `step-${step.id}` },
     shape("rect", { width, height, rx: 6, stroke: INK, ...LOOKS[step.status] }),
     ...lines.map((line, at) => shape("text", { x: PAD, y: 17 + at * LINE, fill: "#1e293b" }, line)),
-    shape("text", { x: PAD, y: 16 + lines.length * LINE, "font-size": 11, fill: "#566374" }, note),
+    ...notes.map((line, at) => shape("text", { x: PAD, y: 16 + (lines.length + at) * LINE, "font-size": 11, fill: "#566374" }, line)),
   );
   return { width, height, element: makeChoosable(element, step.text, `step-${step.id}`) };
 }
@@ -73,19 +78,27 @@ function partBox(part, graph, room, framed) {
   const label = inOrder ? [] : wrapped(part.heading, Math.max(inner.width, 100), 11);
   const top = PAD + 13 * label.length;
   const [width, height] = [Math.max(inner.width, inOrder ? 0 : 100) + 2 * PAD, inner.height + top + PAD];
-  const frame = shape("rect", { width, height, rx: 9, fill: FRAMES[part.kind], stroke: "#c5ced8" });
+  const border = shape("rect", { class: "frame", width, height, rx: 9, "stroke-width": 1.5, ...FRAMES[part.kind] });
   const heading = label.map((line, at) => shape("text", { x: PAD, y: 14 + 13 * at, "font-size": 11 }, line));
-  return { width, height, element: shape("g", {}, frame, ...heading, moved(PAD, top, inner.element)) };
+  return { width, height, element: shape("g", {}, border, ...heading, moved(PAD, top, inner.element)) };
 }
 
-// The warnings are part of the drawing, so that a saved picture keeps them.
-function drawPlan({ graph, plan, hazards }, room) {
+function drawPlan({ graph, plan }, room) {
   const box = partBox(plan, graph, room - 6, plan.kind !== "sequence");
-  const lines = hazards.flatMap((text) => wrapped(text, Math.max(box.width, 200)));
-  const warnings = lines.map((line, at) => shape("text", { x: 3, y: box.height + 24 + at * LINE, fill: "#b42318" }, line));
-  const width = Math.max(box.width, ...lines.map((line) => textWidth(line.trimEnd())));
-  const height = box.height + (lines.length ? lines.length * LINE + 10 : 0);
-  return picture(Math.ceil(width) + 6, Math.ceil(height) + 6, shape("g", {}, moved(3, 3, box.element), ...warnings));
+  return picture(Math.ceil(box.width) + 6, Math.ceil(box.height) + 6, moved(3, 3, box.element));
+}
+
+// A browser may refuse its storage, and a tick then lasts only until the page is left.
+function tickBox(task, step) {
+  const key = JSON.stringify(["scriptgraph tick", task, step.key]);
+  const box = make("input", { type: "checkbox", ariaLabel: step.text });
+  try {
+    box.checked = key in localStorage;
+    box.onchange = () => (box.checked ? localStorage.setItem(key, "") : localStorage.removeItem(key));
+  } catch {
+    box.title = "This browser will not keep the tick.";
+  }
+  return box;
 }
 
 // The Markdown checklist itself, in which users' text is escaped. Its steps become boxes and buttons.
@@ -94,11 +107,11 @@ function showChecklist({ graph, plan, checklistHtml }) {
   section.innerHTML = checklistHtml;
   for (const heading of section.querySelectorAll("h2")) heading.replaceWith(make("h3", {}, heading.textContent));
   section.querySelector("h1").replaceWith(make("h2", {}, "Checklist"));
-  for (const link of section.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noopener" });
-  const stepsOf = (part) => (typeof part === "number" ? [part] : part.parts.flatMap(stepsOf));
+  for (const link of section.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
   const lines = [...section.querySelectorAll("ol li")].map((item) => item.firstChild).filter((line) => line.data?.startsWith("[ ]"));
-  stepsOf(plan).forEach((step, at) => {
-    const box = make("input", { type: "checkbox", ariaLabel: graph.steps[step].text });
-    lines[at].replaceWith(box, choiceButton(lines[at].data.slice(3).trim(), `step-${step}`));
+  leavesOf(plan).forEach((step, at) => {
+    lines[at].replaceWith(tickBox(graph.task, graph.steps[step]), choiceButton(lines[at].data.slice(3).trim(), `step-${step}`));
   });
+  const untick = () => section.querySelectorAll(":checked").forEach((box) => box.click());
+  section.append(make("button", { className: "more", onclick: untick }, "Clear the ticks"));
 }

@@ -1,7 +1,7 @@
 // The list of tasks, its search, and the overview.
-const tasks = JSON.parse(byId("data").textContent);
+const tasks = JSON.parse(byId("data").textContent).sort((a, b) => Boolean(a.problem) - Boolean(b.problem) || byName(a.task, b.task));
 const hashOf = (task) => `#${encodeURIComponent(task.task)}`;
-const links = tasks.map((task) => make("a", { href: hashOf(task), tabIndex: -1 }, task.task, quiet(task.problem ? "no graph" : task.videos)));
+const links = tasks.map((task) => make("a", { href: hashOf(task), tabIndex: -1 }, task.task, quiet(task.problem ? "no graph" : counted(task.videos, "video"))));
 const visibleLinks = () => links.filter((link) => !link.parentElement.hidden);
 
 const plain = (text) => text.normalize("NFKD").toLowerCase().replace(/['’\p{M}]/gu, "");
@@ -12,7 +12,7 @@ function search() {
   const typed = plain(byId("search").value).split(/\s+/).filter(Boolean);
   const telling = typed.filter((word) => !SMALL.has(word));
   const wanted = (telling.length ? telling : typed).map((word) => word.replace(/(?<=...)(ies|ing|es|s)$/, ""));
-  links.forEach((link, place) => (link.parentElement.hidden = !wanted.every((word) => searched[place].includes(word))));
+  links.forEach((link, place) => (link.parentElement.hidden = rows[place].hidden = !wanted.every((word) => searched[place].includes(word))));
   const visible = visibleLinks();
   // The list is one stop for Tab; the arrow keys move within it.
   links.forEach((link) => (link.tabIndex = link === visible[0] ? 0 : -1));
@@ -20,12 +20,26 @@ function search() {
   document.querySelector("nav").classList.toggle("searching", typed.length > 0);
 }
 
+const COLUMNS = { Task: (task) => task.task, Videos: (task) => task.videos, Steps: (task) => task.steps, "To review": (task) => task.review.length };
+const rows = tasks.map((task) => {
+  const cells = [make("a", { href: hashOf(task) }, task.task), task.videos, task.steps, quiet(task.review.join(" "))];
+  return make("tr", {}, ...cells.map((cell) => make("td", {}, cell)));
+});
+
+// A column's heading sorts by it: names upwards and numbers downwards, and then the other way.
 function overview() {
-  const row = (tag, ...cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
-  const rows = tasks.map((task) =>
-    row("td", make("a", { href: hashOf(task) }, task.task), task.videos, task.steps, quiet(task.review.join(" "))),
-  );
-  return make("table", {}, row("th", "Task", "Videos", "Steps", "To review"), ...rows);
+  const body = make("tbody", {}, ...rows);
+  const headings = Object.entries(COLUMNS).map(([name, value]) => {
+    const sort = () => {
+      const downwards = heading.ariaSort ? heading.ariaSort === "ascending" : name !== "Task";
+      for (const other of headings) other.ariaSort = other === heading ? (downwards ? "descending" : "ascending") : null;
+      const places = [...tasks.keys()].sort((a, b) => (downwards ? -1 : 1) * byName(value(tasks[a]), value(tasks[b])));
+      for (const place of places) body.append(rows[place]);
+    };
+    const heading = make("th", {}, make("button", { onclick: sort }, name));
+    return heading;
+  });
+  return make("table", {}, make("thead", {}, make("tr", {}, ...headings)), body);
 }
 
 document.querySelector("nav").onkeydown = (event) => {

@@ -15,10 +15,8 @@ from scriptgraph.sources.opening import Skipped, first_character, read_json, rea
 from scriptgraph.text.instructions import names_a_method
 from scriptgraph.text.titles import task_key
 
-StepTexts = Annotated[
-    tuple[Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)], ...],
-    Field(min_length=1, max_length=MAX_STEPS),
-]
+StepText = Annotated[str, Field(pattern=r"\S", max_length=MAX_STEP_LENGTH)]
+StepTexts = Annotated[tuple[StepText, ...], Field(min_length=1, max_length=MAX_STEPS)]
 Ids = tuple[StrictInt, ...]
 
 

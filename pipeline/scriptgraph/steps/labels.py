@@ -11,7 +11,7 @@ from scriptgraph.sources.labelled import label_key, segments_by_video
 from scriptgraph.text.words import says_no_more, without_articles, words
 
 _ENOUGH_LABELS = 3  # with fewer than this, the article's steps stay too
-_NO_LABEL = "no label stands for it"
+NO_LABEL = "no label stands for it"
 
 
 def _crowded(matches: Sequence[Match], segments: Sequence[Segment]) -> set[int | None]:
@@ -78,5 +78,5 @@ def with_labels(
     lines = []
     for old in article.lines:
         now = first_occurrences(number for line in old.steps for number in stands_for[line])
-        lines.append(replace(old, steps=now, dropped=old.dropped or ("" if now else _NO_LABEL)))
+        lines.append(replace(old, steps=now, dropped=old.dropped or ("" if now else NO_LABEL)))
     return Library(article.task, tuple(steps), (order,), (), article.notes, True, tuple(lines), order), uses

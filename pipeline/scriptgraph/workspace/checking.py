@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
+
+from more_itertools import map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.retrieval import speaks_of
@@ -21,16 +24,22 @@ from scriptgraph.steps.tasks import FEW_ARTICLES, gather_tasks
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
+from scriptgraph.workspace.override_ids import lost_steps
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
 
 
+def _candidates(task: Task, index: TitleIndex, override: Override, params: Params) -> set[str]:
+    index.resolve(task.name, override.articles.exclude)
+    pinned = index.resolve(task.name, override.articles.pin)
+    return {*index.matching(task.name, params.library), *index.titled(task.article), *pinned}
+
+
 def _judge(
     task: Task, index: TitleIndex, override: Override, labelled: int, hints: list[set[str]], params: Params
 ) -> str:
-    index.resolve(task.name, (*override.articles.pin, *override.articles.exclude))
-    articles = {*index.matching(task.name, params.library), *index.titled(task.article), *override.articles.pin}
+    articles = _candidates(task, index, override, params)
     narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
     steps = "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
     if not (override.steps or articles) and index.titles:
@@ -59,7 +68,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
         labelled.extend(tasks)
         yield from {(task_key(segment.task), segment.video_id) for segment in segments}
 
-    index = TitleIndex(read("article lists", (one.title for one in read_articles(sources / "articles", skipped))))
+    articles = read("article lists", read_articles(sources / "articles", skipped))
+    index, by_title = TitleIndex([one.title for one in articles]), map_reduce(articles, attrgetter("title"))
     pairs = read("labelled videos", labelled_videos())
     titles = dict(read("titles", ((one.video_id, one.text) for one in read_titles(sources / "titles", skipped))))
     videos = read("narrated videos", read_captions(layout.video_folders(params.sources), skipped, side_by_side=True))
@@ -80,9 +90,16 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     overrides, names = read_overrides(layout.OVERRIDES), sources / layout.TASK_NAMES
     known = {video.video_id for video in videos} | {video for _, video in pairs}
     for name, override in overrides.tasks.items():
-        for video in (*override.videos.pin, *override.videos.exclude, *(entry.video for entry in override.reject)):
+        answered = (entry.video for entry in (*override.confirm, *override.reject))
+        for video in dict.fromkeys((*(video for _, given in override.videos for video in given), *answered)):
             if video not in known and not stopped:
                 say(f"overrides.yaml, {name}: there is no video {video!r}.")
+        task = next((one for one in labelled if task_key(one.name) == task_key(name)), Task(name))
+        chosen = [
+            part for title in sorted(_candidates(task, index, override, params)) for part in by_title.get(title, ())
+        ]
+        for line in () if "article lists" in stopped else lost_steps(task, chosen, override):
+            say(f"{name}: {line}")
     if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
         say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
         return

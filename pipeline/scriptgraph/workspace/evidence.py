@@ -36,7 +36,7 @@ def claims(video: Grounding) -> list[Claim]:
 
 
 def write_groundings(folder: Path, videos: list[Grounding]) -> None:
-    write_table(folder / _VIDEOS, Grounding, videos, without=("mentions", "denials"))
+    write_table(folder / _VIDEOS, Grounding, videos, without=("mentions", "denials", "candidates"))
     write_table(folder / _EVIDENCE, Claim, (claim for video in videos for claim in claims(video)))
 
 

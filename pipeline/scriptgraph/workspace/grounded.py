@@ -64,7 +64,7 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
 def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:
     videos = by_task(read_groundings(root / layout.GROUNDED))
     for entry, review in zip(read_libraries(root), read_table(root / layout.GROUNDED / "reviews.parquet", Review)):
-        yield GroundedTask(entry.library, videos.get(entry.library.task, []), review, entry.problem)
+        yield GroundedTask(review.library or entry.library, videos.get(entry.library.task, []), review, entry.problem)
 
 
 def read_segments() -> dict[str, list[Segment]]:

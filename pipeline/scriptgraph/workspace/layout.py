@@ -16,6 +16,7 @@ TRANSCRIPTS = Path("data/transcripts")  # the same, of recordings
 TASKS, MEMBERS = Path("data/tasks.parquet"), Path("data/members.parquet")
 LIBRARIES = Path("data/libraries.parquet")  # a step's place here is its id in every later table
 LABEL_IDS = Path("data/label_ids.json")  # the order in which each task's labels got their ids
+OVERRIDE_IDS = Path("data/override_ids.json")  # the step that each id in overrides.yaml stands for
 LABELLED_GROUNDING = Path("data/grounded_labelled")  # groundings
 RETRIEVED = Path("data/retrieved.parquet")
 DISCOVERED = Path("data/discovered.json")  # steps found in narration, whose ids follow those of the library

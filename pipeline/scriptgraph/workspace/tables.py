@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.disk import VERSIONS, check_version, replacing
-from scriptgraph.records import LabelUse, Library
+from scriptgraph.records import Corrections, LabelUse, Library
 
 T = TypeVar("T")
 _ROWS_A_GROUP = 2_000
@@ -61,6 +61,8 @@ class Review:
     task: str
     dropped: tuple[str, ...]  # for each step, why it is left out of the graph; empty if it is not
     remarks: tuple[str, ...]
+    library: Library | None = None  # as the user has corrected it; tables before format 3 have none
+    corrections: Corrections | None = None
 
 
 @dataclass(frozen=True, slots=True)

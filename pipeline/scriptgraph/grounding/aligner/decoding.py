@@ -15,6 +15,7 @@ from scriptgraph.reader.passages import quote
 from scriptgraph.records import Denial, Mention
 
 _REPEAT_SECONDS = 30
+_CANDIDATES, _LEAST_CHANCE = 3, 0.03
 
 
 def _without_conflicts(steps: np.ndarray, merit: np.ndarray, conflicts: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -61,7 +62,8 @@ def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
 
 def find_mentions(
     emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams
-) -> list[Mention]:
+) -> tuple[list[Mention], list[Mention]]:
+    """Those that are claimed, and the candidates."""
     reading, passages, every = emissions.reading, emissions.speech.passages, np.arange(len(posterior.done))
     under_way, near = expit(linear(weights.moment, moment_features(emissions, posterior))), peaks(emissions, posterior)
     said, denied = heard_chances(emissions, posterior, weights), reading.denies.max(axis=0)
@@ -80,15 +82,20 @@ def find_mentions(
     heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
     texts = [passage.text for passage in passages]
 
-    def mention(step: int, at: int, chances: np.ndarray) -> Mention:
+    def mention(step: int, at: int, chances: np.ndarray, is_heard: bool = True) -> Mention:
         score, chance = (round(float(values[at, step]), 3) for values in (under_way, chances))
-        words = quote(texts, at) if step in heard else ""
-        return Mention(step, passages[at].start, passages[at].end, score, words, step in heard, chance)
+        words = quote(texts, at) if is_heard else ""
+        return Mention(step, passages[at].start, passages[at].end, score, words, is_heard, chance)
 
-    found = [mention(step, at, said) for step, at in (places | heard).items()]
+    found = [mention(step, at, said, step in heard) for step, at in (places | heard).items()]
     # A step is located once, so a repeat has to stand on its words.
     again = _repeats(heard, reading.says, emissions.time, (1 + params.heard) / 2)
-    return sorted([*found, *(mention(step, at, reading.says) for step, at in again)], key=lambda one: one.start)
+    found += [mention(step, at, reading.says) for step, at in again]
+    best = np.argsort(-said, axis=0, kind="stable")[:_CANDIDATES].T.tolist()
+    candidates = [
+        mention(step, at, said) for step, own in enumerate(best) for at in own if said[at, step] >= _LEAST_CHANCE
+    ]
+    return sorted(found, key=lambda one: one.start), candidates
 
 
 def heard_features(emissions: Emissions, posterior: Posterior) -> Features:

@@ -15,13 +15,14 @@ class Stage:
     deps: Paths
     params: tuple[str, ...] = ()
     outs: Paths = ()  # versioned by DVC
+    standing: Paths = ()  # the same, but people read them, so they stay until the new ones are whole
     texts: Paths = ()  # small outputs, versioned by git
     kept: Paths = ()  # the same, but left in place for the stage to read on its next run
     metrics: Paths = ()
 
     @property
     def outputs(self) -> Paths:
-        return (*self.outs, *self.texts, *self.kept, *self.metrics)
+        return (*self.outs, *self.standing, *self.texts, *self.kept, *self.metrics)
 
 
 _GIVEN = (layout.VIDEOS, layout.ARRIVALS)
@@ -29,6 +30,7 @@ _CAPTIONS = (*_GIVEN, layout.TRANSCRIPTS)
 _GROUNDINGS = (layout.LABELLED_GROUNDING, layout.NARRATED_GROUNDING)
 _STEPS = (layout.LIBRARIES, layout.DISCOVERED)
 _MODEL = ("llm.model", "llm.temperature")  # where it is served, and how fast, changes no answer
+_HEARING = ("encoder", "narration", "labels", *_MODEL, "llm.reads", "llm.window_words")
 
 # In an order in which they can run.
 STAGES = (
@@ -104,15 +106,16 @@ STAGES = (
         "ground_narration",
         "Read the retrieved videos' speech, and align it with the steps",
         deps=(*_STEPS, layout.RETRIEVED, layout.SPLIT, *_CAPTIONS),
-        params=("encoder", "narration", "labels", *_MODEL, "llm.reads", "llm.window_words"),
+        params=_HEARING,
         outs=(layout.NARRATED_GROUNDING,),
     ),
     Stage(
         "paths",
         "Join all videos' evidence and paths",
-        deps=(layout.OVERRIDES, *_STEPS, layout.RETRIEVED, layout.SPLIT, *_GROUNDINGS),
-        params=("narration.min_support", "narration.max_steps"),
+        deps=(layout.OVERRIDES, *_STEPS, layout.RETRIEVED, layout.SPLIT, *_GROUNDINGS, *_CAPTIONS),
+        params=(*_HEARING, "library.never_together"),
         outs=(layout.GROUNDED, layout.PATHS),
+        kept=(layout.OVERRIDE_IDS,),
     ),
     Stage(
         "pretrain",
@@ -153,16 +156,16 @@ STAGES = (
     Stage(
         "graph",
         "Fit each task's procedure, and write its graph",
-        deps=(layout.OVERRIDES, *_STEPS, layout.GROUNDED, layout.ADJACENCY),
+        deps=(*_STEPS, layout.GROUNDED, layout.ADJACENCY),
         params=("decode.edge_threshold", "decode.step_threshold", "relations"),
-        outs=(layout.GRAPHS,),
+        standing=(layout.GRAPHS,),
     ),
     Stage(
         "report",
         "Write the metrics and the page",
         deps=(*_STEPS, layout.GROUNDED, layout.ADJACENCY, layout.GRAPHS, layout.EVALUATION),
         params=("decode.edge_threshold", "decode.step_threshold"),
-        outs=(layout.PUBLISHED, layout.PAGE),
+        standing=(layout.PUBLISHED, layout.PAGE),
         metrics=(layout.METRICS,),
     ),
 )

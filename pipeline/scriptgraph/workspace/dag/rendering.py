@@ -42,6 +42,7 @@ def _entry(stage: Stage) -> str:
         "params": stage.params,
         "outs": [
             *stage.outs,
+            *(f"{path}:{left_in_place}" for path in stage.standing),
             *(f"{path}{in_git}" for path in stage.texts),
             *(f"{path}{in_git}{left_in_place}" for path in stage.kept),
         ],
@@ -60,7 +61,7 @@ def render() -> str:
 
 def ignore_outputs(root: Path) -> None:
     """DVC adds these lines too, but takes them all back when a run fails, and git then commits the outputs."""
-    patterns = [(Path(out).parent, f"/{Path(out).name}") for stage in STAGES for out in stage.outs]
+    patterns = [(Path(out).parent, f"/{Path(out).name}") for stage in STAGES for out in (*stage.outs, *stage.standing)]
     # Recordings in the inbox stay out of git too, which would keep a second copy of each.
     suffixes = (case(suffix) for suffix in MEDIA for case in (str.lower, str.upper))
     patterns += [(layout.INBOX.parent, f"/{layout.INBOX.name}/**/*{suffix}") for suffix in suffixes]

@@ -56,10 +56,15 @@ def _update_stage(stage: Any, current: Any) -> bool:
     for key in ("deps", "params", "outs", "metrics"):
         wanted, items = {_name(item): item for item in current.get(key, ())}, stage.get(key) or []
         outdated = [at for at, item in enumerate(items) if _name(item) not in wanted and _is_ours(key, _name(item))]
-        added = [item for name, item in wanted.items() if name not in map(_name, items)]
+        # An output of ours that has no flags gains those that it has now.
+        outdated += [
+            at for at, item in enumerate(items) if isinstance(item, str) and isinstance(wanted.get(item), dict)
+        ]
+        staying = {_name(item) for at, item in enumerate(items) if at not in outdated}
+        added = [item for name, item in wanted.items() if name not in staying]
         if outdated or added:
             changed, stage[key] = True, items
-            for at in reversed(outdated):
+            for at in sorted(outdated, reverse=True):
                 _remove_keeping_comment(items, at)
             for at, item in enumerate(added):
                 items.insert(at, item)

@@ -11,32 +11,28 @@ from scriptgraph.graph.exports import write_graphs
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
-from scriptgraph.procedure.corrections import resolve
 from scriptgraph.progress import progress
 from scriptgraph.records import Advice
-from scriptgraph.sources.overrides import Override, read_overrides
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import GroundedTask, read_discoveries, read_grounded
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 
-def _build(
-    task: GroundedTask, weights: list[list[float]], override: Override, advice: Sequence[Advice], params: Params
-) -> GraphFile:
-    library, videos = task.library, task.published
-    corrections, paths = resolve(override, library, videos), path_set(library, videos)
-    return build_graph(paths, np.array(weights), params, library, videos, task.review.dropped, corrections, advice)
+def graph_of(task: GroundedTask, weights: list[list[float]], advice: Sequence[Advice], params: Params) -> GraphFile:
+    library, videos, review = task.library, task.published, task.review
+    paths = path_set(library, videos)
+    return build_graph(paths, np.array(weights), params, library, videos, review.dropped, review.corrections, advice)
 
 
 def run(params: Params) -> None:
     matrices = {row.task: row.weights for row in read_table(layout.ADJACENCY, Adjacency)}
     advice = {task: found.advice for task, found in read_discoveries().items()}
-    cache, overrides, graphs = Cache(layout.CACHE), read_overrides(layout.OVERRIDES), []
+    cache, graphs = Cache(layout.CACHE), []
     for task in progress(list(read_grounded()), "graphs"):
         if weights := matrices.get(name := task.library.task):
-            given = task, weights, overrides.of(name), advice.get(name, ())
+            given = task, weights, advice.get(name, ())
             key = digest(digest_code(__name__), given, params.decode, params.relations)
-            graphs.append(cache.remember(key, GraphFile, _build, *given, params))
+            graphs.append(cache.remember(key, GraphFile, graph_of, *given, params))
     with replacing(layout.GRAPHS) as folder:
         folder.mkdir()
         write_graphs(graphs, folder)

@@ -13,8 +13,7 @@ from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
 from scriptgraph.progress import log, progress
-from scriptgraph.report.page import Entry, entry_of, page, task_details
-from scriptgraph.report.summary import why_no_graph
+from scriptgraph.report.page import entry_of, entry_without_graph, page, task_details
 from scriptgraph.sources.opening import read_json
 from scriptgraph.steps.findings import Discovery
 from scriptgraph.workspace import layout
@@ -39,10 +38,9 @@ def run(params: Params) -> None:
                 weights = np.array(matrices[name].scored_weights)
                 qualities.append(edge_quality(weights, training, test.paths, params.decode))
         else:
-            problem = why_no_graph(task.problem, bool(task.library.steps), videos)
-            log.warning("No graph for %s: %s", name, problem)
             details = task_details(None, [], videos, params.decode, layout.PAGE.parent)
-            entries.append(Entry(name, 0, problem, details, 0, (f"No graph: {problem}.", *remarks)))
+            entries.append(entry_without_graph(task.library, task.problem, videos, details, remarks))
+            log.warning("No graph for %s: %s", name, entries[-1].problem)
     write_text(layout.PAGE, page(entries))
     metrics = {
         "format": 1,

@@ -1,0 +1,1 @@
+"""`scriptgraph review`: the page, with editing."""

@@ -1,0 +1,127 @@
+"""A workspace under review: each task as overrides.yaml has it now, by the code that `dvc repro` runs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.cache import digest
+from scriptgraph.graph.schema import GraphFile, read_graphs
+from scriptgraph.params import Params
+from scriptgraph.paths import path_set
+from scriptgraph.prediction.fitting import markov_adjacency
+from scriptgraph.procedure.questions import questions
+from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, task_details
+from scriptgraph.sources.overrides import Override, Overrides, read_overrides
+from scriptgraph.steps.findings import Discovery
+from scriptgraph.steps.names import StepFinder
+from scriptgraph.workspace import layout, locks, overrides_file
+from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
+from scriptgraph.workspace.grounded import GroundedTask, read_discoveries
+from scriptgraph.workspace.review.changes import Change, Editor
+from scriptgraph.workspace.stages.graph import graph_of
+
+_QUESTIONS = 50
+_NEEDS_A_RUN = "overrides.yaml has new articles, labels, steps, pins or exclusions, which show only after `dvc repro`."
+
+
+def _stamp(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+def _before_grounding(override: Override) -> object:
+    return override.articles, override.labels, override.steps, override.videos.pin, override.videos.exclude
+
+
+class Review:
+    def __init__(self, params: Params) -> None:
+        self._params, self._revisions = params, list[overrides_file.Revision]()
+        self._load()
+
+    def _load(self) -> None:
+        self._run = _stamp(layout.GROUNDED / "videos.json")
+        self._tasks = {task.library.task: task for task, _ in uncorrected_tasks()}
+        self._discoveries, self._at_the_run = read_discoveries(), read_overrides(layout.OVERRIDES)
+        self._correct = Corrector(self._params)
+        self._correct.captions  # noqa: B018 (it opens them now, since a run would take them away)
+        self._latest: tuple[str, GroundedTask, list[list[float]], GraphFile | None] | None = None
+        self.recordings = {video.source for task in self._tasks.values() for video in task.videos}
+
+    def close(self) -> None:
+        self._correct.close()
+
+    def stamp(self) -> str:
+        """Changes with overrides.yaml, and after a run."""
+        if _stamp(layout.GROUNDED / "videos.json") not in (0, self._run) and not locks.dvc_runs():
+            self.close()
+            self._load()
+        return digest(self._run, _stamp(layout.OVERRIDES))
+
+    def _corrected(self, name: str, overrides: Overrides) -> tuple[GroundedTask, list[list[float]], GraphFile | None]:
+        if name not in self._tasks:
+            raise ScriptgraphError(f"There is no task {name!r}. Reload the page.")
+        key = digest(name, overrides.of(name))
+        if not self._latest or self._latest[0] != key:
+            task, weights, graph = self._correct(self._tasks[name], overrides.of(name)), [], None
+            sides = ([video for video in task.published if video.labelled == side] for side in (True, False))
+            labelled, narrated = (path_set(task.library, side) for side in sides)
+            if labelled.paths or narrated.paths:
+                weights = markov_adjacency(labelled, narrated, self._params).tolist()
+                graph = graph_of(task, weights, self._discoveries.get(name, Discovery()).advice, self._params)
+            self._latest = key, task, weights, graph
+        return self._latest[1:]
+
+    def page(self) -> str:
+        """Its list of tasks is that of the last run. A task is made anew when it is opened."""
+        graphs = read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
+        entries: list[Entry] = [
+            entry_of(graphs[name], "")
+            if name in graphs
+            else entry_without_graph(task.library, task.problem, task.videos, "")
+            for name, task in self._tasks.items()
+        ]
+        return page(entries, editing=True)
+
+    def view(self, name: str, every_threshold: bool = False) -> dict[str, object]:
+        stamp, overrides = self.stamp(), read_overrides(layout.OVERRIDES)
+        task, weights, graph = self._corrected(name, overrides)
+        is_stale = _before_grounding(overrides.of(name)) != _before_grounding(self._at_the_run.of(name))
+        videos, remarks = task.published, [*task.review.remarks, *[_NEEDS_A_RUN] * is_stale]
+        details = task_details(graph, weights, videos, self._params.decode, layout.PAGE.parent, True, every_threshold)
+        if graph:
+            entry, settled = (
+                entry_of(graph, details, remarks),
+                [one.id for one in graph.steps if one.status_by != "videos"],
+            )
+        else:
+            entry, settled = entry_without_graph(task.library, task.problem, videos, details, remarks), []
+        asked = questions(videos, task.library.texts, settled)[:_QUESTIONS] if graph else []
+        return {"entry": entry, "questions": asked, "canUndo": bool(self._revisions), "stamp": stamp}
+
+    def transcript(self, video_id: str) -> list[object]:
+        return [passage for passage in self._correct.passages(video_id) if passage.text]
+
+    def change(self, change: Change) -> None:
+        name = change.task
+
+        def edit(entry: overrides_file.Entry) -> None:
+            overrides = read_overrides(layout.OVERRIDES)
+            task = self._corrected(name, overrides)[0]
+            if change.kind in ("confirm", "reject", "ignore", "include") and all(
+                video.video_id != change.video for video in task.videos
+            ):
+                raise ScriptgraphError(f"{name} has no video {change.video!r}. Reload the page.")
+            Editor(task.library, entry, self._finder(task, overrides.of(name))).apply(change)
+
+        revision = overrides_file.change_tasks({name: edit}, lambda overrides: self._corrected(name, overrides))
+        self._revisions += [revision] * (revision.before != revision.after)
+
+    def _finder(self, task: GroundedTask, override: Override) -> Callable[[str, str], int | None]:
+        names, name, ids = [step.name for step in task.library.steps], task.library.task, self._correct.ids
+        find = StepFinder(names, ids.by_name(name, override, names)[0].reword)
+        return lambda key, given: find(ids.name(name, override, names, key, given))
+
+    def undo(self) -> None:
+        if not self._revisions:
+            raise ScriptgraphError("There is nothing to undo.")
+        overrides_file.undo(self._revisions[-1])
+        self._revisions.pop()

@@ -1,0 +1,98 @@
+"""The review page's server. It listens on 127.0.0.1, and every address starts with a secret token."""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.files.disk import to_json
+from scriptgraph.params import Params, validated
+from scriptgraph.sources.opening import parse_json
+from scriptgraph.workspace.review.changes import Change
+from scriptgraph.workspace.review.reviewing import Review
+
+_MOST_BYTES = 65_536  # of a change
+# With no referrer, a link to a video does not give the token away.
+_HEADERS = {"Referrer-Policy": "same-origin", "X-Frame-Options": "DENY", "Cache-Control": "no-store"}
+
+
+def make_app(review: Review, token: str) -> Starlette:
+    turn = asyncio.Lock()
+
+    async def guard(request: Request, onward: Callable[[Request], Awaitable[Response]]) -> Response:
+        given, own = request.url.path.split("/")[1], f"http://{request.headers['host']}"
+        if not secrets.compare_digest(given.encode(), token.encode()) or request.headers.get("origin", own) != own:
+            return PlainTextResponse("Open the address that `scriptgraph review` printed.", 403)
+        length = request.headers.get("content-length", "")
+        if request.method == "POST" and not (length.isdecimal() and int(length) <= _MOST_BYTES):
+            return PlainTextResponse(f"A change has to state its length, of {_MOST_BYTES:,} bytes at most.", 413)
+        try:
+            response = await onward(request)
+        except (ScriptgraphError, OSError) as error:
+            response = PlainTextResponse(str(error).encode(errors="replace"), 400)
+        response.headers.update(_HEADERS)
+        return response
+
+    def answering(work: Callable[[dict[str, str], str], object]) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            body = (await request.body()).decode(errors="replace")
+            async with turn:
+                answer = await run_in_threadpool(work, dict(request.query_params), body)
+            return answer if isinstance(answer, Response) else Response(to_json(answer), media_type="application/json")
+
+        return endpoint
+
+    def view(query: dict[str, str], _: str) -> object:
+        return review.view(query.get("task", ""), query.get("view") == "moves")
+
+    def change(query: dict[str, str], body: str) -> object:
+        review.change(wanted := validated(Change, parse_json(body, "The change"), "The change"))
+        return view(query | {"task": wanted.task}, "")
+
+    def undo(query: dict[str, str], _: str) -> object:
+        review.undo()
+        return view(query, "")
+
+    def recording(request: Request) -> Response:
+        if (path := request.path_params["path"]) in review.recordings and Path(path).is_file():
+            return FileResponse(path)
+        return PlainTextResponse("There is no such recording.", 404)
+
+    routes = [
+        Route("/review/", answering(lambda *_: HTMLResponse(review.page()))),
+        Route("/review/task", answering(view)),
+        Route("/review/stamp", answering(lambda *_: review.stamp())),
+        Route("/review/transcript", answering(lambda query, _: review.transcript(query.get("video", "")))),
+        Route("/review/change", answering(change), methods=["POST"]),
+        Route("/review/undo", answering(undo), methods=["POST"]),
+        Route("/{path:path}", recording),
+    ]
+    hosts = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"], www_redirect=False)
+    return Starlette(
+        routes=[Mount(f"/{token}", routes=routes)], middleware=[hosts, Middleware(BaseHTTPMiddleware, guard)]
+    )
+
+
+def serve_review(params: Params, port: int, say: Callable[[str], object]) -> None:
+    try:
+        listening = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise ScriptgraphError(f"Port {port} cannot be used ({error.strerror}). Choose another --port.") from None
+    token = secrets.token_urlsafe(24)
+    with listening, closing(Review(params)) as review, suppress(KeyboardInterrupt):
+        say(f"http://127.0.0.1:{listening.getsockname()[1]}/{token}/review/")
+        config = uvicorn.Config(make_app(review, token), log_level="warning", proxy_headers=False)
+        uvicorn.Server(config).run([listening])
