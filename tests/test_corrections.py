@@ -78,16 +78,18 @@ def test_undo_keeps_what_was_typed_meanwhile(file):
     revision = change_tasks({"Tea": lambda entry: entry.update(optional=["B"], required=["A"], drop=["C"])})
     write(file, file.read_text() + "      - D  # typed\n")
     overrides_file.undo(revision)
-    assert read_overrides(file).of("Tea") == Override(optional=("B", "A"), drop=("D",))
+    assert read_overrides(file).of("Tea") == Override(optional=("A", "B"), drop=("D",))
     assert all(remark in file.read_text() for remark in ("# mine", "# typed"))
 
 
 TEXTS = st.text(max_size=6) | st.sampled_from(["a", "b", "- c", "d: e", "#", "TRUE"])
-VALUES = st.recursive(TEXTS, lambda inner: st.lists(inner, min_size=1, max_size=3) | mappings(inner), max_leaves=8)
 
 
 def mappings(values):
     return st.dictionaries(st.sampled_from(["a", "b", "c", "d: #"]), values, min_size=1, max_size=3)
+
+
+VALUES = st.recursive(TEXTS, lambda inner: st.lists(inner, min_size=1, max_size=3) | mappings(inner), max_leaves=8)
 
 
 @given(st.lists(mappings(VALUES), min_size=2, max_size=4), st.booleans())

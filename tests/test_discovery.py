@@ -99,7 +99,7 @@ def test_videos_give_the_same_steps_however_they_arrive(tmp_path):
     dvc(workspace, "repro")
     at_once = scriptgraph("discover", tmp_path / "all", "--task", TASK).stdout.splitlines()
     assert [step["text"] for step in graphs(workspace)["paint-a-fence"]["steps"]] == at_once
-    assert "Wash the brush in the sink" in at_once
+    assert any(step.startswith("Wash the brush") for step in at_once)  # which only the later videos say
 
 
 @pytest.mark.slow

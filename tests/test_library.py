@@ -146,4 +146,4 @@ def test_an_articles_unheard_step_stays_in_a_short_gap(build, params):
     videos = [Grounding("", str(video), tuple(Mention(step, 0, 1, 1, "") for step in (0, 4, 6))) for video in range(9)]
     reasons = dropped_steps(library, videos, params.narration)
     assert [step for step, reason in enumerate(reasons) if not reason] == [0, 4, 5, 6]
-    assert reasons[1] == "heard in none of 9 videos"
+    assert reasons[1] == "said in none of the videos"

@@ -1,4 +1,5 @@
 import json
+import re
 import wave
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -80,7 +81,9 @@ def test_strips_orders_and_dropped_videos(tab, show, built):
     expect(tab.locator(".strip")).to_have_count(
         json.loads((built / "reports/graphs/brew-pour-over-coffee.json").read_text())["videos"]
     )
-    expect(tab.locator("#article > ol li").first).to_contain_text("Boil fresh water in a kettle order varies")
+    expect(tab.locator("#article > ol li").first).to_have_text(
+        re.compile("Boil fresh water in a kettle.* order varies")
+    )
     expect(tab.locator("#article summary")).to_contain_text("The labels' order")
     expect(tab.locator("#funnel")).to_contain_text("1 dropped: captions are about something else")
     expect(tab.locator("#funnel pre").first).to_contain_text(f"correct --task='{COFFEE}' --pin=synthetic-")
@@ -92,10 +95,10 @@ def test_strips_orders_and_dropped_videos(tab, show, built):
 def test_evidence_comes_into_view_and_starts_at_its_top(tab, show, width, height):
     tab.set_viewport_size({"width": width, "height": height})
     show(PLANT)
-    tab.locator("#checklist button").last.click()
+    tab.locator("#checklist li button").last.click()
     expect(tab.locator("#evidence h2")).to_be_in_viewport()
     tab.locator("#evidence").evaluate("panel => panel.scrollTop = 300")
-    tab.locator("#checklist button").first.press("Enter")
+    tab.locator("#checklist li button").first.press("Enter")
     expect(tab.locator("#evidence h2")).to_be_in_viewport()
     show(COFFEE)
     expect(tab.locator("#title")).to_have_text(COFFEE)
@@ -292,6 +295,8 @@ def test_frames_stand_out_and_the_overview_sorts_and_narrows(tab, show):
     expect(tab.locator("#drawing .frame")).to_have_attribute("stroke", "#1f8a4c")
     tab.set_viewport_size({"width": 390, "height": 800})
     show("")
+    expect(tab.locator("#title")).to_be_focused()
+    expect(tab.locator("#title")).to_have_text("All tasks")
     for is_downwards in (True, False):
         tab.get_by_role("button", name="Videos").press("Enter")
         counts = list(map(int, tab.locator("#overview td:nth-child(2)").all_inner_texts()))
@@ -310,8 +315,8 @@ def test_a_local_recording_plays_from_its_quote(tab, made, tmp_path):
     tab.locator("#evidence a").click()
     assert (
         8
-        < tab.locator("video").evaluate(
-            "one => new Promise(done => one.ontimeupdate = () => one.currentTime > 8 && done(one.played.start(0) + 0.1))"
+        <= tab.locator("video").evaluate(
+            "one => new Promise(done => one.ontimeupdate = () => one.currentTime > 8 && done(one.played.start(0)))"
         )
         < 8.5
     )

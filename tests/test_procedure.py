@@ -142,7 +142,7 @@ def test_steps_that_are_missed_at_random_are_no_rivals_and_none_is_optional(para
 @pytest.mark.parametrize(
     ("videos", "status", "counts"),
     [
-        ([narrated([0, 2, 3])] * 20, "unconfirmed", "Not confirmed: heard in 10 of 30 videos."),
+        ([narrated([0, 2, 3])] * 20, "unconfirmed", "Not confirmed: said in 10 of 30 videos."),
         ([narrated([0, 2, 3], denied=[1])] * 5, "optional", "10 of 15 videos; skipped or advised against in 5."),
         ([narrated(range(4), hedged=[1])] * 5, "optional", "15 of 15 videos; called optional in 5."),
         ([narrated([0, 2, 3], denied=[1])], "required", "10 of 11 videos; skipped or advised against in 1."),

@@ -90,7 +90,7 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     overrides, names = read_overrides(layout.OVERRIDES), sources / layout.TASK_NAMES
     known = {video.video_id for video in videos} | {video for _, video in pairs}
     for name, override in overrides.tasks.items():
-        answered = (entry.video for entry in (*override.confirm, *override.reject))
+        answered = [entry.video for entry in override.confirm] + [entry.video for entry in override.reject]
         for video in dict.fromkeys((*(video for _, given in override.videos for video in given), *answered)):
             if video not in known and not stopped:
                 say(f"overrides.yaml, {name}: there is no video {video!r}.")

@@ -79,10 +79,10 @@ class Corrector(ExitStack):
     def _hear(self, video_ids: Sequence[str], library: Library) -> dict[str, Grounding]:
         """Whatever the videos seem to be about."""
 
-        def ground() -> Sequence[Grounding]:
+        def ground() -> list[Grounding]:
             from scriptgraph.grounding.files import ground_videos
 
-            return ground_videos(list(self.captions.load(video_ids)), library, self._listener, video_ids)
+            return list(ground_videos(list(self.captions.load(video_ids)), library, self._listener, video_ids))
 
         params, digests = self.params, [(video, self.captions.digests[video]) for video in video_ids]
         reader = params.llm.model_dump(include={"model", "temperature", "reads", "window_words"})

@@ -77,7 +77,7 @@ def change_tasks(
     """Each function changes its task's entry in place. `approve` may refuse the result before it is written."""
 
     def make(text: str) -> str:
-        data = {"format": "1"} | _data(text)
+        data: dict[str, Any] = {"format": "1"} | _data(text)
         tasks = data["tasks"] = data.get("tasks") or {}
         for task, change in changes.items():
             name = next((name for name in tasks if task_key(name) == task_key(task)), task)
@@ -98,6 +98,7 @@ def _reverted(now: Any, before: Any, after: Any) -> Any:
         before, after = before or {}, after or {}
         return {key: _reverted(now.get(key, ""), before.get(key, ""), after.get(key, "")) for key in now | before}
     if isinstance(now, list):
+        before, after = before or [], after or []
         lost = [item for item in before if item not in after]
         return list(unique_everseen([*(item for item in now if item in before or item not in after), *lost], repr))
     return now if after else now or before
