@@ -13,6 +13,7 @@ speech:
   revision: main
   language: null  # that is spoken, such as en or es; null detects it
   translate: false  # write other languages down in English
+  device: auto  # cpu, cuda, or auto for a CUDA GPU that works and otherwise the CPU
 
 llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
   base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -30,6 +31,18 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
 DATA, CORPUS = SHARED / "data", SHARED / "data/corpus"
 WORK = ROOT / ".scriptgraph/benchmarks"  # kept between runs
+
+
+RELEASED = "41e3e3d"
+
+
+def released_code() -> Path:
+    """A checkout of the release that speed is compared with."""
+    if not (folder := WORK / RELEASED).exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        run("git", "archive", "--output", archive := WORK / "released.tar", RELEASED, cwd=ROOT)
+        shutil.unpack_archive(archive, folder, filter="data")
+    return folder
 
 
 def json_lines(name: str) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ from benchmarks.generated import synthetic_tasks
 from benchmarks.plain import load_network, plain_epoch
 from benchmarks.speed import BEAMS, generate
 from scriptgraph.compute import best_device
-from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.params import load_params
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.scoring import Bart
@@ -91,7 +91,7 @@ def embedding(folder: str) -> Row:
 
 
 def main(scratch: Path) -> None:
-    quieten_transformers()
+    prepare_transformers()
     torch.manual_seed(0)
     bart = write_random(scratch / "bart", bart_base())
     # As in `speed`, but quick to learn: untrained weights would end the beams after a step or two.

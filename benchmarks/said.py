@@ -3,19 +3,16 @@
 Arguments choose among: `left-out` (which follows `python -m training`), `keeping`, `speed` and `clips`.
 """
 
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.common import DATA, ROOT, measured, narrated_workspace, run, score, show
+from benchmarks.common import DATA, RELEASED, ROOT, measured, narrated_workspace, released_code, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
 from scriptgraph.graph.schema import read_graph_file
 from scriptgraph.grounding.files import as_record
@@ -30,7 +27,6 @@ from training.fit_aligner import fit_heard, read_quotes
 from training.lessons import said_tasks
 
 Ground = Callable[[Case, Weights], Sequence[Grounding]]
-_RELEASED = "41e3e3d"
 _TOLERANCE = 5  # seconds, as the scorer has it
 
 
@@ -123,13 +119,10 @@ def speed() -> None:
     """`ground` from a cold start, beside the release before the reader. Each has converted its models already."""
     folders = [*(DATA / "said" / task for task in said_tasks()), *sorted((DATA / "narration").iterdir())]
     rows = {}
-    with TemporaryDirectory() as released:
-        run("git", "archive", "--output", archive := Path(released, "code.tar"), _RELEASED, cwd=ROOT)
-        shutil.unpack_archive(archive, released, filter="data")
-        for folder in folders[:1] + folders:
-            ground = ("-m", "scriptgraph", "ground", "--steps", folder / "steps.txt", folder / "raw_caption.json")
-            old, new = (measured(sys.executable, *ground, cwd=Path(root, "pipeline")) for root in (released, ROOT))
-            rows[folder.name] = {_RELEASED: old["seconds"], **new, "ratio": new["seconds"] / old["seconds"]}
+    for folder in folders[:1] + folders:
+        ground = ("-m", "scriptgraph", "ground", "--steps", folder / "steps.txt", folder / "raw_caption.json")
+        old, new = (measured(sys.executable, *ground, cwd=root / "pipeline") for root in (released_code(), ROOT))
+        rows[folder.name] = {RELEASED: old["seconds"], **new, "ratio": new["seconds"] / old["seconds"]}
     show("Seconds to ground", rows)
 
 

@@ -1,4 +1,4 @@
-"""Transcription beside the transformers pipeline, both with whisper-base. `long` measures memory on three hours."""
+"""Transcription, with whisper-base unless a part says otherwise. Arguments name the parts, which are its functions."""
 
 import sys
 import time
@@ -7,13 +7,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import DATA, measured, show
+from benchmarks.common import DATA, RELEASED, ROOT, measured, released_code, run, show
+from scriptgraph.params import load_params
 from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.speech.whisper import RATE, pieces
+from scriptgraph.sources.speech.sound import RATE, pieces
 from scriptgraph.sources.subtitles import read_srt, read_vtt
-from scriptgraph.text.words import words
+from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.text.words import english_share, words
 
 _MODEL, _AUDIO = "openai/whisper-base", DATA / "audio/linux-commands.en.ogg"
 
@@ -23,10 +26,12 @@ def _error_rate(text: str) -> float:
     return Levenshtein.distance(true, words(text)) / len(true)
 
 
-def _ours(audio: Path, *settings: str) -> tuple[dict[str, float], str]:
+def _ours(audio: Path, *settings: str, code: Path = ROOT) -> tuple[dict[str, float], str]:
     with TemporaryDirectory() as out:
         flags = (f"--set=speech.{setting}" for setting in (f"model={_MODEL}", *settings))
-        cost = measured("scriptgraph", "transcribe", audio, "--out", out, *flags)
+        cost = measured(
+            sys.executable, "-m", "scriptgraph", "transcribe", audio, "--out", out, *flags, cwd=code / "pipeline"
+        )
         return cost, " ".join(cue.text for cue in read_vtt(next(Path(out).iterdir()), Skipped()))
 
 
@@ -40,12 +45,58 @@ def _theirs() -> dict[str, float]:
     return {"seconds": time.perf_counter() - began, "word_error_rate": _error_rate(text)}
 
 
-def side_by_side() -> None:
-    _ours(DATA / "audio/muffins.mp4")  # converts the model, once on a machine
-    cost, text = _ours(_AUDIO)
-    rows = {"transformers": _theirs(), "scriptgraph": cost | {"word_error_rate": _error_rate(text)}}
-    rows["scriptgraph"]["share_of_the_time"] = cost["seconds"] / rows["transformers"]["seconds"]
-    show("Twelve minutes of English", rows)
+def _scored(audio: Path, *settings: str, code: Path = ROOT) -> dict[str, float]:
+    _ours(DATA / "audio/muffins.mp4", *settings, code=code)  # converts the model, once on a machine
+    cost, text = _ours(audio, *settings, code=code)
+    return cost | {"word_error_rate": _error_rate(text)}
+
+
+def beside_the_release() -> None:
+    show("Twelve minutes of English", {RELEASED: _scored(_AUDIO, code=released_code()), "now": _scored(_AUDIO)})
+
+
+def beside_transformers() -> None:
+    show("Twelve minutes of English", {"transformers": _theirs(), "scriptgraph": _scored(_AUDIO)})
+
+
+def default_model() -> None:
+    show("Twelve minutes of English", {"the default model": _scored(_AUDIO, f"model={load_params().speech.model}")})
+
+
+def hindi() -> None:
+    """The same tutorial in Hindi, of which the first three minutes are taken, against the English captions."""
+    reference = " ".join(
+        cue.text for cue in read_srt(DATA / "audio/linux-commands.reference.srt", Skipped()) if cue.start < 180
+    )
+    unrelated = " ".join(cue.text for cue in read_vtt(DATA / "audio/muffins.reference.vtt", Skipped()))
+    multilingual = {
+        "encoder.model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "encoder.revision": "main",
+    }
+    embed, rows = Encoder(load_params(None, multilingual).encoder), {}
+    with TemporaryDirectory() as folder:
+        run(
+            "ffmpeg",
+            "-v",
+            "error",
+            "-i",
+            DATA / "audio/linux-commands.hi.ogg",
+            "-t",
+            180,
+            part := Path(folder, "hindi.wav"),
+        )
+        for translate in ("true", "false"):
+            cost, text = _ours(part, f"model={load_params().speech.model}", f"translate={translate}")
+            said, true, other = (
+                embed([" ".join(some) for some in chunked(one.split(), 20)]) for one in (text, reference, unrelated)
+            )
+            likeness = {
+                name: float((said @ own.T).max(axis=1).mean()) for name, own in (("cosine", true), ("control", other))
+            }
+            rows[f"translate: {translate}"] = (
+                cost | {"words": len(text.split()), "english": english_share(text)} | likeness
+            )
+    show("Hindi: each twenty words beside the likest of the reference's, or of another video's", rows)
 
 
 def long() -> None:
@@ -60,4 +111,6 @@ def long() -> None:
 
 
 if __name__ == "__main__":
-    long() if sys.argv[1:] == ["long"] else side_by_side()
+    parts = {part.__name__: part for part in (beside_the_release, beside_transformers, default_model, hindi, long)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

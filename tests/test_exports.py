@@ -8,6 +8,7 @@ import pygraphviz
 import pytest
 from helpers import scriptgraph, write
 
+from scriptgraph import induce
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.sheets import score_sheets, write_sheet
 from scriptgraph.graph.building import build_graph
@@ -70,3 +71,13 @@ def test_a_sheet_is_blind_and_scores_into_tables(graph, tmp_path):
     assert tables["agreement"] == {"pairwise": 0.4286, "kappa": -0.4}
     with pytest.raises(ScriptgraphError, match="line 2: 'maybe'"):
         score_sheets(tmp_path / "key.csv", [write(first, "id,answer\nq1,maybe")], None)
+
+
+def test_control_characters_break_no_export(tmp_path):
+    marks = "\x00\x07\x0b\x1b\x7f\x85\uffff"
+    write(tmp_path / "in/a.json", json.dumps([{"text": f"now boil{marks} the water", "start": 1, "duration": 3}]))
+    induce(f"Make{marks} Tea", tmp_path / "in", [f"Boil{marks} the water"], out=tmp_path / "out")
+    for file in (tmp_path / "out").glob("make-tea.*"):
+        assert file.suffix == ".json" or not set(marks) & set(file.read_text())
+    assert all(ElementTree.parse(tmp_path / f"out/make-tea.{suffix}") for suffix in ("svg", "graphml"))
+    assert "“now boil the water”" in (tmp_path / "out/make-tea.md").read_text()

@@ -8,6 +8,7 @@ from helpers import records, scriptgraph, vtt, write
 from scriptgraph.cli.reading import read
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.sources.articles import read_articles
+from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.overrides import cut_by_comments
 from scriptgraph.sources.pathsets import read_procedure
@@ -197,3 +198,28 @@ def test_obsidians_marks_are_not_part_of_a_step(tmp_path):
     (found,) = read_articles(path, Skipped())
     assert found.steps == ("Get the oil", "Rub it in", "See that a[[0]] is 2 ^3 and a == b == c")
     assert found.warnings == ("warning: Rags burn",)
+
+
+@pytest.mark.parametrize("suffix", ["txt", "md"])
+@pytest.mark.parametrize("marks", [("1.", "2.", "3)"), ("•", "• ", "•\t")])
+def test_lists_as_people_type_them(tmp_path, suffix, marks):
+    steps = ("Boil it", "Add the salt", "Stir")
+    file = write(tmp_path / f"soup.{suffix}", "".join(f"{mark}{step}\n" for mark, step in zip(marks, steps)))
+    assert read_procedure(file).steps == steps
+    assert read_procedure(write(tmp_path / "amounts.txt", "3.5 cups go in\n")).steps == ("3.5 cups go in",)
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("<!--", "-->"), ("%%", "%%")])
+def test_a_list_inside_a_comment_is_no_step(tmp_path, opening, closing):
+    text = f"# Soup\n- [ ] Boil it\n\n{opening}\n- [ ] Add 5% more\n\n- [ ] Old\n{closing}\n\n- [ ] Type `{opening}` first\n"
+    assert read_procedure(write(tmp_path / "soup.md", text)).steps == ("Boil it", f"Type {opening} first")
+
+
+@pytest.mark.parametrize(
+    "tag", ["en-nP7-2PuUl7o", "en--6tnn1G1dRg", "en-US-_abcdefghi-", "en.-6tnn1G1dRg", "en-ab-defghijk"]
+)
+def test_a_track_id_after_the_language_is_no_part_of_the_name(tmp_path, tag):
+    write(tmp_path / f"Make Tea [aB3dE5gH7jK].{tag}.vtt", vtt(["boil it"]))
+    write(tmp_path / "Make Tea [aB3dE5gH7jK].de.vtt", vtt(["kochen"]))
+    (video,) = read_captions([tmp_path], Skipped())
+    assert (video.video_id, video.title, video.speech) == ("aB3dE5gH7jK", "Make Tea", "boil it")

@@ -47,6 +47,7 @@ class SpeechParams(Section):
     revision: str
     language: str | None
     translate: bool
+    device: Literal["auto", "cpu", "cuda"]
 
 
 class LlmParams(Section):

@@ -44,6 +44,7 @@ class Video:
     folder: str = ""  # of its files, below the folder that was given
     media: str = ""  # the recording to transcribe, where it has no captions
     source: str = ""  # where to watch it: its recording, or an address that its files give
+    on_screen: bool = False  # its cues were read from the picture
 
     @property
     def speech(self) -> str:
@@ -211,6 +212,7 @@ class Grounding:
     timed: bool = True  # if not, its mentions have an order but no times
     source: str = ""
     denials: tuple[Denial, ...] = ()
+    on_screen: bool = False  # its words were read from the picture
     candidates: tuple[
         Mention, ...
     ] = ()  # each step's best few quotes, heard or not, for a user's answers to weigh anew

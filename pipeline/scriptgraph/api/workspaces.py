@@ -87,8 +87,9 @@ class Workspace:
         """The labelled and heard mentions that have times, under the column names of the XES standard."""
         mentions = self.mentions()
         events = mentions[(mentions.task == self._graph(task).task) & mentions.heard & mentions.start.notna()]
-        time = pd.to_datetime(events.start.astype(float), unit="s", utc=True)
-        log = {"case:concept:name": events.video_id, "concept:name": events.text, "time:timestamp": time}
+        start, end = (pd.to_datetime(events[side].astype(float), unit="s", utc=True) for side in ("start", "end"))
+        log = {"case:concept:name": events.video_id, "concept:name": events.text, "time:timestamp": start}
+        log |= {"start_timestamp": start, "end_timestamp": end}
         return pd.DataFrame(log).reset_index(drop=True)
 
     def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:

@@ -121,12 +121,17 @@ def init(
 
 
 @app.command()
-def check(everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False) -> None:
+def check(
+    everything: Annotated[bool, Option("--all", help="Read large sources to their end.")] = False,
+    moved_to: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="Look here for recordings that have moved.")
+    ] = None,
+) -> None:
     """Check this workspace's inputs and params, without loading a model."""
     from scriptgraph.workspace.checking import check_workspace
     from scriptgraph.workspace.dag.running import open_workspace
 
-    check_workspace(open_workspace(), everything, typer.echo)
+    check_workspace(open_workspace(moved_to or []), everything, typer.echo)
 
 
 @app.command()

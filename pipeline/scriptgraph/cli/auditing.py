@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from scriptgraph.graph.audit import Audit, AuditedStep
-from scriptgraph.graph.drawing import printable
 from scriptgraph.graph.querying import Rules
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.procedure.tree import groups, leaves
+from scriptgraph.text.words import printable
 
 _WORDED = {"heard": "heard", "denied": "denied", "unheard": "not heard"}
 
@@ -26,6 +26,8 @@ def _lines(audit: Audit, rules: Rules) -> Iterator[str]:
     yield f"{audit.video_id}: {'ok' if audit.ok else 'to review'}" + (f" ({audit.problem})" if audit.problem else "")
     if all(step.verdict == "unheard" for step in audit.steps):
         return
+    if audit.on_screen:
+        yield "  It has no speech. These words were read from its picture."
     heard = [step.step for step in audit.steps if step.verdict == "heard"]
     for step in (by_id[number] for number in rules.graph.likeliest_order or rules.order if number in by_id):
         mark, remark = " ", "" if step.verdict == "heard" else " (not needed)"

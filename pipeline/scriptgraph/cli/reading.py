@@ -12,11 +12,12 @@ from scriptgraph.progress import log
 from scriptgraph.sources.articles import read_articles
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.labelled import read_labelled
+from scriptgraph.sources.media import is_recording
 from scriptgraph.sources.opening import Skipped, files_in
 from scriptgraph.sources.subtitles import to_vtt
 from scriptgraph.sources.tables import SUFFIXES, find_header
 from scriptgraph.sources.titles import read_titles
-from scriptgraph.sources.tracks import MEDIA
+from scriptgraph.sources.tracks import fullest, parse_name, with_its_other_parts
 
 _TABLES = {
     "articles": ("headline", "title"),
@@ -62,10 +63,10 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
 
     targets: dict[Path, Path] = {}
     for path in paths:
-        if not (files := [file for file in files_in(path) if file.suffix.lower() in MEDIA]):
-            raise ScriptgraphError(f"{path}: no recording here. Give one of: {' '.join(MEDIA)}.")
-        for file in files:
-            target = out / (file.relative_to(path) if path.is_dir() else Path(file.name)).with_suffix(".vtt")
+        if not (files := list(filter(is_recording, files_in(path)))):
+            raise ScriptgraphError(f"{path}: no recording here. Give audio or video files, or a folder of them.")
+        for file in dict.fromkeys(fullest(with_its_other_parts(file)) for file in files):
+            target = out / (file.parent.relative_to(path) if path.is_dir() else "") / f"{parse_name(file).stem}.vtt"
             if targets.setdefault(target, file) != file:
                 raise ScriptgraphError(f"{file} and {targets[target]} would both become {target}. Rename one.")
     if kept := [target for target in targets if target.exists()]:
@@ -76,7 +77,7 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
         for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, Cache(), executor), wanted):
             failed += [wanted[target]] if heard.damaged else []
             if heard.cues or not heard.damaged:
-                write_text(target, to_vtt(heard.cues))
+                write_text(target, to_vtt(heard.cues, heard.on_screen))
     if failed:
         raise ScriptgraphError(
             f"{len(failed)} recordings could not be read to their end (first {failed[0]}). Copy them again."

@@ -21,6 +21,7 @@ VERSIONS = {
     "list of discovered steps": 2,
     "list of label ids": 1,
     "list of override ids": 1,
+    "list of recordings": 1,
     "tracker": 1,
     "record of what a task has learned": 2,
 }

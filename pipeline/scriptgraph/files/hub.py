@@ -1,5 +1,6 @@
 """Finding pretrained models."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from scriptgraph.files.cache import digest_files
 from scriptgraph.files.disk import replacing
 from scriptgraph.progress import log
 
-_WEIGHTS = ["model*.safetensors", "*Embedding/model.safetensors", "model.bin"]  # the last is CTranslate2's
+# Not `model.fp32-00001-of-00002.safetensors`, which is a second copy. `model.bin` is CTranslate2's.
+_WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "*Embedding/model.safetensors", "model.bin"]
 _FILES = ["*.json", "*.txt", "*.model", "*Dense/model.safetensors", *_WEIGHTS]
 _TRIES = 3
 
@@ -79,7 +81,8 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
     return Snapshot(name, folder.name, folder)
 
 
-def quieten_transformers() -> None:
+def prepare_transformers() -> None:
+    os.environ.setdefault("USE_HUB_KERNELS", "NO")  # on a GPU it would ask the hub for kernels, which fails offline
     from transformers.utils import logging
 
     logging.set_verbosity_error()

@@ -32,6 +32,7 @@ class Audit:
     conflicting: tuple[Pair, ...]
     ok: bool
     problem: str = ""  # why the video could not be read, if it could not
+    on_screen: bool = False  # its words were read from the picture
 
 
 def audit_video(video: Grounding, rules: Rules) -> Audit:
@@ -54,7 +55,7 @@ def audit_video(video: Grounding, rules: Rules) -> Audit:
     conflicting = tuple(rules.conflicting(path))
     ok = bool(path) and not (misordered or missing or conflicting)
     steps = tuple(map(audited, sorted(rules.order)))
-    return Audit(video.video_id, steps, misordered, missing, conflicting, ok, video.dropped)
+    return Audit(video.video_id, steps, misordered, missing, conflicting, ok, video.dropped, video.on_screen)
 
 
 def departures(video: Grounding, rules: Rules) -> dict[str, object]:

@@ -14,6 +14,7 @@ from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep
 from scriptgraph.procedure.tree import Group, PartKind, Plan, groups, leaves
 from scriptgraph.records import Pair
 from scriptgraph.text.instructions import is_optional
+from scriptgraph.text.words import printable
 
 ANY_ORDER = "In any order"
 _UNSETTLED = "The videos do not settle the order of these; this is the likeliest"
@@ -80,7 +81,7 @@ def support(step: GraphStep, graph: GraphFile) -> str:
 
 def _plain(text: str) -> str:
     """The text as Markdown that shows just that text."""
-    escaped = re.sub(r"[\\`*_\[\]<>&|~#]|^[-+=]", r"\\\g<0>", " ".join(text.split()))
+    escaped = re.sub(r"[\\`*_\[\]<>&|~#]|^[-+=]", r"\\\g<0>", " ".join(printable(text).split()))
     return re.sub(r"^(\d+)([.)])(?=\s|$)", r"\1\\\2", escaped)
 
 
@@ -100,7 +101,7 @@ def _link(clip: Clip, folder: Path) -> str:
 
 
 def _quoted(clip: Clip, folder: Path) -> str:
-    return f"“{_plain(clip.text)}” ({_link(clip, folder)})"
+    return f"“{_plain(clip.text)}” ({'read on screen in ' * clip.on_screen}{_link(clip, folder)})"
 
 
 def _lasting(low: float, high: float) -> str:

@@ -14,6 +14,7 @@ from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import Node, graph_edges
 from scriptgraph.procedure.tree import Group, Plan, leaves, only
 from scriptgraph.records import Grounding
+from scriptgraph.text.words import printable
 
 _INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
 _WARNING = "#fde0dc"
@@ -26,11 +27,6 @@ _END = {"style": "rounded,filled", "fillcolor": _INK, "fontcolor": "white", "fon
 _FONT = "Helvetica,Arial,sans-serif"
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
-
-
-def printable(text: str) -> str:
-    """The text without the control characters that XML cannot hold."""
-    return re.sub(r"[\x00-\x1f\x7f\ufffe\uffff]", " ", text)
 
 
 def _label(text: str, marks: list[str]) -> str:

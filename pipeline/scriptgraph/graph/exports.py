@@ -9,10 +9,11 @@ import networkx as nx
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.disk import write_text
 from scriptgraph.graph.checklist import to_checklist
-from scriptgraph.graph.drawing import layout, printable, to_svg
+from scriptgraph.graph.drawing import layout, to_svg
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.prediction.edges import Node
 from scriptgraph.text.titles import slugs
+from scriptgraph.text.words import printable
 
 
 def to_networkx(graph: GraphFile) -> nx.DiGraph:

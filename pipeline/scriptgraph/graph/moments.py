@@ -17,7 +17,7 @@ _FEWEST_SPANS = 3
 
 def _clip(video: Grounding, moment: Mention | Denial, score: float) -> Clip:
     start, end = (moment.start, moment.end) if video.timed else (None, None)
-    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance)
+    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance, video.on_screen)
 
 
 def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
@@ -77,4 +77,8 @@ def cautions(advice: Sequence[Advice], videos: Sequence[Grounding]) -> Iterator[
     for one in advice:
         if video := by_id.get(one.video_id):
             start, end = (one.quote.start, one.quote.end) if video.timed else (None, None)
-            yield Caution(one.text, one.videos, Clip(one.video_id, start, end, one.quote.text, 1, video.source))
+            yield Caution(
+                one.text,
+                one.videos,
+                Clip(one.video_id, start, end, one.quote.text, 1, video.source, None, video.on_screen),
+            )

@@ -37,6 +37,7 @@ class Clip:
     score: float
     source: str = ""  # its address, or its recording's path in the workspace, where either is known
     chance: float | None = None
+    on_screen: bool = False  # its words were read from the picture, and not heard
 
     @property
     def is_sure(self) -> bool:

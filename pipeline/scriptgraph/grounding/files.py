@@ -68,6 +68,7 @@ def as_record(video: Grounding) -> dict[str, object]:
     path = [asdict(mention) | untimed for mention in video.mentions if first[mention.step] is mention]
     denied = [asdict(denial) | untimed for denial in video.denials]
     record: dict[str, object] = {"video_id": video.video_id, "path": path, "denied": denied}
+    record |= {"on_screen": True} if video.on_screen else {}
     return record | ({"task": video.task} if video.task else {}) | ({} if path else {"dropped": video.dropped})
 
 

@@ -22,7 +22,7 @@ def with_chapters(narrated: Grounding, video: Video, library: Library, embed: Em
         labelled = replace(narrated, mentions=mentions, labelled=True, dropped="", candidates=())
         if len(labelled.path) >= max(len(narrated.path), 1):
             return labelled
-    return replace(narrated, timed=video.timed)
+    return replace(narrated, timed=video.timed, on_screen=video.on_screen)
 
 
 def ground_labelled(task: str, uses: Sequence[LabelUse], segments: Sequence[Segment]) -> list[Grounding]:

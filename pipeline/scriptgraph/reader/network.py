@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import BertModel
 
-from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.text.vectors.export import write_onnx
 
 _FROZEN_LAYERS = 1
@@ -30,7 +30,7 @@ def _through(layer: Any, asking: torch.Tensor, states: torch.Tensor, padding: to
 class Network(torch.nn.Module):
     def __init__(self, base: Path, weights: Path | None = None) -> None:
         super().__init__()
-        quieten_transformers()
+        prepare_transformers()
         self.bert = BertModel.from_pretrained(base, dtype=torch.float32).eval()
         self.bert.embeddings.requires_grad_(False)
         self.bert.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)

@@ -25,7 +25,7 @@ function linkTo(video, seconds, text) {
 }
 
 function moment(video, mention) {
-  const words = video.labelled && mention.heard ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(sureness(mention))} sure`)];
+  const words = video.labelled && mention.heard ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(sureness(mention))} sure${video.on_screen ? "; read on screen, not heard" : ""}`)];
   const time = video.timed ? linkTo(video, mention.start, clock(mention.start)) : "";
   return make("p", {}, time, " ", ...words, ...(editor?.forQuote(video, mention) ?? []));
 }

@@ -9,10 +9,11 @@ from pathlib import Path
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import Cache, digest, digest_code, digest_files
 from scriptgraph.records import Cue, Video
+from scriptgraph.sources.media import is_recording
 from scriptgraph.sources.opening import Skipped, files_in, read_json
-from scriptgraph.sources.subtitles import has_times, read_plain, read_srt, read_vtt
+from scriptgraph.sources.subtitles import has_times, is_from_the_screen, read_plain, read_srt, read_vtt
 from scriptgraph.sources.tables import find_header
-from scriptgraph.sources.tracks import INFO, MEDIA, Files, by_video, parse_name
+from scriptgraph.sources.tracks import INFO, Files, by_video, fullest, parse_name
 from scriptgraph.sources.transcripts import (
     holds_many_videos,
     is_transcript,
@@ -85,7 +86,7 @@ class _Scan:
     def add(self, file: Path, folder: Path, named: bool) -> None:
         if file.name.lower().endswith(INFO):
             self._files(file, folder)
-        elif file.suffix.lower() in MEDIA:
+        elif file.suffix.lower() not in READERS and is_recording(file):
             self._files(file, folder).media.append(file)
         elif file.suffix.lower() == ".json" and holds_many_videos(file):
             self.collections.append(file)
@@ -93,7 +94,7 @@ class _Scan:
             self._files(file, folder).tracks.append(file)
         elif named:
             raise ScriptgraphError(
-                f"{file}: not a caption file or a recording. Give one of: {' '.join((*READERS, *MEDIA))}."
+                f"{file}: not a caption file or a recording. Give a recording, or one of: {' '.join(READERS)}."
             )
         else:
             self.skipped.add("not a caption file", file)
@@ -121,13 +122,13 @@ def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
             continue
         with scan.noting_faults():
             timed = track.suffix.lower() != ".txt" or has_times(track)
-            video, read = replace(video, cues=scan.cues(track), timed=timed), True
+            video, read = replace(video, cues=scan.cues(track), timed=timed, on_screen=is_from_the_screen(track)), True
             if not video.cues:
                 scan.skipped.add("captions without speech", track)
     with scan.noting_faults():
         video = replace(video, chapters=read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}"))
     if not video.cues and files.media:
-        video = replace(video, media=str(min(files.media)), timed=True)
+        video = replace(video, media=str(fullest(files.media)), timed=True)
     return video if read or video.chapters or video.media else None
 
 

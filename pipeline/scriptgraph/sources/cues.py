@@ -15,7 +15,7 @@ from scriptgraph.text.instructions import LEAD_IN
 MAX_CUES = 100_000  # about three days of speech
 _MAX_SECONDS = 1e7
 _MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>|\{\\[^{}]{0,50}\}", re.IGNORECASE)
-_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff]")
+_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _SPEAKER = re.compile(
     r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
 )

@@ -18,11 +18,13 @@ _NUMBERED = re.compile(r"(?:(?P<step>step)\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _LISTS = ("ordered_list", "bullet_list")
 _OBSIDIAN = (  # each mark, and what a reader sees of it
-    (r"%%[^%]*%%|!\[\[[^\[\]]*\]\]|\s\^[A-Za-z][\w-]*$", ""),  # a comment, an embedded file, a block's id
+    (r"!\[\[[^\[\]]*\]\]|\s\^[A-Za-z][\w-]*$", ""),  # an embedded file, a block's id
     (r"\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]", r"\1"),  # a link
     (r"==(?=\S)([^=]+)(?<=\S)==", r"\1"),  # a highlight
     (r"^\[!(\w+)\][+-]?", r"\1:"),  # a callout, such as a warning
 )
+_CLOSINGS = {"<!--": "-->", "%%": "%%", "```": "```"}
+_OPENING = re.compile(r"```|(?<![`\d])(?:<!--|%%)")
 _PARAGRAPH = 7  # the level of a line such as `Ingredients:`, below every heading
 _MAX_NESTING = 100
 
@@ -90,7 +92,28 @@ def _steps(block: SyntaxTreeNode) -> Iterator[str]:
         yield from nested
 
 
+def as_list_items(text: str) -> str:
+    """`3.Add the salt` and `• Stir` as Markdown's lists. `3.5 cups` is none."""
+    text = re.sub(r"(?m)^([ \t]*)[•◦▪‣●·][ \t]*(?=\S)", r"\1- ", text)
+    return re.sub(r"(?m)^([ \t]*\d{1,3}[.)])(?=[^\W\d_]|[*\"“(\[])", r"\1 ", text)
+
+
+def _without_comments(body: str) -> str:
+    """HTML's and Obsidian's, which may hold lists. One that is never closed, or stands in code, is text."""
+    kept, at, unclosed = [], 0, set()
+    while opening := _OPENING.search(body, at):
+        closing = _CLOSINGS[mark := opening[0]]
+        if (end := -1 if mark in unclosed else body.find(closing, opening.end())) < 0:
+            unclosed.add(mark)
+            kept.append(body[at : (at := opening.end())])
+        else:
+            kept.append(body[at : end + len(closing) if mark == "```" else opening.start()])
+            at = end + len(closing)
+    return "".join([*kept, body[at:]])
+
+
 def _blocks(body: str, path: Path) -> list[SyntaxTreeNode]:
+    body = as_list_items(_without_comments(body))
     # CommonMark lets only `1.` start a list straight after a line of text, but people number on.
     body = re.sub(r"(?m)^(?=[ \t]*\d{1,3}[.)][ \t]+\S)", "\n", body)
     tokens = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING + 2}).enable("table").parse(body)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, StrictInt
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import validated
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
-from scriptgraph.sources.markdown import read_markdown
+from scriptgraph.sources.markdown import as_list_items, read_markdown
 from scriptgraph.sources.opening import Skipped, first_character, read_json, read_json_lines, read_lines
 from scriptgraph.text.instructions import names_a_method
 from scriptgraph.text.titles import task_key
@@ -83,7 +83,11 @@ def read_procedure(path: Path, task: str = "") -> Article:
     if path.suffix.lower() in (".json", ".jsonl"):
         return own_article(_steps_of_a_record(path, task), path)
     parts = _procedure(path, task)
-    plain = [re.sub(r"^(\d+[.)]|[-*•])\s+", "", line) for line in read_lines(path) if not re.match(r"#+ ", line)]
+    plain = [
+        re.sub(r"^(\d+[.)]|[-*])\s+", "", as_list_items(line))
+        for line in read_lines(path)
+        if not re.match(r"#+ ", line)
+    ]
     steps = [step for part in parts for step in part.steps] or plain
     return own_article(steps, path, tuple(warning for part in parts for warning in part.warnings))
 

@@ -12,7 +12,7 @@ from pysubs2.formats.webvtt import WebVTTFormat
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Cue
 from scriptgraph.sources.cues import make_cues, seconds_of
-from scriptgraph.sources.opening import Skipped, read_text
+from scriptgraph.sources.opening import Skipped, opened, read_text
 from scriptgraph.text.words import one_line
 
 _STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
@@ -63,8 +63,16 @@ def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
     return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)
 
 
-def to_vtt(cues: Sequence[Cue]) -> str:
-    blocks = ["WEBVTT\n"]
+_FROM_THE_SCREEN = "WEBVTT\n\nNOTE These words were read from the picture, and not heard.\n"
+
+
+def is_from_the_screen(track: Path) -> bool:
+    with opened(track) as file:
+        return file.read(len(_FROM_THE_SCREEN)) == _FROM_THE_SCREEN
+
+
+def to_vtt(cues: Sequence[Cue], on_screen: bool = False) -> str:
+    blocks = [_FROM_THE_SCREEN if on_screen else "WEBVTT\n"]
     for cue in cues:
         start, end = (WebVTTFormat.ms_to_timestamp(round(1000 * time)) for time in (cue.start, cue.end))
         blocks.append(f"{start} --> {end}\n{html.escape(one_line(cue.text), quote=False)}\n")

@@ -1,5 +1,6 @@
 """Which video a file belongs to, and which of a video's caption tracks is best."""
 
+import glob
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,10 +9,14 @@ from pathlib import Path
 
 from more_itertools import map_reduce
 
-MEDIA = (".mp4", ".mkv", ".webm", ".mov", ".mp3", ".m4a", ".wav", ".ogg", ".flac")
+from scriptgraph.sources.media import MEDIA, contents
+
 INFO = ".info.json"
 _KINDS = ("transcript", "", "default", "sdh", "cc", "auto", "forced")  # of track, best first
-_LANGUAGE = re.compile(r"(?P<language>[a-z]{2,3})(?P<rest>(?:[-_][a-z0-9]+)*)", re.IGNORECASE)
+_LANGUAGE = re.compile(r"(?P<language>[a-z]{2,3})(?P<rest>(?:[-_][\w-]+)?)", re.IGNORECASE | re.ASCII)
+_TRACK_ID = re.compile(r"(?:^|-)[\w-]{11}$")  # YouTube's, which may itself start with a dash
+_AFTER_A_LANGUAGE = re.compile(r".*\]\.[a-z]{2,3}(?:-\w+)?", re.DOTALL)
+_FORMAT_ID = re.compile(r"(?<=.)\.f\d{2,}(?:-\w+)?$|(?<=\])\.f(?:hls|dash|http|\d)[^.]*$")  # yt-dlp's, before merging
 _ONLY_THREE_LETTERS = ("fil", "yue", "haw", "ceb", "hmn", "und")  # common tags that have no two-letter form
 _WITH_ID = re.compile(r"(.*?)\s*\[([^\[\]\s]+)\]", re.DOTALL)
 
@@ -41,18 +46,35 @@ def parse_name(path: Path) -> Name:
     if path.name.lower().endswith(INFO):
         return Name(path.name[: -len(INFO)])
     stem, language, variant, kind = path.stem, "", "", ""
-    while path.suffix.lower() not in MEDIA:
+    if path.suffix.lower() in MEDIA:
+        return Name(_FORMAT_ID.sub("", stem))
+    while True:
         rest, _, last = stem.rpartition(".")
         if not rest:
             break
         if last.lower() in _KINDS and not kind:
             kind = last.lower()
         elif not language and (tag := _LANGUAGE.fullmatch(last)) and (language := _language(tag, rest)):
-            variant = tag["rest"][1:]
+            variant = _TRACK_ID.sub("", tag["rest"][1:])
+        elif _AFTER_A_LANGUAGE.fullmatch(rest):  # a track's id or name
+            pass
         elif f".{last.lower()}" not in MEDIA:  # whisper.cpp writes `talk.wav.json`
             break
         stem = rest
     return Name(stem, language, variant, kind)
+
+
+def fullest(recordings: Sequence[Path]) -> Path:
+    """Of one video's files, that with sound and a picture, or else with sound."""
+    return max(sorted(recordings), key=contents) if len(recordings) > 1 else recordings[0]
+
+
+def with_its_other_parts(recording: Path) -> list[Path]:
+    """yt-dlp leaves the picture and the sound in two files where it cannot merge them."""
+    stem = parse_name(recording).stem
+    others = recording.parent.glob(f"{glob.escape(stem)}.f*") if stem != recording.stem else ()
+    parts = {one for one in others if one.suffix.lower() in MEDIA and parse_name(one).stem == stem and one.is_file()}
+    return [recording, *sorted(parts - {recording})]
 
 
 def on_youtube(video_id: str) -> str:
@@ -94,7 +116,7 @@ class Files:
         """Where to watch it: its recording, the address in its `.info.json`, or YouTube if yt-dlp named it."""
         address = str(self.info.get("webpage_url") or "")
         if self.media or re.match(r"https?://", address):
-            return min(self.media).as_posix() if self.media else address
+            return fullest(self.media).as_posix() if self.media else address
         return on_youtube(self.video_id) if self.has_own_id and not address else ""
 
     def best_tracks(self, suffixes: Sequence[str]) -> list[Path]:

@@ -6,7 +6,7 @@ from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
 from scriptgraph.compute import best_device
-from scriptgraph.files.hub import fetch, quieten_transformers
+from scriptgraph.files.hub import fetch, prepare_transformers
 from scriptgraph.params import LibraryParams
 from scriptgraph.progress import progress
 from scriptgraph.reader.reading import names_step
@@ -62,7 +62,7 @@ def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
         return {}
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    quieten_transformers()
+    prepare_transformers()
     folder = fetch(model_name).folder
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(best_device())

@@ -57,6 +57,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def printable(text: str) -> str:
+    """The text without control characters, which XML cannot hold and a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", text)
+
+
 def did_you_mean(name: str, among: Iterable[str]) -> str:
     """To end a message with."""
     nearest = process.extractOne(name, sorted(among), scorer=fuzz.token_set_ratio, processor=str.casefold)

@@ -28,11 +28,14 @@ class _Row:
     chapters: tuple[Cue, ...] | None = None
     source: str = ""
     timed: bool | None = None  # true, unless it says otherwise
+    on_screen: bool | None = None
 
     @property
     def video(self) -> Video:
         cues = tuple(map(Cue, self.start, self.end, self.text))
-        return Video(self.video_id, cues, "", self.chapters or (), self.timed is not False)
+        return Video(
+            self.video_id, cues, "", self.chapters or (), self.timed is not False, on_screen=bool(self.on_screen)
+        )
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
@@ -47,6 +50,7 @@ def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title])
         content: dict[str, Any] = {name: [getattr(cue, name) for cue in video.cues] for name in columns}
         if video.chapters or not video.timed:
             content |= {"chapters": video.chapters, "timed": video.timed}
+        content |= {"on_screen": True} if video.on_screen else {}
         return _Row(video.video_id, digest(content), source=video.source, **content)
 
     with replacing(folder) as partial:

@@ -25,6 +25,7 @@ from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.override_ids import lost_steps
+from scriptgraph.workspace.recordings import first_ids
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
@@ -89,6 +90,7 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
 
     overrides, names = read_overrides(layout.OVERRIDES), sources / layout.TASK_NAMES
     known = {video.video_id for video in videos} | {video for _, video in pairs}
+    known |= first_ids()
     for name, override in overrides.tasks.items():
         answered = [entry.video for entry in override.confirm] + [entry.video for entry in override.reject]
         for video in dict.fromkeys((*(video for _, given in override.videos for video in given), *answered)):

@@ -11,16 +11,16 @@ from typing import Any
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.disk import link, remove
 from scriptgraph.params import TEMPLATE, edit_params, load_params
+from scriptgraph.sources.media import NEVER_MEDIA, is_recording
 from scriptgraph.sources.opening import Skipped, files_in
 from scriptgraph.sources.titles import TASK_IDS, is_listing
-from scriptgraph.sources.tracks import INFO, MEDIA, parse_name
+from scriptgraph.sources.tracks import INFO, parse_name
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.rendering import ignore_outputs, render
 
 _COPIED = (layout.PARAMS, layout.OVERRIDES, Path("prefect.toml"))
 # No file of the template: the package is a stage's dependency, and DVC refuses one that holds a .dvcignore.
 _DVC_IGNORES = "__pycache__\n.*.partial\n.venv\n"
-_NOT_TEXT = (".part", ".jpg", ".jpeg", ".webp", ".png", ".avi", ".m4v", ".wmv", ".mts", ".aac", ".opus")
 _OWN_SOURCES = Path("data/sources")
 
 
@@ -47,9 +47,9 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
         files += filter(Path.exists, [source.with_name(parse_name(source).stem + INFO)])
     for file in files:
         inside = Path(name, file.relative_to(source)) if source.is_dir() else Path(file.name)
-        if file.suffix.lower() in MEDIA and links:
+        if (is_media := is_recording(file)) and links:
             link(links / inside, file.resolve())
-        elif file.suffix.lower() in (*MEDIA, *_NOT_TEXT):
+        elif is_media or file.suffix.lower() in NEVER_MEDIA:
             remedy = "" if links else "; --videos takes recordings"
             skipped.add(f"recording or picture that is not read{remedy}", file)
         else:

@@ -9,6 +9,8 @@ PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.
 INBOX = Path("data/inbox")
 MEDIA = Path("data/media")  # links to recordings, in the same folders as their captions would have
 
+RECORDINGS = Path("data/recordings.json")  # the id that each recording first had
+
 ARTICLES = Path("data/articles.parquet")
 LABELLED = Path("data/labelled")  # tasks, segments
 VIDEOS, ARRIVALS = Path("data/videos"), Path("data/arrivals")  # captions, titles: of the sources, and of the inbox

@@ -16,7 +16,7 @@ from transformers import BartForConditionalGeneration
 
 from scriptgraph.compute import best_device
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.params import Recipe
 from scriptgraph.prediction.bart.spelling import SEPARATOR, Spelled, Speller
 
@@ -42,7 +42,7 @@ class Network(nn.Module):
         super().__init__()
         if recipe.spelling == "pointer" and recipe.normalise == "vocabulary":
             raise ScriptgraphError("Pointers are not in the vocabulary: set `normalise: allowed` or `spelling: text`.")
-        quieten_transformers()
+        prepare_transformers()
         self.recipe = recipe
         dropouts = dict.fromkeys(("dropout", "attention_dropout", "activation_dropout"), recipe.dropout)
         self.bart: Any = BartForConditionalGeneration.from_pretrained(folder, dtype=torch.float32, **dropouts)

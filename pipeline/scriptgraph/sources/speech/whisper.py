@@ -1,118 +1,126 @@
-"""Cutting a recording into pieces of a few minutes, so that memory stays flat, and running Whisper on one of them."""
+"""Running Whisper on one piece of sound."""
 
+import ctypes
 import shutil
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
+from sysconfig import get_path
 from typing import Any
 
-import av
 import numpy as np
+from more_itertools import split_when
 
 from scriptgraph.compute import cores
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.hub import Snapshot, converted, fetch, quieten_transformers
+from scriptgraph.files.hub import Snapshot, converted, fetch, prepare_transformers
 from scriptgraph.params import SpeechParams
+from scriptgraph.progress import log
 from scriptgraph.records import Cue
+from scriptgraph.sources.speech.sound import RATE, voiced
 
-RATE = 16_000  # samples a second, as Whisper wants them
-_PIECE, _LEEWAY, _HUSH = 240 * RATE, 20 * RATE, RATE // 4
-
-
-class Unplayable(Exception):
-    """A recording with no sound to be had. The message says why."""
-
-
-def count_pieces(path: Path) -> int:
-    """About how many there will be, by the file's own account of its length."""
-    try:
-        with av.open(str(path.resolve()), metadata_errors="ignore") as container:
-            return 1 + (container.duration or 0) * RATE // av.time_base // _PIECE
-    except av.FFmpegError:
-        return 0
-
-
-def _samples(path: Path) -> Iterator[np.ndarray]:
-    # An absolute path, since FFmpeg would take a name such as `concat:a` for a protocol.
-    with av.open(str(path.resolve()), metadata_errors="ignore", options={"protocol_whitelist": "file"}) as container:
-        if not container.streams.audio:
-            raise Unplayable("it has no sound")
-        resampler = av.AudioResampler("s16", "mono", RATE)
-        for frame in container.decode(audio=0):
-            yield from (part.to_ndarray()[0] for part in resampler.resample(frame))
-        yield from (part.to_ndarray()[0] for part in resampler.resample(None))
-
-
-def _quietest(sound: np.ndarray) -> int:
-    """Where to cut a piece so as to split no word: the quietest moment near its end."""
-    loudness = np.abs(sound[_PIECE - _LEEWAY : _PIECE].astype(float)).reshape(-1, _HUSH).sum(axis=1)
-    return _PIECE - _LEEWAY + int(loudness.argmin()) * _HUSH + _HUSH // 2
-
-
-def pieces(path: Path) -> Iterator[tuple[float, np.ndarray]]:
-    """Each piece's start in seconds, and its 16-bit samples."""
-    held: list[np.ndarray] = []
-    start = count = 0
-    try:
-        for samples in _samples(path):
-            held.append(samples)
-            count += len(samples)
-            if count >= _PIECE:
-                cut = _quietest(sound := np.concatenate(held))
-                yield start / RATE, sound[:cut]
-                held, start, count = [sound[cut:]], start + cut, count - cut
-    except (av.FFmpegError, ValueError) as error:
-        raise Unplayable(
-            f"it is damaged at {(start + count) / RATE:.0f} s ({getattr(error, 'strerror', error)})"
-        ) from None
-    if count:
-        yield start / RATE, np.concatenate(held)
-
-
-_UNSURE, _NO_SPEECH, _LOOPING = -1.0, 0.6, 2.4  # Whisper's own marks of invented words
+_UNSURE, _NO_SPEECH = -1.0, 0.6  # Whisper's own marks of invented words
+# Whisper decodes again from a compression ratio of 2.4, which true speech reaches when it repeats a pattern.
+_REPETITIVE, _LOOPING, _FASTEST = 2.4, 6.0, 7  # the last is in words a second
+_PAUSE = 1.5  # seconds between two words, from which they are in separate cues
+_WINDOW, _SHORT = 30 * RATE, 8 * RATE
+_SURE_OF_IT = 0.8
 _busy = threading.Lock()  # one piece at a time, on every core
 
 
 def _convert(model: Snapshot, folder: Path) -> None:
     """From the weights of `openai/whisper-*` to those that CTranslate2 loads."""
+    prepare_transformers()
     from ctranslate2.converters import TransformersConverter
+    from transformers import WhisperFeatureExtractor
 
-    quieten_transformers()
     try:
         TransformersConverter(str(model.folder)).convert(str(folder), quantization="float16")
-        for file in ("tokenizer.json", "preprocessor_config.json"):
-            shutil.copyfile(model.folder / file, folder / file)
-    except (ValueError, FileNotFoundError) as error:
+        shutil.copyfile(model.folder / "tokenizer.json", folder / "tokenizer.json")
+        # It reads either processor_config.json or preprocessor_config.json, and faster-whisper only the second.
+        WhisperFeatureExtractor.from_pretrained(model.folder).to_json_file(folder / "preprocessor_config.json")
+    except (ValueError, OSError) as error:
         raise ScriptgraphError(f"{model.name} is not a Whisper model ({error}). Check speech.model.") from None
 
 
+def _on_the_gpu(folder: Path) -> Any:
+    from faster_whisper import WhisperModel
+
+    # CTranslate2 asks for cuBLAS by name, and pip puts it where the loader does not look.
+    for name in ("libcublasLt.so.12", "libcublas.so.12"):
+        if (library := Path(get_path("platlib"), "nvidia/cublas/lib", name)).exists():
+            ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
+    model = WhisperModel(str(folder), "cuda", compute_type="auto")
+    model.encode(np.zeros((model.model.n_mels, 3000), np.float32))  # a missing library shows only at the first use
+    return model
+
+
 @cache
-def _model(name: str, revision: str) -> Any:
+def _model(name: str, revision: str, device: str) -> Any:
+    from ctranslate2 import get_cuda_device_count
     from faster_whisper import WhisperModel
 
     snapshot = fetch(name, revision)
     if not ((folder := snapshot.folder) / "model.bin").exists():
         folder = converted(name, f"whisper-1-{snapshot.revision}", partial(_convert, snapshot))
+    if device == "cuda" or (device == "auto" and get_cuda_device_count()):
+        try:
+            return _on_the_gpu(folder)
+        except (RuntimeError, ValueError, OSError) as error:
+            if device == "cuda":
+                raise ScriptgraphError(f"Whisper cannot run on the GPU ({error}). Set speech.device to cpu.") from None
+            log.warning("Whisper cannot run on the GPU (%s), so it runs on the CPU", error)
     # Not its batched pipeline, which loses the words after a chunk's last timestamp.
-    return WhisperModel(str(folder), "auto", compute_type="auto", cpu_threads=cores())
+    return WhisperModel(str(folder), "cpu", compute_type="auto", cpu_threads=cores())
+
+
+def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
+    """Seconds of speech in each language. It listens from the middle, past any greeting, and elsewhere if unsure."""
+    if not len(speech := voiced(sound)):
+        return Counter()
+    seconds, found = len(speech) / RATE, []
+    with _busy:
+        model = _model(params.model, params.revision, params.device)
+        if not model.model.is_multilingual:
+            return Counter({"en": seconds})
+        for share in (0.5, 0.75, 0.25) if len(speech) > _SHORT else (0,):
+            _, chance, chances = model.detect_language(speech[int(share * len(speech)) :][:_WINDOW])
+            found.append(Counter(dict(chances)))
+            if chance >= _SURE_OF_IT:
+                break
+    return Counter({language: seconds * total / len(found) for language, total in sum(found, Counter[str]()).items()})
+
+
+def _is_invented(segment: Any) -> bool:
+    """A loop has more words than anybody could say in its time."""
+    is_too_fast = len(segment.words) > _FASTEST * (segment.end - segment.start)
+    is_doubtful = segment.avg_logprob < _UNSURE and segment.no_speech_prob > _NO_SPEECH
+    return bool(is_doubtful or (is_too_fast and segment.compression_ratio > _REPETITIVE))
+
+
+def _cues(segment: Any, start: float) -> Iterator[Cue]:
+    """Whisper hears the voiced stretches joined, so one of its segments may hold remarks that lie far apart."""
+    for words in split_when(segment.words, lambda one, later: later.start - one.end > _PAUSE):
+        if any(map(str.isalnum, text := "".join(word.word for word in words).strip())):
+            begins, ends = float(words[0].start), float(max(words[-1].end, words[0].start))
+            yield Cue(round(start + begins, 3), round(start + ends, 3), text)
 
 
 def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
     """Only stretches in which a voice is detected reach Whisper, which would put words to music and silence."""
     with _busy:
         try:
-            segments, _ = _model(params.model, params.revision).transcribe(
+            segments, _ = _model(params.model, params.revision, params.device).transcribe(
                 sound.astype(np.float32) / 2**15,
                 language=params.language,
                 task="translate" if params.translate else "transcribe",
                 beam_size=1,
                 vad_filter=True,
+                word_timestamps=True,
+                compression_ratio_threshold=_LOOPING,
             )
         except ValueError as error:
             raise ScriptgraphError(f"params.yaml, speech.language: {error}. Give a code such as en, or null.") from None
-        spoken = [one for one in segments if any(map(str.isalnum, one.text)) and one.compression_ratio < _LOOPING]
-    sure = (one for one in spoken if one.avg_logprob >= _UNSURE or one.no_speech_prob <= _NO_SPEECH)
-    return [
-        Cue(round(start + one.start, 3), round(start + max(one.end, one.start), 3), one.text.strip()) for one in sure
-    ]
+        return [cue for segment in segments if not _is_invented(segment) for cue in _cues(segment, start)]

@@ -10,7 +10,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
 
 from scriptgraph.files.disk import write_text
-from scriptgraph.files.hub import quieten_transformers
+from scriptgraph.files.hub import prepare_transformers
 
 
 class _Pooled(torch.nn.Module):
@@ -25,7 +25,7 @@ class _Pooled(torch.nn.Module):
 
 def load(source: Path, device: str) -> SentenceTransformer:
     """In full precision, whatever the weights are stored in."""
-    quieten_transformers()
+    prepare_transformers()
     return SentenceTransformer(str(source), device=device, model_kwargs={"dtype": torch.float32})
 
 

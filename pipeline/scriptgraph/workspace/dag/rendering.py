@@ -4,7 +4,7 @@ from pathlib import Path
 from textwrap import indent
 
 from scriptgraph.files.disk import VERSIONS, write_text
-from scriptgraph.sources.tracks import MEDIA
+from scriptgraph.sources.media import MEDIA
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.declarations import STAGES, Stage
 

@@ -1,5 +1,6 @@
 """Opening a workspace, and running one of its stages."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -58,9 +59,13 @@ def _open(version: int, stages: set[str]) -> Params:
     return params
 
 
-def open_workspace() -> Params:
+def open_workspace(moved_to: Sequence[Path] = ()) -> Params:
     """The params of the workspace in the current folder, once they and the files they name prove sound."""
-    return _open(*read_dag())
+    from scriptgraph.workspace.recordings import mend_links
+
+    params = _open(*read_dag())
+    mend_links(moved_to)
+    return params
 
 
 def run_stage(name: str) -> None:

@@ -10,13 +10,14 @@ from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import read_filed, write_videos
+from scriptgraph.workspace.recordings import with_first_ids
 
 
 def run(params: Params) -> None:
     skipped = Skipped()
     unreadable: list[str] = []
     videos = read_captions([layout.INBOX], skipped, unreadable, cache=Cache(layout.CACHE))
-    count = write_videos(layout.ARRIVALS, videos, ())
+    count = write_videos(layout.ARRIVALS, with_first_ids(videos), ())
     recordings = {filed.media: Path(filed.media).stat().st_size for filed in read_filed(layout.ARRIVALS) if filed.media}
     report = {"videos": count, "unreadable": unreadable, "skipped": skipped.lines(), "bytes_to_transcribe": recordings}
     write_json(layout.INBOX_REPORT, {"format": 1, **report})

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 from scriptgraph.compute import open_executor
@@ -14,13 +13,14 @@ def run(params: Params) -> None:
     # A video in the inbox replaces one with its id in the sources.
     latest = {one.video_id: one.media for one in read_filed(layout.VIDEOS) + read_filed(layout.ARRIVALS)}
     recordings = {video: media for video, media in latest.items() if media}
-    videos, faults = [], {}
+    videos, faults, notes = [], {}, {}
     if recordings:
         with open_executor(params.cluster.scheduler) as executor:
             heard = list(transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor))
         transcripts = dict(zip(recordings, heard))
         silent = CaptionStore([layout.VIDEOS, layout.ARRIVALS]).load(recordings)
-        videos = [replace(video, cues=transcripts[video.video_id].cues) for video in silent]
+        videos = [transcripts[video.video_id].of(video) for video in silent]
         faults = {recordings[video]: transcript.fault for video, transcript in transcripts.items() if transcript.fault}
+        notes = {recordings[video]: transcript.note for video, transcript in transcripts.items() if transcript.note}
     write_videos(layout.TRANSCRIPTS, videos, ())
-    write_json(layout.SPEECH_REPORT, {"format": 1, "recordings": len(recordings), "faults": faults})
+    write_json(layout.SPEECH_REPORT, {"format": 1, "recordings": len(recordings), "faults": faults, "notes": notes})

@@ -1,0 +1,42 @@
+"""Which files are recordings, and opening them."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+# These are recordings even if they are damaged, so that the damage is reported.
+_VIDEO = ".mp4 .m4v .mkv .webm .mov .avi .wmv .flv .mpg .mpeg .m2ts .3gp .ogv"
+_SOUND = ".mp3 .m4a .aac .wav .ogg .oga .opus .flac .wma .aif .aiff .amr .mka .caf"
+_ALSO_TYPESCRIPT = (".ts", ".mts")
+MEDIA = (*_VIDEO.split(), *_SOUND.split(), *_ALSO_TYPESCRIPT)
+NEVER_MEDIA = (".part", ".ytdl", ".jpg", ".jpeg", ".webp", ".png")  # what yt-dlp leaves beside a video
+
+
+def open_media(path: Path) -> Any:
+    import av
+
+    # An absolute path, since FFmpeg would take a name such as `concat:a` for a protocol.
+    return av.open(str(path.resolve()), metadata_errors="ignore", options={"protocol_whitelist": "file"})
+
+
+def pictures(container: Any) -> list[Any]:
+    """Its video streams, without an album's cover."""
+    return [one for one in container.streams.video if not one.disposition & type(one.disposition).attached_pic]
+
+
+def contents(path: Path) -> tuple[bool, bool]:
+    """Whether it has sound, and whether it has a picture."""
+    import av
+
+    with suppress(av.FFmpegError), open_media(path) as container:
+        return any(one.codec_context and one.rate for one in container.streams.audio), bool(pictures(container))
+    return False, False
+
+
+def is_recording(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix in NEVER_MEDIA or (suffix in MEDIA and suffix not in _ALSO_TYPESCRIPT):
+        return suffix in MEDIA
+    with path.open("rb") as file:
+        is_text = b"\0" not in file.read(4096)  # FFmpeg opens text too, and would follow a playlist to other files
+    return not is_text and (suffix in MEDIA or contents(path)[0])

@@ -1,0 +1,118 @@
+"""A recording is known by its content, so one that is moved or renamed keeps its id, and with that its corrections."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from scriptgraph.files.disk import VERSIONS, link, to_json, write_if_changed
+from scriptgraph.progress import log
+from scriptgraph.records import Video
+from scriptgraph.sources.opening import read_json, stored
+from scriptgraph.workspace import layout
+
+_KIND = "list of recordings"
+_SAMPLED = 2**18  # bytes at each of a few places, since reading gigabytes would take minutes
+_LEVELS_UP, _MOST_FILES = 2, 200_000  # that are searched for a lost recording
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    video_id: str
+    title: str
+    path: str
+
+
+class _Stored(BaseModel):
+    recordings: dict[str, _Known]  # by mark
+
+
+def _known() -> dict[str, _Known]:
+    path = layout.RECORDINGS
+    return stored(_Stored, _KIND, read_json(path), path).recordings if path.exists() else {}
+
+
+def first_ids() -> set[str]:
+    return {one.video_id for one in _known().values()}
+
+
+def _mark(path: Path) -> str:
+    """Its size and a digest, or nothing if there is no such file."""
+    if not path.is_file():
+        return ""
+    size, sample = path.stat().st_size, hashlib.sha256()
+    with path.open("rb") as file:
+        for quarter in range(5):
+            file.seek(max(size - _SAMPLED, 0) * quarter // 4)
+            sample.update(file.read(_SAMPLED))
+    return f"{size}-{sample.hexdigest()[:16]}"
+
+
+def _is_local(video: Video) -> bool:
+    return bool(video.source) and "://" not in video.source
+
+
+def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
+    """A copy is a video of its own, and a file that is recorded anew under its name is still the same video."""
+    known, ids, waiting = _known(), first_ids(), list[Video]()
+    for video in videos:
+        if _is_local(video) or video.video_id in ids:
+            waiting.append(video)
+        else:
+            yield video
+    marks = {video.source: _mark(Path(video.source)) for video in waiting if _is_local(video)}
+    found: dict[str, Video] = {}
+    others, at_home = [], {one.path: mark for mark, one in known.items()}
+    for video in waiting:
+        first = known.get(mark := marks.get(video.source, ""))
+        if first and first.video_id not in found and (first.path == video.source or _mark(Path(first.path)) != mark):
+            found[first.video_id] = replace(video, video_id=first.video_id, title=first.title or video.title)
+        else:
+            others.append(video)
+    for video in others:
+        if (moved := found.get(video.video_id)) and not _is_local(video):  # the captions that it has left behind
+            found[video.video_id] = replace(video, source=moved.source) if moved.media else moved
+            continue
+        earlier = known.get(at_home.get(video.source, ""))
+        wanted = (*([earlier.video_id] if earlier else []), video.video_id, video.source)
+        free = next(one for one in wanted if one not in found)
+        found[free] = replace(video, video_id=free)
+    now = {
+        marks[one.source]: _Known(one.video_id, one.title, one.source)
+        for one in [*found.values()][::-1]
+        if _is_local(one)
+    }
+    if now:
+        whole = {mark: one for mark, one in known.items() if one.video_id not in found} | now
+        write_if_changed(
+            layout.RECORDINGS, to_json({"format": VERSIONS[_KIND], "recordings": dict(sorted(whole.items()))}, 1) + "\n"
+        )
+    yield from found.values()
+
+
+def _files_near(folders: Iterable[Path]) -> Iterator[Path]:
+    walked = (Path(root, name) for folder in folders for root, _, names in os.walk(folder) for name in names)
+    return (file for _, file in zip(range(_MOST_FILES), walked) if not file.is_symlink())
+
+
+def mend_links(places: Sequence[Path] = ()) -> None:
+    """Where a link leads nowhere, look for its recording: in these places, or else around where it was."""
+    lost = [path for path in sorted(layout.MEDIA.rglob("*")) if path.is_symlink() and not path.exists()]
+    if not lost:
+        return
+    marks = {one.path: mark for mark, one in _known().items()}
+    wanted = {marks.get(path.as_posix(), path.name): path for path in lost}  # by name, if it has never been read
+    sizes = {mark.partition("-")[0] for mark in wanted}
+    above = (folder for path in lost for folder in path.readlink().parents[: _LEVELS_UP + 1] if len(folder.parts) > 2)
+    for file in _files_near(places or sorted(set(above), key=lambda folder: -len(folder.parts))):
+        mark = _mark(file) if str(file.stat().st_size) in sizes else ""
+        if path := wanted.pop(mark, None) or wanted.pop(file.name, None):
+            link(path, file.resolve())
+            log.info("%s has moved to %s", path, file)
+        if not wanted:
+            return
+    told = "%d recordings are lost (first %s). Run `scriptgraph check --moved-to DIR`, or delete their links."
+    log.warning(told, len(wanted), min(wanted.values()))
