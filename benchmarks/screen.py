@@ -1,4 +1,4 @@
-"""Reading captions from the picture: synthetic captions and a logo, drawn over a real clip that is played four times."""
+"""On-screen text: synthetic captions and a logo, drawn over a real clip that is played four times."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -129,6 +129,7 @@ def test_a_workspace_as_tables(built):
     assert set(evidence.query("verdict == 'inferred'").quote) <= {""}
     log = workspace.event_log(COFFEE.lower())
     assert log.groupby("case:concept:name")["time:timestamp"].is_monotonic_increasing.all()
+    assert (log.end_timestamp > log.start_timestamp).all()
     assert set(log["concept:name"]) == set(steps[steps.task == COFFEE].text)
 
 

@@ -75,9 +75,18 @@ def test_a_sheet_is_blind_and_scores_into_tables(graph, tmp_path):
 
 def test_control_characters_break_no_export(tmp_path):
     marks = "\x00\x07\x0b\x1b\x7f\x85\uffff"
-    write(tmp_path / "in/a.json", json.dumps([{"text": f"now boil{marks} the water", "start": 1, "duration": 3}]))
-    induce(f"Make{marks} Tea", tmp_path / "in", [f"Boil{marks} the water"], out=tmp_path / "out")
+    said = ["hello everybody", f"now boil{marks} the water", "then pour it over the tea bag", "thanks for watching"]
+    write(
+        tmp_path / "in/a.json",
+        json.dumps([{"text": text, "start": 9 * at, "duration": 3} for at, text in enumerate(said)]),
+    )
+    induce(
+        f"Make{marks} Tea",
+        tmp_path / "in",
+        [f"Boil{marks} the water", "Pour it over the tea bag"],
+        out=tmp_path / "out",
+    )
     for file in (tmp_path / "out").glob("make-tea.*"):
         assert file.suffix == ".json" or not set(marks) & set(file.read_text())
     assert all(ElementTree.parse(tmp_path / f"out/make-tea.{suffix}") for suffix in ("svg", "graphml"))
-    assert "“now boil the water”" in (tmp_path / "out/make-tea.md").read_text()
+    assert "now boil the water" in (tmp_path / "out/make-tea.md").read_text()

@@ -211,7 +211,7 @@ def test_lists_as_people_type_them(tmp_path, suffix, marks):
 
 @pytest.mark.parametrize(("opening", "closing"), [("<!--", "-->"), ("%%", "%%")])
 def test_a_list_inside_a_comment_is_no_step(tmp_path, opening, closing):
-    text = f"# Soup\n- [ ] Boil it\n\n{opening}\n- [ ] Add 5% more\n\n- [ ] Old\n{closing}\n\n- [ ] Type `{opening}` first\n"
+    text = f"- [ ] Boil it\n\n{opening}\n- [ ] Add 5%\n\n- [ ] Old\n{closing}\n\n- [ ] Type `{opening}` first\n"
     assert read_procedure(write(tmp_path / "soup.md", text)).steps == ("Boil it", f"Type {opening} first")
 
 

@@ -93,7 +93,8 @@ def test_damage_is_reported_after_the_sound_that_is_left():
     data = bytearray(made("whole.m4a", BEEPS).read_bytes())
     data[len(data) // 4 : len(data) // 3] = np.random.default_rng(0).bytes(len(data) // 3 - len(data) // 4)
     Path("torn.m4a").write_bytes(data)
-    assert len(next(found := pieces(Path("torn.m4a")))[1]) > 7 * RATE
+    found = pieces(Path("torn.m4a"))
+    assert len(next(found)[1]) > 7 * RATE
     with pytest.raises(Unplayable, match="damaged"):
         next(found)
 

@@ -12,11 +12,12 @@ MEDIA = (*_VIDEO.split(), *_SOUND.split(), *_ALSO_TYPESCRIPT)
 NEVER_MEDIA = (".part", ".ytdl", ".jpg", ".jpeg", ".webp", ".png")  # what yt-dlp leaves beside a video
 
 
-def open_media(path: Path) -> Any:
+def open_media(path: Path, from_byte: int = 0) -> Any:
     import av
 
+    options = {"protocol_whitelist": "file", "skip_initial_bytes": str(from_byte)}
     # An absolute path, since FFmpeg would take a name such as `concat:a` for a protocol.
-    return av.open(str(path.resolve()), metadata_errors="ignore", options={"protocol_whitelist": "file"})
+    return av.open(str(path.resolve()), metadata_errors="ignore", options=options)
 
 
 def pictures(container: Any) -> list[Any]:

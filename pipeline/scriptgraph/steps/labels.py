@@ -56,6 +56,9 @@ def with_labels(
             whole = article.steps[line]
             same = article.fixed or as_the_paper or says_no_more(whole.text, text)
             step = whole if same else replace(whole, text=step.text, wordings=(), detail=whole.text, optional=False)
+            # A line that fits several different steps is often wrong for all but the best.
+            if line in crowded and not same and match.score < max(one.score for one in matches if one.step == line):
+                step = replace(step, detail="", article="", place=0)
         if line is not None and article.fixed:
             number = line
         elif line is not None and line not in crowded and key not in remaps and stands_for[line]:

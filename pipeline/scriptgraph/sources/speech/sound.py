@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,9 @@ Piece = tuple[float, np.ndarray]  # its start in seconds, and its 16-bit samples
 _PIECE, _LEEWAY, _HUSH = 240 * RATE, 20 * RATE, RATE // 4
 _JITTER, _LONGEST_PADDING = 0.25, 60  # seconds; after a longer gap a new piece starts
 _LONGEST_GAP = 3600  # in a broadcast stream, a longer jump is the clock of another file that was joined to it
-_TOLERATED = 16  # packets that cannot be decoded, such as the tag between two joined files
+_BARE = ("mp3", "aac", "ac3", "eac3")  # formats that hold no timestamps; FFmpeg guesses them from the first frame
+_GLITCHES, _TAGS = 2, 100  # packets that may fail to decode; between joined bare files, tags do
+_OGG_BEGINS = b"OggS\0\2"
 
 
 class Unplayable(Exception):
@@ -36,14 +39,25 @@ def count_pieces(path: Path) -> int:
         return 0
 
 
-def _frames(container: Any, track: int) -> Iterator[Any]:
-    faults = []
-    for packet in container.demux(audio=track):
-        try:
-            yield from packet.decode()
-        except av.InvalidDataError as error:
-            faults = [*faults[:_TOLERATED], error]
-    if len(faults) > _TOLERATED:
+def _frames(path: Path, track: int) -> Iterator[tuple[Any, Any]]:
+    """Each with its container. FFmpeg stops at an Ogg stream that is unlike the one before, so that is opened anew."""
+    offset, faults = 0, 0
+    while offset >= 0:
+        with open_media(path, offset) as container:
+            at, kind = offset, container.format.name
+            try:
+                for packet in container.demux(audio=track):
+                    at = max(at, packet.pos or 0)
+                    try:
+                        yield from ((container, frame) for frame in packet.decode())
+                    except av.InvalidDataError:
+                        faults += 1
+                offset = -1
+            except av.error.PatchWelcomeError:
+                with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+                    if kind != "ogg" or (offset := data.find(_OGG_BEGINS, at + 1)) < 0:
+                        raise
+    if faults > (_TAGS if kind in _BARE else _GLITCHES):
         raise Unplayable("it is damaged, and some of its sound is lost")
 
 
@@ -74,17 +88,18 @@ class _Mixer:
 
 def _timed_samples(path: Path, track: int) -> Iterator[tuple[float, np.ndarray]]:
     """The stream's timestamps count. Where they start again, as in joined files, time goes on."""
-    with open_media(path) as container:
-        mix, shift, end, last = _Mixer(), -origin(container), 0.0, -np.inf
-        jumps = container.format.flags & av.format.Flags.ts_discont.value
-        for frame in _frames(container, track):
-            if (stamp := frame.time) is not None:
-                if stamp < last - _JITTER or (jumps and stamp + shift > end + _LONGEST_GAP):
-                    shift = end - stamp
-                end, last = stamp + shift, stamp
-            start, end = end, end + frame.samples / frame.sample_rate
-            yield from ((start, part) for part in mix(frame))
-        yield from ((end, part) for part in mix(None))
+    mix, shift, end, last = _Mixer(), 0.0, 0.0, None
+    for container, frame in _frames(path, track):
+        if (stamp := frame.time) is not None and container.format.name not in _BARE:
+            may_jump = container.format.flags & av.format.Flags.ts_discont.value
+            if last is None:
+                shift = -origin(container)
+            elif stamp < last - _JITTER or (may_jump and stamp + shift > end + _LONGEST_GAP):
+                shift = end - stamp
+            end, last = stamp + shift, stamp
+        start, end = end, end + frame.samples / frame.sample_rate
+        yield from ((start, part) for part in mix(frame))
+    yield from ((end, part) for part in mix(None))
 
 
 def _quietest(sound: np.ndarray) -> int:
