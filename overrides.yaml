@@ -1,4 +1,4 @@
-# Corrections to what reports/review/ and the report show. For example:
+# Corrections to the graphs. `scriptgraph review` writes them here, and you can too. For example:
 #
 # tasks:
 #   Make Pancakes:
@@ -10,6 +10,9 @@
 #       exclude: [007]
 #     labels:
 #       pour egg: Crack the eggs into a bowl  # a step of the article, or new words
+#     add: [Rest the batter]
+#     reword: {Add flour: Sift in the flour}
+#     drop: [Taste pancake]
 #     required: [Add flour]
 #     optional: [Add sugar]
 #     order: [Add flour, Whisk mixture]
