@@ -1,48 +1,37 @@
-"""On-screen text: synthetic captions and a logo, drawn over a real clip that is played four times."""
+"""On-screen text, on a real clip that has captions and a logo, with its sound taken off."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image, ImageDraw, ImageFont
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz import fuzz
 
 from benchmarks.common import DATA, measured, run, show
 from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.sources.subtitles import read_vtt
-from scriptgraph.text.words import words
 
-_SECONDS = 8  # for each caption
-
-
-def overlay(text: str, file: Path) -> None:
-    draw = ImageDraw.Draw(picture := Image.new("RGBA", (1920, 1080)))
-    for place, line, size in (((1600, 40), "Oven Corner", 44), ((120, 900), text, 60)):
-        draw.text(place, line, font=ImageFont.load_default(size), stroke_width=3, stroke_fill="black")
-    picture.save(file)
-
+_SECONDS, _LOGO = 26, "FITWAFFLE"
+# What a model read in a frame from every third second.
+_CAPTIONS = "1 tsp vanilla; 225g self raising flour; mix until combined; coat in the flour; fold until combined"
+_CAPTIONS += "; top with more choc chips; bake 200c (fan) 7 mins; turn oven down to 170c (fan); bake for 15-16 mins"
 
 if __name__ == "__main__":
-    steps, rows = read_procedure(DATA / "narration/make-french-toast/steps.txt").steps, {}
-    for name, texts in {"captions": steps, "control: the logo alone": [""] * len(steps)}.items():
+    rows = {}
+    for name, picture in {"as it is": "null", "1080p": "scale=1080:1920", "control: blurred": "gblur=sigma=6"}.items():
         with TemporaryDirectory() as folder:
-            for number, text in enumerate(texts):
-                overlay(text, Path(folder, f"{number}.png"))
-            options = f"-framerate 1/{_SECONDS} -i %d.png -lavfi [0]scale=1920:1080[film];[film][1]overlay -an"
-            options += f" -t {_SECONDS * len(steps)} -preset veryfast film.mp4"
             run(
                 "ffmpeg",
                 "-v",
                 "error",
-                "-stream_loop",
-                3,
                 "-i",
                 DATA / "audio/muffins.mp4",
-                *options.split(),
-                cwd=Path(folder),
+                "-an",
+                "-vf",
+                picture,
+                Path(folder, "film.mp4"),
             )
             cost = measured("scriptgraph", "transcribe", "film.mp4", "--out", ".", cwd=Path(folder))
-            read = words(" ".join(cue.text for cue in read_vtt(Path(folder, "film.vtt"), Skipped())))
-        rows[name] = {"share_of_its_length": cost["seconds"] / (_SECONDS * len(steps)), "words": len(read)}
-        rows[name]["word_error_rate"] = Levenshtein.normalized_distance(words(" ".join(steps)), read)
+            read = " ".join(cue.text for cue in read_vtt(Path(folder, "film.vtt"), Skipped()))
+        found = [len(read) > len(one) and fuzz.partial_ratio(one, read.lower()) >= 90 for one in _CAPTIONS.split("; ")]
+        rows[name] = {"share_of_its_length": cost["seconds"] / _SECONDS, "captions": len(found), "read": sum(found)}
+        rows[name]["logos_left"] = sum(fuzz.ratio(word, _LOGO) >= 60 for word in read.split())
     show("On-screen text", rows)

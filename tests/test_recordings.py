@@ -177,7 +177,9 @@ def test_text_on_the_picture_is_read_without_its_logo_and_is_marked(params, monk
     film = made("in/cake.mp4", "-framerate 1/3 -i %d.png -r 10 -pix_fmt yuv420p")
     scriptgraph("transcribe", "in", "--out", "out", "-S", "speech.model=openai/whisper-base")
     (video,) = records(scriptgraph("read", "out"))
-    assert video["cues"] == [[3 * at, 3 * at + 3, text] for at, text in enumerate(steps, 1)]
+    assert [(round(start), round(end), text) for start, end, text in video["cues"]] == [
+        (3 * at, 3 * at + 3, text) for at, text in enumerate(steps, 1)
+    ]
     assert induce("Bake a Cake", "out", steps, out="cake").audit("out")[0].on_screen
     assert "(read on screen in cake at 0:03)" in Path("cake/bake-a-cake.md").read_text()
     monkeypatch.setattr(transcribing, "find_spec", lambda _: None)

@@ -20,10 +20,11 @@ from scriptgraph.records import Cue
 from scriptgraph.sources.media import open_media, pictures
 from scriptgraph.sources.speech.sound import Unplayable, origin
 
-_EVERY, _LONGEST_SIDE = 1.0, 640  # seconds between looks, and pixels
+_EVERY, _LONGEST_SIDE = 0.75, 640  # seconds between looks, and pixels
 _CHANGED, _LEVELS = 0.0005, 40  # a picture is read again if this share of its pixels has changed by so much
 _SAME = 85  # of 100: two readings of one line
-_A_LOGO = 0.85  # of the time
+_SMALL = 0.25  # of the picture's width
+_THROUGHOUT, _MOSTLY, _ALIKE = 0.85, 0.5, 60  # of a logo: the shares of time that it spans and is read; its readings
 
 
 @cache
@@ -47,14 +48,57 @@ def _looks(path: Path) -> Iterator[tuple[float, np.ndarray]]:
                 yield time, np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))  # as a phone held it
 
 
-def _readings(path: Path) -> Iterator[tuple[float, list[str]]]:
-    """Each look's lines, from the top."""
-    last, lines = np.zeros(0), list[str]()
-    for time, picture in _looks(path):
-        if last.shape != picture.shape or (np.abs(picture - last).max(axis=2) > _LEVELS).mean() > _CHANGED:
-            last, read = picture.astype(np.int16), _engine()(picture).txts or ()
-            lines = [line.strip() for line in read if sum(map(str.isalnum, line)) > 1]
-        yield time, lines
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    text: str
+    box: tuple[float, ...]  # left, top, right and bottom, in widths of the picture
+
+    def lies_in(self, other: "_Reading") -> bool:
+        left, top, right, bottom = other.box
+        slack = bottom - top
+        return (
+            all(left - slack <= x <= right + slack for x in self.box[::2]) and top <= sum(self.box[1::2]) / 2 <= bottom
+        )
+
+
+Looks = list[tuple[float, list[_Reading]]]  # each time, with its lines from the top
+
+
+def _read(picture: np.ndarray) -> list[_Reading]:
+    found = _engine()(picture)
+    lines = zip(found.txts, found.boxes / picture.shape[1]) if found.txts else ()
+    readings = (_Reading(text.strip(), (*box.min(axis=0), *box.max(axis=0))) for text, box in lines)
+    return [one for one in readings if sum(map(str.isalnum, one.text)) > 1]
+
+
+def _read_all(path: Path) -> Looks:
+    looks, last, lines = Looks(), np.zeros(0), list[_Reading]()
+    try:
+        for time, picture in _looks(path):
+            if last.shape != picture.shape or (np.abs(picture - last).max(axis=2) > _LEVELS).mean() > _CHANGED:
+                last, lines = picture.astype(np.int16), _read(picture)
+            looks.append((time, lines))
+    except av.FFmpegError as error:
+        raise Unplayable(f"it is damaged at {len(looks) * _EVERY:.0f} s ({error.strerror})") from None
+    return looks
+
+
+def _logos(looks: Looks) -> list[_Reading]:
+    """A logo is small, so it is often missed or misread. It is known by its place, and by loose likeness there."""
+    by_text = map_reduce((line for _, lines in looks for line in lines), attrgetter("text"))
+
+    def is_a_logo(line: _Reading) -> bool:
+        def shows(lines: list[_Reading]) -> bool:
+            return any(one.lies_in(line) and fuzz.ratio(one.text, line.text) >= _ALIKE for one in lines)
+
+        seen = [at for at, (_, lines) in enumerate(looks) if shows(lines)]
+        if seen[-1] + 1 - seen[0] < _THROUGHOUT * len(looks):
+            return False
+        is_small = line.box[2] - line.box[0] < _SMALL and len(seen) >= _MOSTLY / 2 * len(looks)
+        return is_small or len(by_text[line.text]) >= _MOSTLY * len(looks)  # captions in one place may be alike too
+
+    commonest = sorted(by_text.values(), key=len, reverse=True)[:10]
+    return [own[len(own) // 2] for own in commonest if len(own) > 1 and is_a_logo(own[len(own) // 2])]
 
 
 @dataclass
@@ -69,46 +113,30 @@ class _Line:
 
 
 def _is_the_same(earlier: str, text: str) -> bool:
-    """It may be misread by a letter, or be typed out bit by bit. `Step 1` is not `Step 2`."""
+    """It may be misread by a letter, be partly hidden, or be typed out bit by bit. `Step 1` is not `Step 2`."""
     earlier, text = utils.default_process(earlier), utils.default_process(text)
     misread = fuzz.ratio(earlier, text) >= _SAME and Levenshtein.distance(earlier, text) <= 1 + len(text) // 25
-    return text.startswith(earlier) or (misread and re.findall(r"\d", earlier) == re.findall(r"\d", text))
-
-
-def _logos(lines: list[_Line], length: float) -> list[str]:
-    """A logo is misread in many ways against a moving picture, so loose likeness counts."""
-    lasting = Counter[str]()
-    for line in lines:
-        lasting[line.text] += round(line.end - line.start)
-
-    def shown(text: str) -> int:
-        return sum(time for other, time in lasting.items() if _is_a_reading_of(text, other))
-
-    return [text for text, time in lasting.most_common(5) if shown(text) >= _A_LOGO * length and 3 * time >= length]
-
-
-def _is_a_reading_of(logo: str, text: str) -> bool:
-    return bool(fuzz.ratio(logo, text, processor=utils.default_process) >= _SAME)
+    return (
+        earlier in text
+        or (text in earlier and 2 * len(text) > len(earlier))
+        or (misread and re.findall(r"\d", earlier) == re.findall(r"\d", text))
+    )
 
 
 def read_screen(path: Path) -> tuple[Cue, ...]:
-    """Lines that appear together make a cue. One that never leaves is a logo."""
-    lines, showing, length = list[_Line](), list[_Line](), 0.0
-    try:
-        for time, texts in _readings(path):
-            showing, length = [line for line in showing if line.end >= time - _EVERY], time + _EVERY
-            for text in texts:
-                line = next((one for one in showing if one.end < length and _is_the_same(one.text, text)), None)
-                if not line:
-                    lines.append(line := _Line(time, time))
-                    showing.append(line)
-                line.readings[text] += 1
-                line.end = length
-    except av.FFmpegError as error:
-        raise Unplayable(f"it is damaged at {length:.0f} s ({error.strerror})") from None
-    logos = _logos(lines, length)
-    captions = (line for line in lines if not any(_is_a_reading_of(logo, line.text) for logo in logos))
+    """Lines that appear together make a cue."""
+    looks, lines, showing = _read_all(path), list[_Line](), list[_Line]()
+    logos = _logos(looks)
+    for time, readings in looks:
+        showing, end = [line for line in showing if line.end >= time - 1.5 * _EVERY], time + _EVERY
+        for text in (one.text for one in readings if not any(map(one.lies_in, logos))):
+            line = next((one for one in showing if one.end < end and _is_the_same(one.text, text)), None)
+            if not line:
+                lines.append(line := _Line(time, time))
+                showing.append(line)
+            line.readings[text] += 1
+            line.end = end
     return tuple(
         Cue(round(start, 3), round(max(line.end for line in own), 3), " ".join(line.text for line in own))
-        for start, own in map_reduce(captions, attrgetter("start")).items()
+        for start, own in map_reduce(lines, attrgetter("start")).items()
     )
