@@ -26,6 +26,7 @@ from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace.creating import tool_environment
+from scriptgraph.workspace.dag import warm
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
@@ -108,6 +109,12 @@ def narrated_workspace(*stages: str) -> Path:
     return folder
 
 
+def _is_running(process: subprocess.Popen[bytes]) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(0.25)
+    return process.returncode is None
+
+
 def measured(*command: object, cwd: Path | None = None, out: Path = Path(os.devnull)) -> dict[str, float]:
     """A command's time, and the peak memory of its largest process."""
     with out.open("w") as file:
@@ -115,11 +122,13 @@ def measured(*command: object, cwd: Path | None = None, out: Path = Path(os.devn
         process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=tool_environment(), stdout=file)
         # A forked child starts out with this process's peak as its own, so the memory is sampled instead.
         peak = 0
-        while process.poll() is None:
+        while _is_running(process):
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)
-                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
-            time.sleep(0.1)
+                stages = (
+                    one for one in psutil.process_iter(["cmdline"]) if warm.__name__ in (one.info["cmdline"] or ())
+                )
+                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True), *stages)))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}

@@ -1,44 +1,37 @@
-"""`dvc repro` after one new video, against a full run. Arguments: multiples of the narrated corpus (1)."""
+"""`dvc repro` with `markov` on the real narrated corpus: a full run, and then one new video. Both are run by this code
+and by the release, whose models are converted beforehand."""
 
 import json
-import sys
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.common import CORPUS, init_corpus, measured, show
-from benchmarks.generated import write_videos
-from scriptgraph.params import read_yaml
+from benchmarks.common import CORPUS, DATA, RELEASED, ROOT, init_corpus, measured, released_code, run, show
+
+_TASKS = {"a middling task": "Make Scrambled Eggs in a Microwave", "the largest task": "Make a Sushi Roll"}
 
 
-def _last_run(workspace: Path) -> dict[str, object]:
-    return read_yaml(workspace / "dvc.lock")["stages"]
-
-
-def compare(folder: Path, times: int) -> dict[str, dict[str, float]]:
-    workspace = folder / "workspace"
-    write_videos(folder / "videos", times, on_topic=True)
-    init_corpus(workspace, "markov", labelled=False, videos=folder / "videos")
-    full = measured("dvc", "repro", cwd=workspace)
-    rows = {"a full run": full}
-
+def timed(code: Path, folder: Path) -> dict[str, dict[str, float]]:
+    os.environ["PYTHONPATH"] = os.pathsep.join(str(code / part) for part in ("pipeline", "flows"))
+    task = DATA / "said/make-caramel-apples"
+    run("scriptgraph", "ground", "--steps", task / "steps.txt", task / "raw_caption.json")
+    init_corpus(workspace := folder / "workspace", "markov", labelled=False)
+    rows = {"a full run": measured("dvc", "repro", cwd=workspace)}
     retrieved = pd.read_parquet(workspace / "data/retrieved.parquet").query("dropped == ''")
-    captions, sizes = json.loads((CORPUS / "howto100m/raw_caption.json").read_text()), retrieved.task.value_counts()
-    for name, task in (("the largest task", sizes.index[0]), ("the median task", sizes.index[len(sizes) // 2])):
+    captions = json.loads((CORPUS / "howto100m/raw_caption.json").read_text())
+    for name, task in _TASKS.items():
         cues = pd.DataFrame(captions[retrieved[retrieved.task == task].video_id.iloc[0]])
         cues[1:].to_csv(workspace / f"data/inbox/How to {task} [new{len(rows)}].en.csv", index=False)
-        before = _last_run(workspace)
-        rows[f"one more video for {name}"] = measured("dvc", "repro", cwd=workspace) | {"videos": sizes[task]}
-
-    rerun = [stage for stage, record in _last_run(workspace).items() if record != before[stage]]
-    rows[f"control: those {len(rerun)} stages, with nothing new"] = measured(
-        "dvc", "repro", "--force", "--single-item", *rerun, cwd=workspace
-    )
-    return {name: row | {"share": row["seconds"] / full["seconds"]} for name, row in rows.items()}
+        rows[f"one more video for {name}"] = measured("dvc", "repro", cwd=workspace)
+    return rows
 
 
 if __name__ == "__main__":
-    for multiple in map(int, sys.argv[1:] or (1,)):
-        with TemporaryDirectory() as scratch:
-            show(f"{multiple} times the corpus", compare(Path(scratch), multiple))
+    with TemporaryDirectory() as first, TemporaryDirectory() as second:
+        before, now = timed(released_code(), Path(first)), timed(ROOT, Path(second))
+    for name, row in now.items():
+        row |= {RELEASED: before[name]["seconds"], "beside it": row["seconds"] / before[name]["seconds"]}
+        row |= {"of a full run": row["seconds"] / now["a full run"]["seconds"]}
+    show("Seconds", now)

@@ -1,8 +1,10 @@
 """What people typed while cooking, against the steps that they had done.
 
-Each recipe is read by a reader that was trained without it, so this follows `python -m training`.
+Each recipe is read by a reader that was trained without it, so this follows `python -m training`. With the argument
+`shipped`, the shipped reader reads them, which has learned from them. The remarks' heads never have.
 """
 
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,8 +16,8 @@ import numpy as np
 
 from benchmarks.common import json_lines, score, seconds, show
 from scriptgraph.files.disk import to_json, write_text
-from scriptgraph.reader.choosing import match_remark
 from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.remarks import Situation, steps_done, understand
 from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]
@@ -23,18 +25,22 @@ Turns = Sequence[dict[str, Any]]
 
 @cache
 def reader_for(recipe: str) -> Reader:
-    return Reader(weights=reader_without(fold_of_recipe(recipe)))
+    return Reader() if "shipped" in sys.argv else Reader(weights=reader_without(fold_of_recipe(recipe)))
 
 
 def left_out_turns() -> Turns:
     return [turn for turn in json_lines("progress_reports.jsonl") if fold_of_recipe(turn["task"]) is not None]
 
 
+def match_remark(remark: str, steps: Sequence[str], reader: Reader) -> list[int]:
+    return steps_done(understand(remark, steps, Situation(), reader))[0]
+
+
 def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
     answers, took = [], []
     for turn, remark in zip(turns, remarks):
         question = remark, turn["steps"], reader_for(turn["task"])
-        answers.append({"done": [step for step, _ in match_remark(*question).done]})
+        answers.append({"done": match_remark(*question)})
         took.append(seconds(match_remark, *question))
     with TemporaryDirectory() as folder:
         write_text(truth := Path(folder, "truth.jsonl"), "".join(to_json(turn) + "\n" for turn in turns))

@@ -1,11 +1,13 @@
 """`python -m training` fits every weight that the package ships.
 
-Arguments choose among its parts, each of which follows the last: `trunk`, `branches`, `calibration`, `heads` and
-`discovery`.
+Arguments choose among its parts, each of which follows the last: `trunk`, `branches`, `calibration`, `heads`,
+`discovery` and `remarks`.
 """
 
 import sys
 from functools import cache
+
+from safetensors.numpy import save_file
 
 from benchmarks import labels
 from benchmarks.narrated import all_crosstask_cases, recipe_cases, said_cases
@@ -13,11 +15,14 @@ from scriptgraph.files.disk import write_json
 from scriptgraph.heads import linear
 from scriptgraph.reader.pairs import WEIGHTS
 from scriptgraph.reader.reading import CALIBRATION
+from scriptgraph.reader.remarks import HEADS, MANNER
 from training.calibrating import calibrate
+from training.conversations import training_files
 from training.examples import Drill, fit_skim
 from training.fit_aligner import fit_heard, fit_places, read_quotes
 from training.fit_discovery import count_frames, fit_step
 from training.fit_reader import fit_branch, fit_trunk
+from training.fit_remarks import fit_remarks
 from training.lessons import FOLDS, all_lessons, reader_without
 
 
@@ -58,7 +63,13 @@ def discovery() -> None:
     write_json(linear.FILE, weights)
 
 
+def remarks() -> None:
+    network, fitted = fit_remarks(training_files())
+    network.save(MANNER)
+    save_file(fitted, HEADS)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (trunk, branches, calibration, heads, discovery)}
+    parts = {part.__name__: part for part in (trunk, branches, calibration, heads, discovery, remarks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -16,7 +16,7 @@ from dvc.repo import Repo
 
 from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
 from scriptgraph.workspace.creating import tool_environment
-from scriptgraph.workspace.locks import FLOW_PID, dvc_runs
+from scriptgraph.workspace.parents import FLOW_PID, dvc_runs
 
 _GRACE_SECONDS = 10
 

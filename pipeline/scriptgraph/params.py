@@ -1,7 +1,8 @@
 """The types of params.yaml. Its values, and what they mean, are in that file alone."""
 
 import re
-from functools import cache
+from copy import deepcopy
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -223,11 +224,18 @@ def validated(kind: type[M], value: Any, where: str | Path) -> M:
         raise ScriptgraphError(f"{where}: {'; '.join(faults)}. Correct it and run again.") from None
 
 
+@lru_cache(maxsize=8)
+def _parsed(content: bytes, kind: str) -> Any:
+    reader = YAML(typ=kind, pure=True)
+    reader.preserve_quotes = True
+    return reader.load(content) or {}
+
+
 def read_yaml(path: Path, kind: str = "safe") -> Any:
     try:
-        reader = YAML(typ=kind, pure=True)
-        reader.preserve_quotes = True
-        return reader.load(path.read_bytes()) or {}
+        return (
+            _parsed.__wrapped__(path.read_bytes(), kind) if kind == "rt" else deepcopy(_parsed(path.read_bytes(), kind))
+        )
     except (YAMLError, RecursionError) as error:
         raise ScriptgraphError(f"{path}: not valid YAML. Correct it and run again.\n{error}") from None
 

@@ -105,18 +105,27 @@ def init(
     titles: Annotated[list[Path] | None, Option(help="A table of video_id and title, or HowTo100M_v1.csv.")] = None,
     crosstask: Annotated[list[Path] | None, Option(help="The CrossTask release, as a zip or a folder.")] = None,
     labels: Annotated[list[Path] | None, Option(help="A table of task, video, start, end and label.")] = None,
-    model: ModelName = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="bart, bart-paper or markov. By default bart with a GPU, and else markov."),
+    ] = None,
     videos: Annotated[list[Path] | None, Option(help="A recording or caption file, or a folder of them.")] = None,
     settings: Settings = None,
 ) -> None:
     """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
+    from scriptgraph.compute import best_device
     from scriptgraph.workspace.creating import create_workspace
 
     labelled = [*(crosstask or ()), *(labels or ())]
     given = {"articles": wikihow, "captions": captions, "titles": titles, "videos": videos, "labelled": labelled}
-    create_workspace(
-        folder, tasks, {kind: paths or [] for kind, paths in given.items()}, _changes(settings, {"train.model": model})
-    )
+    changes = _changes(settings, {"train.model": model})
+    is_spared = "train.model" not in changes and "model" not in changes.get("train", ()) and best_device() == "cpu"
+    changes |= {"train.model": "markov"} if is_spared else {}
+    create_workspace(folder, tasks, {kind: paths or [] for kind, paths in given.items()}, changes)
+    if is_spared:
+        typer.echo(
+            "There is no GPU, so the path model is markov. For BART, set train.model: bart in params.yaml.", err=True
+        )
     typer.echo(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.", err=True)
 
 
@@ -266,12 +275,27 @@ def match(questions: Annotated[Path, Argument(help="JSON Lines, each with `steps
 
 
 @app.command()
-def follow(graph: Path) -> None:
+def follow(
+    graph: Path, as_json: Annotated[bool, Option("--json", help="Answer each line with a line of JSON.")] = False
+) -> None:
     """Be talked through a task in the terminal."""
-    from scriptgraph.api.graphs import load_graph
+    from scriptgraph.api.graphs import Graph
     from scriptgraph.cli import following
+    from scriptgraph.graph.schema import read_graph_file
 
-    following.follow(load_graph(graph), sys.stdin, typer.echo)
+    file, lines = read_graph_file(graph), typer.get_text_stream("stdin", "utf-8", "replace")
+    if as_json:
+        _print_json(following.follow_as_records(Graph(file), lines))
+    else:
+        following.follow(file, lines, typer.echo)
+
+
+@app.command()
+def mcp(graphs: Annotated[list[Path], Argument(help="Graphs' JSON files, or folders of them.")]) -> None:
+    """Serve these graphs to another program, by the Model Context Protocol over stdio."""
+    from scriptgraph.cli.mcp_server import make_server
+
+    make_server(graphs).run("stdio")
 
 
 @app.command()
@@ -392,13 +416,22 @@ def stage(name: str) -> None:
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["stage"]:
+        from scriptgraph.workspace.dag.warm import run_warm
+
+        if (code := run_warm(sys.argv[1:])) is not None:
+            sys.exit(code)
+    run()
+
+
+def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     log = logging.getLogger("scriptgraph")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        app()
+        app(prog_name="scriptgraph")
     except (ScriptgraphError, OSError) as error:
         typer.echo(f"error: {error}", err=True)
         sys.exit(PASSING_FAULT_EXIT if isinstance(error, PassingFault) else 1)

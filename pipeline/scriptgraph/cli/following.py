@@ -3,17 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from scriptgraph.api.graphs import Graph, load_graph, load_model
-from scriptgraph.errors import ScriptgraphError
-from scriptgraph.graph.tracker import MAX_REMARK, Tracker
+from scriptgraph.errors import PassingFault, ScriptgraphError
+from scriptgraph.graph import answers
+from scriptgraph.graph.querying import NextStep
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.graph.tracker import MAX_REMARK, Heard, Tracker
 from scriptgraph.params import validated
-from scriptgraph.reader.choosing import match_remark
-from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.remarks import Situation, steps_done, understand
 from scriptgraph.sources.opening import read_json_lines
 from scriptgraph.sources.pathsets import StepTexts, read_procedure
+from scriptgraph.text.words import printable
 
 
 class _Question(BaseModel):
@@ -23,43 +27,65 @@ class _Question(BaseModel):
 
 def match(questions: Path) -> Iterator[dict[str, object]]:
     for question in [validated(_Question, record, where) for where, record in read_json_lines(questions)]:
-        matched = match_remark(question.said, question.steps, Reader())
-        yield {"done": [step for step, _ in matched.done], "unsure": [step for step, _ in matched.unsure]}
+        done, unsure = steps_done(understand(question.said, question.steps, Situation()))
+        yield {"done": done, "unsure": unsure}
 
 
-def _advice(graph: Graph, tracker: Tracker) -> Iterator[str]:
-    yield from (f"Missed: {graph.steps[step]} ({step})" for step in tracker.missed())
-    yield from (f"Warning: {warning}" for warning in tracker.warnings())
-    first = tracker.next_steps()[:3]
-    following = [f"{step.text} ({step.id}{', optional' * (step.id in graph.optional)})" for step in first]
-    yield f"Next: {'; or '.join(following)}" if following else "That was the last step."
-    if (left := tracker.time_left()).seconds:
-        amount = f"{left.seconds / 60:.0f} min" if left.seconds >= 90 else f"{left.seconds:.0f} s"
-        partly = ", partly by edited video" if left.video_seconds else ""
-        basis = " of edited video" if left.video_seconds == left.seconds else partly
-        yield f"Left: {'over' if left.unknown else 'about'} {amount}{basis}"
+def react(graph: Graph, tracker: Tracker, line: str) -> Heard:
+    """To a remark, a step's number or `undo`. What cannot be done is a reply, so that a conversation goes on."""
+    try:
+        if line.lower() == "undo":
+            last = tracker.done[-1:]
+            tracker.undo()
+            return Heard(undone=tuple(NextStep(step, graph.steps[step], 1.0) for step in last))
+        if line.isdecimal() and len(line) < 9:
+            tracker.mark(step := int(line))
+            return Heard((NextStep(step, graph.steps[step], 1.0),))
+        return tracker.hear(line)
+    except PassingFault:
+        raise
+    except ScriptgraphError as error:
+        return Heard(reply=str(error))
 
 
-def follow(graph: Graph, lines: Iterable[str], say: Callable[[str], object]) -> None:
+def as_record(heard: Heard, tracker: Tracker) -> dict[str, Any]:
+    changed = {
+        kind: [step.id for step in getattr(heard, kind)] for kind in ("done", "undone", "skipped", "unsure", "chosen")
+    }
+    now = {"next": [step.id for step in tracker.next_steps()], "finished": tracker.finished, "missed": tracker.missed()}
+    return (
+        changed
+        | now
+        | {"reply": heard.reply, "clip": heard.clip and asdict(heard.clip), "warnings": tracker.warnings()}
+    )
+
+
+def follow_as_records(graph: Graph, lines: Iterable[str]) -> Iterator[dict[str, Any]]:
+    """Each line gets a record, an empty one too, so that a program never waits in vain."""
     tracker = graph.track()
-    say(f"{graph.task}. Say what you have done, or type a step's number, `undo` or `quit`.")
-    say("\n".join(_advice(graph, tracker)))
+    return (as_record(react(graph, tracker, line.strip()), tracker) for line in lines)
+
+
+def _advice(graph: GraphFile, tracker: Tracker) -> Iterator[str]:
+    yield from (f"Missed: {graph.steps[step].text} ({step})" for step in tracker.missed())
+    yield from (f"Warning: {warning}" for warning in tracker.warnings())
+    yield answers.coming(graph, [step.id for step in tracker.next_steps()])
+    if (left := tracker.time_left()).seconds:
+        yield answers.time_left(left.seconds, left.video_seconds, len(left.unknown))
+
+
+def follow(file: GraphFile, lines: Iterable[str], say: Callable[[str], object]) -> None:
+    tracker = (graph := Graph(file)).track()
+    say(f"{graph.task}. Say what you have done or ask a question, or type a step's number, `undo` or `quit`.")
+    say("\n".join(_advice(file, tracker)))
     for line in filter(None, map(str.strip, lines)):
-        try:
-            if line.lower() == "quit":
-                return
-            if line.lower() == "undo":
-                tracker.undo()
-            elif line.isdecimal() and len(line) < 9:
-                tracker.mark(int(line))
-            elif (heard := tracker.hear(line)).done:
-                say("\n".join(f"Done: {step.text}" for step in heard.done))
-            elif heard.unsure:
-                say(f"Which do you mean: {'; or '.join(f'{step.text} ({step.id})' for step in heard.unsure)}?")
-                continue
-        except ScriptgraphError as error:
-            say(str(error))
-        say("\n".join(_advice(graph, tracker)))
+        if line.lower() == "quit":
+            return
+        heard = react(graph, tracker, line)
+        changes = {"Done": heard.done, "Taken back": heard.undone, "Skipped": heard.skipped, "Going by": heard.chosen}
+        told = [f"{label}: {step.text}" for label, steps in changes.items() for step in steps]
+        advice = () if heard.unsure or (heard.question and not told) else _advice(file, tracker)
+        say("\n".join(map(printable, filter(None, dict.fromkeys([*told, heard.reply, *advice])))))
 
 
 def next_steps(source: Path, said: Sequence[str | int], task: str | None, steps: Path | None) -> dict[str, object]:

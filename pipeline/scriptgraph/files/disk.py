@@ -22,7 +22,7 @@ VERSIONS = {
     "list of label ids": 1,
     "list of override ids": 1,
     "list of recordings": 1,
-    "tracker": 1,
+    "tracker": 2,
     "record of what a task has learned": 2,
 }
 

@@ -104,7 +104,7 @@ def _quoted(clip: Clip, folder: Path) -> str:
     return f"“{_plain(clip.text)}” ({'read on screen in ' * clip.on_screen}{_link(clip, folder)})"
 
 
-def _lasting(low: float, high: float) -> str:
+def lasting(low: float, high: float) -> str:
     size, unit = next((pair for pair in _UNITS if low >= pair[0] and low % (pair[0] / 2) == 0), _UNITS[-1])
     amounts = dict.fromkeys(f"{round(seconds / size, 1):g}" for seconds in (low, high))
     return f"{' to '.join(amounts)} {unit}{'s' * (high != size)}"
@@ -121,8 +121,8 @@ def _remarks(step: GraphStep, graph: GraphFile, folder: Path) -> Iterator[str]:
     if best := step.quote or next(iter(step.clips), None):
         yield "Perhaps: " * (not best.is_sure) + _quoted(best, folder)
     if time := step.spoken_seconds:
-        lasting = f"Time, by {_videos(time.videos)}: {_lasting(time.low, time.high)}."
-        yield lasting if best and best.text == time.clip.text else f"{lasting} {_quoted(time.clip, folder)}"
+        told = f"Time, by {_videos(time.videos)}: {lasting(time.low, time.high)}."
+        yield told if best and best.text == time.clip.text else f"{told} {_quoted(time.clip, folder)}"
     if step.denials:
         yield f"Against it: {_quoted(step.denials[0], folder)}"
     if step.detail:

@@ -1,7 +1,7 @@
 """A graph in other tools' formats. Users' text is escaped for each."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import networkx as nx
@@ -78,9 +78,18 @@ def check_graph_folder(folder: Path) -> list[Path]:
     return earlier
 
 
+def exported(graph: GraphFile, folder: Path) -> dict[str, str]:
+    """By suffix. The checklist's links lead from the folder in which it will lie."""
+    return {
+        suffix: to_checklist(graph, folder) if suffix == "md" else export(graph) for suffix, export in EXPORTS.items()
+    }
+
+
+def write_exports(by_task: Mapping[str, Mapping[str, str]], folder: Path) -> None:
+    for task, name in slugs(by_task).items():
+        for suffix, text in by_task[task].items():
+            write_text(folder / f"{name}.{suffix}", text)
+
+
 def write_graphs(graphs: Sequence[GraphFile], folder: Path) -> None:
-    names = slugs(graph.task for graph in graphs)
-    exports = EXPORTS | {"md": lambda graph: to_checklist(graph, folder)}  # its links lead from where it lies
-    for graph in graphs:
-        for suffix, export in exports.items():
-            write_text(folder / f"{names[graph.task]}.{suffix}", export(graph))
+    write_exports({graph.task: exported(graph, folder) for graph in graphs}, folder)

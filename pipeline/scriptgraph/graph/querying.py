@@ -11,7 +11,7 @@ from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.procedure.precedence import closure
-from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
+from scriptgraph.procedure.tree import Group, Plan, leaves, only, pairs
 from scriptgraph.records import Pair, Route
 
 _EARLIER_EDGE, _NO_EDGE, _TOO_EARLY = 0.05, 0.001, 0.05
@@ -43,8 +43,9 @@ class Check:
 class Rules:
     """What a graph asks of somebody who follows it."""
 
-    def __init__(self, graph: GraphFile) -> None:
-        self.graph, self.plan, size = graph, graph.followed_plan, len(graph.steps)
+    def __init__(self, graph: GraphFile, left_out: Collection[int] = ()) -> None:
+        plan = only(graph.followed_plan, lambda step: step not in left_out)
+        self.graph, self.plan, size = graph, Group("sequence", ()) if plan is None else plan, len(graph.steps)
         self.order = leaves(self.plan)
         self.must = closure(graph.requires, size)  # by the videos or the user, the row's step has to come first
         # The plan also orders steps that the videos say little of. A graph without one has only `requires`.

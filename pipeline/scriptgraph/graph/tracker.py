@@ -1,37 +1,53 @@
 """One person's way through a graph."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
+from more_itertools import first, map_reduce
 from pydantic import BaseModel, StrictInt
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.cache import digest
+from scriptgraph.graph import answers
 from scriptgraph.graph.querying import NextStep, Rules, graph_scorer
-from scriptgraph.reader.choosing import find_step, match_remark
-from scriptgraph.reader.reading import Reader
+from scriptgraph.graph.schema import Clip
+from scriptgraph.reader.choosing import find_step
+from scriptgraph.reader.remarks import (
+    ORDINALS,
+    SURE_OF_THE_ACT,
+    Meaning,
+    Situation,
+    steps_meant,
+    understand,
+)
 from scriptgraph.records import Route, first_occurrences
 from scriptgraph.sources.opening import parse_json, stored
-from scriptgraph.text.remarks import says_only_done
 from scriptgraph.text.words import stems
 
 MAX_REMARK = 5_000  # characters
-_OUT_OF_TURN, _AGAIN = 0.1, 0.03  # how likely such a step is, beside one whose turn it surely is
 _WHERE = "the tracker's state"
+Act = Literal["done", "all", "undo", "skip", "choose"]
 
 
 @dataclass(frozen=True, slots=True)
 class Heard:
-    """What a remark was taken to mean: the steps now `done`, or those between which the tracker is `unsure`."""
+    """What a remark has changed, or the steps that the tracker is `unsure` of and asks about."""
 
     done: tuple[NextStep, ...] = ()
     unsure: tuple[NextStep, ...] = ()
+    undone: tuple[NextStep, ...] = ()
+    skipped: tuple[NextStep, ...] = ()
+    chosen: tuple[NextStep, ...] = ()  # a step of the method that is now followed
+    question: str = ""  # next, left, long, skippable, show or other
+    reply: str = ""  # the answer, a warning, or the tracker's own question
+    clip: Clip | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class TimeLeft:
-    """For the steps that are still needed. A step's own words count before its length in videos."""
+    """For the steps that are still needed. A step's own words, or its narrators', count before its length in videos."""
 
     seconds: float
     low: float
@@ -41,33 +57,64 @@ class TimeLeft:
 
 
 class _State(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2] = 2
     task: str
-    steps: str  # a digest of the texts of the steps done
-    done: list[StrictInt]
+    steps: str = ""  # a digest of the texts of the steps below
+    done: list[StrictInt] = []
+    skipped: list[StrictInt] = []
+    chosen: list[StrictInt] = []
+    asked: list[StrictInt] = []  # the steps of the tracker's open question
+    asked_about: Act = "done"
+
+    def digest_of(self, texts: Sequence[str]) -> str:
+        named = (*self.done, *self.skipped, *self.chosen, *self.asked)
+        return digest([texts[step] if 0 <= step < len(texts) else None for step in named])
 
 
 class Tracker:
     """Follows one person through a task. Get one from `Graph.track`."""
 
     def __init__(self, rules: Rules, state: str | None = None) -> None:
-        self._rules, self._graph, self._scorer = rules, rules.graph, graph_scorer(rules)
+        self._whole, self._graph = rules, rules.graph
         self._texts = [step.text for step in self._graph.steps]
-        self._done: list[int] = [] if state is None else self._restored(state)
+        self._state = _State(task=self._graph.task) if state is None else self._restored(state)
 
-    def _restored(self, state: str) -> list[int]:
+    def _restored(self, state: str) -> _State:
         saved = stored(_State, "tracker", parse_json(state, _WHERE), _WHERE)
-        texts = [self._texts[step] for step in saved.done if 0 <= step < len(self._texts)]
-        if (saved.task, saved.steps, len(saved.done)) != (self._graph.task, digest(texts), len(texts)):
+        if (saved.task, saved.steps) != (self._graph.task, saved.digest_of(self._texts)):
             raise ScriptgraphError(
                 f"{_WHERE} is for other steps, of {saved.task!r}. Load the graph that it was made with."
             )
-        return saved.done
+        return saved
 
     def to_json(self) -> str:
         """What `Graph.track` takes to go on from here."""
-        steps = digest([self._texts[step] for step in self._done])
-        return _State(format=1, task=self._graph.task, steps=steps, done=self._done).model_dump_json()
+        return self._state.model_copy(
+            update={"format": 2, "steps": self._state.digest_of(self._texts)}
+        ).model_dump_json()
+
+    @property
+    def _done(self) -> list[int]:
+        return self._state.done
+
+    @property
+    def _rules(self) -> Rules:
+        """Without what is skipped, and without the methods that were not chosen."""
+        left_out = {*self._state.skipped, *np.flatnonzero(self._whole.rivals[self._state.chosen].any(axis=0)).tolist()}
+        return Rules(self._graph, left_out) if left_out else self._whole
+
+    @property
+    def skipped(self) -> tuple[int, ...]:
+        return tuple(self._state.skipped)
+
+    @property
+    def finished(self) -> bool:
+        """Whether no step that is needed lies ahead. Some may have been `missed`."""
+        return not self._ahead()
+
+    def _ahead(self) -> list[int]:
+        missed = self.missed()
+        return [step for step in self._rules.needed(self._path) if step not in missed]
 
     @property
     def done(self) -> tuple[int, ...]:
@@ -79,7 +126,7 @@ class Tracker:
         return first_occurrences(self._done)
 
     def mark(self, step: int) -> None:
-        self._done.append(find_step(step, self._texts))
+        self._change("done", [find_step(step, self._texts)])
 
     def undo(self, step: int | None = None) -> None:
         """Take back the last step, or the last time that this one was done."""
@@ -88,33 +135,126 @@ class Tracker:
             raise ScriptgraphError("Nothing is done yet." if step is None else f"Step {step} is not done.")
         del self._done[times[-1]]
 
+    def _change(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
+        state, rivals = self._state, self._whole.rivals[list(steps)].any(axis=0)
+        named, state.asked = self._named(steps, chances), []
+        state.skipped = [step for step in state.skipped if step not in steps]
+        if act in ("undo", "skip"):
+            undone = tuple(step for step in named if act == "undo" or step.id in state.done)
+            state.done = [step for step in state.done if step not in steps]
+            if act == "undo":
+                return Heard(undone=undone)
+            state.skipped += steps
+            return Heard(undone=undone, skipped=named, reply=answers.skipping(self._graph, steps))
+        state.chosen = [step for step in state.chosen if not rivals[step]]
+        if act == "choose":
+            state.chosen += steps
+            return Heard(chosen=named)
+        state.done += steps
+        if act == "all":
+            state.skipped += [step for step in self._rules.order if step not in state.done]
+        return Heard(named)
+
+    def _named(self, steps: Sequence[int], chances: np.ndarray | None) -> tuple[NextStep, ...]:
+        return tuple(
+            NextStep(one, self._texts[one], 1.0 if chances is None else round(float(chances[one]), 3)) for one in steps
+        )
+
+    def _ask(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
+        self._state.asked, self._state.asked_about = list(steps), act
+        return Heard(unsure=self._named(steps, chances), reply=answers.asking(act, [self._texts[one] for one in steps]))
+
+    def _answered(self, meaning: Meaning) -> Heard | None:
+        """A short answer to the tracker's question, or the name of one of its steps."""
+        asked, act = self._state.asked, self._state.asked_about
+        if meaning.act in ORDINALS[: len(asked)] and act != "all":
+            return self._change(act, [asked[ORDINALS.index(meaning.act)]])
+        if meaning.act == "yes" or meaning.act in ORDINALS:
+            return self._change(act, asked) if act == "all" or len(asked) == 1 else self._ask(act, asked[:1])
+        names_one = meaning.is_named and meaning.act in ("none", "choose") and not meaning.question and len(asked) > 1
+        if names_one and act != "all" and len(named := steps_meant(meaning, asked)[0]) == 1:
+            return self._change(act, named)
+        self._state.asked = []
+        return Heard() if meaning.act == "no" else None
+
+    def _acted(self, meaning: Meaning, offered: list[int]) -> Heard:
+        act: Any = meaning.act
+        possible = {
+            "done": self._whole.order,
+            "skip": self._whole.order,
+            "undo": [*self._state.skipped, *self._done],
+            "choose": [step for step in self._whole.order if self._whole.rivals[step].any()],
+            "all": self._rules.needed(self._path),
+        }.get(act)
+        if not possible:
+            return Heard()
+        unsure, chances = list[int](), meaning.steps if meaning.is_named and act != "all" else None
+        if act == "all":
+            sure = possible
+        elif meaning.is_named or act == "choose":
+            sure, unsure = steps_meant(meaning, possible)
+        else:
+            sure = possible[-1:] if act == "undo" else offered[:1]
+        if len({self._texts[step] for step in sure}) < len(sure) and act != "all":  # two steps have the same words
+            sure = [
+                max(own, key=meaning.steps.__getitem__) for own in map_reduce(sure, self._texts.__getitem__).values()
+            ]
+        if sure and meaning.sure >= SURE_OF_THE_ACT:
+            return self._change(act, sure, chances)
+        doubtful = sure if act == "all" else (sure + unsure)[: len(ORDINALS)]
+        return self._ask(act, doubtful, chances) if doubtful else Heard()
+
+    def _with_answer(self, heard: Heard, meaning: Meaning) -> Heard:
+        """After the remark's own change, so that "done, what's next?" gives the step after."""
+        following, graph, question = [step.id for step in self.next_steps()], self._graph, meaning.question
+        is_of_its_own = meaning.is_named and not (heard.done or heard.skipped)
+        named = (
+            first((*steps_meant(meaning, self._whole.order)[0], *steps_meant(meaning)[1]), None)
+            if is_of_its_own
+            else None
+        )
+        step, clip = first(following, None) if named is None else named, None
+        if question == "left":
+            answer = answers.left(graph, self._ahead(), self.missed())
+        elif question == "long" and named is None:
+            left = self.time_left()
+            answer = answers.time_left(left.seconds, left.video_seconds, len(left.unknown))
+        elif question == "next" or step is None:
+            answer = answers.coming(graph, following)
+        else:
+            answer, clip = answers.about_a_step(question, graph, step)
+        return replace(heard, question=question, reply=f"{heard.reply} {answer}".strip(), clip=clip)
+
+    def _situation(self) -> Situation:
+        expected = np.exp(graph_scorer(self._rules)([self._path])[0][:-1])
+        return Situation(expected.tolist(), self._done, [step.id for step in self.next_steps()])
+
+    def _react(self, meaning: Meaning, situation: Situation) -> Heard:
+        heard = (self._answered(meaning) if self._state.asked else None) or self._acted(
+            meaning, list(situation.offered)
+        )
+        return self._with_answer(heard, meaning) if meaning.question else heard
+
     def hear(self, text: str) -> Heard:
-        """Mark the steps that a remark says are done. A bare "done" is the first of `next_steps`."""
+        """A remark that names no step means the first of `next_steps` or, if it takes one back, the last done."""
         if len(text) > MAX_REMARK:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
-        if says_only_done(text):
-            heard = Heard(tuple(NextStep(step.id, step.text, 1.0) for step in self.next_steps()[:1]))
-        else:
-            expected = np.exp(self._scorer([self._path])[0][:-1]) + _OUT_OF_TURN
-            expected[[step for step in self._done if step not in self._graph.repeatable]] = _AGAIN
-            matched = match_remark(text, self._texts, Reader(), expected)
-            done, unsure = (
-                tuple(NextStep(step, self._texts[step], round(chance, 3)) for step, chance in found)
-                for found in (matched.done, matched.unsure)
-            )
-            heard = Heard(done, unsure)
-        self._done += [step.id for step in heard.done]
-        return heard
+        if not text.strip():
+            return Heard()
+        situation = self._situation()
+        return self._react(understand(text, self._texts, situation), situation)
 
     def next_steps(self) -> list[NextStep]:
         """The steps that nothing holds back and nothing has passed, likeliest first; none, at the end."""
-        chances = np.exp(self._scorer([self._path])[0])
-        ranked = sorted(self._rules.open_steps(self._path), key=lambda step: -chances[step])
+        rules = self._rules
+        chances = np.exp(graph_scorer(rules)([self._path])[0])
+        ranked = sorted(rules.open_steps(self._path), key=lambda step: -chances[step])
         return [NextStep(step, self._texts[step], float(chances[step])) for step in ranked]
 
     def missed(self) -> tuple[int, ...]:
         """The steps that a later one has passed, and that are not known to be optional."""
-        return tuple(step for step in self._rules.needed(self._path) if self._rules.passed(step, self._path))
+        rules = self._rules
+        return tuple(step for step in rules.needed(self._path) if rules.passed(step, self._path))
 
     def warnings(self) -> tuple[str, ...]:
         """The notes that speak of what may come next, at the start those that speak of no step, and any conflict."""
@@ -128,9 +268,9 @@ class Tracker:
 
     def time_left(self) -> TimeLeft:
         totals, unknown = np.zeros(4), []
-        for step in (self._graph.steps[step] for step in self._rules.needed(self._path) if step not in self.missed()):
-            if step.stated_seconds:
-                totals += sum(step.stated_seconds) / 2, *step.stated_seconds, 0
+        for step in (self._graph.steps[step] for step in self._ahead()):
+            if stated := answers.stated(step):
+                totals += sum(stated) / 2, *stated, 0
             elif seen := step.video_seconds:
                 totals += seen.usual, seen.low, seen.high, seen.usual
             else:

@@ -10,6 +10,7 @@ import numpy as np
 from more_itertools import chunked, map_reduce
 
 from scriptgraph.compute import best_device
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.reading import names_step
 from scriptgraph.records import Retrieved, Title, Video
@@ -113,6 +114,7 @@ def find_videos(
     overrides: Overrides,
     embed: Embed,
     k2: float,
+    cache: Cache | None = None,
 ) -> Iterator[Retrieved]:
     """`vouched` has, for a task, the videos that are its own by their `labels` or their `folder`."""
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
@@ -124,9 +126,14 @@ def find_videos(
     for (task, text), cosine in sorted(similar_titles(tasks, sorted(searched), embed, k2).items(), key=itemgetter(1)):
         similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
     found: dict[str, _Found] = defaultdict(dict)
+
+    def settled(task: str, titles: dict[str, str]) -> dict[str, str]:
+        return settle(task, titles, {video.video_id: video.speech for video in store.load(titles)})
+
     for task, videos in progress(similar.items(), "titles"):
-        speech = {video.video_id: video.speech for video in store.load(videos)}
-        reasons = settle(task, {video: title.text for video, (title, _) in videos.items()}, speech)
+        texts = {video: title.text for video, (title, _) in videos.items()}
+        key = digest(digest_code(__name__), task, texts, [store.digests[video] for video in texts])
+        reasons = (cache or Cache()).remember(key, dict[str, str], settled, task, texts)
         for video_id, (title, cosine) in videos.items():
             found[task][video_id] = "task id" if title.listed else "title", cosine, reasons[video_id]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import digest, digest_code
+from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import remove, replacing, write_json
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import Params, Recipe, TrainParams
@@ -115,6 +115,7 @@ def finetune(
     pretrained: Path,
     out: Path,
     checkpoints: Path,
+    cache: Cache | None = None,
 ) -> Manifest:
     recipe, begun = params.recipe, read_json(pretrained / _RECORD)
     with_labels = {task.task for task in labelled if task.paths}
@@ -123,7 +124,7 @@ def finetune(
     tasks += [task for task in narrated if task.paths and task.task not in with_labels]
     key = training_key(labelled, narrated, params, pretrained)
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
-    markov = fit_markov(labelled, narrated, params.markov)
+    markov = fit_markov(labelled, narrated, params.markov, cache)
     scores, weight = {}, 0.0
     history = [{"stage": "pretrain", **row} for row in begun["history"]]
     if not tasks:
@@ -171,14 +172,16 @@ def finetune(
     return manifest
 
 
-def with_new_counts(model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path) -> None:
+def with_new_counts(
+    model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path, cache: Cache | None = None
+) -> None:
     """Write the same network, with `markov` fitted on these paths."""
     with replacing(out) as partial:
         partial.mkdir()
         if model.manifest.recipe:
             shutil.copytree(model.folder / NETWORK, partial / NETWORK, copy_function=shutil.copyfile)
         manifest = model.manifest.model_copy(update={"tasks": joined(labelled, narrated)})
-        write_model(partial, manifest, fit_markov(labelled, narrated, manifest.markov))
+        write_model(partial, manifest, fit_markov(labelled, narrated, manifest.markov, cache))
 
 
 def fit(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, out: Path) -> Manifest:

@@ -4,12 +4,16 @@ The voters are the moments of training paths most like this one. They keep whole
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from more_itertools import chunked, map_reduce
+from safetensors.numpy import load, save
 
+from scriptgraph.files.cache import Cache, digest, digest_code
+from scriptgraph.files.disk import as_plain
 from scriptgraph.params import MarkovParams
 from scriptgraph.paths import done_matrix, next_counts, some_paths
 from scriptgraph.prediction.listed import ListBlend, fit_list_weights, with_list, with_list_added
@@ -190,7 +194,7 @@ class Markov:
 
 
 def fit_tasks(
-    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
 ) -> dict[tuple[str, tuple[str, ...]], TaskWeights]:
     observed: dict[tuple[str, tuple[str, ...]], list[tuple[Route, float]]] = {}
     for task in labelled:
@@ -199,9 +203,24 @@ def fit_tasks(
         known = observed.setdefault((task.task, task.steps), [])
         weight = params.narrated_weight if known else 1.0
         known += [(path, weight) for path in task.paths]
-    return {key: fit_weights(len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
+    work = {key: (len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
+    if not cache:
+        return {key: fit_weights(*given) for key, given in work.items()}
+
+    def fitted(new: list[Any]) -> Iterator[bytes]:
+        return (
+            save({name: np.ascontiguousarray(part) for name, part in as_plain(fit_weights(*given)).items()})
+            for given in new
+        )
+
+    stored = cache.map([digest(digest_code(__name__), given) for given in work.values()], list(work.values()), fitted)
+    return {key: TaskWeights(**load(data)) for key, data in zip(work, stored)}
 
 
-def fit_markov(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams) -> Markov:
+def fit_markov(
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
+) -> Markov:
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
-    return Markov(fit_tasks(labelled, narrated, params), fit_list_weights(labelled))
+    key = cache and digest(digest_code(__name__), labelled)
+    straying = (cache or Cache()).remember(key or "", tuple[float, ...], fit_list_weights, labelled)
+    return Markov(fit_tasks(labelled, narrated, params, cache), straying)

@@ -1,8 +1,7 @@
-"""Which step somebody means, or says that they have done. An id or a quotation needs no model; the rest is read."""
+"""Which step a name means, or a list of steps done. An id or a quotation needs no model; the rest is read."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -12,13 +11,13 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.reader.pairs import SAYS, Voice
 from scriptgraph.reader.reading import Reader
 from scriptgraph.records import Route, first_occurrences
-from scriptgraph.text.remarks import clauses, is_idle
+from scriptgraph.text.remarks import is_idle
 from scriptgraph.text.words import is_english, words
 
 _TYPO = 82
 
 
-def _respelled(text: str, steps: Sequence[str]) -> str:
+def respelled(text: str, steps: Sequence[str]) -> str:
     """A real word is no typo: batter is not butter."""
     known = sorted({word for step in steps for word in words(step)})
 
@@ -33,7 +32,7 @@ def _respelled(text: str, steps: Sequence[str]) -> str:
 
 def chances_of(said: str, steps: Sequence[str], voice: Voice, reader: Reader) -> np.ndarray:
     """[K]: the chance that the words say each step, were it the only one."""
-    return reader.against(_respelled(said, steps), steps, voice)[:, SAYS]
+    return reader.against(respelled(said, steps), steps, voice)[:, SAYS]
 
 
 def one_of(chances: np.ndarray) -> np.ndarray:
@@ -92,47 +91,3 @@ def find_path(done: Iterable[str | int], steps: Sequence[str]) -> Route:
     """What is denied, asked or only intended is left out, unless a step is worded so."""
     found = (_step_done(said, steps) for said in ([done] if isinstance(done, str) else done))
     return first_occurrences(step for step in found if step is not None)
-
-
-_LIKELY, _LEAD, _IN_DOUBT = 0.1, 1.3, 0.06
-_ONE_OF_SEVERAL, _SURE_OF_A_PART = 0.25, 0.7
-
-
-@dataclass(frozen=True, slots=True)
-class Matched:
-    done: tuple[tuple[int, float], ...] = ()  # each step with its probability, in the order told
-    unsure: tuple[tuple[int, float], ...] = ()
-
-
-def _weighed(chances: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """What is expected chooses among the steps. It never turns chatter into a step."""
-    weighed = chances * expected
-    return weighed * chances.sum() / (weighed.sum() or 1)
-
-
-def _several(parts: Sequence[str], steps: dict[int, str], expected: np.ndarray, reader: Reader) -> dict[int, float]:
-    """The step of each clause, among these."""
-    ids, found = list(steps), {}
-    for part in parts if len(parts) > 1 and len(steps) > 1 else ():
-        chances = _weighed(one_of(chances_of(part, list(steps.values()), Voice.FOLLOWER, reader)), expected[ids])
-        if chances.max() >= _SURE_OF_A_PART:
-            found[ids[chances.argmax()]] = float(chances.max())
-    return found
-
-
-def match_remark(remark: str, steps: Sequence[str], reader: Reader, expected: np.ndarray | None = None) -> Matched:
-    """`expected` [K] is how likely each step was beforehand, in any unit."""
-    expected = np.ones(len(steps)) if expected is None else expected
-    if not (parts := clauses(remark)):
-        return Matched()
-    whole = chances_of(remark, steps, Voice.FOLLOWER, reader)
-    # Only the steps that the whole remark says count, since a negation can span clauses.
-    likely = {step: text for step, text in enumerate(steps) if whole[step] >= _ONE_OF_SEVERAL}
-    if len(several := _several(parts, likely, expected, reader)) > 1:
-        return Matched(tuple(several.items()))
-    chances = _weighed(one_of(whole), expected)
-    ranked = [(step, float(chances[step])) for step in np.argsort(-chances, kind="stable")[:3].tolist()]
-    if ranked[0][1] >= _LIKELY and ranked[0][1] >= _LEAD * max((chance for _, chance in ranked[1:]), default=0):
-        return Matched((ranked[0],))
-    doubtful = tuple(pair for pair in ranked if pair[1] >= _IN_DOUBT)
-    return Matched(unsure=doubtful if sum(chance for _, chance in doubtful) >= _LIKELY else ())

@@ -11,10 +11,8 @@ from transformers import BertModel
 from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.text.vectors.export import write_onnx
 
-_FROZEN_LAYERS = 1
 
-
-def _through(layer: Any, asking: torch.Tensor, states: torch.Tensor, padding: torch.Tensor) -> torch.Tensor:
+def through(layer: Any, asking: torch.Tensor, states: torch.Tensor, padding: torch.Tensor) -> torch.Tensor:
     """One of BERT's layers, for the tokens `asking`: softmax(Q K' / sqrt(d)) V, and then its feed-forward block."""
     own = layer.attention.self
 
@@ -28,12 +26,14 @@ def _through(layer: Any, asking: torch.Tensor, states: torch.Tensor, padding: to
 
 
 class Network(torch.nn.Module):
+    frozen_layers = 1
+
     def __init__(self, base: Path, weights: Path | None = None) -> None:
         super().__init__()
         prepare_transformers()
         self.bert = BertModel.from_pretrained(base, dtype=torch.float32).eval()
         self.bert.embeddings.requires_grad_(False)
-        self.bert.encoder.layer[:_FROZEN_LAYERS].requires_grad_(False)
+        self.bert.encoder.layer[: self.frozen_layers].requires_grad_(False)
         self.bert.pooler = None
         self.output = torch.nn.Linear(self.bert.config.hidden_size, 3)
         if weights:
@@ -45,9 +45,9 @@ class Network(torch.nn.Module):
         padding = (ids == 0)[:, None, None] * -1e4
         *lower, top = self.bert.encoder.layer
         for layer in lower:
-            states = _through(layer, states, states, padding)
+            states = through(layer, states, states, padding)
         # Only the first token's last state is used, and leaving out the others saves a seventh of the time.
-        return self.output(_through(top, states[:, :1], states, padding)[:, 0])
+        return self.output(through(top, states[:, :1], states, padding)[:, 0])
 
     def save(self, path: Path) -> None:
         """What training changes, in half precision."""

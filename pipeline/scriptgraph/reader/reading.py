@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from more_itertools import chunked
 from scipy.special import softmax
 
 from scriptgraph.compute import open_executor
@@ -30,6 +31,7 @@ from scriptgraph.text.vectors.encoder import Encoder
 Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")
 _EXPORTER = "scriptgraph.reader.network"  # named as "network.py", so that stages rerun when it changes
+_A_SHARE, _SHARES_A_WRITE = 16, 64  # pairs that one worker reads at a time
 _loading = threading.Lock()
 
 
@@ -41,6 +43,11 @@ def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
     return open_session(folder, int8), PairTokenizer(base)
 
 
+@cache
+def _identity(int8: bool, weights: str | None) -> str:
+    return digest(digest_code(__name__), digest_code(_EXPORTER), version("onnxruntime"), int8, weights)
+
+
 def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path | None = None) -> np.ndarray:
     """[pairs, 3], uncalibrated. Of a long pair's pieces, the one that has most to say counts."""
     if not pairs:
@@ -48,7 +55,8 @@ def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path
     with _loading:
         session, tokenize = _loaded(weights or WEIGHTS, int8)
     pieces = [tokenize(words, step, voice) for words, step in pairs]
-    found = run_by_length(session, [piece for own in pieces for piece in own])
+    # In 8 bits a result depends on the rest of its batch, and on one core a batch is no faster than its pairs alone.
+    found = run_by_length(session, [piece for own in pieces for piece in own], batch=1)
     silent = softmax(found, axis=1)[:, NEITHER]
     edges = np.cumsum([0, *map(len, pieces)])
     return found[[first + silent[first:stop].argmin() for first, stop in pairwise(edges)]]
@@ -81,27 +89,31 @@ class Reader:
     ) -> None:
         self._logits = partial(logits, int8=int8, weights=weights)
         self._cache, self._map = cache or Cache(), executor.map if executor else map
-        self._identity = int8, weights and digest_files(weights)
+        self._settings = int8, weights and digest_files(weights)
         self.calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
-    def _chances(self, found: np.ndarray, voice: Voice) -> np.ndarray:
+    def _read(self, pairs: Sequence[Pair], voice: Voice) -> np.ndarray:
+        """Each pair is cached by itself, so a changed step costs only its own pairs."""
+        identity = self._cache.folder and _identity(*self._settings)
+        keys = {pair: digest(identity, voice.name, pair) for pair in pairs}
+        known = self._cache.get(keys.values())
+        shares = list(chunked((pair for pair, key in keys.items() if key not in known), _A_SHARE))
+        read = progress(self._map(partial(self._logits, voice=voice), shares), "reading", len(shares))
+        for some in chunked(zip(shares, read), _SHARES_A_WRITE):
+            fresh = {keys[pair]: row.tobytes() for share, rows in some for pair, row in zip(share, rows)}
+            self._cache.put(fresh)
+            known |= fresh
+        found = np.frombuffer(b"".join(known[keys[pair]] for pair in pairs), np.float32).reshape(-1, 3)
         scale, *biases = self.calibration[voice.name]
-        return softmax(scale * found + np.array([0, *biases]), axis=1)
+        return softmax(scale * found + np.array([0, *biases]), axis=1) if pairs else found
 
     def against(self, words: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
         """The same words, with each of the steps."""
-        return self._chances(self._logits([(words, step) for step in steps], voice), voice)
+        return self._read([(words, step) for step in steps], voice)
 
     def videos(self, videos: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
-        """Each video's pairs are read and cached as a whole, since an 8-bit result depends on the rest of its batch."""
-        identity = digest(digest_code(__name__), digest_code(_EXPORTER), version("onnxruntime"), self._identity)
-
-        def read(new: list[Sequence[Pair]]) -> Iterator[bytes]:
-            found = self._map(partial(self._logits, voice=Voice.NARRATOR), new)
-            return map(np.ndarray.tobytes, progress(found, "reading", len(new)))
-
-        stored = self._cache.map([digest(identity, pairs) for pairs in videos], videos, read)
-        return [self._chances(np.frombuffer(data, np.float32).reshape(-1, 3), Voice.NARRATOR) for data in stored]
+        chances = self._read([pair for pairs in videos for pair in pairs], Voice.NARRATOR)
+        return [chances[first:stop] for first, stop in pairwise(np.cumsum([0, *map(len, videos)]))]
 
     def hear(
         self, videos: Sequence[Speech], steps: Sequence[str], shortlists: Sequence[np.ndarray]

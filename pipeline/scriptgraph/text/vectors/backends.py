@@ -43,15 +43,15 @@ def open_session(folder: Path, int8: bool) -> Any:
     return onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
 
 
-def run_by_length(session: Any, rows: Sequence[Sequence[list[int]]]) -> np.ndarray:
+def run_by_length(session: Any, rows: Sequence[Sequence[list[int]]], batch: int = _BATCH) -> np.ndarray:
     """Each row has a list of numbers, one for a token, for each of the network's inputs."""
     names = [given.name for given in session.get_inputs()]
     order = sorted(range(len(rows)), key=lambda row: len(rows[row][0]))
     results = []
     for _, alike in groupby(order, lambda row: len(rows[row][0])):  # one length to a batch: no padding
         inputs = np.array([rows[row] for row in alike], dtype=np.int64)  # [rows, inputs, tokens]
-        for batch in np.array_split(inputs, -(-len(inputs) // _BATCH)):
-            results.append(session.run(None, dict(zip(names, batch.swapaxes(0, 1))))[0])
+        for some in np.array_split(inputs, -(-len(inputs) // batch)):
+            results.append(session.run(None, dict(zip(names, some.swapaxes(0, 1))))[0])
     return np.concatenate(results)[np.argsort(order)]
 
 
@@ -97,13 +97,12 @@ def describe() -> str:
 
 
 @cache
-def _backend(params: EncoderParams) -> Backend:
-    device = best_device()
+def _backend(params: EncoderParams, device: str) -> Backend:
     return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
 
 
-def embed(params: EncoderParams, texts: Sequence[str]) -> np.ndarray:
+def embed(params: EncoderParams, texts: Sequence[str], device: str = "") -> np.ndarray:
     """Unit vectors in half precision, which is how they are cached."""
     with _loading:
-        backend = _backend(params)
+        backend = _backend(params, device or best_device())
     return unit(backend(texts)).astype(np.float16)

@@ -13,6 +13,7 @@ from scriptgraph.workspace.dag import format1
 from scriptgraph.workspace.dag.declarations import BY_NAME, with_missing_makers
 from scriptgraph.workspace.dag.fingerprints import ignore_dangling_links, linked_content, write_fingerprints
 from scriptgraph.workspace.dag.rendering import PLUMBING, ignore_outputs
+from scriptgraph.workspace.parents import end_with, running_parents
 
 OUTDATED = f"This workspace's {layout.DAG} is from an earlier release. `scriptgraph upgrade` makes it current."
 _ABOUT_THE_LINK = "A link to the installed package, so that stages rerun when their code changes.\n"
@@ -71,7 +72,7 @@ def open_workspace(moved_to: Sequence[Path] = ()) -> Params:
 def run_stage(name: str) -> None:
     if name not in (*BY_NAME, *PLUMBING):
         raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
-    locks.end_with_parents()
+    end_with(running_parents())
     version, present = read_dag()
     with locks.locked("stage"):
         params = _open(version, present)

@@ -14,7 +14,7 @@ from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, 
 from scriptgraph.sources.overrides import Override, Overrides, read_overrides
 from scriptgraph.steps.findings import Discovery
 from scriptgraph.steps.names import StepFinder
-from scriptgraph.workspace import layout, locks, overrides_file
+from scriptgraph.workspace import layout, overrides_file, parents
 from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
 from scriptgraph.workspace.grounded import GroundedTask, read_discoveries
 from scriptgraph.workspace.review.changes import Change, Editor
@@ -51,7 +51,7 @@ class Review:
 
     def stamp(self) -> str:
         """Changes with overrides.yaml, and after a run."""
-        if _stamp(layout.GROUNDED / "videos.json") not in (0, self._run) and not locks.dvc_runs():
+        if _stamp(layout.GROUNDED / "videos.json") not in (0, self._run) and not parents.dvc_runs():
             self.close()
             self._load()
         return digest(self._run, _stamp(layout.OVERRIDES))

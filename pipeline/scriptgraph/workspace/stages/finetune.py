@@ -1,5 +1,7 @@
-import pandas as pd
+import csv
+import io
 
+from scriptgraph.files.cache import Cache
 from scriptgraph.files.disk import write_text
 from scriptgraph.params import Params
 from scriptgraph.prediction.fitted import read_model
@@ -14,7 +16,20 @@ def run(params: Params) -> None:
     manifest = read_model(layout.SCORED_MODEL).manifest if layout.SCORED_MODEL.exists() else None
     if not manifest or manifest.training != training_key(labelled, narrated, params.train, layout.PRETRAINED):
         manifest = finetune(
-            labelled, narrated, params.train, layout.PRETRAINED, layout.SCORED_MODEL, layout.CHECKPOINTS
+            labelled,
+            narrated,
+            params.train,
+            layout.PRETRAINED,
+            layout.SCORED_MODEL,
+            layout.CHECKPOINTS,
+            Cache(layout.CACHE),
         )
-    losses = pd.DataFrame(manifest.history, columns=["stage", "epoch", "loss", "validation_loss", "path_loss"])
-    write_text(layout.LOSS, losses.assign(epoch=losses.index + 1).to_csv(index=False, lineterminator="\n"))
+    losses = csv.DictWriter(
+        table := io.StringIO(),
+        ("stage", "epoch", "loss", "validation_loss", "path_loss"),
+        extrasaction="ignore",
+        lineterminator="\n",
+    )
+    losses.writeheader()
+    losses.writerows(row | {"epoch": epoch} for epoch, row in enumerate(manifest.history, 1))
+    write_text(layout.LOSS, table.getvalue())

@@ -7,7 +7,7 @@ import numpy as np
 from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import replacing
 from scriptgraph.graph.building import build_graph
-from scriptgraph.graph.exports import write_graphs
+from scriptgraph.graph.exports import exported, write_exports
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
@@ -27,12 +27,16 @@ def graph_of(task: GroundedTask, weights: list[list[float]], advice: Sequence[Ad
 def run(params: Params) -> None:
     matrices = {row.task: row.weights for row in read_table(layout.ADJACENCY, Adjacency)}
     advice = {task: found.advice for task, found in read_discoveries().items()}
-    cache, graphs = Cache(layout.CACHE), []
+    cache, files = Cache(layout.CACHE), {}
+
+    def drawn(task: GroundedTask, weights: list[list[float]], advice: Sequence[Advice]) -> dict[str, str]:
+        return exported(graph_of(task, weights, advice, params), layout.GRAPHS)
+
     for task in progress(list(read_grounded()), "graphs"):
         if weights := matrices.get(name := task.library.task):
             given = task, weights, advice.get(name, ())
             key = digest(digest_code(__name__), given, params.decode, params.relations)
-            graphs.append(cache.remember(key, GraphFile, graph_of, *given, params))
+            files[name] = cache.remember(key, dict[str, str], drawn, *given)
     with replacing(layout.GRAPHS) as folder:
         folder.mkdir()
-        write_graphs(graphs, folder)
+        write_exports(files, folder)

@@ -1,5 +1,6 @@
 """The model that users get has seen every path. The one that is scored has seen none that is held out."""
 
+from scriptgraph.files.cache import Cache
 from scriptgraph.params import Params
 from scriptgraph.prediction.fitted import read_model
 from scriptgraph.prediction.fitting import finetune, with_new_counts
@@ -12,4 +13,4 @@ def run(params: Params) -> None:
     if params.refit.network:
         finetune(labelled, narrated, params.train, layout.PRETRAINED, layout.MODEL, layout.CHECKPOINTS)
     else:
-        with_new_counts(read_model(layout.SCORED_MODEL), labelled, narrated, layout.MODEL)
+        with_new_counts(read_model(layout.SCORED_MODEL), labelled, narrated, layout.MODEL, Cache(layout.CACHE))

@@ -21,7 +21,7 @@ def run(params: Params) -> None:
         vouched[member.task].setdefault(member.video_id, "folder")
     with open_executor(params.cluster.scheduler) as executor:
         embed = Encoder(params.encoder, Cache(layout.CACHE), executor)
-        rows = list(find_videos(tasks, captions, vouched, overrides, embed, params.retrieve.k2))
+        rows = list(find_videos(tasks, captions, vouched, overrides, embed, params.retrieve.k2, Cache(layout.CACHE)))
     write_table(layout.RETRIEVED, Retrieved, rows)
     kept, inbox = {row.video_id for row in rows if not row.dropped}, CaptionStore([layout.ARRIVALS])
     log.info("%d of %d videos retrieved for some task", len(kept), len(captions.digests))

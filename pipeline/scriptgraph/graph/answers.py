@@ -1,0 +1,83 @@
+"""What the tracker says. Every answer comes from the graph."""
+
+from collections.abc import Sequence
+
+from scriptgraph.graph.checklist import lasting, support
+from scriptgraph.graph.schema import Clip, GraphFile, GraphStep
+
+_OFFERED = 3
+_ASKING = {
+    "done": "Have you done",
+    "undo": "Shall I take back",
+    "skip": "Are you leaving out",
+    "choose": "Will you go by",
+}
+
+
+def stated(step: GraphStep) -> tuple[float, float] | None:
+    """The least and the most seconds, by its own words or else by its narrators'."""
+    return step.stated_seconds or (step.spoken_seconds and (step.spoken_seconds.low, step.spoken_seconds.high))
+
+
+def asking(act: str, texts: Sequence[str]) -> str:
+    if act == "all":
+        return "Have you finished the whole task?"
+    return f"{_ASKING[act]} {', or '.join(f'“{text}”' for text in texts)}?"
+
+
+def skipping(graph: GraphFile, steps: Sequence[int]) -> str:
+    told = {"required": "is required", "unconfirmed": "is not known to be optional"}
+    own = (graph.steps[step] for step in steps)
+    return " ".join(f"Warning: “{step.text}” {told[step.status]}." for step in own if step.status in told)
+
+
+def coming(graph: GraphFile, steps: Sequence[int]) -> str:
+    following = [
+        f"{graph.steps[step].text} ({step}{', optional' * (step in graph.optional)})" for step in steps[:_OFFERED]
+    ]
+    return f"Next: {'; or '.join(following)}" if following else "That was the last step."
+
+
+def left(graph: GraphFile, ahead: Sequence[int], missed: Sequence[int]) -> str:
+    def listed(steps: Sequence[int]) -> str:
+        return "; ".join(graph.steps[step].text for step in steps)
+
+    told = f"{len(ahead)} left: {listed(ahead)}." if ahead else "Nothing that is needed is left."
+    return told + f" Missed: {listed(missed)}." * bool(missed)
+
+
+def time_left(seconds: float, in_video: float, unknown: int) -> str:
+    if not seconds:
+        return "The graph does not say how long the rest takes." if unknown else "Nothing that is needed is left."
+    amount = f"{seconds / 60:.0f} min" if seconds >= 90 else f"{seconds:.0f} s"
+    basis = " of edited video" if in_video == seconds else ", partly by edited video" * bool(in_video)
+    return f"Left: {'over' if unknown else 'about'} {amount}{basis}"
+
+
+def _how_long(step: GraphStep) -> str:
+    if seconds := stated(step):
+        return f"“{step.text}” takes {lasting(*seconds)}."
+    if step.video_seconds:
+        return f"“{step.text}” lasts about {step.video_seconds.usual:.0f} s in edited video, and may take you longer."
+    return f"The graph does not say how long “{step.text}” takes."
+
+
+def _shown(step: GraphStep, clip: Clip | None) -> str:
+    if not clip:
+        return f"There is no clip of “{step.text}”."
+    clock = "" if clip.start is None else " at {}:{:02}".format(*divmod(int(clip.start), 60))
+    return f"For “{step.text}”, {'perhaps ' * (not clip.is_sure)}see {clip.source or clip.video}{clock}: “{clip.text}”"
+
+
+def about_a_step(question: str, graph: GraphFile, number: int) -> tuple[str, Clip | None]:
+    step = graph.steps[number]
+    if question == "long":
+        return _how_long(step), None
+    if question == "show":
+        clip = next(iter(step.clips), step.quote)
+        return _shown(step, clip), clip
+    if question == "skippable":
+        verdicts = {"optional": "Yes, “{}” is optional.", "required": "No, “{}” is required."}
+        verdict = verdicts.get(step.status, "The videos do not settle whether “{}” can be left out.")
+        return f"{verdict.format(step.text)} {support(step, graph)}", None
+    return f"The graph says no more than this: {step.text}{f' ({step.detail})' * bool(step.detail)}.", None
