@@ -93,7 +93,7 @@ print("torch" in sys.modules)"""
 
 
 def test_the_examples_in_the_docs_print_what_they_show(built):
-    pages = [ROOT / "README.md", ROOT / "docs/api.md"]
+    pages = [ROOT / "README.md", ROOT / "docs/api.md", ROOT / "docs/assistant.md"]
     assert all(">>>" in page.read_text() for page in pages)
     assert run(sys.executable, "-m", "doctest", "-o", "NORMALIZE_WHITESPACE", *pages, cwd=built).stdout == ""
 

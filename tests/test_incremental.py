@@ -1,10 +1,19 @@
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
-from helpers import drop_video, dvc, graphs, scriptgraph
+import psutil
+import pytest
+from helpers import drop_video, dvc, environment, graphs, scriptgraph, wait_for
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
+
+from scriptgraph.files.cache import Cache
+from scriptgraph.params import load_params
+from scriptgraph.reader.reading import Reader
+from scriptgraph.workspace.dag import warm
 
 # A video's id, and which speech it now has; None removes it. One id is that of a video in the sources.
 changes = st.lists(
@@ -43,3 +52,41 @@ def test_any_history_of_changes_gives_the_graphs_of_a_run_from_scratch(built, tm
     dvc(scratch, "repro")
     assert graphs(workspace) == graphs(scratch)
     assert (workspace / "reports/metrics.json").read_text() == (scratch / "reports/metrics.json").read_text()
+
+
+def test_a_changed_step_costs_only_its_own_pairs(tmp_path):
+    reader, read = Reader(cache=Cache(tmp_path)), []
+    pairs = [(f"now we stir it {times} times", step) for times in range(20) for step in ("Stir", "Bake")]
+    (before,), logits = reader.videos([pairs]), reader._logits
+    reader._logits = lambda some, voice: read.extend(some) or logits(some, voice)
+    (after,) = reader.videos([[("now pour it", "Pour"), *pairs]])
+    assert read == [("now pour it", "Pour")]
+    assert (after[1:] == before).all()
+    assert (Reader().videos([pairs[:1]])[0] == before[:1]).all()  # whatever else was read with it
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="stages are forked only on Linux")
+def test_a_killed_run_leaves_no_process_and_the_next_gives_the_same_bytes(workspace, built):
+    def forks():
+        found = psutil.process_iter(["cmdline", "cwd"])
+        return [
+            one for one in found if warm.__name__ in (one.info["cmdline"] or ()) and one.info["cwd"] == str(workspace)
+        ]
+
+    def reports(folder):
+        return {file.name: file.read_bytes() for file in (folder / "reports").rglob("*") if file.is_file()}
+
+    shutil.rmtree(workspace / ".scriptgraph/cache")
+    command = ["dvc", "repro", "--force", "--downstream", "ground_narration"]
+    with subprocess.Popen(command, cwd=workspace, env=environment()) as run:
+        wait_for(lambda: len(forks()) > 1)
+        run.kill()
+    wait_for(lambda: not forks(), 20)
+    dvc(workspace, "repro")
+    assert reports(workspace) == reports(built)
+
+
+def test_without_a_gpu_init_chooses_markov_unless_told(tmp_path):
+    for name, flags in {"markov": (), "bart": ("-S", "train.model=bart")}.items():
+        told = scriptgraph("init", tmp_path / name, *flags, env={"CUDA_VISIBLE_DEVICES": ""}).stderr
+        assert (load_params(tmp_path / name / "params.yaml").train.model, "For BART" in told) == (name, not flags)

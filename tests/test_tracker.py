@@ -1,12 +1,18 @@
+import asyncio
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
-from helpers import records, scriptgraph, write, write_lines
+from helpers import environment, records, scriptgraph, write, write_lines
+from mcp import Client, StdioServerParameters
 
 from scriptgraph import ScriptgraphError
 from scriptgraph.api.graphs import Graph
 from scriptgraph.graph.building import build_graph
 from scriptgraph.paths import move_shares
-from scriptgraph.records import Library, PathSet, Step
+from scriptgraph.records import Grounding, Library, Mention, PathSet, Step
 
 STEPS = (
     "Melt the butter",
@@ -110,3 +116,135 @@ def test_match_and_follow(file, tmp_path):
     ).stdout
     assert "Done: Beat the eggs\nMissed: Melt the butter (0)\nNext: Add the sugar (2)" in talk
     assert "There is no step 99" in talk
+
+
+TAP = (
+    "Shut off the water",
+    "Lay a towel in the sink (optional)",
+    "Soak the tap in vinegar for 30 minutes",
+    "Scrub the tap with a toothbrush",
+    "Spray the tap with descaler",
+    "Rinse the tap",
+    "Polish the handle",
+)
+
+
+@pytest.fixture(scope="module")
+def tap(params):
+    paths = ((0, 1, 2, 3, 5, 6),) * 8 + ((0, 1, 4, 5, 6),) * 6
+    said = [tuple(Mention(step, 65 + step, 70, 0.9, f"words {step}", chance=0.9) for step in path) for path in paths]
+    videos = [Grounding("Descale a Tap", f"v{number}", own) for number, own in enumerate(said)]
+    library = Library(
+        "Descale a Tap", tuple(Step(text, optional="optional" in text) for text in TAP), rivals=((2, 3), (4,))
+    )
+    return build_graph(
+        PathSet(library.task, TAP, paths, (tuple(range(7)),)), move_shares(paths, 7), params, library, videos
+    )
+
+
+def ids(steps):
+    return [step.id for step in steps]
+
+
+def test_a_whole_conversation(tap):
+    tracker = Graph(tap).track()
+    assert ids(tracker.hear("that's done").done) == [0]
+    assert ids(tracker.hear("oops, I haven't actually done that").undone) == [0]
+    for remark in ("my neighbour shut off the water at his place", "people usually rinse the tap"):
+        assert (tracker.hear(remark).done, tracker.done) == ((), ())
+    assert ids(tracker.hear("I shut off the water").done) == [0]
+    skipped = tracker.hear("no towel here, so I'm leaving it out")
+    assert (ids(skipped.skipped), skipped.reply) == ([1], "")
+    assert ids(tracker.hear("I'll go with the descaler spray").chosen) == [4]
+    tracker = Graph(tap).track(tracker.to_json())
+    assert ids(tracker.next_steps()) == [4]
+    assert ids(tracker.hear("I sprayed it with descaler and rinsed the tap").done) == [4, 5]
+    assert (tracker.missed(), tracker.finished) == ((), False)
+    assert "“Polish the handle” is required" in tracker.hear("I'm skipping the polishing").reply
+    assert tracker.finished
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("what's next?", "Next: Shut off the water"),
+        ("what is left?", "5 left: Shut off the water; Soak"),
+        ("how long will the rest take?", "Left: about 30 min"),
+        ("how long does the vinegar soak take?", "takes 30 minutes"),
+        ("can I skip the towel?", "Yes, “Lay a towel"),
+        ("can I skip this?", "No, “Shut off the water” is required. Said in 14 of 14 videos."),
+        ("show me how to polish the handle", "v0 at 1:11: “words 6”"),
+    ],
+)
+def test_a_question_marks_nothing_and_is_answered_from_the_graph(tap, question, answer):
+    tracker = Graph(tap).track()
+    assert answer in tracker.hear(question).reply
+    assert tracker.done == tracker.skipped == ()
+
+
+def test_all_done_finishes_one_method_and_no_optional_step(tap):
+    tracker = Graph(tap).track()
+    tracker.mark(4)
+    assert (ids(tracker.hear("all done").done), tracker.finished, tracker.next_steps()) == ([0, 5, 6], True, [])
+
+
+@pytest.mark.parametrize(("answers", "done"), [(["the second one"], (5,)), (["no"], ()), (["yes", "yes"], (3,))])
+def test_a_short_answer_to_its_own_question(file, tracker, answers, done):
+    assert tracker.hear("yes").done == ()
+    assert ids(tracker.hear("I stirred the mixture").unsure) == [3, 5]
+    tracker = Graph(file).track(tracker.to_json())
+    for answer in answers:
+        tracker.hear(answer)
+    assert tracker.done == done
+
+
+def test_a_state_of_format_1_opens(file):
+    state = '{"format":1,"task":"Bake a Cake","steps":"f4d15c685625e6b32a20ea1aaec4f84c","done":[0,1]}'
+    assert Graph(file).track(state).done == (0, 1)
+
+
+@pytest.mark.slow
+def test_follow_answers_each_line_before_the_next_is_written(tap, tmp_path):
+    command = ["scriptgraph", "follow", write(tmp_path / "tap.json", tap.model_dump_json()), "--json"]
+    with subprocess.Popen(command, env=environment(), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+
+        def say(line):
+            child.stdin.write(line + b"\n")
+            child.stdin.flush()
+            return json.loads(child.stdout.readline())
+
+        wanted = {"done": [0], "undone": [], "skipped": [], "unsure": [], "next": [1], "finished": False}
+        assert wanted.items() <= say(b"I shut off the water").items()
+        assert say(b"")["done"] == say(b"\xff\xfe")["done"] == []
+        assert "at most 5,000" in say(b"a" * 6000)["reply"]
+        assert say(b"undo")["undone"] == [0]
+    assert child.returncode == 0
+
+
+@pytest.mark.slow
+def test_the_mcp_tools_with_the_official_client(tap, tmp_path):
+    arguments = ["-m", "scriptgraph", "mcp", str(write(tmp_path / "tap.json", tap.model_dump_json()).parent)]
+    task = {"task": "descale a tap"}
+
+    async def talk():
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=environment())) as client:
+
+            async def call(tool, **given):
+                result = await client.call_tool(tool, given)
+                return result.content[0].text if result.is_error else result.structured_content
+
+            assert all(tool.description for tool in (await client.list_tools()).tools)
+            assert await call("list_tasks") == {"tasks": [{"task": "Descale a Tap", "videos": 14}]}
+            assert "One of the article's methods" in (await call("get_plan", **task))["checklist"]
+            assert (await call("get_evidence", step="rinse", **task))["clips"][0]["text"] == "words 5"
+            heard = await call("hear", run=(await call("start_run", **task))["run"], remark="I shut off the water")
+            assert heard["done"] == [0]
+            assert (await call("resume_run", state=heard["state"], **task))["next"] == [1]
+            audit = await call(
+                "audit_transcript", transcript="Hello. First shut off the water. Now rinse the tap.", **task
+            )
+            assert (audit["ok"], audit["steps"][0]["verdict"]) == (False, "heard")
+            assert "Is it 'Descale a Tap'?" in await call("get_plan", task="descale a top")
+            assert "no run" in await call("hear", run="gone", remark="done")
+
+    asyncio.run(talk())

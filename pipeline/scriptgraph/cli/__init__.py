@@ -416,15 +416,6 @@ def stage(name: str) -> None:
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["stage"]:
-        from scriptgraph.workspace.dag.warm import run_warm
-
-        if (code := run_warm(sys.argv[1:])) is not None:
-            sys.exit(code)
-    run()
-
-
-def run() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     log = logging.getLogger("scriptgraph")
     log.addHandler(logging.StreamHandler())

@@ -16,7 +16,8 @@ _ASKING = {
 
 def stated(step: GraphStep) -> tuple[float, float] | None:
     """The least and the most seconds, by its own words or else by its narrators'."""
-    return step.stated_seconds or (step.spoken_seconds and (step.spoken_seconds.low, step.spoken_seconds.high))
+    spoken = step.spoken_seconds
+    return step.stated_seconds or ((spoken.low, spoken.high) if spoken else None)
 
 
 def asking(act: str, texts: Sequence[str]) -> str:

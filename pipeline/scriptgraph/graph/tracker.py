@@ -136,7 +136,7 @@ class Tracker:
         del self._done[times[-1]]
 
     def _change(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
-        state, rivals = self._state, self._whole.rivals[list(steps)].any(axis=0)
+        state, rivals = self._state, self._whole.rivals[list(steps)].sum(axis=0)
         named, state.asked = self._named(steps, chances), []
         state.skipped = [step for step in state.skipped if step not in steps]
         if act in ("undo", "skip"):

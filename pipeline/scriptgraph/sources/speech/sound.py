@@ -78,7 +78,7 @@ class _Mixer:
 
     def __call__(self, frame: Any) -> list[np.ndarray]:
         """Given no frame, it gives what it still holds."""
-        kind, parts = frame and (frame.format.name, frame.layout.name, frame.sample_rate), []
+        kind, parts = frame and (frame.format.name, frame.layout.name, frame.sample_rate), list[Any]()
         if kind != self._kind:
             parts = self._resampler.resample(None) if self._resampler else []
             layout = "mono" if frame and frame.layout.nb_channels == 1 else "stereo"

@@ -22,6 +22,7 @@ import psutil
 from scriptgraph.workspace.parents import end_with, is_alive, running_parents
 
 _STARTED, _KILLED = b"s", 137
+_IMPORTED_LATE = ("scipy.optimize", "httpx2", "huggingface_hub._snapshot_download")  # each by several stages
 
 
 def _is_ours(connection: socket.socket) -> bool:
@@ -86,7 +87,7 @@ def _run_command(connection: socket.socket) -> NoReturn:
         os.environ.update(environment)
         connection.sendall(_STARTED)
         threading.Thread(target=watch, daemon=True).start()
-        import_module("scriptgraph.cli").run()
+        import_module("scriptgraph.cli").main()
     except SystemExit as ending:
         code = ending.code or 0
     except BaseException:
@@ -105,13 +106,9 @@ def _warm_up() -> None:
     from scriptgraph.workspace import layout
     from scriptgraph.workspace.dag.declarations import BY_NAME
 
-    for module in (
-        "scriptgraph.cli",
-        "scriptgraph.workspace.dag.running",
-        "scipy.optimize",
-        "huggingface_hub.file_download",
-    ):
-        import_module(module)
+    for module in ("scriptgraph.cli", "scriptgraph.workspace.dag.running", *_IMPORTED_LATE):
+        with suppress(ImportError):
+            import_module(module)
     for name in BY_NAME:
         digest_code(import_module(f"scriptgraph.workspace.stages.{name}").__name__)
     with suppress(Exception):  # the stage itself reports what is wrong
