@@ -155,6 +155,8 @@ def test_a_whole_conversation(tap):
     assert ids(tracker.hear("I shut off the water").done) == [0]
     skipped = tracker.hear("no towel here, so I'm leaving it out")
     assert (ids(skipped.skipped), skipped.reply) == ([1], "")
+    assert (ids(tracker.hear("oops, take that back").undone), tracker.done) == ([1], (0,))
+    tracker.hear("skip that one")
     assert ids(tracker.hear("I'll go with the descaler spray").chosen) == [4]
     tracker = Graph(tap).track(tracker.to_json())
     assert ids(tracker.next_steps()) == [4]

@@ -18,7 +18,16 @@ from scriptgraph.files.hub import fetch
 from scriptgraph.progress import progress
 from scriptgraph.reader.manner import Manner
 from scriptgraph.reader.reading import Reader
-from scriptgraph.reader.remarks import ENCODER, KINDS, Heads, Reading, Situation, read_remark, step_features
+from scriptgraph.reader.remarks import (
+    ENCODER,
+    KINDS,
+    Heads,
+    Reading,
+    Situation,
+    kind_features,
+    read_remark,
+    step_features,
+)
 from training.conversations import read_turns
 from training.lessons import fold_of_recipe
 
@@ -43,7 +52,7 @@ def _of_conversations(files: Sequence[Path]) -> list[Example]:
     examples = []
     for turn in (turn for file in files for turn in read_turns(file)):
         kinds = {"act": turn.act, "question": turn.question}
-        kinds |= {} if turn.named is None else {"named": "named" * bool(turn.named)}
+        kinds |= {} if turn.named is None else {"named": KINDS["named"][min(len(turn.named), 2)]}
         reading = reading_of(turn.words, tuple(step.text for step in turn.rules.graph.steps))
         examples.append(Example(reading, kinds, turn.named or (), turn.tracker()._situation()))
     return examples
@@ -55,7 +64,7 @@ def _of_reports() -> list[Example]:
         if fold_of_recipe(turn["task"]) is None:
             reading = reading_of(turn["said"], tuple(turn["steps"]))
             is_done = turn["done"] is not None
-            kinds = {"act": "done", "named": "named"} if is_done else {"act": "none"}
+            kinds = {"act": "done", "named": "one"} if is_done else {"act": "none"}
             examples.append(Example(reading, kinds, [turn["done"]] * is_done))
     return examples
 
@@ -65,7 +74,9 @@ def _fit_kinds(examples: Sequence[Example]) -> tuple[Manner, Heads]:
     network, random = Manner(fetch(ENCODER.model, ENCODER.revision).folder), Random(0)
     with torch.no_grad():  # the lower half is frozen, so it runs once
         lower = [network.lower(torch.tensor([one.reading.tokens]))[0] for one in examples]
-    best = torch.tensor(np.array([np.r_[one.reading.best, 1] for one in examples]), dtype=torch.float32)
+    best = torch.tensor(
+        np.array([kind_features(one.reading, one.situation or Situation()) for one in examples]), dtype=torch.float32
+    )
     true = {
         kind: torch.tensor([names.index(one.kinds[kind]) if kind in one.kinds else _UNKNOWN for one in examples])
         for kind, names in KINDS.items()

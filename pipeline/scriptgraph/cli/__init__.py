@@ -233,9 +233,7 @@ def correct(
     pin: Annotated[
         list[str] | None, Option(metavar="VIDEO", help="Use this video whatever it seems to be about.")
     ] = None,
-    step: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="One of your own steps, in place of any article.")
-    ] = None,
+    step: Annotated[list[str] | None, Option(metavar="TEXT", help="A step to add.")] = None,
 ) -> None:
     """Add to a task's entry in overrides.yaml, and leave the rest of the file as it is."""
     from scriptgraph.workspace import freezing

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from scriptgraph.api.graphs import Graph
-from scriptgraph.cli.following import as_record
+from scriptgraph.cli.following import as_record, react
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.files.disk import to_json
 from scriptgraph.graph.checklist import to_checklist
@@ -79,10 +79,10 @@ class Tools:
         return self._report(run, Heard())
 
     def hear(self, run: str, remark: str) -> Record:
-        """Pass on what the person said, word for word. Gives what it changed, the `next` steps, and any `reply`."""
+        """Pass on the person's own words, or a step's id to mark it, or `undo`. Gives the changes and any `reply`."""
         if run not in self._runs:
             raise ScriptgraphError(f"There is no run {run!r}. Call start_run, or resume_run with its last state.")
-        return self._report(run, self._runs[run][1].hear(remark))
+        return self._report(run, react(*self._runs[run], remark.strip()))
 
     def audit_transcript(self, task: str, transcript: str, format: Literal["txt", "vtt", "srt"] = "txt") -> Record:
         """Which of a task's steps a transcript says, denies or has out of order. Steps are often missed or misheard."""

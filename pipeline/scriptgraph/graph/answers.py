@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from scriptgraph.graph.checklist import lasting, support
 from scriptgraph.graph.schema import Clip, GraphFile, GraphStep
 
-_OFFERED = 3
+_OFFERED, _NOTHING_AHEAD = 3, "No needed step lies ahead."
 _ASKING = {
     "done": "Have you done",
     "undo": "Shall I take back",
@@ -20,10 +20,10 @@ def stated(step: GraphStep) -> tuple[float, float] | None:
     return step.stated_seconds or ((spoken.low, spoken.high) if spoken else None)
 
 
-def asking(act: str, texts: Sequence[str]) -> str:
+def asking(graph: GraphFile, act: str, steps: Sequence[int]) -> str:
     if act == "all":
         return "Have you finished the whole task?"
-    return f"{_ASKING[act]} {', or '.join(f'“{text}”' for text in texts)}?"
+    return f"{_ASKING[act]} {', or '.join(f'“{graph.steps[step].text}” ({step})' for step in steps)}?"
 
 
 def skipping(graph: GraphFile, steps: Sequence[int]) -> str:
@@ -39,17 +39,17 @@ def coming(graph: GraphFile, steps: Sequence[int]) -> str:
     return f"Next: {'; or '.join(following)}" if following else "That was the last step."
 
 
-def left(graph: GraphFile, ahead: Sequence[int], missed: Sequence[int]) -> str:
-    def listed(steps: Sequence[int]) -> str:
-        return "; ".join(graph.steps[step].text for step in steps)
+def left(graph: GraphFile, ahead: Sequence[int]) -> str:
+    return f"{len(ahead)} left: {'; '.join(graph.steps[step].text for step in ahead)}." if ahead else _NOTHING_AHEAD
 
-    told = f"{len(ahead)} left: {listed(ahead)}." if ahead else "Nothing that is needed is left."
-    return told + f" Missed: {listed(missed)}." * bool(missed)
+
+def missed(graph: GraphFile, steps: Sequence[int]) -> str:
+    return f" Missed: {'; '.join(graph.steps[step].text for step in steps)}." if steps else ""
 
 
 def time_left(seconds: float, in_video: float, unknown: int) -> str:
     if not seconds:
-        return "The graph does not say how long the rest takes." if unknown else "Nothing that is needed is left."
+        return "The graph does not say how long the rest takes." if unknown else _NOTHING_AHEAD
     amount = f"{seconds / 60:.0f} min" if seconds >= 90 else f"{seconds:.0f} s"
     basis = " of edited video" if in_video == seconds else ", partly by edited video" * bool(in_video)
     return f"Left: {'over' if unknown else 'about'} {amount}{basis}"

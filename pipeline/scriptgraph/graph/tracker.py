@@ -64,10 +64,11 @@ class _State(BaseModel):
     skipped: list[StrictInt] = []
     chosen: list[StrictInt] = []
     asked: list[StrictInt] = []  # the steps of the tracker's open question
+    last: list[StrictInt] = []  # the steps that the last remark marked or skipped
     asked_about: Act = "done"
 
     def digest_of(self, texts: Sequence[str]) -> str:
-        named = (*self.done, *self.skipped, *self.chosen, *self.asked)
+        named = (*self.done, *self.skipped, *self.chosen, *self.asked, *self.last)
         return digest([texts[step] if 0 <= step < len(texts) else None for step in named])
 
 
@@ -134,6 +135,7 @@ class Tracker:
         if not times:
             raise ScriptgraphError("Nothing is done yet." if step is None else f"Step {step} is not done.")
         del self._done[times[-1]]
+        self._state.last = []
 
     def _change(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
         state, rivals = self._state, self._whole.rivals[list(steps)].sum(axis=0)
@@ -141,7 +143,9 @@ class Tracker:
         state.skipped = [step for step in state.skipped if step not in steps]
         if act in ("undo", "skip"):
             undone = tuple(step for step in named if act == "undo" or step.id in state.done)
-            state.done = [step for step in state.done if step not in steps]
+            for step in set(steps) & set(state.done):
+                self.undo(step)
+            state.last = [] if act == "undo" else list(steps)
             if act == "undo":
                 return Heard(undone=undone)
             state.skipped += steps
@@ -151,8 +155,9 @@ class Tracker:
             state.chosen += steps
             return Heard(chosen=named)
         state.done += steps
-        if act == "all":
-            state.skipped += [step for step in self._rules.order if step not in state.done]
+        passed_over = [step for step in self._rules.order if step not in state.done] if act == "all" else []
+        state.skipped += passed_over
+        state.last = [*steps, *passed_over]
         return Heard(named)
 
     def _named(self, steps: Sequence[int], chances: np.ndarray | None) -> tuple[NextStep, ...]:
@@ -162,20 +167,23 @@ class Tracker:
 
     def _ask(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
         self._state.asked, self._state.asked_about = list(steps), act
-        return Heard(unsure=self._named(steps, chances), reply=answers.asking(act, [self._texts[one] for one in steps]))
+        return Heard(unsure=self._named(steps, chances), reply=answers.asking(self._graph, act, steps))
 
     def _answered(self, meaning: Meaning) -> Heard | None:
         """A short answer to the tracker's question, or the name of one of its steps."""
         asked, act = self._state.asked, self._state.asked_about
         if meaning.act in ORDINALS[: len(asked)] and act != "all":
             return self._change(act, [asked[ORDINALS.index(meaning.act)]])
-        if meaning.act == "yes" or meaning.act in ORDINALS:
+        agrees = meaning.act in ("yes", *ORDINALS) or (meaning.act == act and not meaning.is_named)  # as "I did" does
+        if agrees:
             return self._change(act, asked) if act == "all" or len(asked) == 1 else self._ask(act, asked[:1])
         names_one = meaning.is_named and meaning.act in ("none", "choose") and not meaning.question and len(asked) > 1
         if names_one and act != "all" and len(named := steps_meant(meaning, asked)[0]) == 1:
             return self._change(act, named)
+        if meaning.act == "skip" and not meaning.is_named and len(asked) == 1 and act != "all":
+            return self._change("skip", asked)
         self._state.asked = []
-        return Heard() if meaning.act == "no" else None
+        return Heard() if meaning.act == "no" or (meaning.act == "undo" and not meaning.is_named) else None
 
     def _acted(self, meaning: Meaning, offered: list[int]) -> Heard:
         act: Any = meaning.act
@@ -194,7 +202,7 @@ class Tracker:
         elif meaning.is_named or act == "choose":
             sure, unsure = steps_meant(meaning, possible)
         else:
-            sure = possible[-1:] if act == "undo" else offered[:1]
+            sure = (self._state.last or possible[-1:]) if act == "undo" else offered[:1]
         if len({self._texts[step] for step in sure}) < len(sure) and act != "all":  # two steps have the same words
             sure = [
                 max(own, key=meaning.steps.__getitem__) for own in map_reduce(sure, self._texts.__getitem__).values()
@@ -215,7 +223,7 @@ class Tracker:
         )
         step, clip = first(following, None) if named is None else named, None
         if question == "left":
-            answer = answers.left(graph, self._ahead(), self.missed())
+            answer = answers.left(graph, self._ahead())
         elif question == "long" and named is None:
             left = self.time_left()
             answer = answers.time_left(left.seconds, left.video_seconds, len(left.unknown))
@@ -223,6 +231,8 @@ class Tracker:
             answer = answers.coming(graph, following)
         else:
             answer, clip = answers.about_a_step(question, graph, step)
+        if question == "left" or not following:
+            answer += answers.missed(graph, self.missed())
         return replace(heard, question=question, reply=f"{heard.reply} {answer}".strip(), clip=clip)
 
     def _situation(self) -> Situation:
@@ -236,7 +246,7 @@ class Tracker:
         return self._with_answer(heard, meaning) if meaning.question else heard
 
     def hear(self, text: str) -> Heard:
-        """A remark that names no step means the first of `next_steps` or, if it takes one back, the last done."""
+        """A remark that names no step means the first of `next_steps` or, if it takes back, the last change."""
         if len(text) > MAX_REMARK:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
         if not text.strip():

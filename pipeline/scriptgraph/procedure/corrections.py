@@ -45,7 +45,7 @@ def with_added(library: Library, override: Override) -> Library:
     """Its steps with their names, and then those of `add` that it lacks."""
     library = named(library)
     for text in map(one_line, override.add):
-        if StepFinder([step.name for step in library.steps], {})(text) is None:
+        if StepFinder([step.name for step in library.steps], override.reword)(text) is None:
             library = replace(
                 library, steps=(*library.steps, Step(text, optional=is_optional(text), added=True, name=text))
             )
@@ -74,7 +74,10 @@ def resolve(override: Override, library: Library, videos: Collection[str]) -> Ed
     merged = _to_their_ends(((pair[0], pair[1]) for pair in pairs if len(pair) == 2), where)
 
     def standing(given: Sequence[str], key: str) -> tuple[int, ...]:
-        return tuple(step for step in steps(given, key) if step not in merged)
+        found = steps(given, key)
+        told = "overrides.yaml, {}: {!r} is merged into another step, so this no longer applies to it."
+        unmatched.extend(told.format(key, names[step]) for step in found if step in merged)
+        return tuple(step for step in found if step not in merged)
 
     for key, given in override.videos:
         unmatched += [no_such("video", video, videos, f"videos.{key}") for video in given if video not in videos]

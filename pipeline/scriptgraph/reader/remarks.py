@@ -1,7 +1,7 @@
 """What somebody who follows the steps means by a remark.
 
-P(act), P(question), P(it names its step) = softmax(W [the vector of its manner, the reader's best chances])
-P(it is about step k)                     = sigmoid(w . f(k)), from the reader and from where the person is
+P(act), P(question), P(how many steps it names) = softmax(W [the vector of its manner, the reader's best chances])
+P(it is about step k)                          = sigmoid(w . f(k)), from the reader and from where the person is
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ ORDINALS = ("first", "second", "third")
 KINDS = {
     "act": ("none", "done", "all", "undo", "skip", "choose", "yes", "no", *ORDINALS),
     "question": ("", "next", "left", "long", "skippable", "show", "other"),
-    "named": ("", "named"),
+    "named": ("none", "one", "several"),
 }
 _MOST_TOKENS = 128  # of a longer remark, the two ends tell its kind
 _READ = 12  # steps of a long task, by their likeness to the remark and their turn
@@ -63,8 +63,12 @@ class Meaning:
     act: str
     sure: float  # of the act
     question: str
-    is_named: bool  # its words name a step, and do not just say "that"
+    named: str  # how many steps its words name; none, if they just say "that"
     steps: np.ndarray  # [K]: the chance that it is about each
+
+    @property
+    def is_named(self) -> bool:
+        return self.named != "none"
 
 
 @cache
@@ -129,11 +133,17 @@ def step_features(reading: Reading, act: str, situation: Situation) -> np.ndarra
     return np.hstack([own, *(own * (act == one) for one in ("done", "undo"))])
 
 
+def kind_features(reading: Reading, situation: Situation) -> np.ndarray:
+    """A denial takes a step back only if that step is marked as done."""
+    likeliest = (reading.of_steps["names"] + reading.of_steps["cosine"]).argmax()
+    return np.r_[reading.best, 3 * (likeliest in situation.done), 1]
+
+
 def meaning_by(heads: Heads, manner: np.ndarray, reading: Reading, situation: Situation) -> Meaning:
-    kinds = {kind: softmax(np.r_[manner, reading.best, 1] @ heads[kind]) for kind in KINDS}
+    kinds = {kind: softmax(np.r_[manner, kind_features(reading, situation)] @ heads[kind]) for kind in KINDS}
     act, question, named = (KINDS[kind][chances.argmax()] for kind, chances in kinds.items())
     steps = expit(step_features(reading, act, situation) @ heads["step"])
-    return Meaning(act, float(kinds["act"].max()), question, bool(named), steps)
+    return Meaning(act, float(kinds["act"].max()), question, named, steps)
 
 
 def understand(remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None) -> Meaning:
@@ -141,8 +151,9 @@ def understand(remark: str, steps: Sequence[str], situation: Situation, reader: 
     return meaning_by(heads, session.run(None, {"ids": np.array([reading.tokens])})[0][0], reading, situation)
 
 
-_ANOTHER, _ENOUGH, _LEAD, _IN_DOUBT = 0.6, 0.25, 1.5, 0.06
-SURE_OF_THE_ACT = 0.55
+_ANOTHER = {"several": 0.3, "one": 0.95, "none": 0.95}  # for a second step, by how many the words name
+_SURE, _ENOUGH, _LEAD, _IN_DOUBT = 0.6, 0.25, 1.5, 0.06
+SURE_OF_THE_ACT = 0.7
 
 
 def steps_meant(meaning: Meaning, among: Sequence[int] | None = None) -> tuple[list[int], list[int]]:
@@ -150,8 +161,8 @@ def steps_meant(meaning: Meaning, among: Sequence[int] | None = None) -> tuple[l
     chances = meaning.steps * (1 if among is None else np.isin(range(len(meaning.steps)), among))
     ranked = np.argsort(-chances, kind="stable").tolist()
     best, second = [*chances[ranked], 0][:2]
-    if best >= _ANOTHER or (best >= _ENOUGH and best >= _LEAD * second):
-        return sorted({ranked[0], *(step for step in ranked if chances[step] >= _ANOTHER)}), []
+    if best >= _SURE or (best >= _ENOUGH and best >= _LEAD * second):
+        return sorted({ranked[0], *(step for step in ranked if chances[step] >= _ANOTHER[meaning.named])}), []
     return [], [step for step in ranked[: len(ORDINALS)] if chances[step] >= _IN_DOUBT]
 
 

@@ -51,7 +51,7 @@ async function send(path, body, done) {
 }
 
 const change = (kind, fields) => send("change", { task: shown.task.task, kind, ...fields }, "Saved in overrides.yaml.");
-const answer = (kind, video, { step, start }) => change(kind, { video, step: shown.details.graph.steps[step].key, at: start });
+const answer = (kind, video, { step, start, end }) => change(kind, { video, step: shown.details.graph.steps[step].key, at: start, until: end });
 
 function questionCard() {
   const question = nextQuestion();
@@ -94,7 +94,7 @@ function momentAdder(step) {
   video.onchange = async () => {
     const id = video.value;
     const passages = await ask("transcript", { video: id }).catch((error) => (tell(error.message, true), []));
-    const line = (one) => make("button", { onclick: () => answer("confirm", id, { step: step.id, start: one.start }) }, one.text);
+    const line = (one) => make("button", { onclick: () => answer("confirm", id, { ...one, step: step.id }) }, one.text);
     if (id === video.value) lines.replaceChildren(...passages.map(line));
     filter.oninput();
   };

@@ -16,6 +16,7 @@ from scriptgraph.sources.tables import seconds
 from scriptgraph.text.titles import task_key
 
 EXCLUDED, IGNORED = "excluded in overrides.yaml", "ignored in overrides.yaml"
+DROPPED, MERGED = "dropped in overrides.yaml", "merged into"
 Time = Annotated[float, BeforeValidator(lambda given: seconds(str(given), "overrides.yaml, at"))]
 
 

@@ -14,7 +14,7 @@ from scriptgraph.procedure.pruning import dropped_steps
 from scriptgraph.procedure.teaching import is_at, taught
 from scriptgraph.reader.passages import make_passages, quote
 from scriptgraph.records import NOTHING_HEARD, Cue, Grounding, Library, Mention, Step
-from scriptgraph.sources.overrides import EXCLUDED, IGNORED, Override
+from scriptgraph.sources.overrides import DROPPED, EXCLUDED, IGNORED, MERGED, Override
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import CaptionStore, all_captions
 from scriptgraph.workspace.grounded import GroundedTask, held_out_videos, read_libraries
@@ -140,8 +140,9 @@ class Corrector(ExitStack):
 
         dropped = list(dropped_steps(library, videos, params.narration, edits.wanted))
         for step in edits.dropped:
-            dropped[step] = "dropped in overrides.yaml"
+            dropped[step] = DROPPED
         for step, into in edits.merged.items():
-            dropped[step] = f"merged into “{library.texts[into]}”"
-        review = Review(library.task, tuple(dropped), tuple(dict.fromkeys(remarks)), library, edits.corrections)
+            dropped[step] = f"{MERGED} “{library.texts[into]}”"
+        early = digest(override.articles, override.labels, override.steps, choice.pin, choice.exclude)
+        review = Review(library.task, tuple(dropped), tuple(dict.fromkeys(remarks)), library, edits.corrections, early)
         return GroundedTask(library, videos, review, task.problem)

@@ -11,7 +11,7 @@ from scriptgraph.procedure.corrections import no_such
 from scriptgraph.records import Article, Task
 from scriptgraph.sources.opening import read_json, stored
 from scriptgraph.sources.overrides import Override
-from scriptgraph.steps.names import StepFinder, names_of
+from scriptgraph.steps.names import StepFinder, key_of, names_of
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
@@ -38,7 +38,9 @@ class OverrideIds:
         entry, number = f"{key} {int(given)}", int(given)
         if not (name := self._earlier.get(task_key(task), {}).get(entry)):
             if not override.steps and (graph := self._graphs().get(task)):
-                names = names_of(step.text for step in graph.steps)
+                by_key = {key_of(name): name for name in names}  # the graph may have it in the user's new words
+                seen = names_of(step.text for step in graph.steps)
+                names = [by_key.get(step.key, name) for step, name in zip(graph.steps, seen)]
             name = names[number] if number < len(names) else given
         self._used.setdefault(task_key(task), {})[entry] = name
         return name

@@ -104,12 +104,12 @@ def mend_links(places: Sequence[Path] = ()) -> None:
     if not lost:
         return
     marks = {one.path: mark for mark, one in _known().items()}
-    wanted = {marks.get(path.as_posix(), path.name): path for path in lost}  # by name, if it has never been read
+    wanted = {marks.get(path.as_posix(), path.as_posix()): path for path in lost}  # one that was never read has no mark
     sizes = {mark.partition("-")[0] for mark in wanted}
     above = (folder for path in lost for folder in path.readlink().parents[: _LEVELS_UP + 1] if len(folder.parts) > 2)
     for file in _files_near(places or sorted(set(above), key=lambda folder: -len(folder.parts))):
         mark = _mark(file) if str(file.stat().st_size) in sizes else ""
-        if path := wanted.pop(mark, None) or wanted.pop(file.name, None):
+        if path := wanted.pop(mark, None):
             link(path, file.resolve())
             log.info("%s has moved to %s", path, file)
         if not wanted:

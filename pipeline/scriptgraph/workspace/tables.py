@@ -63,6 +63,7 @@ class Review:
     remarks: tuple[str, ...]
     library: Library | None = None  # as the user has corrected it; tables before format 3 have none
     corrections: Corrections | None = None
+    learned_with: str = ""  # a digest of the overrides that apply before grounding
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,8 @@ from pydantic import Field
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import Section
-from scriptgraph.records import MAX_STEP_LENGTH, Library
+from scriptgraph.procedure.teaching import is_at
+from scriptgraph.records import MAX_STEP_LENGTH, Library, Mention
 from scriptgraph.sources.tables import seconds
 from scriptgraph.steps.names import StepFinder
 from scriptgraph.text.words import one_line
@@ -42,7 +43,8 @@ class Change(Section):
     other: str = ""  # the step that it is merged into, comes before, or is added after
     text: str = Field(default="", max_length=MAX_STEP_LENGTH)
     video: str = ""
-    at: float = Field(default=0, ge=0)
+    at: float = Field(default=0, ge=0)  # where the passage starts
+    until: float = 0
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,10 @@ class Editor:
     def _answer(self, change: Change, step: int) -> None:
         name = self._name(step) if change.kind == "confirm" else self.library.steps[step].name
 
+        moment = Mention(step, change.at, change.until, 1, "")
+
         def is_overruled(key: str, old: dict[str, str]) -> bool:
-            is_there = seconds(old["at"], key) == change.at if "at" in old else change.kind == "confirm"
+            is_there = is_at(moment, seconds(old["at"], key)) if "at" in old else change.kind == "confirm"
             return old["video"] == change.video and self.find(key, old["step"]) == step and is_there
 
         for key in ("confirm", "reject"):
@@ -101,6 +105,8 @@ class Editor:
     def _add(self, text: str, after: str) -> None:
         if (step := self.find("add", text)) is not None:
             self._restore(step)
+            if after and self._step(after) != step:
+                self._put_before(self._step(after), step)
             return
         append(self.entry, "add", text)
         if after:

@@ -1,5 +1,6 @@
 """A workspace under review: each task as overrides.yaml has it now, by the code that `dvc repro` runs."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from scriptgraph.steps.findings import Discovery
 from scriptgraph.steps.names import StepFinder
 from scriptgraph.workspace import layout, overrides_file, parents
 from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
-from scriptgraph.workspace.grounded import GroundedTask, read_discoveries
+from scriptgraph.workspace.grounded import GroundedTask, read_discoveries, read_grounded
 from scriptgraph.workspace.review.changes import Change, Editor
 from scriptgraph.workspace.stages.graph import graph_of
 
@@ -28,19 +29,16 @@ def _stamp(path: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
 
 
-def _before_grounding(override: Override) -> object:
-    return override.articles, override.labels, override.steps, override.videos.pin, override.videos.exclude
-
-
 class Review:
     def __init__(self, params: Params) -> None:
-        self._params, self._revisions = params, list[overrides_file.Revision]()
+        self._params, self._revisions = params, defaultdict[str, list[overrides_file.Revision]](list)
         self._load()
 
     def _load(self) -> None:
         self._run = _stamp(layout.GROUNDED / "videos.json")
         self._tasks = {task.library.task: task for task, _ in uncorrected_tasks()}
-        self._discoveries, self._at_the_run = read_discoveries(), read_overrides(layout.OVERRIDES)
+        self._discoveries = read_discoveries()
+        self._at_the_run = {task.library.task: task.review.learned_with for task in read_grounded()}
         self._correct = Corrector(self._params)
         self._correct.captions  # noqa: B018 (it opens them now, since a run would take them away)
         self._latest: tuple[str, GroundedTask, list[list[float]], GraphFile | None] | None = None
@@ -84,7 +82,7 @@ class Review:
     def view(self, name: str, every_threshold: bool = False) -> dict[str, object]:
         stamp, overrides = self.stamp(), read_overrides(layout.OVERRIDES)
         task, weights, graph = self._corrected(name, overrides)
-        is_stale = _before_grounding(overrides.of(name)) != _before_grounding(self._at_the_run.of(name))
+        is_stale = task.review.learned_with != self._at_the_run.get(name)
         videos, remarks = task.published, [*task.review.remarks, *[_NEEDS_A_RUN] * is_stale]
         details = task_details(graph, weights, videos, self._params.decode, layout.PAGE.parent, True, every_threshold)
         if graph:
@@ -95,7 +93,7 @@ class Review:
         else:
             entry, settled = entry_without_graph(task.library, task.problem, videos, details, remarks), []
         asked = questions(videos, task.library.texts, settled)[:_QUESTIONS] if graph else []
-        return {"entry": entry, "questions": asked, "canUndo": bool(self._revisions), "stamp": stamp}
+        return {"entry": entry, "questions": asked, "canUndo": bool(self._revisions[name]), "stamp": stamp}
 
     def transcript(self, video_id: str) -> list[object]:
         return [passage for passage in self._correct.passages(video_id) if passage.text]
@@ -113,15 +111,15 @@ class Review:
             Editor(task.library, entry, self._finder(task, overrides.of(name))).apply(change)
 
         revision = overrides_file.change_tasks({name: edit}, lambda overrides: self._corrected(name, overrides))
-        self._revisions += [revision] * (revision.before != revision.after)
+        self._revisions[name] += [revision] * (revision.before != revision.after)
 
     def _finder(self, task: GroundedTask, override: Override) -> Callable[[str, str], int | None]:
         names, name, ids = [step.name for step in task.library.steps], task.library.task, self._correct.ids
         find = StepFinder(names, ids.by_name(name, override, names)[0].reword)
         return lambda key, given: find(ids.name(name, override, names, key, given))
 
-    def undo(self) -> None:
-        if not self._revisions:
+    def undo(self, task: str) -> None:
+        if not (revisions := self._revisions.get(task)):
             raise ScriptgraphError("There is nothing to undo.")
-        overrides_file.undo(self._revisions[-1])
-        self._revisions.pop()
+        overrides_file.undo(revisions[-1])
+        revisions.pop()

@@ -63,7 +63,7 @@ def make_app(review: Review, token: str) -> Starlette:
         return view(query | {"task": wanted.task}, "")
 
     def undo(query: dict[str, str], _: str) -> object:
-        review.undo()
+        review.undo(query.get("task", ""))
         return view(query, "")
 
     def recording(request: Request) -> Response:
