@@ -69,7 +69,7 @@ def fold(name: str) -> None:
 def held_out() -> None:
     turns, random = read_turns(HELD_OUT), Random(0)
     heard = {id(turn): turn.tracker().hear(turn.words) for turn in turns}
-    rows = {"all": scored(turns, lambda turn: heard[id(turn)])}
+    rows = {"every remark": scored(turns, lambda turn: heard[id(turn)])}
     for act in dict.fromkeys(turn.act for turn in turns):
         rows[act] = scored([turn for turn in turns if turn.act == act], lambda turn: heard[id(turn)])
     rows["control: nothing is heard"] = scored(turns, lambda _: Heard())

@@ -14,9 +14,10 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.common import CORPUS, DATA, measured, run, show
+from benchmarks.generated import noisy_paths
 from scriptgraph.files.disk import to_json, write_text
 from scriptgraph.grounding.files import MAX_VIDEOS
-from scriptgraph.records import MAX_STEPS, Cue, PathSet, Route
+from scriptgraph.records import MAX_STEPS, Cue, PathSet
 from scriptgraph.sources.cues import MAX_CUES
 from scriptgraph.sources.opening import read_lines
 from scriptgraph.sources.subtitles import to_vtt
@@ -27,19 +28,8 @@ Cost = dict[str, float]
 Captions = dict[str, list]  # one video's, as HowTo100M has them
 
 
-def _paths(steps: int, count: int) -> list[Route]:
-    random, paths = Random(0), []
-    for _ in range(count):
-        path = [step for step in range(steps) if random.random() > 0.2]
-        for at in range(len(path) - 1):
-            if random.random() < 0.2:
-                path[at : at + 2] = path[at + 1], path[at]
-        paths.append(tuple(path))
-    return paths
-
-
 def _fit(folder: Path, steps: int, paths: int, *options: str) -> Cost:
-    task = PathSet("Task", tuple(f"Do part {step}" for step in range(steps)), tuple(_paths(steps, paths)))
+    task = PathSet("Task", tuple(f"Do part {step}" for step in range(steps)), tuple(noisy_paths(steps, paths)))
     write_text(folder / "paths.jsonl", to_json(task))
     return measured("scriptgraph", "fit", "paths.jsonl", "--out", "model", *options, cwd=folder)
 
@@ -66,7 +56,7 @@ def graph_bart(folder: Path, steps: int) -> Cost:
 def _workspace(folder: Path, steps: int, videos: int) -> Path:
     rows = (
         f"Task,v{video},{at},{at + 1},do part {step}\n"
-        for video, path in enumerate(_paths(steps, videos))
+        for video, path in enumerate(noisy_paths(steps, videos))
         for at, step in enumerate(path)
     )
     write_text(folder / "labels.csv", "task,video,start,end,label\n" + "".join(rows))

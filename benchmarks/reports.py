@@ -54,4 +54,4 @@ if __name__ == "__main__":
     turns = left_out_turns()
     said = [turn["said"] for turn in turns]
     shuffled = Random(0).sample(said, len(said))
-    show("Reports", {"recipes left out": scored(turns, said), "remarks shuffled": scored(turns, shuffled)})
+    show("Reports", {"as they are": scored(turns, said), "remarks shuffled": scored(turns, shuffled)})

@@ -1,4 +1,7 @@
-"""Training and decoding against plain transformers, as ratios within this run. `whole` times the default's commands."""
+"""Training and decoding against plain transformers, as ratios within this run.
+
+Arguments choose `training` or `decoding`, or `whole`, which times the default's commands.
+"""
 
 import sys
 from pathlib import Path
@@ -79,5 +82,5 @@ if __name__ == "__main__":
             whole(Path(scratch))
     else:
         some = paths("crosstask.train")[::6]
-        training(some)
-        decoding(some)
+        for name in sys.argv[1:] or ("training", "decoding"):
+            {"training": training, "decoding": decoding}[name](some)

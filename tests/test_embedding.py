@@ -96,7 +96,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, 
     shutil.rmtree(workspace / ".scriptgraph/cache")
     done = dvc(workspace, "repro", "--force", "--downstream", "retrieve")
     assert "Aligned 2 of 2" in done.stderr
-    assert any(name.startswith("ground_task") for name in cluster.scheduler.task_prefixes)
+    assert {"ground_task", "logits"} <= set(cluster.scheduler.task_prefixes)
     assert graphs(workspace) == graphs(built)
 
 

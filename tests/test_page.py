@@ -291,9 +291,9 @@ def test_a_large_drawing_fits_zooms_and_pans_on_a_phone(tab, made, view):
 
 
 def test_frames_stand_out_and_the_overview_sorts_and_narrows(tab, show):
+    tab.set_viewport_size({"width": 390, "height": 800})
     show(PLANT)
     expect(tab.locator("#drawing .frame")).to_have_attribute("stroke", "#1f8a4c")
-    tab.set_viewport_size({"width": 390, "height": 800})
     show("")
     expect(tab.locator("#title")).to_be_focused()
     expect(tab.locator("#title")).to_have_text("All tasks")

@@ -171,7 +171,7 @@ def test_a_whole_conversation(tap):
     [
         ("what's next?", "Next: Shut off the water"),
         ("what is left?", "5 left: Shut off the water; Soak"),
-        ("how long will the rest take?", "Left: about 30 min"),
+        ("how long will the rest take?", "Left: over 30 min"),
         ("how long does the vinegar soak take?", "takes 30 minutes"),
         ("can I skip the towel?", "Yes, “Lay a towel"),
         ("can I skip this?", "No, “Shut off the water” is required. Said in 14 of 14 videos."),
@@ -215,7 +215,7 @@ def test_follow_answers_each_line_before_the_next_is_written(tap, tmp_path):
             child.stdin.flush()
             return json.loads(child.stdout.readline())
 
-        wanted = {"done": [0], "undone": [], "skipped": [], "unsure": [], "next": [1], "finished": False}
+        wanted = {"done": [0], "undone": [], "skipped": [], "unsure": [], "next": [1, 2, 4], "finished": False}
         assert wanted.items() <= say(b"I shut off the water").items()
         assert say(b"")["done"] == say(b"\xff\xfe")["done"] == []
         assert "at most 5,000" in say(b"a" * 6000)["reply"]
@@ -241,7 +241,7 @@ def test_the_mcp_tools_with_the_official_client(tap, tmp_path):
             assert (await call("get_evidence", step="rinse", **task))["clips"][0]["text"] == "words 5"
             heard = await call("hear", run=(await call("start_run", **task))["run"], remark="I shut off the water")
             assert heard["done"] == [0]
-            assert (await call("resume_run", state=heard["state"], **task))["next"] == [1]
+            assert (await call("resume_run", state=heard["state"], **task))["next"] == [1, 2, 4]
             audit = await call(
                 "audit_transcript", transcript="Hello. First shut off the water. Now rinse the tap.", **task
             )

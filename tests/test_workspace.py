@@ -102,7 +102,7 @@ def test_overrides_correct_a_graph_and_those_that_match_nothing_are_reported(wor
 
 def test_labelled_videos_alone_with_bart_and_overrides(tmp_path, small_bart):
     folder = tmp_path / "labelled"
-    scriptgraph("init", folder, "--labels", SAMPLE / "labelled/labels.csv")
+    scriptgraph("init", folder, "--labels", SAMPLE / "labelled/labels.csv", "--model", "bart")
     edit_params(folder / "params.yaml", {"train.bart.checkpoint": str(small_bart), "train.bart.epochs": 2})
     corrections = {COFFEE: {"labels": {"serve": "Drink up"}, "videos": {"exclude": ["synthetic-coffee-30"]}}}
     write(folder / "overrides.yaml", json.dumps({"format": 1, "tasks": corrections}))
@@ -136,7 +136,7 @@ def test_untitled_narration_with_own_steps_beside_tasks_that_lack_things(tmp_pat
     assert "Patch a Roof: NO ARTICLE (nearest: How to Patch" in found
     log = dvc(folder, "repro").stderr
     assert "3 by their captions" in log
-    assert "No graph for Patch Jeans: no videos" in log
+    assert "No graph for Patch Jeans: no video was found" in log
     assert "No graph for Patch a Roof: no article" in log
     (graph,) = graphs(folder).values()
     assert (graph["videos"], [step["text"] for step in graph["steps"]]) == (3, steps)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
-from more_itertools import first, map_reduce
+from more_itertools import first
 from pydantic import BaseModel, StrictInt
 
 from scriptgraph.errors import ScriptgraphError
@@ -185,6 +185,11 @@ class Tracker:
         self._state.asked = []
         return Heard() if meaning.act == "no" or (meaning.act == "undo" and not meaning.is_named) else None
 
+    def _is_outdone(self, step: int, among: Sequence[int], chances: np.ndarray) -> bool:
+        """One remark seldom means two steps that have the same words, or that are of rival methods."""
+        surer = (other for other in among if (chances[other], -other) > (chances[step], -step))
+        return any(self._whole.rivals[step, other] or self._texts[step] == self._texts[other] for other in surer)
+
     def _acted(self, meaning: Meaning, offered: list[int]) -> Heard:
         act: Any = meaning.act
         possible = {
@@ -201,12 +206,9 @@ class Tracker:
             sure = possible
         elif meaning.is_named or act == "choose":
             sure, unsure = steps_meant(meaning, possible)
+            sure = [step for step in sure if not self._is_outdone(step, sure, meaning.steps)]
         else:
             sure = (self._state.last or possible[-1:]) if act == "undo" else offered[:1]
-        if len({self._texts[step] for step in sure}) < len(sure) and act != "all":  # two steps have the same words
-            sure = [
-                max(own, key=meaning.steps.__getitem__) for own in map_reduce(sure, self._texts.__getitem__).values()
-            ]
         if sure and meaning.sure >= SURE_OF_THE_ACT:
             return self._change(act, sure, chances)
         doubtful = sure if act == "all" else (sure + unsure)[: len(ORDINALS)]

@@ -36,6 +36,7 @@ KINDS = {
     "named": ("none", "one", "several"),
 }
 _MOST_TOKENS = 128  # of a longer remark, the two ends tell its kind
+_FAINT = 0.02  # the reader gives nearly every true report a better chance
 _READ = 12  # steps of a long task, by their likeness to the remark and their turn
 Heads = dict[str, np.ndarray]
 
@@ -143,7 +144,9 @@ def meaning_by(heads: Heads, manner: np.ndarray, reading: Reading, situation: Si
     kinds = {kind: softmax(np.r_[manner, kind_features(reading, situation)] @ heads[kind]) for kind in KINDS}
     act, question, named = (KINDS[kind][chances.argmax()] for kind, chances in kinds.items())
     steps = expit(step_features(reading, act, situation) @ heads["step"])
-    return Meaning(act, float(kinds["act"].max()), question, named, steps)
+    # The heads know a remark's manner, but the reader knows better whether it reports a step or only speaks of it.
+    is_unheard = act == "done" and named != "none" and reading.of_steps["says"].max() < logit(_FAINT) / 3
+    return Meaning(act, float(kinds["act"].max()) * (0.5 if is_unheard else 1), question, named, steps)
 
 
 def understand(remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None) -> Meaning:
@@ -151,8 +154,8 @@ def understand(remark: str, steps: Sequence[str], situation: Situation, reader: 
     return meaning_by(heads, session.run(None, {"ids": np.array([reading.tokens])})[0][0], reading, situation)
 
 
-_ANOTHER = {"several": 0.3, "one": 0.95, "none": 0.95}  # for a second step, by how many the words name
-_SURE, _ENOUGH, _LEAD, _IN_DOUBT = 0.6, 0.25, 1.5, 0.06
+_SURE, _ENOUGH, _ANOTHER, _IN_DOUBT = 0.6, 0.25, 0.3, 0.06
+_LEAD, _A_TIE = 1.5, 0.2  # the last is in log odds
 SURE_OF_THE_ACT = 0.7
 
 
@@ -161,9 +164,12 @@ def steps_meant(meaning: Meaning, among: Sequence[int] | None = None) -> tuple[l
     chances = meaning.steps * (1 if among is None else np.isin(range(len(meaning.steps)), among))
     ranked = np.argsort(-chances, kind="stable").tolist()
     best, second = [*chances[ranked], 0][:2]
-    if best >= _SURE or (best >= _ENOUGH and best >= _LEAD * second):
-        return sorted({ranked[0], *(step for step in ranked if chances[step] >= _ANOTHER[meaning.named])}), []
-    return [], [step for step in ranked[: len(ORDINALS)] if chances[step] >= _IN_DOUBT]
+    is_ahead = best >= _SURE or (best >= _ENOUGH and best >= _LEAD * second)
+    if is_ahead and meaning.named == "several":
+        return sorted({ranked[0], *(step for step in ranked if chances[step] >= _ANOTHER)}), []
+    if is_ahead and logit(best) - logit(second) > _A_TIE:
+        return ranked[:1], []
+    return [], [step for step in ranked[: len(ORDINALS)] if chances[step] >= max(_IN_DOUBT, best / 4)]
 
 
 def steps_done(meaning: Meaning) -> tuple[list[int], list[int]]:

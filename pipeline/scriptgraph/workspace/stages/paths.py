@@ -33,7 +33,6 @@ def run(params: Params) -> None:
             with_both += twice
             for remark in corrected.review.remarks:
                 log.warning("%s: %s", task.library.task, remark)
-        correct.ids.write()
 
     captions = {row.video_id: row.digest for row in read_table(layout.RETRIEVED, Retrieved)}
     grounded = [video for task in tasks for video in task.videos if video.path]
@@ -49,4 +48,5 @@ def run(params: Params) -> None:
     with replacing(layout.PATHS) as folder:
         for name, chosen in _PARTS.items():
             write_path_sets(folder / f"{name}.jsonl", (path_set(task.library, chosen(task)) for task in tasks))
+    correct.ids.write()
     log.info("%d paths over %d tasks", len(grounded), len({video.task for video in grounded}))
