@@ -116,13 +116,13 @@ class Network(nn.Module):
     def _attend(self, attention: Any, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
         heads = (
             part.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
-            for part in (attention.q_proj(hidden).reshape(len(keys), -1, hidden.shape[-1]), keys, values)
+            for part in (attention.q_proj(hidden), keys, values)
         )
         query, key, value = heads  # [B, heads, positions, D / heads]
         mixed = functional.scaled_dot_product_attention(
             query, key, value, mask[:, None], dropout_p=self.recipe.dropout * self.training
         )
-        return self._drop(attention.out_proj(mixed.transpose(1, 2).reshape(hidden.shape)))
+        return self._drop(attention.out_proj(mixed.transpose(1, 2).flatten(2)))
 
     def _drop(self, hidden: Tensor) -> Tensor:
         return functional.dropout(hidden, self.recipe.dropout, self.training)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from scriptgraph.files.cache import digest
 from scriptgraph.paths import done_matrix
@@ -20,7 +19,6 @@ from scriptgraph.records import PathSet, Route
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
 _NODES_KEPT = STEPS_AT_ONCE * 4 // 3  # 40 kB each for BART-base
-_LITTLE_SHARED = 2  # paths that go through the average node
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
@@ -41,32 +39,18 @@ class TreeScorer:
         shape = (2 * len(self._encoded.memory) + 1, 0, self._encoded.symbols[0].shape[1])
         self._states = torch.empty(shape, device=self._network.device)
 
-    def _attended(self, nodes: range) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes to attend to, and the mask. Paths that share little get a row each.
-
-        Otherwise each would be weighed against all the others' nodes, at a cost that grows with the square.
-        """
-        seen, mask = self._tree.visibility(nodes)
-        depth = max(self._tree.depths[nodes.start : nodes.stop]) + 1
-        if len(nodes) * depth > _LITTLE_SHARED * len(seen):
-            return seen[None], mask[None]
-        own = np.argsort(~mask, axis=1, kind="stable")[:, :depth]
-        return seen[own], np.take_along_axis(mask, own, axis=1)[:, None]
-
     def _compute(self, nodes: range) -> None:
         network, new = self._network, slice(nodes.start, nodes.stop)
-        seen, mask = map(network.tensor, self._attended(nodes))
+        seen, mask = map(network.tensor, self._tree.visibility(nodes))
 
         def recall(layer: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
             self._states[2 * layer, new], self._states[2 * layer + 1, new] = keys[0], values[0]
-            return functional.embedding(seen, self._states[2 * layer]), functional.embedding(
-                seen, self._states[2 * layer + 1]
-            )
+            return self._states[2 * layer, seen][None], self._states[2 * layer + 1, seen][None]
 
         inputs = self._encoded.symbols[0][self._tree.symbols[new]]
         depths = network.tensor(self._tree.depths[new])
         with network.precision():
-            self._states[-1, new] = network.decode(self._encoded, inputs[None], depths[None], mask, recall)[0]
+            self._states[-1, new] = network.decode(self._encoded, inputs[None], depths[None], mask[None], recall)[0]
 
     def _catch_up(self) -> None:
         size = len(self._tree)
