@@ -65,6 +65,10 @@ def run(*command: object, cwd: Path | None = None) -> str:
     return subprocess.run(words, cwd=cwd, env=tool_environment(), stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def ffmpeg(source: Path, *options: object) -> None:
+    run("ffmpeg", "-v", "error", "-i", source, *options)
+
+
 def score(kind: str, truth: Path, found: Path | Iterable[Any]) -> dict[str, float]:
     """By the independent scorer, of a file or folder, or of records."""
     if isinstance(found, Path):

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 from rapidfuzz import fuzz
 
-from benchmarks.common import DATA, measured, run, show
+from benchmarks.common import DATA, ffmpeg, measured, show
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.subtitles import read_vtt
 
@@ -18,17 +18,7 @@ if __name__ == "__main__":
     rows = {}
     for name, picture in {"as it is": "null", "1080p": "scale=1080:1920", "control: blurred": "gblur=sigma=6"}.items():
         with TemporaryDirectory() as folder:
-            run(
-                "ffmpeg",
-                "-v",
-                "error",
-                "-i",
-                DATA / "audio/muffins.mp4",
-                "-an",
-                "-vf",
-                picture,
-                Path(folder, "film.mp4"),
-            )
+            ffmpeg(DATA / "audio/muffins.mp4", "-an", "-vf", picture, Path(folder, "film.mp4"))
             cost = measured("scriptgraph", "transcribe", "film.mp4", "--out", ".", cwd=Path(folder))
             read = " ".join(cue.text for cue in read_vtt(Path(folder, "film.vtt"), Skipped()))
         found = [len(read) > len(one) and fuzz.partial_ratio(one, read.lower()) >= 90 for one in _CAPTIONS.split("; ")]

@@ -10,7 +10,7 @@ import numpy as np
 from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import DATA, RELEASED, ROOT, measured, released_code, run, show
+from benchmarks.common import DATA, RELEASED, ROOT, ffmpeg, measured, released_code, show
 from scriptgraph.params import load_params
 from scriptgraph.sources.opening import Skipped
 from scriptgraph.sources.speech.sound import RATE, pieces
@@ -75,16 +75,7 @@ def hindi() -> None:
     }
     embed, rows = Encoder(load_params(None, multilingual).encoder), {}
     with TemporaryDirectory() as folder:
-        run(
-            "ffmpeg",
-            "-v",
-            "error",
-            "-i",
-            DATA / "audio/linux-commands.hi.ogg",
-            "-t",
-            180,
-            part := Path(folder, "hindi.wav"),
-        )
+        ffmpeg(DATA / "audio/linux-commands.hi.ogg", "-t", 180, part := Path(folder, "hindi.wav"))
         for translate in ("true", "false"):
             cost, text = _ours(part, f"model={load_params().speech.model}", f"translate={translate}")
             said, true, other = (
