@@ -248,7 +248,7 @@ def _over(usual: Any, given: Any, key: str = "") -> Any:
 
 @cache
 def defaults() -> dict[str, Any]:
-    return read_yaml(TEMPLATE / "params.yaml")
+    return YAML(typ="safe").load(TEMPLATE / "params.yaml")
 
 
 def _without_own_sections(path: Path) -> Any:

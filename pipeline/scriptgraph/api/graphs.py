@@ -7,20 +7,20 @@ from typing import Any
 
 import networkx as nx
 
-from scriptgraph.graph.audit import Audit, audit_video
+from scriptgraph.graph.audit import Audit
 from scriptgraph.graph.comparing import Changes, compare
 from scriptgraph.graph.drawing import to_svg
 from scriptgraph.graph.exports import to_networkx
 from scriptgraph.graph.querying import Check, NextStep, Rules, check_path, graph_scorer
 from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.graph.tracker import Tracker
-from scriptgraph.params import Params, load_params
+from scriptgraph.params import load_params
 from scriptgraph.prediction.fitted import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.choosing import find_path, find_step
-from scriptgraph.records import Library, Query, Route, Step
+from scriptgraph.records import Query, Route
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
 Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
@@ -28,14 +28,6 @@ Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of the
 
 def as_paths(files: Files) -> list[Path]:
     return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
-
-
-def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
-    from scriptgraph.grounding.files import hear_each_alone  # slow to import, and no other query needs it
-
-    rules = Rules(graph)
-    library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
-    return [audit_video(video, rules) for video in hear_each_alone(paths, library, params)]
 
 
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
@@ -91,6 +83,8 @@ class Graph:
 
     def audit(self, videos: Files) -> list[Audit]:
         """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""
+        from scriptgraph.api.auditing import audit_files
+
         return audit_files(self._file, as_paths(videos), load_params())
 
     def compare(self, newer: "Graph") -> Changes:

@@ -83,7 +83,7 @@ def audit(
     settings: Settings = None,
 ) -> None:
     """Say which steps each video is heard to do, to deny or to do out of order. Exits with 3 unless all are ok."""
-    from scriptgraph.api.graphs import audit_files
+    from scriptgraph.api.auditing import audit_files
     from scriptgraph.cli.auditing import in_words
     from scriptgraph.graph.schema import read_graph_file
 

@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
-from scriptgraph.files.cache import digest_files
+from scriptgraph.files.cache import digest, digest_files
 from scriptgraph.files.disk import replacing
 from scriptgraph.progress import log
 
@@ -46,6 +45,21 @@ def _download(name: str, revision: str) -> str:
     return snapshot_download(name, revision=revision, allow_patterns=_FILES)
 
 
+def _in_hub_cache(name: str, revision: str) -> Path:
+    """Where the revision lies or would lie, by the layout that the hub's library documents."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    model = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    branch = model / "refs" / revision
+    return model / "snapshots" / (branch.read_text(encoding="utf-8") if branch.is_file() else revision)
+
+
+def _seal(folder: Path) -> Path:
+    """Exists once that library has found these very files whole. Importing it takes longer than reading a video."""
+    files = sorted(ascii(file) for file in folder.rglob("*") if file.is_file())
+    return user_cache_path("scriptgraph", ensure_exists=True) / f"whole-{digest(files)}"
+
+
 def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot:
     """A model's files. The hub is asked only for a model that is not yet whole on this machine.
 
@@ -56,6 +70,8 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
             raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
         files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
         return Snapshot(name, digest_files(*files), Path(name))
+    if _seal(folder := _in_hub_cache(name, revision)).exists():
+        return Snapshot(name, folder.name, folder)
 
     import httpx2
     from huggingface_hub import errors
@@ -78,6 +94,7 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
         ) from error
     if not _has_weights(folder):
         raise ScriptgraphError(f"The model {name} has no safetensors weights. Name another in params.yaml.")
+    _seal(folder).touch()
     return Snapshot(name, folder.name, folder)
 
 
@@ -92,6 +109,10 @@ def prepare_transformers() -> None:
 def converted(name: str, key: str, convert: Callable[[Path], None]) -> Path:
     """The folder that `convert` writes of a model, once on each machine."""
     folder = user_cache_path("scriptgraph", ensure_exists=True) / key
+    if folder.exists():
+        return folder
+    from filelock import FileLock
+
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
             log.info("Converting %s for this machine, once", name)

@@ -16,7 +16,6 @@ from scriptgraph.reader.reading import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.sources.captions import read_captions
 from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_procedure
 from scriptgraph.sources.speech.transcribing import with_speech
 from scriptgraph.steps.building import library_of_steps
 
@@ -73,6 +72,8 @@ def as_record(video: Grounding) -> dict[str, object]:
 
 
 def ground_files(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
+    from scriptgraph.sources.pathsets import read_procedure  # an audit has no list to parse
+
     library = library_of_steps(task, read_procedure(steps, task).steps, params.library)
     with open_videos(paths, params) as (videos, listener):
         found = ground_videos(videos, library, listener)

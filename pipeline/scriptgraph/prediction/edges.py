@@ -6,7 +6,6 @@ A matrix for K steps is [K + 1, K + 1]. Its last row is START and its last colum
 from itertools import pairwise
 from typing import Literal
 
-import networkx as nx
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -49,6 +48,8 @@ def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray
 
 def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     """The edges above the threshold, and the strongest others that it takes to join each kept step to both ends."""
+    import networkx as nx  # slow to import, and reading a graph file needs only `Edge`
+
     size, threshold = len(weights) - 1, params.edge_threshold
     edges = {(a, b) for a, b in np.argwhere(weights > threshold).tolist()}
     visits = weights[:size].sum(axis=1)

@@ -115,8 +115,10 @@ def edited_library(library: Library, edits: Edits, params: LibraryParams) -> Lib
 
 def with_merged(video: Grounding, merged: dict[int, int]) -> Grounding:
     """Where both steps were heard in the same words, those count once."""
+    if not merged:
+        return video
     moments = {}
     for kind in ("mentions", "denials", "candidates"):
         renumbered = (replace(one, step=merged.get(one.step, one.step)) for one in getattr(video, kind))
         moments[kind] = tuple({(one.step, one.start, one.text): one for one in renumbered}.values())
-    return replace(video, **moments) if merged else video  # type: ignore[arg-type]
+    return replace(video, **moments)  # type: ignore[arg-type]

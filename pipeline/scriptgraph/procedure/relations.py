@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-import networkx as nx
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -65,6 +64,8 @@ def _neighbours(task: PathSet, procedure: Procedure, min_share: float) -> list[R
     direct, both = move_counts(task.paths, size)[:size, :size], before + before.T
     in_sequence = pairs(procedure.plan, "sequence", size)
     free = varying(procedure, min_share)
+    import networkx as nx  # slow to import, and reading a graph file needs only `Relation`
+
     found, sequence = [], nx.DiGraph()
     for a, b in np.argwhere(direct).tolist():
         rarer = min(before[a, b], before[b, a])

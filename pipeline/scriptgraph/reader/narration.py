@@ -33,7 +33,9 @@ class EmbeddedSteps:
 
 
 def embed_steps(library: Library, embed: Embed) -> EmbeddedSteps:
-    means = np.array([embed([step.text, *step.wordings]).mean(axis=0) for step in library.steps])
+    wordings = [(step.text, *step.wordings) for step in library.steps]
+    vectors = np.split(embed([text for own in wordings for text in own]), np.cumsum([len(own) for own in wordings]))
+    means = np.array([own.mean(axis=0) for own in vectors[:-1]])
     return EmbeddedSteps(library, unit(means), measure_scale(embed))
 
 

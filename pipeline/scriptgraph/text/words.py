@@ -8,7 +8,6 @@ from functools import lru_cache
 from itertools import chain, permutations
 from pathlib import Path
 
-import simplemma
 from rapidfuzz import fuzz, process
 from Stemmer import Stemmer
 
@@ -79,8 +78,12 @@ def says_no_more(sentence: str, label: str) -> bool:
 
 
 def is_english(word: str) -> bool:
+    import simplemma  # slow to import, and most commands only need stems
+
     return simplemma.is_known(word, lang="en")
 
 
 def english_share(text: str) -> float:
+    import simplemma
+
     return simplemma.in_target_language(text, lang="en")

@@ -19,7 +19,7 @@ from scriptgraph.files.cache import digest, digest_code
 from scriptgraph.files.hub import converted, fetch
 from scriptgraph.params import EncoderParams
 
-_BATCH = 16
+_BATCH = 64
 
 
 def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:
@@ -31,7 +31,7 @@ def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: st
             cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
             raise ScriptgraphError(f"{name} could not be loaded ({cause}). {remedy}")
 
-    return converted(name, f"onnx-{digest_code(exporter)[:8]}-{revision}", export)
+    return converted(name, f"onnx-{digest(digest_code(exporter), version('onnxruntime'))[:8]}-{revision}", export)
 
 
 def open_session(folder: Path, int8: bool) -> Any:
@@ -40,6 +40,8 @@ def open_session(folder: Path, int8: bool) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # a video to each core is faster than all cores on one
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # the export has done it
+    options.enable_mem_pattern = False  # a plan for each length of text spreads the work over more memory
     return onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
 
 

@@ -16,7 +16,7 @@ from scriptgraph.text.vectors.backends import describe, embed
 from scriptgraph.text.words import ENGLISH
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts in, unit vectors [texts, D] out
-_TEXTS_A_SHARD = 512
+_TEXTS_A_SHARD, _FEWEST_SHARDS = 512, 4
 
 
 class Encoder:
@@ -38,7 +38,7 @@ class Encoder:
         keys = {text: digest(self.identity, text) for text in texts}
         known = self._cache.get(keys.values())
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        shards = list(chunked(missing, _TEXTS_A_SHARD))
+        shards = list(chunked(missing, min(len(missing) // _FEWEST_SHARDS + 1, _TEXTS_A_SHARD)))
         for shard, vectors in zip(shards, self._embed(shards, int8=False)):
             self._cache.put(fresh := {keys[text]: vector.tobytes() for text, vector in zip(shard, vectors)})
             known |= fresh

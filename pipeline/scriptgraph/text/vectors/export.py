@@ -4,7 +4,9 @@ import logging
 import sys
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import onnxruntime
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import SentenceTransformer
@@ -34,29 +36,42 @@ def _is_exportable(model: SentenceTransformer) -> bool:
     return hasattr(model[0], "auto_model") and all(getattr(module, "include_prompt", True) for module in model)
 
 
+def _write_optimised(source: Path, target: Path) -> None:
+    """With its operators fused, and its weights in a file that is mapped, it opens in a tenth of the time."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED  # fits any CPU
+    options.optimized_model_filepath = str(target)
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", f"{target.stem}.data")
+    # On a CPU, this fusion is slower than its two parts.
+    onnxruntime.InferenceSession(source, options, disabled_optimizers=["SkipLayerNormFusion"])
+
+
 def write_onnx(network: torch.nn.Module, example: dict[str, torch.Tensor], folder: Path) -> None:
     """As `exact.onnx` and `int8.onnx`. Each of the example's inputs is [texts, tokens]."""
     logging.disable(logging.WARNING)  # the quantiser advises on the root logger
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with TemporaryDirectory(dir=folder) as scratch, warnings.catch_warnings(action="ignore"):
+            exact, int8 = Path(scratch, "exact.onnx"), Path(scratch, "int8.onnx")
             torch.onnx.export(
                 network.eval(),
                 tuple(example.values()),
-                folder / "exact.onnx",
+                exact,
                 dynamo=False,
                 input_names=list(example),
                 dynamic_axes={name: {0: "texts", 1: "tokens"} for name in example},
                 opset_version=17,
             )
-        # Without `reduce_range`, products overflow on CPUs that lack VNNI.
-        quantize_dynamic(
-            folder / "exact.onnx",
-            folder / "int8.onnx",
-            op_types_to_quantize=["MatMul"],
-            per_channel=True,
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-        )
+            # Without `reduce_range`, products overflow on CPUs that lack VNNI.
+            quantize_dynamic(
+                exact,
+                int8,
+                op_types_to_quantize=["MatMul"],
+                per_channel=True,
+                reduce_range=True,
+                weight_type=QuantType.QInt8,
+            )
+            for file in (exact, int8):
+                _write_optimised(file, folder / file.name)
     finally:
         logging.disable(logging.NOTSET)
 

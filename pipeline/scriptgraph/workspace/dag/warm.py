@@ -1,9 +1,11 @@
 """DVC starts a process for each stage, and importing takes longer than most stages do. So on Linux, a run's first
-stage starts a server that imports once and forks for each stage. It loads no model, and ends with the run.
+stage starts a server that forks for each stage, and imports for the later ones while it waits. It loads no model, and
+ends with the run.
 
 This module is imported before every stage, so it imports little.
 """
 
+import gc
 import json
 import os
 import signal
@@ -12,6 +14,7 @@ import struct
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -19,10 +22,10 @@ from zlib import crc32
 
 import psutil
 
+from scriptgraph.__main__ import OBJECTS_BEFORE_COLLECTING
 from scriptgraph.workspace.parents import end_with, is_alive, running_parents
 
 _STARTED, _KILLED = b"s", 137
-_IMPORTED_LATE = ("scipy.optimize", "httpx2", "huggingface_hub._snapshot_download")  # each by several stages
 
 
 def _is_ours(connection: socket.socket) -> bool:
@@ -100,28 +103,35 @@ def _run_command(connection: socket.socket) -> NoReturn:
         os._exit(0)
 
 
-def _warm_up() -> None:
+def _warm_up() -> Iterator[object]:
+    """What several stages would each do, a piece at a time and the most urgent first."""
+    yield import_module("scriptgraph.cli"), import_module("scriptgraph.workspace.dag.running")
     from scriptgraph.files.cache import digest_code
     from scriptgraph.params import load_params, read_yaml
+    from scriptgraph.text.words import is_english
     from scriptgraph.workspace import layout
     from scriptgraph.workspace.dag.declarations import BY_NAME
 
-    for module in ("scriptgraph.cli", "scriptgraph.workspace.dag.running", *_IMPORTED_LATE):
-        with suppress(ImportError):
-            import_module(module)
+    yield read_yaml(layout.DAG), load_params(layout.PARAMS)
+    yield import_module("pandas")  # pyarrow imports it to write any table
     for name in BY_NAME:
-        digest_code(import_module(f"scriptgraph.workspace.stages.{name}").__name__)
-    with suppress(Exception):  # the stage itself reports what is wrong
-        read_yaml(layout.DAG)
-        load_params(layout.PARAMS)
+        yield digest_code(import_module(f"scriptgraph.workspace.stages.{name}").__name__)
+    yield is_english("warm")  # loads the dictionary
+    yield import_module("scipy.optimize")
 
 
 def _serve(listening: socket.socket, owner: psutil.Process) -> None:
-    _warm_up()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    listening.settimeout(0.2)
+    gc.set_threshold(OBJECTS_BEFORE_COLLECTING)
+    warming = _warm_up()
     while is_alive(owner):
-        with suppress(TimeoutError), listening.accept()[0] as connection:
+        wait = 0.2
+        with suppress(Exception):  # it is warm, or the stage itself will report what is wrong
+            next(warming)
+            wait = 0
+        listening.settimeout(wait)
+        gc.freeze()  # a fork that looked over these objects would copy their pages
+        with suppress(TimeoutError, BlockingIOError), listening.accept()[0] as connection:
             if _is_ours(connection) and not os.fork():
                 listening.close()
                 _run_command(connection)
