@@ -10,7 +10,7 @@ from benchmarks.common import threads
 from benchmarks.labels import matched_tasks
 from benchmarks.reports import left_out_turns
 from scriptgraph.heads.linear import Head, linear
-from scriptgraph.reader.narration import shortlist, skim_features
+from scriptgraph.reader.narration import LEAST_ODDS, shortlist, skim_features
 from scriptgraph.reader.pairs import NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import quote
 from scriptgraph.reader.reading import logits
@@ -24,7 +24,8 @@ Judged = tuple[np.ndarray, np.ndarray]  # logits [pairs, 3], and the true verdic
 def judged_quotes(drill: Drill, skim: Head) -> Iterator[Judged]:
     """The shortlisted quotes of each video, by the reader that was trained without the lesson."""
     for speech, verdicts, _ in drill.videos:
-        chosen = shortlist(linear(skim, skim_features(speech, drill.steps)), speech.spoken) & (verdicts != UNCLEAR)
+        chosen = shortlist(linear(skim, skim_features(speech, drill.steps)), speech.spoken, LEAST_ODDS)
+        chosen &= verdicts != UNCLEAR
         pairs = [(quote(speech.wording, at), drill.lesson.steps[step][0]) for at, step in np.argwhere(chosen)]
         yield logits(pairs, Voice.NARRATOR, weights=reader_without(drill.lesson.fold)), verdicts[chosen]
 

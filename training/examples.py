@@ -14,7 +14,7 @@ from benchmarks.regression import Examples
 from scriptgraph.arrays import with_neighbours
 from scriptgraph.heads.linear import Head, linear
 from scriptgraph.params import load_params
-from scriptgraph.reader.narration import embed_steps, shortlist, skim_features
+from scriptgraph.reader.narration import LEAST_ODDS, embed_steps, shortlist, skim_features
 from scriptgraph.reader.pairs import DENIES, NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import Speech, embed_videos, quote
 from scriptgraph.records import Library, Step
@@ -75,7 +75,7 @@ class Drill:
         """What the shortlist would bring, and some of the spans that it would miss."""
         for speech, verdicts, hearts in self.videos:
             skimmed = linear(skim, skim_features(speech, self.steps))
-            chosen = shortlist(skimmed, speech.spoken)
+            chosen = shortlist(skimmed, speech.spoken, LEAST_ODDS)  # wider than in use, for more near misses
             missed = hearts & (with_neighbours(chosen * (verdicts > NEITHER)) == 0)
             chance = np.where(verdicts == NEITHER, (10 * expit(skimmed)).clip(0.3, 1), 1) * chosen
             chance = np.where(missed, np.where(verdicts == SAYS, 0.4, 1), chance) * (verdicts != UNCLEAR)

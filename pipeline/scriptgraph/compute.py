@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,18 +15,25 @@ from threadpoolctl import threadpool_limits
 from scriptgraph.errors import PassingFault
 
 T = TypeVar("T")
+_FEWEST_SHARES = 4
+
+
+@contextmanager
+def open_threads(count: int) -> Iterator[Executor]:
+    """After a fault, what has not begun is dropped."""
+    threads = ThreadPoolExecutor(count)
+    try:
+        yield threads
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 @contextmanager
 def open_executor(scheduler: str | None) -> Iterator[Executor]:
     if scheduler is None:
-        threads = ThreadPoolExecutor(cores())
-        try:
-            # Each core has its own share of the work, on matrices so small that BLAS's threads only wait.
-            with threadpool_limits(1, "blas"):
-                yield threads
-        finally:
-            threads.shutdown(cancel_futures=True)
+        # Each core has its own share of the work, on matrices so small that BLAS's threads only wait.
+        with open_threads(cores()) as threads, threadpool_limits(1, "blas"):
+            yield threads
         return
 
     from distributed import Client, KilledWorker
@@ -48,6 +55,12 @@ def open_executor(scheduler: str | None) -> Iterator[Executor]:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_shares(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """Of at most so many each. A small job too is cut up, so that it does not fall to one core."""
+    size = min(len(items) // _FEWEST_SHARES + 1, most)
+    return [items[first : first + size] for first in range(0, len(items), size)]
 
 
 def best_device() -> str:

@@ -90,7 +90,7 @@ class Cache:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise ScriptgraphError(f"{path}: {error}. Make room on the disk and run again.") from None
         log.warning("%s is damaged; what it held will be computed again", path)
-        path.unlink()
+        path.unlink(missing_ok=True)
         return attempt()
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:

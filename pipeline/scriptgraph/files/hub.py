@@ -26,6 +26,11 @@ class Snapshot:
     folder: Path
 
 
+def machine_cache() -> Path:
+    """For what belongs to a model, and to no workspace."""
+    return user_cache_path("scriptgraph", ensure_exists=True)
+
+
 def _has_weights(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
 
@@ -57,7 +62,7 @@ def _in_hub_cache(name: str, revision: str) -> Path:
 def _seal(folder: Path) -> Path:
     """Exists once that library has found these very files whole. Importing it takes longer than reading a video."""
     files = sorted(ascii(file) for file in folder.rglob("*") if file.is_file())
-    return user_cache_path("scriptgraph", ensure_exists=True) / f"whole-{digest(files)}"
+    return machine_cache() / f"whole-{digest(files)}"
 
 
 def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot:
@@ -108,7 +113,7 @@ def prepare_transformers() -> None:
 
 def converted(name: str, key: str, convert: Callable[[Path], None]) -> Path:
     """The folder that `convert` writes of a model, once on each machine."""
-    folder = user_cache_path("scriptgraph", ensure_exists=True) / key
+    folder = machine_cache() / key
     if folder.exists():
         return folder
     from filelock import FileLock

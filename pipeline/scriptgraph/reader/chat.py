@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
-from platformdirs import user_cache_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.files.cache import Cache, digest
+from scriptgraph.files.hub import machine_cache
 from scriptgraph.params import LlmParams
 from scriptgraph.progress import log, progress
 
@@ -62,7 +62,7 @@ class _Completion(BaseModel):
 class Chat:
     def __init__(self, params: LlmParams, cache: Cache | None = None) -> None:
         self.params, self.counts, self._counting = params, Counter[str](), threading.Lock()
-        self._cache = cache or Cache(user_cache_path("scriptgraph") / "answers")
+        self._cache = cache or Cache(machine_cache() / "answers")
         self._key = os.environ.get(KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ScriptgraphError(f"{KEY} holds a character that no key has. Set it again.")

@@ -5,9 +5,10 @@ All of it rests on that video and the list alone, so it can be cached. Shapes ar
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from more_itertools import triplewise
 from scipy.special import expit
 
 from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
@@ -16,14 +17,16 @@ from scriptgraph.reader.passages import Speech
 from scriptgraph.reader.reading import Hears
 from scriptgraph.records import Library
 from scriptgraph.text.remarks import bare_refusal_at
-from scriptgraph.text.vectors.encoder import Embed, Scale, measure_scale
+from scriptgraph.text.vectors.encoder import Encoder, Scale
 from scriptgraph.text.words import stem_list
 
 _FOR_A_STEP, _ONE_MORE_EACH = 3, 100  # places that are read; and one more for each so many passages
-_LEAST_ODDS = -4.5
+# The skim's log odds from which a step's best place is read, and its others. Under the second lie two fifths of all
+# the places, and one or two in a hundred of the steps that are rightly heard.
+LEAST_ODDS, _LEAST_ODDS_AGAIN = -4.5, -3.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class EmbeddedSteps:
     """A library as one encoder sees it."""
 
@@ -31,29 +34,34 @@ class EmbeddedSteps:
     vectors: np.ndarray
     scale: Scale
 
+    @cached_property
+    def words(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+        """Each stem's column, and [K, words] twice: the stems of each step, and its first."""
+        worded = [stem_list(" ".join((step.text, *step.wordings))) for step in self.library.steps]
+        columns = {word: column for column, word in enumerate(sorted(set().union(*worded)))}
+        return columns, bag(worded, columns).toarray(), bag([words[:1] for words in worded], columns).toarray()
 
-def embed_steps(library: Library, embed: Embed) -> EmbeddedSteps:
+
+def embed_steps(library: Library, embed: Encoder) -> EmbeddedSteps:
     wordings = [(step.text, *step.wordings) for step in library.steps]
     vectors = np.split(embed([text for own in wordings for text in own]), np.cumsum([len(own) for own in wordings]))
     means = np.array([own.mean(axis=0) for own in vectors[:-1]])
-    return EmbeddedSteps(library, unit(means), measure_scale(embed))
+    return EmbeddedSteps(library, unit(means), embed.scale)
 
 
-def _shared_words(speech: Speech, library: Library) -> Features:
+def _shared_words(speech: Speech, steps: EmbeddedSteps) -> Features:
     """[N, K] each. A word counts less the oftener the video says it, and the more steps hold it."""
-    worded = [stem_list(" ".join((step.text, *step.wordings))) for step in library.steps]
-    columns = {word: column for column, word in enumerate(sorted(set().union(*worded)))}
-    named, said = bag(worded, columns).toarray(), bag(speech.said, columns).astype(np.float32)
+    columns, named, verbs = steps.words
+    in_threes = [before + own + after for before, own, after in triplewise([[], *speech.said, []])]
+    said, around = bag(speech.said, columns), bag(in_threes, columns)
     rarity = -np.log(said.sum(axis=0) / (len(speech.said) + 10) + 0.01)
     telling = (named * np.maximum(rarity, 0.1) / np.sqrt(named.sum(axis=0))).T  # [words, K]
-    whole = telling.sum(axis=0) + 1e-9
-    in_threes = sparse.diags_array([1.0, 1.0, 1.0], offsets=[-1, 0, 1], shape=(len(speech.said),) * 2)
-    around = (in_threes @ said).minimum(1)
+    whole, shared_around = telling.sum(axis=0) + 1e-9, around @ telling
     return {
         "words_covered": said @ telling / whole,
-        "words_covered_around": around @ telling / whole,
-        "words_shared_around": np.log1p(around @ telling),  # nobody says much of a long step's wording
-        "verb_around": around @ bag([words[:1] for words in worded], columns).toarray().T,
+        "words_covered_around": shared_around / whole,
+        "words_shared_around": np.log1p(shared_around),  # nobody says much of a long step's wording
+        "verb_around": around @ verbs.T,
     }
 
 
@@ -73,7 +81,7 @@ def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
         "meaning": meaning,
         "meaning_around": meaning_around,
         "lead_over_other_steps": lead(meaning),
-        **_shared_words(speech, steps.library),
+        **_shared_words(speech, steps),
     }
 
 
@@ -83,13 +91,13 @@ def skimmed_chances(videos: Sequence[Speech], steps: EmbeddedSteps) -> np.ndarra
     return np.array([skim.max(axis=0) for skim in skims])
 
 
-def shortlist(skimmed: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+def shortlist(skimmed: np.ndarray, spoken: np.ndarray, least_again: float = _LEAST_ODDS_AGAIN) -> np.ndarray:
     """[N, K]: each step's best few passages by the log odds `skimmed`, and never two neighbours."""
     left, chosen = np.where(spoken, skimmed, -np.inf), np.zeros(skimmed.shape, dtype=bool)
     every = np.arange(skimmed.shape[1])
-    for _ in range(_FOR_A_STEP + len(skimmed) // _ONE_MORE_EACH):
+    for turn in range(_FOR_A_STEP + len(skimmed) // _ONE_MORE_EACH):
         best = left.argmax(axis=0)
-        chosen[best, every] |= left[best, every] >= _LEAST_ODDS
+        chosen[best, every] |= left[best, every] >= (least_again if turn else LEAST_ODDS)
         for offset in (-1, 0, 1):
             left[(best + offset).clip(0, len(left) - 1), every] = -np.inf
     return chosen

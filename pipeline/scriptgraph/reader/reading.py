@@ -16,7 +16,7 @@ import numpy as np
 from more_itertools import chunked
 from scipy.special import softmax
 
-from scriptgraph.compute import open_executor
+from scriptgraph.compute import in_shares, open_executor
 from scriptgraph.files.cache import Cache, digest, digest_code, digest_files
 from scriptgraph.files.hub import fetch
 from scriptgraph.params import Params
@@ -97,7 +97,7 @@ class Reader:
         identity = self._cache.folder and _identity(*self._settings)
         keys = {pair: digest(identity, voice.name, pair) for pair in pairs}
         known = self._cache.get(keys.values())
-        shares = list(chunked((pair for pair, key in keys.items() if key not in known), _A_SHARE))
+        shares = in_shares([pair for pair, key in keys.items() if key not in known], _A_SHARE)
         read = progress(self._map(partial(self._logits, voice=voice), shares), "reading", len(shares))
         for some in chunked(zip(shares, read), _SHARES_A_WRITE):
             fresh = {keys[pair]: row.tobytes() for share, rows in some for pair, row in zip(share, rows)}

@@ -85,27 +85,34 @@ def _said_as_well(wordings: Sequence[str], action: str, steps: Sequence[str], li
     return (np.array(others) / itself).clip(max=1)
 
 
-def _sameness(candidate: Candidate, steps: Sequence[str], listener: Listener) -> float:
-    """To the step that it is most like."""
+def _is_one_of(steps: Sequence[str], candidate: Candidate, sameness: float, listener: Listener) -> bool:
+    """Whether it has this much sameness to one of its nearest steps. Only what could decide that is read."""
     if not steps:
-        return 0
-    likeness = (listener.encoder(steps) @ listener.encoder([candidate.text])[0]).round(3)
+        return False
+    own, *others = listener.encoder([candidate.text, *steps])
+    likeness = (np.array(others) @ own).round(3)
     nearest = [steps[step] for step in np.argsort(-likeness, kind="stable")[:_NEAREST]]
     named = listener.reader.against(candidate.text, nearest, Voice.NAME)[:, SAYS]
     if not candidate.clauses:
-        return float(named.max())
-    said, own = (_said_as_well(one, candidate.text, nearest, listener) for one in (candidate.quotes, candidate.clauses))
-    return float((named + said * (own >= _SOMETHING_OF_IT)).max() / 2)
+        return bool(named.max() >= sameness)
+    if named.max() / 2 >= sameness:
+        return True
+    by_clauses = _said_as_well(candidate.clauses, candidate.text, nearest, listener)
+    return any(
+        (chance + _said_as_well(candidate.quotes, candidate.text, [step], listener)[0]) / 2 >= sameness
+        for step, chance, has_of_it in zip(nearest, named, by_clauses)
+        if has_of_it >= _SOMETHING_OF_IT
+    )
 
 
 def is_listed(candidate: Candidate, steps: Sequence[str], listener: Listener) -> bool:
-    return _sameness(candidate, steps, listener) >= _AS_LISTED
+    return _is_one_of(steps, candidate, _AS_LISTED, listener)
 
 
 def _is_found(candidate: Candidate, chosen: Sequence[Candidate], listener: Listener) -> bool:
     near = (one for one in chosen if abs(one.position - candidate.position) <= _ONE_PLACE)
     twins, every = [one.text for one in near if one.thing == candidate.thing], [one.text for one in chosen]
-    return _sameness(candidate, every, listener) >= _AS_FOUND or _sameness(candidate, twins, listener) >= _AS_A_TWIN
+    return _is_one_of(every, candidate, _AS_FOUND, listener) or _is_one_of(twins, candidate, _AS_A_TWIN, listener)
 
 
 def choose(

@@ -13,7 +13,7 @@ from scriptgraph.records import MAX_TASK_NAME, Task
 from scriptgraph.sources.opening import read_lines
 from scriptgraph.sources.overrides import Overrides
 from scriptgraph.text.titles import bare_title, task_key, task_name
-from scriptgraph.text.vectors.encoder import Embed, measure_scale
+from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import did_you_mean
 
 MAX_TASKS = 50_000
@@ -58,9 +58,9 @@ MAX_TITLES = 10_000  # grouping compares every pair
 _ONE_TASK = 0.62  # least likeness of a title to its group
 
 
-def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Embed) -> dict[str, list[str]]:
+def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Encoder) -> dict[str, list[str]]:
     """The videos under each group's name, which is its most central title. `later` videos rename no group."""
-    scale, groups = measure_scale(embed), defaultdict(list)
+    scale, groups = embed.scale, defaultdict(list)
     centres: dict[str, np.ndarray] = {}
     for videos in (titles, later):
         left = []

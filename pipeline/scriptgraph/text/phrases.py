@@ -17,6 +17,7 @@ _ADVERBS, _PREPOSITIONS, _BEGIN_AN_OBJECT = WORDS["adverbs"], WORDS["preposition
 _SMALL = _BEGIN_AN_OBJECT.union(
     _ADVERBS, _PREPOSITIONS, *(WORDS[kind] for kind in ("before_a_verb", "before_a_thing", "no_action", "no_thing"))
 )
+_AFTER_A_VERB = _BEGIN_AN_OBJECT | _ADVERBS
 _OF_ANOTHER_VERB = WORDS["letting"] | {"give", "use"}
 _LONGEST_THING, _LONGEST_LEAD, _LONGEST_CLAUSE, _LONGEST_PHRASE = 3, 6, 14, 20  # words
 _PAUSE_SECONDS = 1.0
@@ -76,10 +77,12 @@ def _tokens(passages: Sequence[Cue]) -> list[tuple[str, int]]:
     return tokens
 
 
+@cache
 def _is_a_determiner(word: str) -> bool:
     return word in WORDS["before_a_thing"] or word[0].isdigit()
 
 
+@cache
 def _is_content(word: str) -> bool:
     return word.replace("-", "").isalpha() and len(word) > 2 and word not in _SMALL
 
@@ -157,7 +160,7 @@ class Grammar:
             for before, word, after in triplewise([*words, "."]):
                 verb = _lemma(word) if word.endswith("ing") else word
                 said[verb] += 1
-                with_object[verb] += after in _BEGIN_AN_OBJECT | _ADVERBS and not _is_a_determiner(before)
+                with_object[verb] += after in _AFTER_A_VERB and not _is_a_determiner(before)
                 if _is_a_determiner(before) or before == "of":
                     self._determined.add(stem(word))
                 if _is_a_determiner(before) or before == "of" or _is_content(before):
@@ -282,9 +285,9 @@ class Grammar:
     def _phrases(self, words: list[str]) -> Iterator[tuple[int, Phrase]]:
         """Each with its verb's place among the words."""
         for at in range(1, len(words) - 1):
-            before, rest = words[max(at - _LONGEST_LEAD, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
             if not _can_be_a_verb(_lemma(words[at])) and _lemma(words[at]) not in _OF_ANOTHER_VERB:
                 continue
+            before, rest = words[max(at - _LONGEST_LEAD, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
             refused = bool(_REFUSAL.search(" ".join(rstrip(before, WORDS["before_a_refused_verb"].__contains__))))
             is_not_done = before[-2:] == ["how", "to"] or (not refused and _NEGATION.search(" ".join(before)))
             verb = None if is_not_done else _verb(before[-1], words[at], rest[0], refused)

@@ -1,7 +1,8 @@
 """The order of a task's steps. The list's order is a hypothesis, which the videos can overturn pair by pair."""
 
 import numpy as np
-from scipy.special import betaln, expit, logit
+from more_itertools import chunked
+from scipy.special import betaln, expit, log_softmax, logit
 
 from scriptgraph.grounding.aligner.statistics import GAPS, SAME, Statistics, by_gap
 
@@ -9,6 +10,7 @@ _TRUST = 0.7  # that a list is in order, before any video is heard
 _KEPT, _FREE = (4.0, 1.0), (1.0, 1.0)  # Beta priors on the share of videos that follow the list in a pair
 _WORTH_AT_MOST = 10  # videos
 _PRIOR_VIDEOS = 20  # that the gaps start from
+_IN_A_PRODUCT = 32  # factors of a millionth or more, which share one logarithm
 _STRAY = 0.15  # the chance that a step of an orderly video is out of its place
 
 
@@ -43,10 +45,14 @@ def in_pairs(time: np.ndarray, responsibilities: np.ndarray, order_prior: np.nda
     odds = (seen + _PRIOR_VIDEOS * expected) / (others.gaps.sum(axis=1, keepdims=True) + _PRIOR_VIDEOS)
     odds[:, SAME] = 1
     done, around, scores = responsibilities.sum(axis=0), by_gap(time, responsibilities), np.zeros_like(responsibilities)
-    for other in range(len(order_prior)):
-        fit = np.log(around[:, :, other] @ odds[:, :, other].T + max(1 - done[other], 0) + 1e-6)
-        fit[:, other] = 0
-        scores += fit
+    around, odds = around.transpose(2, 0, 1).copy(), odds.T.copy()  # by the other step: [N, G] and [G, K]
+    for some in chunked(range(len(order_prior)), _IN_A_PRODUCT):
+        product = np.ones_like(scores)
+        for other in some:
+            fit = around[other] @ odds[other] + (max(1 - done[other], 0) + 1e-6)
+            fit[:, other] = 1
+            product *= fit
+        scores += np.log(product)
     return scores / max(done.sum(), 5)  # the pairs are far from independent, so they are averaged
 
 
@@ -65,16 +71,21 @@ def ranked(before: np.ndarray) -> list[int]:
 
 
 def _forward(odds: np.ndarray, stray: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The forward algorithm. For each step in order: the weight [K, N] of all ways to place the earlier steps no later
-    than each passage, the weight [K, N] of those whose last step in order is at that passage, and a log scale [K].
+    """The forward algorithm, for S sweeps at once over `odds` [K, S, N] and `stray` [K, S].
+
+    For each step in order: the weight [S, K, N] of all ways to place the earlier steps no later than each passage, the
+    weight [S, K, N] of those whose last step in order is at that passage, and a log scale [S, K + 1].
     """
-    size, count = odds.shape
-    last = np.zeros((size + 1, count))
-    last[0, 0], scales = 1, np.zeros(size + 1)
+    size, sweeps, count = odds.shape
+    last, totals = np.zeros((size + 1, sweeps, count)), np.ones((size + 1, sweeps, 1))
+    last[0, :, 0], stray = 1, stray[:, :, None]
+    in_place = (1 - stray) * odds
     for step in range(size):
-        onward = stray[step] * last[step] + (1 - stray[step]) * odds[step] * last[step].cumsum()
-        last[step + 1], scales[step + 1] = onward / onward.sum(), scales[step] + np.log(onward.sum())
-    return last[:-1].cumsum(axis=1), last[:-1], scales
+        onward = stray[step] * last[step] + in_place[step] * last[step].cumsum(axis=1)
+        totals[step + 1] = onward.sum(axis=1, keepdims=True)
+        last[step + 1] = onward / totals[step + 1]
+    last = last[:-1].swapaxes(0, 1)
+    return last.cumsum(axis=2), last, np.log(totals[:, :, 0]).cumsum(axis=0).T
 
 
 def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.ndarray:
@@ -91,13 +102,14 @@ def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.nda
     # m steps fall in one given order by a chance of 1 / m!, so each step in order is worth about m / e.
     worth = max((1 - stray).sum() / np.e, 1)
     odds = where.T[order] * worth
-    placed, last, scales = _forward(odds, stray)
-    to_come, _, scales_back = _forward(odds[::-1, ::-1], stray[::-1])
-    to_come = to_come[::-1, ::-1]
-    by_chance = _forward(np.full_like(odds, worth / count), stray)[2][-1]
+    sweeps = odds, odds[::-1, ::-1], np.full_like(odds, worth / count)  # forward, backward, and without evidence
+    (placed, to_come, _), (last, _, _), (scales, scales_back, unguided) = _forward(
+        np.stack(sweeps, axis=1), np.stack([stray, stray[::-1], stray], axis=1)
+    )
+    to_come, by_chance = to_come[::-1, ::-1], unguided[-1]
     in_place = (1 - stray[:, None]) * worth * placed * to_come
     anywhere = stray[:, None] * (last * to_come).sum(axis=1, keepdims=True)
     orderly = np.log(in_place + anywhere + 1e-300) + (scales[:-1] + scales_back[-2::-1] - by_chance)[:, None]
     log_odds = np.empty((count, size))
     log_odds[:, order] = np.logaddexp(np.log(_TRUST) + orderly, np.log(1 - _TRUST)).T
-    return log_odds - np.logaddexp.reduce(log_odds, axis=0) + np.log(count)
+    return log_softmax(log_odds, axis=0) + np.log(count)

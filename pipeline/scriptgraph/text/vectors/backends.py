@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from scriptgraph.arrays import unit
 from scriptgraph.compute import best_device
@@ -61,16 +62,19 @@ _loading, _running = threading.Lock(), threading.Lock()
 Backend = Callable[[Sequence[str]], np.ndarray]
 
 
-def _onnx(params: EncoderParams) -> Backend | None:
-    from tokenizers import Tokenizer
+@cache
+def _tokenizer(folder: Path) -> Tokenizer:
+    return Tokenizer.from_file(str(folder / "tokenizer.json"))
 
+
+def _onnx(params: EncoderParams) -> Backend | None:
     snapshot = fetch(params.model, params.revision)
     exporter, remedy = "scriptgraph.text.vectors.export", "Name a Sentence Transformers model in params.yaml."
     folder = exported(exporter, params.model, snapshot.revision, snapshot.folder, remedy=remedy)
     if not (folder / "exact.onnx").exists():
         return None
     prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
-    session, tokenizer = open_session(folder, params.int8), Tokenizer.from_file(str(folder / "tokenizer.json"))
+    session, tokenizer = open_session(folder, params.int8), _tokenizer(folder)
 
     def run(texts: Sequence[str]) -> np.ndarray:
         tokens = [tokenizer.encode(prefix + text).ids for text in texts]

@@ -1,22 +1,39 @@
 """Embeddings by way of the cache, and their likeness. Only this process touches the cache; workers only compute."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
-from more_itertools import chunked
+from more_itertools import flatten, take
 
-from scriptgraph.files.cache import Cache, digest
-from scriptgraph.files.hub import fetch
+from scriptgraph.compute import in_shares
+from scriptgraph.files.cache import Cache, digest, digest_code
+from scriptgraph.files.hub import fetch, machine_cache
 from scriptgraph.params import EncoderParams
 from scriptgraph.progress import progress
 from scriptgraph.text.vectors.backends import describe, embed
 from scriptgraph.text.words import ENGLISH
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # texts in, unit vectors [texts, D] out
-_TEXTS_A_SHARD, _FEWEST_SHARDS = 512, 4
+_TEXTS_A_SHARD = 512
+UNRELATED, RELATED = 0.14, 0.74  # near the default encoder's own, so that likeness can be read as its cosine
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Unrelated texts have a cosine of 0.05 with one encoder and 0.75 with another, so each is measured on the same
+    synthetic pairs of a step and a way to say it:
+
+        likeness = UNRELATED + (cosine - unrelated) / (related - unrelated) * (RELATED - UNRELATED)
+    """
+
+    unrelated: float
+    related: float
+
+    def likeness(self, cosines: np.ndarray) -> np.ndarray:
+        return UNRELATED + (cosines - self.unrelated) / max(self.related - self.unrelated, 1e-6) * (RELATED - UNRELATED)
 
 
 class Encoder:
@@ -38,11 +55,22 @@ class Encoder:
         keys = {text: digest(self.identity, text) for text in texts}
         known = self._cache.get(keys.values())
         missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        shards = list(chunked(missing, min(len(missing) // _FEWEST_SHARDS + 1, _TEXTS_A_SHARD)))
+        shards = in_shares(missing, _TEXTS_A_SHARD)
         for shard, vectors in zip(shards, self._embed(shards, int8=False)):
             self._cache.put(fresh := {keys[text]: vector.tobytes() for text, vector in zip(shard, vectors)})
             known |= fresh
         return _vectors(b"".join(known[keys[text]] for text in texts), len(texts)).astype(np.float32)
+
+    def _measure_scale(self) -> Scale:
+        steps, sayings = (self(texts) for texts in zip(*ENGLISH["paraphrases"]))
+        cosines, paired = steps @ sayings.T, np.eye(len(steps), dtype=bool)
+        return Scale(float(cosines[~paired].mean()), float(cosines[paired].mean()))
+
+    @cached_property
+    def scale(self) -> Scale:
+        """It is measured once on each machine."""
+        key = digest(self.identity, digest_code(__name__))
+        return Cache(machine_cache() / "scales").remember(key, Scale, self._measure_scale)
 
     def videos(self, videos: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Vectors of each video's texts, in half precision.
@@ -51,33 +79,20 @@ class Encoder:
         keeps its vectors the same whatever other videos there are.
         """
         keys = [digest(self.identity, self._params.int8, texts) for texts in videos]
-        found = self._cache.map(keys, videos, lambda new: map(np.ndarray.tobytes, self._embed(new, self._params.int8)))
+        found = self._cache.map(keys, videos, self._embed_videos)
         return [_vectors(data, len(texts)) for data, texts in zip(found, videos)]
+
+    def _embed_videos(self, videos: Sequence[Sequence[str]]) -> Iterator[bytes]:
+        """Each in two shards, its short texts and its long, so that one video alone keeps two cores busy."""
+        orders = [np.argsort([len(text) for text in texts], kind="stable") for texts in videos]
+        shards = [
+            [[texts[at] for at in half] for half in np.array_split(order, 2) if len(half)]
+            for texts, order in zip(videos, orders)
+        ]
+        embedded = iter(self._embed(list(flatten(shards)), self._params.int8))
+        for own, order in zip(shards, orders):
+            yield np.concatenate(take(len(own), embedded))[np.argsort(order)].tobytes()
 
 
 def _vectors(data: bytes, count: int) -> np.ndarray:
     return np.frombuffer(data, dtype=np.float16).reshape(count, -1 if count else 0)
-
-
-UNRELATED, RELATED = 0.14, 0.74  # near the default encoder's own, so that likeness can be read as its cosine
-
-
-@dataclass(frozen=True, slots=True)
-class Scale:
-    """Unrelated texts have a cosine of 0.05 with one encoder and 0.75 with another, so each is measured on the same
-    synthetic pairs of a step and a way to say it:
-
-        likeness = UNRELATED + (cosine - unrelated) / (related - unrelated) * (RELATED - UNRELATED)
-    """
-
-    unrelated: float
-    related: float
-
-    def likeness(self, cosines: np.ndarray) -> np.ndarray:
-        return UNRELATED + (cosines - self.unrelated) / max(self.related - self.unrelated, 1e-6) * (RELATED - UNRELATED)
-
-
-def measure_scale(embed: Embed) -> Scale:
-    steps, sayings = (embed(texts) for texts in zip(*ENGLISH["paraphrases"]))
-    cosines, paired = steps @ sayings.T, np.eye(len(steps), dtype=bool)
-    return Scale(float(cosines[~paired].mean()), float(cosines[paired].mean()))

@@ -1,3 +1,6 @@
+from threading import Lock
+
+from scriptgraph.compute import open_threads
 from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.files.disk import VERSIONS, write_json, write_text
 from scriptgraph.params import Params
@@ -15,21 +18,30 @@ from scriptgraph.workspace.tables import TaskLibrary, by_task, read_table
 
 def run(params: Params) -> None:
     retrieved = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped)
-    captions, cache, overrides, discoveries = all_captions(), Cache(layout.CACHE), read_overrides(layout.OVERRIDES), {}
+    libraries = [
+        entry.library for entry in read_table(layout.LIBRARIES, TaskLibrary) if entry.library.task in retrieved
+    ]
+    cache, overrides, discoveries = Cache(layout.CACHE), read_overrides(layout.OVERRIDES), {}
+    captions, loading = all_captions(), Lock()
     wording = params.llm.model_dump(include={"model", "temperature", "words"})
     settings = digest_code(__name__), params.encoder, params.discover, params.library, params.narration.window_words
-    with open_listener(params, cache) as listener:
+    # The networks work on one task while Python parses another. A language model has its own limit on calls at once.
+    with open_threads(1 if params.llm.model else 2) as tasks, open_listener(params, cache) as listener:
 
         def discover(rows: list[Retrieved], library: Library, may_add: bool) -> Discovery:
-            return find_steps(list(captions.load(row.video_id for row in rows)), library, listener, may_add)
+            with loading:
+                videos = list(captions.load(row.video_id for row in rows))
+            return find_steps(videos, library, listener, may_add)
 
-        for library in progress([entry.library for entry in read_table(layout.LIBRARIES, TaskLibrary)], "tasks"):
-            if rows := retrieved.get(task := library.task):
-                # A correction is the user's last word, and a labelled video would seem to skip any step that is added.
-                given = rows, library, not (overrides.of(task).steps or library.label_order)
-                key = digest(settings, wording, listener.encoder.identity, given)
-                discoveries[task] = cache.remember(key, Discovery, discover, *given)
-                discoveries[task].warn_if_cut(task)
+        def remembered(library: Library) -> Discovery:
+            # A correction is the user's last word, and a labelled video would seem to skip any step that is added.
+            given = retrieved[library.task], library, not (overrides.of(library.task).steps or library.label_order)
+            key = digest(settings, wording, listener.encoder.identity, given)
+            return cache.remember(key, Discovery, discover, *given)
+
+        for library, found in zip(progress(libraries, "tasks"), tasks.map(remembered, libraries)):
+            discoveries[library.task] = found
+            found.warn_if_cut(library.task)
     write_json(layout.DISCOVERED, {"format": VERSIONS["list of discovered steps"], "tasks": discoveries})
     review = "".join(review_discovery(*entry) for entry in discoveries.items())
     write_text(layout.REVIEW / "discovered.txt", review or "Nothing was discovered.\n")
