@@ -1,7 +1,7 @@
 """What every path model offers, how two are mixed as a weighted product, and the losses that choose the weight."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,6 +10,14 @@ from scriptgraph.records import PathSet, Route
 
 # Prefixes in, log probabilities [prefixes, steps + 1] out. The last column is stopping; steps done are -inf.
 Scorer = Callable[[Sequence[Route]], np.ndarray]
+
+
+@runtime_checkable
+class Bounding(Protocol):
+    """A scorer for which a bound is cheaper than a score."""
+
+    def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
+        """A scorer's rows, exact for stopping and for each prefix's wanted steps (or all), and else no lower."""
 
 
 class PathModel(Protocol):

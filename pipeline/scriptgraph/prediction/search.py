@@ -1,7 +1,7 @@
 """Searches over whole steps. They work with any scorer, and can only yield library steps, none twice."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from scriptgraph.paths import done_matrix
-from scriptgraph.prediction.scorers import Scorer, normalised
+from scriptgraph.prediction.scorers import Bounding, Scorer, normalised
 from scriptgraph.records import Pair, Route
 
 _QUERIES_AT_ONCE = 128
@@ -44,27 +44,43 @@ def _paths_at_once(scorer: Scorer) -> int:
     return max(STEPS_AT_ONCE // scorer([()]).shape[1], 1)
 
 
-def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[list[tuple[float, Route]]]:
-    """For each prefix, the `width` likeliest whole paths that go at least one step further, with log probabilities."""
-    beams: list[list[tuple[float, Route]]] = [[(0.0, prefix)] for prefix in prefixes]
-    ended: list[list[tuple[float, Route]]] = [[] for _ in prefixes]
+Beam = list[tuple[float, Route]]  # paths with their log probabilities
+
+
+def _grown(beam: Beam, following: Mapping[Route, np.ndarray], width: int, ended: Beam) -> Beam:
+    """The best paths of one more step. A path only loses probability, so one below `width` that have ended is out."""
+    if not beam:
+        return []
+    floor = ended[-1][0] if len(ended) == width else -np.inf
+    onward = np.array([score + following[path][:-1] for score, path in beam])  # [beam, steps]
+    rows, steps = np.unravel_index(np.argsort(-onward, axis=None, kind="stable")[:width], onward.shape)
+    return [
+        (onward[row, step], (*beam[row][1], int(step))) for row, step in zip(rows, steps) if onward[row, step] > floor
+    ]
+
+
+def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Beam]:
+    """For each prefix, the `width` likeliest whole paths that go at least one step further, with log probabilities.
+
+    With a `Bounding` scorer, a step is scored in full only once its bound is among the best. The result is the same.
+    """
+    beams: list[Beam] = [[(0.0, prefix)] for prefix in prefixes]
+    ended: list[Beam] = [[] for _ in prefixes]
     while open_paths := sorted({path for beam in beams for _, path in beam}):
-        following = dict(zip(open_paths, scorer(open_paths)))
+        exact: dict[Route, set[int]] = {path: set() for path in open_paths}
+        following = dict(zip(exact, scorer.at_most(exact) if isinstance(scorer, Bounding) else scorer(open_paths)))
         for query, beam in enumerate(beams):
-            if not beam:
-                continue
-            totals = np.array([score + following[path] for score, path in beam])  # [beam, steps + 1]
-            stops = [(total, path) for total, (_, path) in zip(totals[:, -1], beam) if path != prefixes[query]]
+            stops = [(score + following[path][-1], path) for score, path in beam if path != prefixes[query]]
             ended[query] = sorted(ended[query] + stops, reverse=True)[:width]
-            # A path only loses probability as it grows, so one below the last full place is out.
-            floor = ended[query][-1][0] if len(ended[query]) == width else -np.inf
-            onward = totals[:, :-1]
-            rows, steps = np.unravel_index(np.argsort(-onward, axis=None, kind="stable")[:width], onward.shape)
-            beams[query] = [
-                (onward[row, step], (*beam[row][1], int(step)))
-                for row, step in zip(rows, steps)
-                if onward[row, step] > floor
-            ]
+        while True:
+            grown = [_grown(beam, following, width, own) for beam, own in zip(beams, ended)]
+            unsure = [path for beam in grown for _, path in beam if path[-1] not in exact[path[:-1]]]
+            if not (unsure and isinstance(scorer, Bounding)):
+                break
+            for path in unsure:
+                exact[path[:-1]].add(path[-1])
+            following = dict(zip(exact, scorer.at_most(exact)))
+        beams = grown
     return ended
 
 
@@ -98,7 +114,7 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
     return drawn
 
 
-def _least_risk(candidates: list[tuple[float, Route]], cut: int) -> Route:
+def _least_risk(candidates: Beam, cut: int) -> Route:
     """The completion with the least expected cost, if one of the candidates is what happens."""
     if not candidates:
         return ()

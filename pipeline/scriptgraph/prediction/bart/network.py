@@ -23,8 +23,16 @@ from scriptgraph.prediction.bart.spelling import SEPARATOR, Spelled, Speller
 _POINTER_NORM = 2.0  # about the length of BART's own token embeddings
 _POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themselves
 
-# Given a layer's number and the new positions' keys and values, returns those of all the positions to attend to.
-Recall = Callable[[int, Tensor, Tensor], tuple[Tensor, Tensor]]
+# Self-attention, given a layer's number and the new positions' queries, keys and values [B, N, D].
+SelfAttention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
+
+
+def _project(layer: nn.Linear, hidden: Tensor) -> Tensor:
+    """x W' + b. For the few rows of a search, a CPU does (W x')' up to twice as fast."""
+    if torch.is_grad_enabled():
+        return layer(hidden)
+    projected = (layer.weight @ hidden.flatten(0, -2).T).T.unflatten(0, hidden.shape[:-1])
+    return projected if layer.bias is None else projected + layer.bias.to(projected.dtype)
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,36 +121,33 @@ class Network(nn.Module):
         words = functional.normalize(words - words.mean(0), dim=-1) * _POINTER_NORM
         return torch.cat([tokens, words + self.context(pooling @ states[: len(library.source)]).float()])
 
-    def _attend(self, attention: Any, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-        heads = (
-            part.unflatten(-1, (attention.num_heads, -1)).transpose(1, 2)
-            for part in (attention.q_proj(hidden), keys, values)
+    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        """[B, N, D], from queries [B, N, D], keys and values [B, S, D], and a mask that broadcasts to [B, N, S]."""
+        heads = self.bart.config.decoder_attention_heads
+        query, key, value = (  # [B, heads, positions, D / heads]
+            part.contiguous().unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values)
         )
-        query, key, value = heads  # [B, heads, positions, D / heads]
         mixed = functional.scaled_dot_product_attention(
             query, key, value, mask[:, None], dropout_p=self.recipe.dropout * self.training
         )
-        return self._drop(attention.out_proj(mixed.transpose(1, 2).flatten(2)))
+        return mixed.transpose(1, 2).flatten(2)
 
     def _drop(self, hidden: Tensor) -> Tensor:
         return functional.dropout(hidden, self.recipe.dropout, self.training)
 
-    def decode(
-        self, encoded: Encoded, inputs: Tensor, depths: Tensor, mask: Tensor, recall: Recall | None = None
-    ) -> Tensor:
-        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D] and tree mask [B, N, seen]."""
+    def decode(self, encoded: Encoded, inputs: Tensor, depths: Tensor, self_attention: SelfAttention) -> Tensor:
+        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D]."""
         decoder = self.bart.model.decoder
         positions = functional.embedding(depths + decoder.embed_positions.offset, decoder.embed_positions.weight)
         hidden = self._drop(decoder.layernorm_embedding(inputs + positions))
         for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
-            keys, values = layer.self_attn.k_proj(hidden), layer.self_attn.v_proj(hidden)
-            if recall:
-                keys, values = recall(number, keys, values)
-            hidden = layer.self_attn_layer_norm(hidden + self._attend(layer.self_attn, hidden, keys, values, mask))
-            read = self._attend(layer.encoder_attn, hidden, memory[0], memory[1], encoded.mask)
-            hidden = layer.encoder_attn_layer_norm(hidden + read)
-            wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
-            hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
+            own, cross = layer.self_attn, layer.encoder_attn
+            recalled = self_attention(number, *(_project(to, hidden) for to in (own.q_proj, own.k_proj, own.v_proj)))
+            hidden = layer.self_attn_layer_norm(hidden + self._drop(_project(own.out_proj, recalled)))
+            read = self.attend(_project(cross.q_proj, hidden), *memory, encoded.mask)
+            hidden = layer.encoder_attn_layer_norm(hidden + self._drop(_project(cross.out_proj, read)))
+            wide = self._drop(layer.activation_fn(_project(layer.fc1, hidden)))
+            hidden = layer.final_layer_norm(hidden + self._drop(_project(layer.fc2, wide)))
         return hidden
 
     def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Tensor) -> Tensor:
@@ -150,7 +155,7 @@ class Network(nn.Module):
         with torch.autocast(self.device.type, enabled=False):
             logits = hidden.float() @ symbols.T
             if self.recipe.normalise == "vocabulary":
-                return logits - self.bart.lm_head(hidden.float()).logsumexp(-1, keepdim=True)
+                return logits - _project(self.bart.lm_head, hidden.float()).logsumexp(-1, keepdim=True)
             if self.recipe.spelling == "pointer":
                 logits = logits * _POINTER_SHARPNESS
             return logits.masked_fill(~allowed, -1e9).log_softmax(-1)

@@ -117,7 +117,8 @@ def decode_trees(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Enc
             for packed, table in zip(batch, encoded.symbols)
         ]
         depths = pad_sequence([network.tensor(packed.tree.depths) for packed in batch], True)
-        return network.decode(encoded, pad_sequence(inputs, True), depths, mask), encoded, mask
+        hidden = network.decode(encoded, pad_sequence(inputs, True), depths, lambda _, *own: network.attend(*own, mask))
+        return hidden, encoded, mask
 
 
 def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:

@@ -1,16 +1,19 @@
 """Next-step probabilities from the network. Each position of a shared prefix is computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
+from more_itertools import chunked, partition
 from torch import Tensor
 
 from scriptgraph.files.cache import digest
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.packing import Tree
+from scriptgraph.prediction.bart.spelling import Fork
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import STEPS_AT_ONCE
 from scriptgraph.progress import log
@@ -18,8 +21,13 @@ from scriptgraph.records import PathSet, Route
 
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
+_KEYS_AT_ONCE = 1_000
 _NODES_KEPT = STEPS_AT_ONCE * 4 // 3  # 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
+
+
+def _is_due(wanted: Collection[int] | None, fork: Fork) -> bool:
+    return wanted is None or not fork.stem or any(step in wanted for steps in fork.branches.values() for step in steps)
 
 
 class TreeScorer:
@@ -30,7 +38,8 @@ class TreeScorer:
         self.library = network.speller.spell(steps, order)
         with torch.no_grad(), network.precision():
             self._encoded = network.encode([self.library])
-        self._answers: dict[Route, np.ndarray] = {}
+        self._scores: dict[Route, np.ndarray] = {}
+        self._unweighed: dict[Route, list[Fork]] = {}
         self._forget()
 
     def _forget(self) -> None:
@@ -41,16 +50,23 @@ class TreeScorer:
 
     def _compute(self, nodes: range) -> None:
         network, new = self._network, slice(nodes.start, nodes.stop)
-        seen, mask = map(network.tensor, self._tree.visibility(nodes))
+        # Paths that have parted share no keys, so on a CPU each few attend to their own, which then fit in its cache.
+        at_once = max(_KEYS_AT_ONCE // (max(self._tree.depths[new]) + 1), 8) if network.device.type == "cpu" else None
+        groups = [tuple(map(network.tensor, self._tree.visibility(some))) for some in chunked(nodes, at_once)]
 
-        def recall(layer: int, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-            self._states[2 * layer, new], self._states[2 * layer + 1, new] = keys[0], values[0]
-            return self._states[2 * layer, seen][None], self._states[2 * layer + 1, seen][None]
+        def self_attention(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            stored = self._states[2 * layer : 2 * layer + 2]
+            stored[0, new], stored[1, new] = keys[0], values[0]
+            recalled = [
+                network.attend(own, *(part.index_select(0, seen)[None] for part in stored), mask[None])
+                for own, (seen, mask) in zip(queries.split([len(mask) for _, mask in groups], dim=1), groups)
+            ]
+            return torch.cat(recalled, dim=1)
 
         inputs = self._encoded.symbols[0][self._tree.symbols[new]]
         depths = network.tensor(self._tree.depths[new])
         with network.precision():
-            self._states[-1, new] = network.decode(self._encoded, inputs[None], depths[None], mask[None], recall)[0]
+            self._states[-1, new] = network.decode(self._encoded, inputs[None], depths[None], self_attention)[0]
 
     def _catch_up(self) -> None:
         size = len(self._tree)
@@ -62,35 +78,43 @@ class TreeScorer:
             self._compute(range(first, min(first + _NODES_A_PASS, size)))
         self._computed = size
 
-    def _answer(self, prefixes: Sequence[Route]) -> None:
+    def _weigh(self, due: Sequence[tuple[Route, Sequence[Fork]]]) -> None:
+        """Add these forks' log probabilities to the scores of the steps beyond them."""
         if len(self._tree) > _NODES_KEPT:
             self._forget()
-        size, symbols = len(self.library.words), self._encoded.symbols[0]
-        forced_too = self._network.recipe.normalise == "vocabulary"
+        ends = (self._tree.add(self.library.write(prefix)) for prefix, _ in due)
         forks = [
-            (row, fork, self._tree.add(self.library.write(prefix) + fork.stem))
-            for row, prefix in enumerate(prefixes)
-            for fork in self.library.forks(prefix, forced_too)
+            (prefix, fork, self._tree.add(fork.stem, end)) for (prefix, own), end in zip(due, ends) for fork in own
         ]
         self._catch_up()
+        symbols = self._encoded.symbols[0]
         allowed = np.zeros((len(forks), len(symbols)), dtype=bool)
         for number, (_, fork, _) in enumerate(forks):
             allowed[number, list(fork.branches)] = True
         hidden = self._states[-1, [node for _, _, node in forks]]
         scores = self._network.log_probabilities(hidden, symbols, self._network.tensor(allowed)).cpu().numpy()
-        answers = np.where(done_matrix(prefixes, size), -np.inf, 0.0)
-        for (row, fork, _), chances in zip(forks, scores):
-            for symbol, steps in fork.branches.items():
-                for step in steps:
-                    answers[row, step] += chances[symbol]
-        self._answers.update(zip(prefixes, answers))
+        for (prefix, fork, _), chances in zip(forks, scores):
+            steps = [step for beyond in fork.branches.values() for step in beyond]
+            self._scores[prefix][steps] += chances[[symbol for symbol, beyond in fork.branches.items() for _ in beyond]]
 
     @torch.no_grad()
+    def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
+        """Each further symbol of a step can only lower its score, so a step that is half spelled gives a bound."""
+        size, forced_too, due = len(self.library.words), self._network.recipe.normalise == "vocabulary", []
+        for prefix, steps in sorted(wanted.items()):
+            if prefix not in self._scores:
+                self._scores[prefix] = np.where(done_matrix([prefix], size)[0], -np.inf, 0.0)
+                self._unweighed[prefix] = list(self.library.forks(prefix, forced_too))
+            later, now = map(list, partition(partial(_is_due, steps), self._unweighed[prefix]))
+            self._unweighed[prefix] = later
+            due += [(prefix, now)] if now else []
+        for some in chunked(due, _PREFIXES_A_ROUND):
+            self._weigh(some)
+        return np.array([self._scores[prefix] for prefix in wanted])
+
     def __call__(self, prefixes: Sequence[Route]) -> np.ndarray:
-        missing = sorted(set(prefixes) - self._answers.keys())
-        for first in range(0, len(missing), _PREFIXES_A_ROUND):
-            self._answer(missing[first : first + _PREFIXES_A_ROUND])
-        return np.array([self._answers[prefix] for prefix in prefixes])
+        self.at_most(dict.fromkeys(prefixes))
+        return np.array([self._scores[prefix] for prefix in prefixes])
 
 
 def cut_to_fit(network: Network, library: PathSet) -> tuple[PathSet, dict[int, int]]:
