@@ -1,14 +1,20 @@
 """The `scriptgraph` command. A stage goes to the run's warm process, if it can, before anything more is imported."""
 
 import gc
+import os
 import sys
 
-# Modules and tables are many objects that stay. At the default of 700, looking them over is a fifth of a short command.
-OBJECTS_BEFORE_COLLECTING = 200_000
+
+def tune_process() -> None:
+    """Before NumPy is imported. These are settings of the whole process, so the Python API leaves them alone."""
+    # Modules and tables are many objects that stay, and the default of 700 has them looked over again and again.
+    gc.set_threshold(200_000)
+    # NumPy, SciPy and torch each have threads. Idle ones would spin for 2^26 cycles, on the cores that the others need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
 
 
 def main() -> None:
-    gc.set_threshold(OBJECTS_BEFORE_COLLECTING)
+    tune_process()
     if sys.argv[1:2] == ["stage"]:
         from scriptgraph.workspace.dag.warm import run_warm
 
@@ -19,7 +25,7 @@ def main() -> None:
     try:
         cli.main()
     finally:
-        gc.freeze()  # or they are looked over again on the way out
+        gc.freeze()  # or they are all looked over on the way out
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
-from more_itertools import chunked
+from more_itertools import chunked, constrained_batches
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
@@ -15,7 +16,7 @@ from scriptgraph.records import Pair, Route
 
 _QUERIES_AT_ONCE = 128
 # Paths that grow together have at most so many steps in all, so that a scorer can remember their beginnings.
-STEPS_AT_ONCE = 12_000
+STEPS_AT_ONCE = 24_000
 _MISS_COST = 0.5  # what a completion that is not exactly right costs, on top of its edit distance
 
 
@@ -108,7 +109,8 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
                 else:
                     onward.append(((*path, step), share))
         if len(onward) > most:
-            waiting += [onward[len(onward) // 2 :], onward[: len(onward) // 2]]
+            # Cut by their draws, the groups stay whole and large as the paths part.
+            waiting += map(list, constrained_batches(onward, most, get_len=itemgetter(1), strict=False))
         elif onward:
             waiting.append(onward)
     return drawn

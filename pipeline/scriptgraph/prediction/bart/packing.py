@@ -38,6 +38,13 @@ class Tree:
             node = self._children[node, symbol]
         return node
 
+    def only(self, nodes: Sequence[int]) -> "Tree":
+        """The tree of these nodes, numbered by their places. Each must come after its parent."""
+        tree, new = Tree(), {-1: -1}
+        for node in nodes:
+            new[node] = tree.add([self.symbols[node]], new[self.parents[node]])
+        return tree
+
     def lineage(self, node: int) -> list[int]:
         nodes = []
         while node >= 0:

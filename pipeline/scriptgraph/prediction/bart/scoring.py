@@ -21,8 +21,8 @@ from scriptgraph.records import PathSet, Route
 
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
-_KEYS_AT_ONCE = 1_000
-_NODES_KEPT = STEPS_AT_ONCE * 4 // 3  # 40 kB each for BART-base
+_KEYS_AT_ONCE = 600
+_NODES_KEPT = STEPS_AT_ONCE  # 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
@@ -40,9 +40,6 @@ class TreeScorer:
             self._encoded = network.encode([self.library])
         self._scores: dict[Route, np.ndarray] = {}
         self._unweighed: dict[Route, list[Fork]] = {}
-        self._forget()
-
-    def _forget(self) -> None:
         self._tree, self._computed = Tree(), 0
         # For each node: every layer's key and value, then its last hidden state.
         shape = (2 * len(self._encoded.memory) + 1, 0, self._encoded.symbols[0].shape[1])
@@ -51,7 +48,7 @@ class TreeScorer:
     def _compute(self, nodes: range) -> None:
         network, new = self._network, slice(nodes.start, nodes.stop)
         # Paths that have parted share no keys, so on a CPU each few attend to their own, which then fit in its cache.
-        at_once = max(_KEYS_AT_ONCE // (max(self._tree.depths[new]) + 1), 8) if network.device.type == "cpu" else None
+        at_once = max(_KEYS_AT_ONCE // (max(self._tree.depths[new]) + 1), 1) if network.device.type == "cpu" else None
         groups = [tuple(map(network.tensor, self._tree.visibility(some))) for some in chunked(nodes, at_once)]
 
         def self_attention(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -78,10 +75,18 @@ class TreeScorer:
             self._compute(range(first, min(first + _NODES_A_PASS, size)))
         self._computed = size
 
+    def _keep_only(self, prefixes: Sequence[Route]) -> None:
+        """Forget the nodes that these do not begin with."""
+        ends = [self._tree.add(self.library.write(prefix)) for prefix in prefixes]
+        kept = [node for node in self._tree.visibility(ends)[0].tolist() if node < self._computed]
+        self._tree, self._computed = self._tree.only(kept), len(kept)
+        for part in self._states:
+            part[: len(kept)] = part[kept]
+
     def _weigh(self, due: Sequence[tuple[Route, Sequence[Fork]]]) -> None:
         """Add these forks' log probabilities to the scores of the steps beyond them."""
         if len(self._tree) > _NODES_KEPT:
-            self._forget()
+            self._keep_only([prefix for prefix, _ in due])
         ends = (self._tree.add(self.library.write(prefix)) for prefix, _ in due)
         forks = [
             (prefix, fork, self._tree.add(fork.stem, end)) for (prefix, own), end in zip(due, ends) for fork in own

@@ -22,7 +22,7 @@ from zlib import crc32
 
 import psutil
 
-from scriptgraph.__main__ import OBJECTS_BEFORE_COLLECTING
+from scriptgraph.__main__ import tune_process
 from scriptgraph.workspace.parents import end_with, is_alive, running_parents
 
 _STARTED, _KILLED = b"s", 137
@@ -122,7 +122,7 @@ def _warm_up() -> Iterator[object]:
 
 def _serve(listening: socket.socket, owner: psutil.Process) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    gc.set_threshold(OBJECTS_BEFORE_COLLECTING)
+    tune_process()
     warming = _warm_up()
     while is_alive(owner):
         wait = 0.2
