@@ -101,15 +101,22 @@ def _ground(folder: Path, steps: Sequence[str], videos: Sequence[Captions]) -> C
     return cost
 
 
-def _narration() -> tuple[list[str], list[Captions]]:
-    folder = DATA / "narration/change-a-tire"
+def _narration(task: str = "change-a-tire") -> tuple[list[str], list[Captions]]:
+    folder = DATA / "narration" / task
     return read_lines(folder / "steps.txt"), list(json.loads((folder / "raw_caption.json").read_text()).values())
 
 
 def ground(folder: Path, videos: int) -> Cost:
-    """Copies of twenty real videos. The encoder embeds few of them, so the time is mostly that of aligning."""
+    """Copies of twenty real videos. The networks read few of them, so the time is mostly that of aligning."""
     steps, real = _narration()
     return _ground(folder, steps, list(islice(cycle(real[:20]), videos)))
+
+
+def ground_new(folder: Path, videos: int) -> Cost:
+    """Real videos that all differ."""
+    steps, real = _narration("make-french-toast")
+    assert len(real) >= videos
+    return _ground(folder, steps, real[:videos])
 
 
 def ground_steps(folder: Path, count: int) -> Cost:
@@ -151,6 +158,21 @@ def tasks(folder: Path, count: int) -> Cost:
     return measured("dvc", "repro", "-q", cwd=workspace)
 
 
+def one_more(folder: Path, count: int) -> Cost:
+    """One new video, among so many tasks. Each has the same list, and copies of the same ten real videos."""
+    (steps, real), names = _narration(), [f"Change a Tire on Model {number}" for number in range(count)]
+    files = [to_vtt(list(map(Cue, cues["start"], cues["end"], map(str, cues["text"])))) for cues in real[:11]]
+    for number, name in enumerate(names):
+        write_text(folder / f"lists/{name}.md", f"# {name}\n\n" + "".join(f"- {step}\n" for step in steps))
+        for video, text in enumerate(files[:-1]):
+            write_text(folder / f"videos/{name}/{number}-{video}.vtt", text)
+    run("scriptgraph", "init", "workspace", "--wikihow", "lists", "--videos", "videos", "--model", "markov", cwd=folder)
+    run("dvc", "repro", "-q", cwd=(workspace := folder / "workspace"))
+    assert len(list(workspace.glob("reports/graphs/*.json"))) == count
+    write_text(workspace / f"data/inbox/{names[0]}/new.vtt", files[-1])
+    return measured("dvc", "repro", "-q", cwd=workspace)
+
+
 def titles(folder: Path, count: int) -> Cost:
     """Videos that come with no task, and whose titles form many small groups."""
     videos = [{"start": [0], "end": [1], "text": [f"take {at}"]} for at in range(count)]
@@ -163,9 +185,11 @@ _ROWS: dict[str, tuple[Callable[[Path, int], Cost], int, int]] = {
     "repro": (repro, 20, 200),
     "evaluate": (evaluate, 200, 2000),
     "inbox": (inbox, 200, 2000),
+    "one-more": (one_more, 15, 150),
     "fit-limit": (fit, 50, MAX_STEPS),
     "fit-bart": (fit_bart, 50, MAX_STEPS),
     "graph-bart": (graph_bart, 20, 200),
+    "ground-new": (ground_new, 25, 250),
     "ground-videos": (ground, 2_000, MAX_VIDEOS),
     "ground-steps": (ground_steps, 50, MAX_STEPS),
     "ground-cues": (ground_cues, 10_000, MAX_CUES),

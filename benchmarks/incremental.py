@@ -25,6 +25,10 @@ def timed(code: Path, folder: Path) -> dict[str, dict[str, float]]:
         cues = pd.DataFrame(captions[retrieved[retrieved.task == task].video_id.iloc[0]])
         cues[1:].to_csv(workspace / f"data/inbox/How to {task} [new{len(rows)}].en.csv", index=False)
         rows[f"one more video for {name}"] = measured("dvc", "repro", cwd=workspace)
+    # The control: what DVC and the starting of stages cost when every result is in the cache.
+    rows["no new video, but forced"] = measured(
+        "dvc", "repro", "--force", "--downstream", "ingest_inbox", cwd=workspace
+    )
     return rows
 
 

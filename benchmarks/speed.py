@@ -20,7 +20,8 @@ from scriptgraph.prediction.search import beam_search
 from scriptgraph.records import PathSet
 
 TRAIN_FILE, TEST_FILE = DATA / "paths/crosstask.train.jsonl", DATA / "paths/crosstask.test.jsonl"
-BEAMS = 40
+BEAMS, _EPOCHS = 40, 3
+_QUICK = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1, "learning_rate": 1e-4, "warmup_steps": 2}
 
 
 def training(tasks: list[PathSet]) -> None:
@@ -56,14 +57,22 @@ def generate(network: Network, task: PathSet) -> None:
 
 
 def decoding(tasks: list[PathSet]) -> None:
-    """Both sides search over text with the same weights, in fp32."""
-    network = load_network("bart-paper")
-    plain = sum(seconds(generate, network, task) for task in tasks)
-    ours = seconds(lambda: [beam_search(Bart(network).scorer(task), [()], BEAMS) for task in tasks])
-    show(
-        f"{BEAMS} beams for {len(tasks)} tasks",
-        {"seconds": {"generate": plain, "ours": ours, "times_faster": plain / ours}},
-    )
+    """Both sides search over text with the same weights, in fp32. Pointers are other work, and are timed for scale."""
+
+    def ours(network: Network) -> float:
+        return seconds(lambda: [beam_search(Bart(network).scorer(task), [()], BEAMS) for task in tasks])
+
+    def compared(network: Network) -> dict[str, float]:
+        plain, mine = sum(seconds(generate, network, task) for task in tasks), ours(network)
+        return {"generate": plain, "ours": mine, "times_faster": plain / mine}
+
+    network = load_network("bart-paper", **_QUICK)
+    rows, state = {"untrained": compared(network)}, start_run(network)
+    for epoch in range(_EPOCHS):
+        train_epoch(network, state, make_trees(network, tasks, Random(epoch)), epoch, _EPOCHS)
+    rows[f"after {_EPOCHS} epochs"] = compared(network.eval())
+    rows["the default's pointers, untrained"] = {"ours": ours(load_network("bart"))}
+    show(f"Seconds for {BEAMS} beams on {len(tasks)} tasks", rows)
 
 
 def whole(folder: Path) -> None:

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from scriptgraph.prediction.bart import scoring
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.packing import losses, pack
 from scriptgraph.prediction.bart.scoring import Bart
 from scriptgraph.prediction.bart.training import scheduled
-from scriptgraph.prediction.search import beam_search, sample_paths
+from scriptgraph.prediction.search import STEPS_AT_ONCE, beam_search, sample_paths
 from scriptgraph.records import PathSet
 
 # One step's text begins another's, one holds the separator, and two differ only in what is normalised away.
@@ -92,7 +93,7 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(small_bart, params, spel
 
 def test_many_long_paths_are_drawn_without_computing_their_beginnings_again(small_bart, params):
     network, size, computed = network_of(small_bart, params, "pointer", "allowed"), 80, []
-    network.bart.model.decoder.layers[0].fc1.register_forward_hook(
+    network.bart.model.decoder.layers[0].final_layer_norm.register_forward_hook(
         lambda _, inputs, __: computed.append(inputs[0].shape[-2])
     )
     scorer = Bart(network).scorer(PathSet("Long", tuple(f"part {number}" for number in range(size))))
@@ -104,7 +105,29 @@ def test_many_long_paths_are_drawn_without_computing_their_beginnings_again(smal
 
     drawn = sample_paths(to_the_last_step, 400)
     beginnings = {path[:length] for path in drawn for length in range(size + 1)}
-    assert 20_000 < len(beginnings) <= sum(computed) < 1.5 * len(beginnings)
+    assert STEPS_AT_ONCE < len(beginnings) <= sum(computed) < 1.1 * len(beginnings)
+
+
+@pytest.mark.parametrize(("spelling", "normalise"), SPELLINGS)
+def test_forgetting_nodes_and_attending_in_groups_change_no_score(small_bart, params, monkeypatch, spelling, normalise):
+    model, task = Bart(network_of(small_bart, params, spelling, normalise)), PathSet("Task", STEPS)
+    rounds = [list(permutations(range(4), length))[first::2] for length in (1, 3, 2) for first in (0, 1)]
+    expected = [model.scorer(task)(prefixes) for prefixes in rounds]
+    monkeypatch.setattr(scoring, "_NODES_KEPT", 3)
+    monkeypatch.setattr(scoring, "_KEYS_AT_ONCE", 10)
+    scorer = model.scorer(task)
+    np.testing.assert_allclose(np.concatenate(list(map(scorer, rounds))), np.concatenate(expected), atol=1e-4)
+
+
+@pytest.mark.parametrize("width", [1, 3, 10])
+def test_bounds_spare_a_beam_search_work_and_change_no_path(small_bart, params, width):
+    model = Bart(network_of(small_bart, params, "text", "vocabulary"))
+    task = PathSet("Task", (*STEPS, "stir the rice", "stir it well", "serve the rice hot", "wash up"))
+    bounding, whole, prefixes = model.scorer(task), model.scorer(task), [(), (4,), (1, 0)]
+    for found, expected in zip(beam_search(bounding, prefixes, width), beam_search(whole.__call__, prefixes, width)):
+        assert [path for _, path in found] == [path for _, path in expected]
+        np.testing.assert_allclose([score for score, _ in found], [score for score, _ in expected], atol=1e-3)
+    assert len(bounding._tree) < len(whole._tree)
 
 
 def test_a_library_too_long_for_the_model_is_cut_by_support_and_reported(small_bart, params, caplog):

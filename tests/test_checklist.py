@@ -9,6 +9,7 @@ from test_discovery import TASK, narration
 import scriptgraph as package
 from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.checklist import to_checklist
+from scriptgraph.graph.schema import clock
 from scriptgraph.paths import move_shares, path_set
 from scriptgraph.records import Article, Grounding, Mention
 from scriptgraph.sources.articles import read_articles
@@ -85,3 +86,7 @@ def test_precautions_outlive_the_steps_that_nobody_says(encoder, params, tmp_pat
 )
 def test_a_spoken_time_counts_only_for_the_step_that_it_is_said_of(quote, seconds):
     assert spoken_seconds(quote, "Boil the eggs") == seconds
+
+
+def test_a_moment_is_written_as_a_player_shows_it():
+    assert list(map(clock, (0, 65.9, 3599, 3845))) == ["0:00", "1:05", "59:59", "1:04:05"]

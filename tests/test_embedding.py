@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from helpers import dvc, graphs, sample_speech, scriptgraph, wait_for, write
+from hypothesis import given
+from hypothesis import strategies as st
 
-from scriptgraph.compute import open_executor
+from scriptgraph.compute import in_shares, open_executor
 from scriptgraph.errors import PassingFault
 from scriptgraph.files.cache import Cache
 from scriptgraph.files.hub import fetch
@@ -23,6 +25,20 @@ def test_vectors_agree_with_sentence_transformers(encoder, params):
     true = SentenceTransformer(str(fetch(params.encoder.model).folder)).encode(texts)
     assert (encoder(texts) * true).sum(axis=1).min() > 0.999
     assert (encoder.videos([texts])[0] * true).sum(axis=1).min() > 0.95
+
+
+def test_a_videos_vectors_are_the_same_whatever_videos_come_with_it(encoder):
+    videos = [sample_speech(0), ["stir"], sample_speech(1)]
+    for texts, vectors in zip(videos, encoder.videos(videos), strict=True):
+        np.testing.assert_array_equal(vectors, encoder.videos([texts])[0])
+
+
+@given(st.lists(st.integers(), max_size=200), st.integers(1, 40))
+def test_shares_hold_every_item_in_order_and_a_small_job_has_several(items, most):
+    shares = in_shares(items, most)
+    assert [item for share in shares for item in share] == items
+    assert all(0 < len(share) <= most for share in shares)
+    assert len(shares) >= min(len(items), 2)
 
 
 @pytest.mark.slow

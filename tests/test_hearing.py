@@ -148,6 +148,11 @@ def test_each_steps_best_spoken_passage_is_read_and_no_silence(skimmed, data):
     assert chosen[np.where(spoken, skimmed, -9).argmax(axis=0), range(3)].all()
 
 
+def test_a_faint_passage_is_read_only_if_its_step_has_no_better():
+    skimmed = np.array([[-4, -9, -9], [-2, -9, -4], [-2.5, -9, -2]]).T
+    assert np.argwhere(shortlist(skimmed, np.ones((3, 1), bool))).tolist() == [[0, 0], [0, 1], [0, 2], [2, 2]]
+
+
 def test_the_evidence_table_holds_all_that_was_grounded(tmp_path):
     mentions = (Mention(1, 0, 4, 0.7, "stir it", chance=0.9), Mention(0, 5, 9, 0.4, "", heard=False, chance=0.1))
     videos = [

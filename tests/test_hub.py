@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -63,7 +64,7 @@ def hub(tmp_path):
             "HF_HOME": str(tmp_path),
             "HF_HUB_CACHE": str(tmp_path),
         }
-        settings |= {"NO_PROXY": "127.0.0.1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        settings |= {"NO_PROXY": "127.0.0.1", "HF_HUB_DISABLE_TELEMETRY": "1", "XDG_CACHE_HOME": str(tmp_path)}
 
         def fetch(name, breaks=0):
             server.breaks = breaks
@@ -76,6 +77,17 @@ def hub(tmp_path):
 def test_a_download_that_broke_off_is_a_passing_fault_and_is_finished_later(hub):
     assert hub("mock/model", breaks=1000).startswith("PassingFault The model mock/model is not whole")
     assert hub("mock/model", breaks=8) == " ".join(FILES)
+
+
+def test_a_model_that_was_whole_is_mended_when_it_loses_a_file_and_follows_its_branch(hub, tmp_path):
+    assert hub("mock/model") == " ".join(FILES)
+    snapshot = tmp_path / "models--mock--model/snapshots" / COMMIT
+    (snapshot / "tokenizer.json").unlink()
+    assert hub("mock/model") == " ".join(FILES)
+    later = shutil.copytree(snapshot, snapshot.with_name("b" * 40))
+    (later / "vocab.txt").touch()
+    (tmp_path / "models--mock--model/refs/main").write_text(later.name)
+    assert hub("mock/model").endswith("vocab.txt")
 
 
 def test_a_gated_model_is_called_gated(hub):

@@ -73,7 +73,9 @@ def test_a_shuffled_list_becomes_the_plan_of_the_videos_which_then_audits_traine
 
     (alone,) = graph.audit(files[3])
     assert json.loads(json.dumps(asdict(alone))) == found[3]
-    in_words = scriptgraph("audit", file, files[1]).stdout
+    audit = scriptgraph("audit", file, files[1], env={"PYTHONPROFILEIMPORTTIME": "1", "CUDA_VISIBLE_DEVICES": ""})
+    in_words, imported = audit.stdout, set(audit.stderr.split())
+    assert imported & {"onnxruntime", "transformers", "pandas", "networkx", "httpx2"} == {"onnxruntime"}
     assert f"not heard  {STEPS[1]} (not needed)" in in_words
     assert "not done" not in in_words
 

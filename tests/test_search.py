@@ -49,7 +49,7 @@ def test_samples_follow_the_models_probabilities(params):
 
 
 def test_long_paths_are_drawn_in_groups_and_none_is_lost():
-    size, asked = 100, []
+    size, asked = 150, []
 
     def scorer(prefixes):
         asked.append(len(prefixes))

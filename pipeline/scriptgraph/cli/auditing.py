@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from scriptgraph.graph.audit import Audit, AuditedStep
 from scriptgraph.graph.querying import Rules
-from scriptgraph.graph.schema import GraphFile
+from scriptgraph.graph.schema import GraphFile, clock
 from scriptgraph.procedure.tree import groups, leaves
 from scriptgraph.text.words import printable
 
@@ -12,8 +12,8 @@ _WORDED = {"heard": "heard", "denied": "denied", "unheard": "not heard"}
 
 
 def _quote(step: AuditedStep) -> str:
-    clock = "" if step.start is None else "{}:{:02} ".format(*divmod(int(step.start), 60))
-    return f"{clock}“{step.text}”"
+    when = "" if step.start is None else f"{clock(step.start)} "
+    return f"{when}“{step.text}”"
 
 
 def _in_an_open_choice(step: int, heard: Sequence[int], rules: Rules) -> bool:

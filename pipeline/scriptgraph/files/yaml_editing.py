@@ -67,11 +67,9 @@ def _entry(key: str, value: Any) -> list[str]:
     """As the lines of a block."""
     name = _flow(key)
     head = [f"{name}:"] if len(name) < 1000 else [f"? {name}", ":"]  # YAML looks only so far for a colon
-    return (
-        [*head, *(f"  {line}" for line in _block(value))]
-        if _block(value)
-        else [*head[:-1], f"{head[-1]} {_flow(value)}"]
-    )
+    if block := _block(value):
+        return [*head, *(f"  {line}" for line in block)]
+    return [*head[:-1], f"{head[-1]} {_flow(value)}"]
 
 
 def _block(value: Any) -> list[str]:

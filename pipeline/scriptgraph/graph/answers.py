@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scriptgraph.graph.checklist import lasting, support
-from scriptgraph.graph.schema import Clip, GraphFile, GraphStep
+from scriptgraph.graph.schema import Clip, GraphFile, GraphStep, clock
 
 _OFFERED, _NOTHING_AHEAD = 3, "No needed step lies ahead."
 _ASKING = {
@@ -66,8 +66,8 @@ def _how_long(step: GraphStep) -> str:
 def _shown(step: GraphStep, clip: Clip | None) -> str:
     if not clip:
         return f"There is no clip of “{step.text}”."
-    clock = "" if clip.start is None else " at {}:{:02}".format(*divmod(int(clip.start), 60))
-    return f"For “{step.text}”, {'perhaps ' * (not clip.is_sure)}see {clip.source or clip.video}{clock}: “{clip.text}”"
+    when = "" if clip.start is None else f" at {clock(clip.start)}"
+    return f"For “{step.text}”, {'perhaps ' * (not clip.is_sure)}see {clip.source or clip.video}{when}: “{clip.text}”"
 
 
 def about_a_step(question: str, graph: GraphFile, number: int) -> tuple[str, Clip | None]:

@@ -10,7 +10,7 @@ from string import ascii_uppercase
 from textwrap import indent
 from urllib.parse import quote
 
-from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep
+from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep, clock
 from scriptgraph.procedure.tree import Group, PartKind, Plan, groups, leaves
 from scriptgraph.records import Pair
 from scriptgraph.text.instructions import is_optional
@@ -88,8 +88,7 @@ def _plain(text: str) -> str:
 def _link(clip: Clip, folder: Path) -> str:
     """To the moment, from a file in that folder."""
     seconds = int(clip.start or 0)
-    clock = f"{seconds // 3600}:{seconds // 60 % 60:02}" if seconds >= 3600 else str(seconds // 60)
-    name = _plain(clip.video) + ("" if clip.start is None else f" at {clock}:{seconds % 60:02}")
+    name = _plain(clip.video) + ("" if clip.start is None else f" at {clock(seconds)}")
     if not clip.source:
         return name
     if clip.source.startswith(("http://", "https://")):

@@ -23,6 +23,12 @@ _SURE_ENOUGH = 0.75
 NOT_ADVICE = "This shows what videos say and do. It is not safety advice."
 
 
+def clock(seconds: float) -> str:
+    """A moment as a player shows it: 4:05, or 1:04:05."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
 @dataclass(frozen=True, slots=True)
 class Clip:
     """A moment that shows a step. `score` is the chance that the step is done there; a label's is 1.

@@ -204,16 +204,13 @@ def fit_tasks(
         weight = params.narrated_weight if known else 1.0
         known += [(path, weight) for path in task.paths]
     work = {key: (len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
-    if not cache:
-        return {key: fit_weights(*given) for key, given in work.items()}
 
     def fitted(new: list[Any]) -> Iterator[bytes]:
-        return (
-            save({name: np.ascontiguousarray(part) for name, part in as_plain(fit_weights(*given)).items()})
-            for given in new
-        )
+        for given in new:
+            yield save({name: np.ascontiguousarray(part) for name, part in as_plain(fit_weights(*given)).items()})
 
-    stored = cache.map([digest(digest_code(__name__), given) for given in work.values()], list(work.values()), fitted)
+    keys = [digest(digest_code(__name__), given) for given in work.values()]
+    stored = (cache or Cache()).map(keys, list(work.values()), fitted)
     return {key: TaskWeights(**load(data)) for key, data in zip(work, stored)}
 
 
@@ -221,6 +218,6 @@ def fit_markov(
     labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
 ) -> Markov:
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
-    key = cache and digest(digest_code(__name__), labelled)
-    straying = (cache or Cache()).remember(key or "", tuple[float, ...], fit_list_weights, labelled)
+    key = digest(digest_code(__name__), labelled)
+    straying = (cache or Cache()).remember(key, tuple[float, ...], fit_list_weights, labelled)
     return Markov(fit_tasks(labelled, narrated, params, cache), straying)

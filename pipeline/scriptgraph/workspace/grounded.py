@@ -61,9 +61,13 @@ def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
     return entries
 
 
+def read_reviews(root: Path = Path()) -> Iterator[Review]:
+    return read_table(root / layout.GROUNDED / "reviews.parquet", Review)
+
+
 def read_grounded(root: Path = Path()) -> Iterator[GroundedTask]:
     videos = by_task(read_groundings(root / layout.GROUNDED))
-    for entry, review in zip(read_libraries(root), read_table(root / layout.GROUNDED / "reviews.parquet", Review)):
+    for entry, review in zip(read_libraries(root), read_reviews(root)):
         yield GroundedTask(review.library or entry.library, videos.get(entry.library.task, []), review, entry.problem)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -57,7 +58,8 @@ def _is_local(video: Video) -> bool:
 
 def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
     """A copy is a video of its own, and a file that is recorded anew under its name is still the same video."""
-    known, ids, waiting = _known(), first_ids(), list[Video]()
+    known, waiting = _known(), list[Video]()
+    ids = {one.video_id for one in known.values()}
     for video in videos:
         if _is_local(video) or video.video_id in ids:
             waiting.append(video)
@@ -95,7 +97,7 @@ def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
 
 def _files_near(folders: Iterable[Path]) -> Iterator[Path]:
     walked = (Path(root, name) for folder in folders for root, _, names in os.walk(folder) for name in names)
-    return (file for _, file in zip(range(_MOST_FILES), walked) if not file.is_symlink())
+    return (file for file in islice(walked, _MOST_FILES) if not file.is_symlink())
 
 
 def mend_links(places: Sequence[Path] = ()) -> None:

@@ -124,8 +124,11 @@ def decode_trees(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Enc
             for packed, table in zip(batch, encoded.symbols)
         ]
         depths = pad_sequence([network.tensor(packed.tree.depths) for packed in batch], True)
-        hidden = network.decode(encoded, pad_sequence(inputs, True), depths, lambda _, *own: network.attend(*own, mask))
-        return hidden, encoded, mask
+
+        def to_ancestors(_layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+            return network.attend(queries, keys, values, mask)
+
+        return network.decode(encoded, pad_sequence(inputs, True), depths, to_ancestors), encoded, mask
 
 
 def losses(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Tensor]:

@@ -52,12 +52,11 @@ class TreeScorer:
         groups = [tuple(map(network.tensor, self._tree.visibility(some))) for some in chunked(nodes, at_once)]
 
         def self_attention(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            stored = self._states[2 * layer : 2 * layer + 2]
-            stored[0, new], stored[1, new] = keys[0], values[0]
-            recalled = [
-                network.attend(own, *(part.index_select(0, seen)[None] for part in stored), mask[None])
-                for own, (seen, mask) in zip(queries.split([len(mask) for _, mask in groups], dim=1), groups)
-            ]
+            all_keys, all_values = self._states[2 * layer], self._states[2 * layer + 1]
+            all_keys[new], all_values[new], recalled = keys[0], values[0], []
+            for own, (seen, mask) in zip(queries.split([len(mask) for _, mask in groups], dim=1), groups):
+                seen_keys, seen_values = all_keys.index_select(0, seen), all_values.index_select(0, seen)
+                recalled.append(network.attend(own, seen_keys[None], seen_values[None], mask[None]))
             return torch.cat(recalled, dim=1)
 
         inputs = self._encoded.symbols[0][self._tree.symbols[new]]

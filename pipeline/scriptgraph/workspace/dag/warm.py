@@ -22,7 +22,7 @@ from zlib import crc32
 
 import psutil
 
-from scriptgraph.__main__ import tune_process
+from scriptgraph.process import tune_process
 from scriptgraph.workspace.parents import end_with, is_alive, running_parents
 
 _STARTED, _KILLED = b"s", 137

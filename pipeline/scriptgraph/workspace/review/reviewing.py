@@ -17,7 +17,7 @@ from scriptgraph.steps.findings import Discovery
 from scriptgraph.steps.names import StepFinder
 from scriptgraph.workspace import layout, overrides_file, parents
 from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
-from scriptgraph.workspace.grounded import GroundedTask, read_discoveries, read_grounded
+from scriptgraph.workspace.grounded import GroundedTask, read_discoveries, read_reviews
 from scriptgraph.workspace.review.changes import Change, Editor
 from scriptgraph.workspace.stages.graph import graph_of
 
@@ -38,7 +38,7 @@ class Review:
         self._run = _stamp(layout.GROUNDED / "videos.json")
         self._tasks = {task.library.task: task for task, _ in uncorrected_tasks()}
         self._discoveries = read_discoveries()
-        self._at_the_run = {task.library.task: task.review.learned_with for task in read_grounded()}
+        self._at_the_run = {review.task: review.learned_with for review in read_reviews()}
         self._correct = Corrector(self._params)
         self._correct.captions  # noqa: B018 (it opens them now, since a run would take them away)
         self._latest: tuple[str, GroundedTask, list[list[float]], GraphFile | None] | None = None
