@@ -33,6 +33,11 @@ def test_a_videos_vectors_are_the_same_whatever_videos_come_with_it(encoder):
         np.testing.assert_array_equal(vectors, encoder.videos([texts])[0])
 
 
+def test_a_texts_vector_is_the_same_whatever_texts_come_with_it(encoder):
+    texts = [f"{verb} the bowl {times} times" for verb in ("stir", "turn", "shake", "wash") for times in range(40)]
+    np.testing.assert_array_equal(encoder(texts), [encoder([text])[0] for text in texts])
+
+
 @given(st.lists(st.integers(), max_size=200), st.integers(1, 40))
 def test_shares_hold_every_item_in_order_and_a_small_job_has_several(items, most):
     shares = in_shares(items, most)

@@ -90,5 +90,10 @@ def test_a_model_that_was_whole_is_mended_when_it_loses_a_file_and_follows_its_b
     assert hub("mock/model").endswith("vocab.txt")
 
 
+def test_fetching_needs_no_cache_but_the_hubs(hub, tmp_path):
+    (tmp_path / "scriptgraph").touch()  # where the folder would be
+    assert hub("mock/model") == " ".join(FILES)
+
+
 def test_a_gated_model_is_called_gated(hub):
     assert "is gated" in hub("mock/gated")

@@ -28,7 +28,7 @@ class Snapshot:
 
 def machine_cache() -> Path:
     """For what belongs to a model, and to no workspace."""
-    return user_cache_path("scriptgraph", ensure_exists=True)
+    return user_cache_path("scriptgraph")
 
 
 def _has_weights(folder: Path) -> bool:
@@ -75,8 +75,9 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
             raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
         files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
         return Snapshot(name, digest_files(*files), Path(name))
-    if _seal(folder := _in_hub_cache(name, revision)).exists():
-        return Snapshot(name, folder.name, folder)
+    with suppress(OSError):  # a seal only saves time, so a cache that cannot be used is no fault
+        if _seal(folder := _in_hub_cache(name, revision)).exists():
+            return Snapshot(name, folder.name, folder)
 
     import httpx2
     from huggingface_hub import errors
@@ -99,7 +100,9 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
         ) from error
     if not _has_weights(folder):
         raise ScriptgraphError(f"The model {name} has no safetensors weights. Name another in params.yaml.")
-    _seal(folder).touch()
+    with suppress(OSError):
+        machine_cache().mkdir(parents=True, exist_ok=True)
+        _seal(folder).touch()
     return Snapshot(name, folder.name, folder)
 
 

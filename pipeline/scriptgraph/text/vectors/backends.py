@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
@@ -78,7 +79,10 @@ def _onnx(params: EncoderParams) -> Backend | None:
 
     def run(texts: Sequence[str]) -> np.ndarray:
         tokens = [tokenizer.encode(prefix + text).ids for text in texts]
-        return run_by_length(session, [(ids, [1] * len(ids)) for ids in tokens])
+        # A batch of one is pooled with other rounding. With a twin, a text's vector is the same in any company.
+        lengths = Counter(map(len, tokens))
+        twins = [] if params.int8 else [ids for ids in tokens if lengths[len(ids)] == 1]
+        return run_by_length(session, [(ids, [1] * len(ids)) for ids in tokens + twins])[: len(texts)]
 
     return run
 
