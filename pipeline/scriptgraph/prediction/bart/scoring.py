@@ -13,7 +13,7 @@ from scriptgraph.files.cache import digest
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.packing import Tree
-from scriptgraph.prediction.bart.spelling import Fork
+from scriptgraph.prediction.bart.spelling import Fork, Word
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import STEPS_AT_ONCE
 from scriptgraph.progress import log
@@ -74,9 +74,9 @@ class TreeScorer:
             self._compute(range(first, min(first + _NODES_A_PASS, size)))
         self._computed = size
 
-    def _keep_only(self, prefixes: Sequence[Route]) -> None:
+    def _keep_only(self, written: Sequence[Word]) -> None:
         """Forget the nodes that these do not begin with."""
-        ends = [self._tree.add(self.library.write(prefix)) for prefix in prefixes]
+        ends = list(map(self._tree.add, written))
         kept = [node for node in self._tree.visibility(ends)[0].tolist() if node < self._computed]
         self._tree, self._computed = self._tree.only(kept), len(kept)
         for part in self._states:
@@ -84,8 +84,6 @@ class TreeScorer:
 
     def _weigh(self, due: Sequence[tuple[Route, Sequence[Fork]]]) -> None:
         """Add these forks' log probabilities to the scores of the steps beyond them."""
-        if len(self._tree) > _NODES_KEPT:
-            self._keep_only([prefix for prefix, _ in due])
         ends = (self._tree.add(self.library.write(prefix)) for prefix, _ in due)
         forks = [
             (prefix, fork, self._tree.add(fork.stem, end)) for (prefix, own), end in zip(due, ends) for fork in own
@@ -113,6 +111,10 @@ class TreeScorer:
             self._unweighed[prefix] = later
             due += [(prefix, now)] if now else []
         for some in chunked(due, _PREFIXES_A_ROUND):
+            if len(self._tree) > _NODES_KEPT:
+                # All that are asked about will be asked about again, a step longer. They stay if there is room.
+                every, next_few = ([self.library.write(prefix) for prefix, _ in own] for own in (due, some))
+                self._keep_only(every if sum(map(len, every)) <= _NODES_KEPT else next_few)
             self._weigh(some)
         return np.array([self._scores[prefix] for prefix in wanted])
 
