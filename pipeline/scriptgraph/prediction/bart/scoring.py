@@ -22,7 +22,7 @@ from scriptgraph.records import PathSet, Route
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
 _KEYS_AT_ONCE = 600
-_NODES_KEPT = STEPS_AT_ONCE  # 40 kB each for BART-base
+_NODES_KEPT = STEPS_AT_ONCE * 9 // 8  # with room for the openings; 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
