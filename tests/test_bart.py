@@ -11,7 +11,7 @@ from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.packing import losses, pack
 from scriptgraph.prediction.bart.scoring import Bart
 from scriptgraph.prediction.bart.training import scheduled
-from scriptgraph.prediction.search import STEPS_AT_ONCE, beam_search, sample_paths
+from scriptgraph.prediction.search import beam_search, sample_paths
 from scriptgraph.records import PathSet
 
 # One step's text begins another's, one holds the separator, and two differ only in what is normalised away.
@@ -104,8 +104,8 @@ def test_many_long_paths_are_drawn_without_computing_their_beginnings_again(smal
         return scores
 
     drawn = sample_paths(to_the_last_step, 400)
-    beginnings = {path[:length] for path in drawn for length in range(size + 1)}
-    assert STEPS_AT_ONCE < len(beginnings) <= sum(computed) < 1.1 * len(beginnings)
+    beginnings = {path[:length] for path in drawn for length in range(size)}  # a whole path leaves no choice
+    assert scoring._NODES_KEPT < len(beginnings) == sum(computed) - 1  # the empty one is two symbols long
 
 
 @pytest.mark.parametrize(("spelling", "normalise"), SPELLINGS)
