@@ -74,6 +74,22 @@ def test_a_truncated_shard_loses_only_its_own_entries(tmp_path, kept_bytes):
     assert cache.get(entries) == entries
 
 
+def test_threads_that_meet_a_damaged_shard_together_lose_nothing_new(tmp_path):
+    (tmp_path / "a.sqlite").write_bytes(b"not a database" * 500)
+    cache, entries = Cache(tmp_path), {f"a{number}": b"1" for number in range(40)}
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda key: cache.put({key: entries[key]}), entries))
+    assert cache.get(entries) == entries
+
+
+def test_the_scale_is_measured_once_or_anew_where_it_cannot_be_kept(tmp_path, params, encoder, monkeypatch):
+    expected = encoder.scale
+    assert ((later := Encoder(params.encoder)).scale, later.embedded) == (expected, 0)
+    monkeypatch.setattr("scriptgraph.text.vectors.encoder.machine_cache", lambda: write(tmp_path / "a file", ""))
+    assert (unkept := Encoder(params.encoder)).scale == expected
+    assert unkept.embedded > 0
+
+
 def test_pruning_keeps_what_was_used_lately(tmp_path):
     cache = Cache(tmp_path)
     cache.put({"a": b"1"})

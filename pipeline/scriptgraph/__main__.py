@@ -18,7 +18,7 @@ def main() -> None:
     try:
         cli.main()
     finally:
-        gc.freeze()  # or they are all looked over on the way out
+        gc.freeze()  # or the collector looks over every object on the way out
 
 
 if __name__ == "__main__":

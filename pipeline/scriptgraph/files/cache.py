@@ -6,6 +6,7 @@ It has sixteen SQLite shards. A key's shard never changes, and any of them may b
 import hashlib
 import json
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -60,6 +61,7 @@ def digest_files(*paths: Path) -> str:
 
 T = TypeVar("T")
 _SHARDS = "0123456789abcdef"
+_in_use = threading.Lock()  # so that no thread removes a damaged shard that another has just made anew
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -84,14 +86,15 @@ class Cache:
                 connection.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used, checksum, value)")
                 return work(connection)
 
-        try:
+        with _in_use:
+            try:
+                return attempt()
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise ScriptgraphError(f"{path}: {error}. Make room on the disk and run again.") from None
+            log.warning("%s is damaged; what it held will be computed again", path)
+            path.unlink(missing_ok=True)
             return attempt()
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise ScriptgraphError(f"{path}: {error}. Make room on the disk and run again.") from None
-        log.warning("%s is damaged; what it held will be computed again", path)
-        path.unlink(missing_ok=True)
-        return attempt()
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}

@@ -17,7 +17,7 @@ class Bounding(Protocol):
     """A scorer for which a bound is cheaper than a score."""
 
     def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
-        """A scorer's rows, exact for stopping and for each prefix's wanted steps (or all), and else no lower."""
+        """A scorer's rows, exact for stopping and for each prefix's wanted steps (`None`: all), else no lower."""
 
 
 class PathModel(Protocol):

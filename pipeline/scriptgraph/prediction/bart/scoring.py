@@ -21,12 +21,13 @@ from scriptgraph.records import PathSet, Route
 
 _NODES_A_PASS = 256
 _PREFIXES_A_ROUND = 128
-_KEYS_AT_ONCE = 600
+_KEYS_AT_ONCE = 600  # for BART-base, the time hardly changes from 300 to 2,500
 _NODES_KEPT = STEPS_AT_ONCE * 9 // 8  # with room for the openings; 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
 def _is_due(wanted: Collection[int] | None, fork: Fork) -> bool:
+    """Whether the fork is on the way to a wanted step. The first always is, and `None` wants every step."""
     return wanted is None or not fork.stem or any(step in wanted for steps in fork.branches.values() for step in steps)
 
 
@@ -101,7 +102,10 @@ class TreeScorer:
 
     @torch.no_grad()
     def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
-        """Each further symbol of a step can only lower its score, so a step that is half spelled gives a bound."""
+        """Each further symbol of a step can only lower its score, so a step that is half spelled gives a bound.
+
+        What has been weighed is remembered, so asking for more steps of a prefix costs only their own forks.
+        """
         size, forced_too, due = len(self.library.words), self._network.recipe.normalise == "vocabulary", []
         for prefix, steps in sorted(wanted.items()):
             if prefix not in self._scores:
@@ -113,8 +117,9 @@ class TreeScorer:
         for some in chunked(due, _PREFIXES_A_ROUND):
             if len(self._tree) > _NODES_KEPT:
                 # All that are asked about will be asked about again, a step longer. They stay if there is room.
-                every, next_few = ([self.library.write(prefix) for prefix, _ in own] for own in (due, some))
-                self._keep_only(every if sum(map(len, every)) <= _NODES_KEPT else next_few)
+                written = {prefix: self.library.write(prefix) for prefix, _ in due}
+                staying = due if sum(map(len, written.values())) <= _NODES_KEPT else some
+                self._keep_only([written[prefix] for prefix, _ in staying])
             self._weigh(some)
         return np.array([self._scores[prefix] for prefix in wanted])
 

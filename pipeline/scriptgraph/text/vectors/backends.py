@@ -41,7 +41,7 @@ def open_session(folder: Path, int8: bool) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a video to each core is faster than all cores on one
+    options.intra_op_num_threads = 1  # a share of the texts to each core is faster than all cores on one
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # the export has done it
     options.enable_mem_pattern = False  # a plan for each length of text spreads the work over more memory
     return onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)

@@ -1,5 +1,6 @@
 """Embeddings by way of the cache, and their likeness. Only this process touches the cache; workers only compute."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ class Encoder:
     def __init__(self, params: EncoderParams, cache: Cache | None = None, executor: Executor | None = None) -> None:
         self.revision = fetch(params.model, params.revision).revision
         backend = executor.submit(describe).result() if executor else describe()
-        self.identity = digest(self.revision, params.prefix, backend)
+        self.identity = digest(self.revision, params.prefix, backend, digest_code(__name__))
         self.embedded = 0  # texts that were not in the cache
         self._params, self._cache = params, cache or Cache()
         self._map = executor.map if executor else map
@@ -68,15 +69,15 @@ class Encoder:
 
     @cached_property
     def scale(self) -> Scale:
-        """It is measured once on each machine."""
-        key = digest(self.identity, digest_code(__name__))
-        return Cache(machine_cache() / "scales").remember(key, Scale, self._measure_scale)
+        """It is measured once on each machine, unless the machine's cache cannot be written."""
+        folder = machine_cache() / "scales" if os.access(machine_cache(), os.W_OK | os.X_OK) else None
+        return Cache(folder).remember(self.identity, Scale, self._measure_scale)
 
     def videos(self, videos: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Vectors of each video's texts, in half precision.
 
-        An 8-bit result depends on the other texts in its batch. Embedding and caching a video as a whole
-        keeps its vectors the same whatever other videos there are.
+        An 8-bit result depends on the other texts in its batch. No batch holds two videos, and a video is cached
+        as a whole, so its vectors are the same whatever other videos there are.
         """
         keys = [digest(self.identity, self._params.int8, texts) for texts in videos]
         found = self._cache.map(keys, videos, self._embed_videos)

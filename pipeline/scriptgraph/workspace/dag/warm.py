@@ -126,7 +126,9 @@ def _serve(listening: socket.socket, owner: psutil.Process) -> None:
     warming = _warm_up()
     while is_alive(owner):
         wait = 0.2
-        with suppress(Exception):  # it is warm, or the stage itself will report what is wrong
+        with suppress(
+            Exception
+        ):  # all is done, or a piece failed: then each stage does the rest, and reports the fault
             next(warming)
             wait = 0
         listening.settimeout(wait)
