@@ -19,7 +19,7 @@ from transformers import BartConfig, BartForConditionalGeneration, BertConfig, B
 from benchmarks.common import seconds, show
 from benchmarks.generated import synthetic_tasks
 from benchmarks.plain import load_network, plain_epoch
-from benchmarks.speed import BEAMS, generate
+from benchmarks.speed import BEAMS, PACKED, generate
 from scriptgraph.compute import best_device
 from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.params import load_params
@@ -95,7 +95,7 @@ def main(scratch: Path) -> None:
     torch.manual_seed(0)
     bart = write_random(scratch / "bart", bart_base())
     # As in `speed`, but quick to learn: untrained weights would end the beams after a step or two.
-    same = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1, "learning_rate": 1e-4, "warmup_steps": 20}
+    same = PACKED | {"learning_rate": 1e-4, "warmup_steps": 20}
     plain, packed = (load_network("bart-paper", checkpoint=bart, **same) for _ in range(2))
     rows = {
         f"An epoch of {sum(len(task.paths) for task in TASKS)} paths": training(packed, plain),

@@ -73,6 +73,10 @@ def evaluate(folder: Path, videos: int) -> Cost:
     return measured("scriptgraph", "stage", "evaluate", cwd=workspace)
 
 
+def _as_vtt(cues: Captions) -> str:
+    return to_vtt(list(map(Cue, cues["start"], cues["end"], map(str, cues["text"]))))
+
+
 def inbox(folder: Path, files: int) -> Cost:
     """One more file, among so many."""
     workspace = _workspace(folder, 3, 1)
@@ -80,11 +84,7 @@ def inbox(folder: Path, files: int) -> Cost:
     for number in range(files + 1):
         if number == files:
             run("scriptgraph", "stage", "ingest_inbox", cwd=workspace)
-        cues = videos[number % len(videos)]
-        write_text(
-            workspace / f"data/inbox/{number}.vtt",
-            to_vtt(list(map(Cue, cues["start"], cues["end"], map(str, cues["text"])))),
-        )
+        write_text(workspace / f"data/inbox/{number}.vtt", _as_vtt(videos[number % len(videos)]))
     return measured("scriptgraph", "stage", "ingest_inbox", cwd=workspace)
 
 
@@ -161,7 +161,7 @@ def tasks(folder: Path, count: int) -> Cost:
 def one_more(folder: Path, count: int) -> Cost:
     """One new video, among so many tasks. Each has the same list, and copies of the same ten real videos."""
     (steps, real), names = _narration(), [f"Change a Tire on Model {number}" for number in range(count)]
-    files = [to_vtt(list(map(Cue, cues["start"], cues["end"], map(str, cues["text"])))) for cues in real[:11]]
+    files = list(map(_as_vtt, real[:11]))
     for number, name in enumerate(names):
         write_text(folder / f"lists/{name}.md", f"# {name}\n\n" + "".join(f"- {step}\n" for step in steps))
         for video, text in enumerate(files[:-1]):

@@ -21,12 +21,12 @@ from scriptgraph.records import PathSet
 
 TRAIN_FILE, TEST_FILE = DATA / "paths/crosstask.train.jsonl", DATA / "paths/crosstask.test.jsonl"
 BEAMS, _EPOCHS = 40, 3
-_QUICK = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1, "learning_rate": 1e-4, "warmup_steps": 2}
+PACKED = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1}  # the paper's recipe, in whole trees
 
 
 def training(tasks: list[PathSet]) -> None:
     """Both sides write text, score the whole vocabulary and train every weight, in fp32 and with dropout."""
-    network = load_network("bart-paper", path_loss=0, paths_per_tree=40, batch=1, gpu_batch=1)
+    network = load_network("bart-paper", **PACKED)
     state = start_run(network)
     train_epoch(network, state, make_trees(network, tasks, Random(0))[:1], 0, 1)  # warms up
     plain = seconds(plain_epoch, network, state, tasks, 0, 1)
@@ -66,7 +66,7 @@ def decoding(tasks: list[PathSet]) -> None:
         plain, mine = sum(seconds(generate, network, task) for task in tasks), ours(network)
         return {"generate": plain, "ours": mine, "times_faster": plain / mine}
 
-    network = load_network("bart-paper", **_QUICK)
+    network = load_network("bart-paper", **PACKED, learning_rate=1e-4, warmup_steps=2)
     rows, state = {"untrained": compared(network)}, start_run(network)
     for epoch in range(_EPOCHS):
         train_epoch(network, state, make_trees(network, tasks, Random(epoch)), epoch, _EPOCHS)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from more_itertools import sliced
 from threadpoolctl import threadpool_limits
 
 from scriptgraph.errors import PassingFault
@@ -59,8 +60,7 @@ def cores() -> int:
 
 def in_shares(items: Sequence[T], most: int) -> list[Sequence[T]]:
     """Of at most so many each. A small job too is cut up, so that it does not fall to one core."""
-    size = min(len(items) // _FEWEST_SHARES + 1, most)
-    return [items[first : first + size] for first in range(0, len(items), size)]
+    return list(sliced(items, min(len(items) // _FEWEST_SHARES + 1, most)))
 
 
 def best_device() -> str:

@@ -97,8 +97,10 @@ class TreeScorer:
         hidden = self._states[-1, [node for _, _, node in forks]]
         scores = self._network.log_probabilities(hidden, symbols, self._network.tensor(allowed)).cpu().numpy()
         for (prefix, fork, _), chances in zip(forks, scores):
-            steps = [step for beyond in fork.branches.values() for step in beyond]
-            self._scores[prefix][steps] += chances[[symbol for symbol, beyond in fork.branches.items() for _ in beyond]]
+            row = self._scores[prefix]
+            for symbol, steps in fork.branches.items():
+                for step in steps:
+                    row[step] += chances[symbol]
 
     @torch.no_grad()
     def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:

@@ -126,9 +126,8 @@ def _serve(listening: socket.socket, owner: psutil.Process) -> None:
     warming = _warm_up()
     while is_alive(owner):
         wait = 0.2
-        with suppress(
-            Exception
-        ):  # all is done, or a piece failed: then each stage does the rest, and reports the fault
+        # Once all is done there is no next piece. If one fails, each stage does the rest and reports the fault.
+        with suppress(Exception):
             next(warming)
             wait = 0
         listening.settimeout(wait)
