@@ -1,7 +1,7 @@
 # The only DAG: `dvc repro` and the Prefect flows both run it.
 # `scriptgraph upgrade` keeps scriptgraph's stages current, and leaves what you add.
 vars:
-  - format: 3
+  - format: 4
   - code: .scriptgraph/code/scriptgraph  # a link to the installed package
 
 stages:

@@ -2,6 +2,8 @@
 
 sources: data/sample  # a folder with tasks.txt, articles/, captions/, titles/ and labelled/
 
+device: auto  # where every network runs: cpu, cuda, mps, or auto for a GPU that works and otherwise the CPU
+
 encoder:
   model: sentence-transformers/all-MiniLM-L6-v2  # a Sentence Transformers model: hub name or folder
   revision: main  # a commit here pins the model
@@ -13,7 +15,6 @@ speech:
   revision: main
   language: null  # that is spoken, such as en or es; null detects it
   translate: false  # write other languages down in English
-  device: auto  # cpu, cuda, or auto for a CUDA GPU that works and otherwise the CPU
 
 llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
   base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it

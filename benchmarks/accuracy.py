@@ -8,11 +8,12 @@ import pandas as pd
 
 from benchmarks.common import WORK
 from scriptgraph.evaluation.accuracy import Scores, cases, score_case
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.prediction.fitted import FittedModel
+from scriptgraph.prediction.model_folder import FittedModel
 from scriptgraph.prediction.scorers import PathModel, Scorer
 from scriptgraph.prediction.search import predict
 from scriptgraph.records import PathSet
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.versions import result_key
 
 Rows = dict[str, list[Scores]]  # for each model, the scores of each case
 
@@ -29,7 +30,8 @@ def score_model(model: PathModel, test: Sequence[PathSet], beams: int) -> list[S
 
 def score_parts(name: str, model: FittedModel, test: Sequence[PathSet], beams: int) -> Rows:
     """The network alone, and mixed with `markov`."""
-    alone, together = [], []
+    alone = []
+    together = []
     assert model.bart
     for task in test:
         bart = model.bart.scorer(model.tasks[task.task])
@@ -40,7 +42,7 @@ def score_parts(name: str, model: FittedModel, test: Sequence[PathSet], beams: i
 
 def remembered(work: Callable[..., Rows], *arguments: object) -> Rows:
     """Rows take minutes each, so a stopped run keeps those that it finished."""
-    key = digest(work.__name__, digest_code("scriptgraph.prediction.fitting"), arguments)
+    key = result_key("path model", work.__name__, arguments)
     return Cache(WORK / "cache").remember(key, dict, work, *arguments)
 
 

@@ -13,7 +13,7 @@ from benchmarks.common import show
 from benchmarks.narrated import Case, read, said_cases, said_labels
 from scriptgraph.api.inducing import graph_of_videos
 from scriptgraph.graph.audit import Audit, audit_video
-from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.queries import Rules
 from scriptgraph.grounding.narration import ground_task
 from scriptgraph.params import load_params
 from scriptgraph.records import Cue, Video, first_occurrences
@@ -49,12 +49,15 @@ def _with(video: Video, without: Sequence[Cue], texts: Sequence[str] = (), at: f
 
 def _trials(case: Case, video: Video, rules: Rules) -> Iterator[tuple[str, bool, bool]]:
     """Each fault: whether it is caught, and whether the same is claimed of the unchanged video."""
-    random, spans = Random(video.video_id), sorted(case.truth[video.video_id], key=lambda span: span[1])
+    random = Random(video.video_id)
+    spans = sorted(case.truth[video.video_id], key=lambda span: span[1])
     said = [step for step in first_occurrences(span[0] for span in spans) if _saying(video, spans, step)]
     if not (needed := [step for step in said if rules.graph.steps[step].status == "required"]):
         return
-    step, unchanged = random.choice(needed), _audited(case, video, rules)
-    cues, verdict = _saying(video, spans, step), unchanged.steps[step].verdict
+    step = random.choice(needed)
+    unchanged = _audited(case, video, rules)
+    cues = _saying(video, spans, step)
+    verdict = unchanged.steps[step].verdict
     removed = _audited(case, _with(video, cues), rules).steps[step].verdict
     yield "removed: not passed", removed != "heard", verdict != "heard"
     denial = random.choice(_DENIALS).format(case.steps[step].lower().rstrip("."))
@@ -65,7 +68,8 @@ def _trials(case: Case, video: Video, rules: Rules) -> Iterator[tuple[str, bool,
     in_order = [(a, b) for at, a in enumerate(said) for b in said[at + 1 :] if rules.must[a, b]]
     if apart := [(a, b) for a, b in in_order if not set(_saying(video, spans, a)) & set(_saying(video, spans, b))]:
         a, b = random.choice(apart)
-        cues, end = _saying(video, spans, a), _saying(video, spans, b)[-1].end
+        cues = _saying(video, spans, a)
+        end = _saying(video, spans, b)[-1].end
         moved = _audited(case, _with(video, cues, [cue.text for cue in cues], end), rules)
         yield "moved: that pair out of order", (a, b) in moved.misordered, (a, b) in unchanged.misordered
         if not rules.misordered(tuple(said)):
@@ -73,7 +77,8 @@ def _trials(case: Case, video: Video, rules: Rules) -> Iterator[tuple[str, bool,
 
 
 def trials(case: Case) -> Iterator[tuple[str, bool, bool]]:
-    params, labels = load_params(), said_labels(case.task)["videos"]
+    params = load_params()
+    labels = said_labels(case.task)["videos"]
     halves = case.videos[::2], case.videos[1::2]
     for taught, audited in (halves, halves[::-1]):
         steps, readings = read(replace(case, videos=taught))

@@ -18,19 +18,20 @@ import pandas as pd
 import psutil
 
 from scriptgraph.compute import cores
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import to_json
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_pathsets
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
 from scriptgraph.records import PathSet
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import to_json
 from scriptgraph.workspace.creating import tool_environment
 from scriptgraph.workspace.dag import warm
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
-DATA, CORPUS = SHARED / "data", SHARED / "data/corpus"
+DATA = SHARED / "data"
+CORPUS = SHARED / "data/corpus"
 WORK = ROOT / ".scriptgraph/benchmarks"  # kept between runs
 
 

@@ -15,8 +15,8 @@ import numpy as np
 import torch
 
 from benchmarks.common import seconds, show
-from scriptgraph.graph.tracker import Heard
 from scriptgraph.reader.remarks import ORDINALS, meaning_by
+from scriptgraph.tracker.tracker import Heard
 from training.conversations import HELD_OUT, Turn, read_turns, training_files
 from training.fit_remarks import fit_remarks, reading_of
 
@@ -67,7 +67,8 @@ def fold(name: str) -> None:
 
 
 def held_out() -> None:
-    turns, random = read_turns(HELD_OUT), Random(0)
+    turns = read_turns(HELD_OUT)
+    random = Random(0)
     heard = {id(turn): turn.tracker().hear(turn.words) for turn in turns}
     rows = {"every remark": scored(turns, lambda turn: heard[id(turn)])}
     for act in dict.fromkeys(turn.act for turn in turns):

@@ -11,12 +11,12 @@ import typer
 from scipy.optimize import linear_sum_assignment
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import write_json, write_text
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_pathsets
+from scriptgraph.inputs.segments import read_labelled, segments_by_video
 from scriptgraph.records import PathSet, Segment, Task, Video
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.labelled import read_labelled, segments_by_video
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.storage.disk import write_json, write_text
 from scriptgraph.text.titles import slugs
 from scriptgraph.text.words import stems
 from scriptgraph.workspace.grounded import write_path_sets
@@ -29,7 +29,8 @@ def named(released: Sequence[PathSet], tasks: Sequence[Task]) -> list[PathSet]:
     """The paper's files name no tasks. Each gets the name of the CrossTask task with the likest list of labels."""
 
     def likeness(one: PathSet, task: Task) -> float:
-        ours, theirs = stems(" ".join(one.steps)), stems(" ".join(task.labels))
+        ours = stems(" ".join(one.steps))
+        theirs = stems(" ".join(task.labels))
         return (len(one.steps) == len(task.labels)) + len(ours & theirs) / len(ours | theirs)
 
     rows, columns = linear_sum_assignment([[likeness(one, task) for task in tasks] for one in released], maximize=True)
@@ -38,7 +39,8 @@ def named(released: Sequence[PathSet], tasks: Sequence[Task]) -> list[PathSet]:
 
 def split(task: PathSet) -> tuple[PathSet, PathSet]:
     """For training and for testing. The ids are shuffled, since the released ones give the usual order away."""
-    random, size = Random(task.task), len(task.steps)
+    random = Random(task.task)
+    size = len(task.steps)
     new_id = random.sample(range(size), size)
     steps = tuple(task.steps[new_id.index(step)] for step in range(size))
     paths = [tuple(new_id[step] for step in path) for path in random.sample(task.paths, len(task.paths))]

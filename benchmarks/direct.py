@@ -8,17 +8,19 @@ from random import Random
 import numpy as np
 import torch
 
-from scriptgraph.files.hub import fetch
 from scriptgraph.params import Recipe
 from scriptgraph.paths import done_matrix
+from scriptgraph.prediction.bart.epochs import start_run
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.packing import Packed, decode_trees, losses, pack
-from scriptgraph.prediction.bart.spelling import Fork, Spelled
-from scriptgraph.prediction.bart.training import start_run
+from scriptgraph.prediction.bart.prefix_trees import Packed, decode_trees, losses, pack
+from scriptgraph.prediction.bart.symbols import Fork, Spelled
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.records import PathSet, Route
+from scriptgraph.storage.hub import fetch
 
-_BATCH, _EPOCHS = 16, 2  # each prefix is an input of its own, so an epoch has many more updates than a packed one
+# each prefix is an input of its own, so an epoch has many more updates than a packed one
+_BATCH = 16
+_EPOCHS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +39,8 @@ class Direct:
             for path in task.paths:
                 for cut in range(1, min(len(path) + 1, len(task.steps))):  # after the last step there is no choice
                     examples[task.steps, path[:cut]].append(path[cut : cut + 1] if next_only else path[cut:])
-        random, run = Random(0), start_run(network)
+        random = Random(0)
+        run = start_run(network)
         order = [example for _ in range(_EPOCHS) for example in random.sample(list(examples), len(examples))]
         network.train()
         for first in range(0, len(order), _BATCH):
@@ -62,7 +65,8 @@ class Direct:
 
     def scorer(self, library: PathSet, given: int | None = None) -> Scorer:
         """The first `given` steps of a path go to the encoder, and any others to the decoder."""
-        network, size = self._network, len(library.steps)
+        network = self._network
+        size = len(library.steps)
 
         def score_batch(prefixes: Sequence[Route]) -> Iterator[np.ndarray]:
             parts = [(prefix[:given], prefix[len(prefix[:given]) :]) for prefix in prefixes]

@@ -16,12 +16,12 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import DATA, run, score, show
 from benchmarks.narrated import Truth, cached_listener, crosstask_cases, retrieved_videos, said_cases, said_labels
 from benchmarks.narration import unread
-from scriptgraph.grounding.files import ground_videos
-from scriptgraph.procedure.pruning import dropped_steps
+from scriptgraph.grounding.given_videos import ground_videos
+from scriptgraph.procedure.support import dropped_steps
 from scriptgraph.records import Grounding, Library
-from scriptgraph.steps.building import library_of_steps
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.findings import with_discovered
+from scriptgraph.steps.library import library_of_steps
 
 _TOLERANCE = 5  # seconds, as the scorer has it
 _MOSTLY = 1 / 3  # of a step's mentions lie on one labelled step, for it to be that step
@@ -29,7 +29,8 @@ _MOSTLY = 1 / 3  # of a step's mentions lie on one labelled step, for it to be t
 
 def discovered(task: Path) -> dict[str, dict[str, float]]:
     with TemporaryDirectory() as folder:
-        steps, captions = Path(folder, "steps.txt"), task / "raw_caption.json"
+        steps = Path(folder, "steps.txt")
+        captions = task / "raw_caption.json"
         steps.write_text(run("scriptgraph", "discover", captions))
         found = map(json.loads, run("scriptgraph", "ground", "--steps", steps, captions).splitlines())
         case = replace(crosstask_cases(task)[0], steps=tuple(steps.read_text().splitlines()))
@@ -46,7 +47,8 @@ def times() -> None:
 
 def followed() -> None:
     """A wording that has no label counts as one that cannot be followed, and is printed."""
-    rows, retrieved = {}, retrieved_videos()
+    rows = {}
+    retrieved = retrieved_videos()
     for task, labels in json.loads(Path(__file__).with_name("discovery_labels.json").read_text()).items():
         steps = [step.text for step in find_steps(retrieved[task], Library(task, ()), cached_listener()).steps]
         if unlabelled := [step for step in steps if step not in labels["wordings"]]:
@@ -80,7 +82,8 @@ def _labelled_as(step: int, videos: Sequence[Grounding], truth: Truth) -> int | 
 
 def added() -> None:
     """The control gives each video's mentions to the next."""
-    rows, listener = {}, cached_listener()
+    rows = {}
+    listener = cached_listener()
     for case in said_cases():
         if not (listed := said_labels(case.task)["article_steps"]):
             continue

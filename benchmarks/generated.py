@@ -23,15 +23,18 @@ def _other_title(random: Random) -> str:
 def write_videos(folder: Path, times: int, on_topic: bool) -> None:
     """Each copy of a video has a word of its own, so no cache knows it. Unless `on_topic`, no task has its title."""
     folder.mkdir(parents=True, exist_ok=True)
-    captions, random = json.loads((CORPUS / "howto100m/raw_caption.json").read_text()), Random(0)
+    captions = json.loads((CORPUS / "howto100m/raw_caption.json").read_text())
+    random = Random(0)
     header, *titles = _table(CORPUS / "howto100m/titles.csv")
-    video_id, title = header.index("video_id"), header.index("title")
+    video_id = header.index("video_id")
+    title = header.index("title")
     with (folder / "raw_caption.json").open("w") as file, (folder / "titles.csv").open("w", newline="") as table:
         rows = csv.writer(table)
         rows.writerow(["video_id", "title"])
         for copy in range(times):
             for number, row in enumerate(titles):
-                cues, name = captions[row[video_id]], row[video_id] + (f"-{copy}" if copy else "")
+                cues = captions[row[video_id]]
+                name = row[video_id] + (f"-{copy}" if copy else "")
                 text = [f"{line} take{copy}" if copy and not at else line for at, line in enumerate(cues["text"])]
                 file.write(f"{',' if copy or number else '{'}{json.dumps(name)}:{json.dumps(cues | {'text': text})}")
                 rows.writerow([name, row[title] if on_topic or not copy else _other_title(random)])
@@ -40,7 +43,8 @@ def write_videos(folder: Path, times: int, on_topic: bool) -> None:
 
 def write_articles(path: Path, times: int) -> None:
     """The real table's unread `text` column is most of its 620 MB, so each copy is given one."""
-    (header, *articles), random = _table(CORPUS / "wikihowAll.csv"), Random(0)
+    (header, *articles) = _table(CORPUS / "wikihowAll.csv")
+    random = Random(0)
     with path.open("w", newline="", encoding="utf-8") as file:
         rows = csv.writer(file)
         rows.writerows([header, *articles])
@@ -50,7 +54,8 @@ def write_articles(path: Path, times: int) -> None:
 
 def noisy_paths(steps: int, count: int, seed: int = 0) -> list[Route]:
     """A fixed order with a fifth of the steps skipped and a fifth of the neighbours swapped."""
-    random, paths = Random(seed), []
+    random = Random(seed)
+    paths = []
     for _ in range(count):
         path = [step for step in range(steps) if random.random() > 0.2]
         for at in range(len(path) - 1):

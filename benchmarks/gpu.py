@@ -20,16 +20,18 @@ from benchmarks.common import seconds, show
 from benchmarks.generated import synthetic_tasks
 from benchmarks.plain import load_network, plain_epoch
 from benchmarks.speed import BEAMS, PACKED, generate
-from scriptgraph.compute import best_device
-from scriptgraph.files.hub import prepare_transformers
+from scriptgraph.compute import working_device
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
+from scriptgraph.prediction.bart.epochs import make_trees, start_run, train_epoch
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.bart.training import make_trees, start_run, train_epoch
+from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.prediction.search import beam_search
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.storage.hub import prepare_transformers
 
-TASKS, TEXTS, RUNS = synthetic_tasks(3, steps=10, paths=64), 20_000, 5
+TASKS = synthetic_tasks(3, steps=10, paths=64)
+TEXTS = 20_000
+RUNS = 5
 WORDS = sorted({word for task in TASKS for step in task.steps for word in step.split()})
 Row = dict[str, float]
 
@@ -69,7 +71,8 @@ def compared(plain: Callable[[int], object], ours: Callable[[int], object]) -> R
 
 def training(network: Network, plain: Network) -> Row:
     """Each epoch has new trees, as in a real run, since a GPU may be slow on a shape that it has not seen."""
-    run, plain_run = start_run(network), start_run(plain)
+    run = start_run(network)
+    plain_run = start_run(plain)
     return compared(
         lambda epoch: plain_epoch(plain, plain_run, TASKS, epoch, RUNS + 1),
         lambda epoch: train_epoch(network, run, make_trees(network, TASKS, Random(epoch)), epoch, RUNS + 1),
@@ -86,7 +89,8 @@ def decoding(network: Network) -> Row:
 def embedding(folder: str) -> Row:
     random = Random(0)
     texts = [" ".join(random.choices(WORDS, k=random.randint(5, 40))) for _ in range(TEXTS)]
-    plain, ours = SentenceTransformer(folder), Encoder(load_params(None, {"encoder.model": folder}).encoder)
+    plain = SentenceTransformer(folder)
+    ours = Encoder(load_params(None, {"encoder.model": folder}).encoder)
     return compared(lambda _: plain.encode(texts), lambda _: ours(texts))
 
 
@@ -103,13 +107,13 @@ def main(scratch: Path) -> None:
         f"{BEAMS} beams for {len(TASKS)} tasks": decoding(plain),
         f"Embedding {TEXTS:,} texts": embedding(write_random(scratch / "encoder", minilm())),
     }
-    card = torch.cuda.get_device_name() if best_device() == "cuda" else best_device()
+    card = torch.cuda.get_device_name() if working_device() == "cuda" else working_device()
     versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "sentence-transformers"))
     show(f"Seconds on {card}, with {versions}", rows)
 
 
 if __name__ == "__main__":
-    if best_device() == "cpu":
+    if working_device() == "cpu":
         sys.exit("torch finds no GPU. For a CPU, run `python -m benchmarks.speed`.")
     with TemporaryDirectory() as folder:
         main(Path(folder))

@@ -14,7 +14,6 @@ import numpy as np
 from benchmarks.common import DATA, WORK, init_corpus, paths, run, score, show
 from scriptgraph.evaluation.accuracy import mean_scores
 from scriptgraph.evaluation.metrics import edge_quality
-from scriptgraph.files.disk import write_json
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import load_params
 from scriptgraph.prediction.edges import adjacency
@@ -23,11 +22,13 @@ from scriptgraph.procedure.model import Priors, fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.precedence import closure, direct_pairs
 from scriptgraph.records import PathSet
+from scriptgraph.storage.disk import write_json
 
 
 def requires(name: str) -> dict[str, float]:
     with TemporaryDirectory() as folder:
-        model, graphs = Path(folder, "model"), Path(folder, "graphs")
+        model = Path(folder, "model")
+        graphs = Path(folder, "graphs")
         run("scriptgraph", "fit", DATA / f"paths/{name}.jsonl", "--out", model, "--model", "markov")
         run("scriptgraph", "graph", model, "--out", graphs)
         return score("requires", DATA / f"paths/{name}.truth.jsonl", graphs)

@@ -15,13 +15,13 @@ import pandas as pd
 
 from benchmarks.common import CORPUS, DATA, measured, run, show
 from benchmarks.generated import noisy_paths
-from scriptgraph.files.disk import to_json, write_text
-from scriptgraph.grounding.files import MAX_VIDEOS
+from scriptgraph.grounding.given_videos import MAX_VIDEOS
+from scriptgraph.inputs.cues import MAX_CUES
+from scriptgraph.inputs.files import read_lines
+from scriptgraph.inputs.subtitles import to_vtt
 from scriptgraph.records import MAX_STEPS, Cue, PathSet
-from scriptgraph.sources.cues import MAX_CUES
-from scriptgraph.sources.opening import read_lines
-from scriptgraph.sources.subtitles import to_vtt
 from scriptgraph.steps.tasks import MAX_TASKS, MAX_TITLES
+from scriptgraph.storage.disk import to_json, write_text
 from scriptgraph.text.titles import bare_title, task_key
 
 Cost = dict[str, float]
@@ -160,7 +160,8 @@ def tasks(folder: Path, count: int) -> Cost:
 
 def one_more(folder: Path, count: int) -> Cost:
     """One new video, among so many tasks. Each has the same list, and copies of the same ten real videos."""
-    (steps, real), names = _narration(), [f"Change a Tire on Model {number}" for number in range(count)]
+    (steps, real) = _narration()
+    names = [f"Change a Tire on Model {number}" for number in range(count)]
     files = list(map(_as_vtt, real[:11]))
     for number, name in enumerate(names):
         write_text(folder / f"lists/{name}.md", f"# {name}\n\n" + "".join(f"- {step}\n" for step in steps))

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from benchmarks.common import DATA, show
 from scriptgraph.evaluation.accuracy import narration_scores
-from scriptgraph.grounding.files import ground_videos, open_videos
+from scriptgraph.grounding.given_videos import ground_videos, open_videos
+from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding, Mention
-from scriptgraph.sources.pathsets import read_procedure
-from scriptgraph.steps.building import library_of_steps
+from scriptgraph.steps.library import library_of_steps
 
 
 def scored(folder: Path) -> dict[str, dict[str, float]]:
-    params, truth = load_params(), json.loads((folder / "truth.json").read_text())
+    params = load_params()
+    truth = json.loads((folder / "truth.json").read_text())
     library = library_of_steps("", read_procedure(folder / "steps.txt").steps, params.library)
     with open_videos([folder / "raw_caption.json"], params) as (videos, listener):
         found = list(ground_videos(videos, library, listener))

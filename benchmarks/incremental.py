@@ -34,7 +34,8 @@ def timed(code: Path, folder: Path) -> dict[str, dict[str, float]]:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as first, TemporaryDirectory() as second:
-        before, now = timed(released_code(), Path(first)), timed(ROOT, Path(second))
+        before = timed(released_code(), Path(first))
+        now = timed(ROOT, Path(second))
     for name, row in now.items():
         row |= {RELEASED: before[name]["seconds"], "beside it": row["seconds"] / before[name]["seconds"]}
         row |= {"of a full run": row["seconds"] / now["a full run"]["seconds"]}

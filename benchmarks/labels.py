@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.common import DATA, cached_encoder, show
 from benchmarks.regression import choice, logistic
-from scriptgraph.heads.linear import Features, Weights, linear
+from scriptgraph.networks.heads import Features, Weights, linear
 from scriptgraph.params import load_params
-from scriptgraph.reader.labels import match_labels, pair_features, sure_features
-from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.label_matches import match_labels, pair_features, sure_features
+from scriptgraph.reader.trained import Reader
 from scriptgraph.records import Library, Step
 from scriptgraph.text.instructions import clean
 
@@ -37,7 +37,8 @@ def _features(number: int) -> Features:
 
 def fit(numbers: Sequence[int]) -> Weights:
     rights = [matched_tasks()[number]["right"] for number in numbers]
-    rows, true = [], []
+    rows = []
+    true = []
     for number, right in zip(numbers, rights):
         stacked = np.stack(list(_features(number).values()), axis=-1)
         rows += [stacked[:, label] for label, steps in enumerate(right) if steps]
@@ -58,7 +59,8 @@ def fit(numbers: Sequence[int]) -> Weights:
 
 def matching(method: str, unread: bool = False) -> dict[str, float]:
     """Each task is matched with weights from the others. `unread` is a control: the steps trade their texts."""
-    params, answers = load_params(None, {"labels.method": method}), []
+    params = load_params(None, {"labels.method": method})
+    answers = []
     for number, task in enumerate(matched_tasks()):
         weights = fit([other for other in range(len(matched_tasks())) if other != number])
         texts = Random(number).sample(task["steps"], len(task["steps"])) if unread else task["steps"]

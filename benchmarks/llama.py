@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 from scriptgraph.compute import cores
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.hub import fetch
+from scriptgraph.storage.hub import fetch
 
 _SMALL = ("HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolLM2-360M-Instruct")
 
@@ -43,7 +43,8 @@ def write_gguf(model: str, path: Path) -> Path:
     out.add_layer_norm_rms_eps(config["rms_norm_eps"])
     out.add_rope_freq_base(config["rope_theta"])
 
-    vocabulary, special = tokenizer["model"]["vocab"], {token["content"] for token in tokenizer["added_tokens"]}
+    vocabulary = tokenizer["model"]["vocab"]
+    special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
     out.add_tokenizer_model("gpt2")
     out.add_tokenizer_pre("smollm")
@@ -58,7 +59,8 @@ def write_gguf(model: str, path: Path) -> Path:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     half_a_head = config["hidden_size"] // config["num_attention_heads"] // 2
     for name, tensor in load_file(folder / "model.safetensors").items():
-        weights, kind = tensor.float().numpy(), gguf.GGMLQuantizationType["Q8_0" if tensor.ndim == 2 else "F32"]
+        weights = tensor.float().numpy()
+        kind = gguf.GGMLQuantizationType["Q8_0" if tensor.ndim == 2 else "F32"]
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             # transformers rotates the two halves of a head against each other, and llama.cpp its neighbouring rows.
             weights = weights.reshape(-1, 2, half_a_head, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import DATA, WORK, run, score, show
 from benchmarks.llama import serving, small_model, write_gguf
-from scriptgraph.files.cache import digest
+from scriptgraph.storage.cache import digest
 
 TASKS = ("make-scrambled-eggs-in-a-microwave", "make-caramel-apples")  # those with the fewest steps
 
@@ -21,7 +21,8 @@ def scored(task: str, videos: int, *settings: str) -> tuple[dict[str, float], di
     captions, truth = (json.loads((given / name).read_text()) for name in ("raw_caption.json", "truth.json"))
     chosen = sorted(captions, key=digest)[:videos]
     with TemporaryDirectory() as folder:
-        speech, labels = Path(folder, "raw_caption.json"), Path(folder, "truth.json")
+        speech = Path(folder, "raw_caption.json")
+        labels = Path(folder, "truth.json")
         speech.write_text(json.dumps({video: captions[video] for video in chosen}))
         labels.write_text(json.dumps(truth | {"videos": {video: truth["videos"][video] for video in chosen}}))
         printed = run(
@@ -33,7 +34,8 @@ def scored(task: str, videos: int, *settings: str) -> tuple[dict[str, float], di
 
 
 if __name__ == "__main__":
-    rows, videos = {}, int(sys.argv[1]) if sys.argv[1:] else 8
+    rows = {}
+    videos = int(sys.argv[1]) if sys.argv[1:] else 8
     model = small_model() or sys.exit("No SmolLM2 model can be fetched.")
     WORK.mkdir(parents=True, exist_ok=True)
     with serving(write_gguf(model, WORK / "small.gguf"), context=4096) as server:

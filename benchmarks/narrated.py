@@ -11,21 +11,21 @@ from typing import Any
 
 from benchmarks.common import DATA, WORK, json_lines, narrated_workspace, threads
 from benchmarks.labels import matched_tasks
-from scriptgraph.files.cache import Cache, digest
 from scriptgraph.grounding.narration import listen
-from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.cues import make_cues
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_procedure
+from scriptgraph.networks.encoder import Encoder
+from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import Params, load_params
-from scriptgraph.reader.narration import EmbeddedSteps, Reading, embed_steps
 from scriptgraph.reader.pairs import SAYS
-from scriptgraph.reader.reading import Listener, Reader
+from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps
+from scriptgraph.reader.trained import Listener, Reader
 from scriptgraph.records import Retrieved, Video
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.cues import make_cues
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_procedure
-from scriptgraph.steps.building import library_of_steps
+from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.text.instructions import clean
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.tables import by_task, read_table
@@ -52,7 +52,8 @@ class Case:
 
 
 def cached_listener(params: Params | None = None, reader: Path | None = None) -> Listener:
-    params, cache = params or load_params(), Cache(WORK / "cache")
+    params = params or load_params()
+    cache = Cache(WORK / "cache")
     encoder = Encoder(params.encoder, cache, threads())
     return Listener(encoder, Reader(params.encoder.int8, cache, threads(), reader), threads(), params)
 
@@ -64,10 +65,8 @@ def by_hash(video: Video) -> str:
 def retrieved_videos() -> dict[str, list[Video]]:
     """Each of the corpus's tasks, with the videos that the pipeline finds for it."""
     with chdir(narrated_workspace("retrieve")):
-        rows, captions = (
-            by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped),
-            all_captions(),
-        )
+        rows = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped)
+        captions = all_captions()
         return {task: sorted(captions.load(row.video_id for row in own), key=by_hash) for task, own in rows.items()}
 
 
@@ -77,7 +76,8 @@ def read(
     """The videos that `ground` would align."""
     listener = cached_listener(params, case.reader)
     library = library_of_steps(case.task if case.kind == "said" else "", case.steps, listener.params.library)
-    steps, kept = embed_steps(library, listener.encoder), [video.video_id for video in case.videos if pinned]
+    steps = embed_steps(library, listener.encoder)
+    kept = [video.video_id for video in case.videos if pinned]
     return steps, listen(case.videos, steps, listener, kept, (weights or shipped_weights()).skim)[0]
 
 
@@ -141,7 +141,8 @@ def said_cases() -> list[Case]:
             one.video.video_id: [[span.step, span.start, span.end] for span in one.spans if span.verdict == SAYS]
             for one in lesson.narrations
         }
-        steps, videos = tuple(own[0] for own in lesson.steps), tuple(one.video for one in lesson.narrations)
+        steps = tuple(own[0] for own in lesson.steps)
+        videos = tuple(one.video for one in lesson.narrations)
         cases.append(Case(task, "said", steps, videos, truth, reader=reader_without(lesson.fold)))
     return cases
 

@@ -15,11 +15,11 @@ from zlib import crc32
 
 from benchmarks.common import score, show
 from benchmarks.narrated import Case, all_crosstask_cases, read, recipe_cases, shuffled
-from scriptgraph.files.disk import write_json
 from scriptgraph.grounding.narration import ground_more, ground_task
-from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding, Mention, Video
+from scriptgraph.storage.disk import write_json
 from training.fit_aligner import fit_places
 
 Ground = Callable[[Case], Iterable[Grounding]]
@@ -61,7 +61,9 @@ def in_groups(size: int, case: Case) -> list[Grounding]:
 
 def one_more(case: Case) -> list[Grounding]:
     """Each fifth of the videos, a video at a time, with what was learned from the rest."""
-    params, (steps, videos), found = load_params().narration, read(case), []
+    params = load_params().narration
+    (steps, videos) = read(case)
+    found = []
     for fifth in range(5):
         rest = [video for number, video in enumerate(videos) if number % 5 != fifth]
         model = ground_task(steps, rest, params).model

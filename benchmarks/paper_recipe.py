@@ -9,15 +9,16 @@ from benchmarks.baselines import Linear
 from benchmarks.common import paths, seconds, show
 from benchmarks.plain import load_network
 from scriptgraph.params import load_params
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.fitted import read_model
-from scriptgraph.prediction.fitting import fit
+from scriptgraph.prediction.bart.scorer import Bart
+from scriptgraph.prediction.model_folder import read_model
 from scriptgraph.prediction.scorers import PathModel, choices, mean_loss
+from scriptgraph.prediction.training import fit
 
 
 def main(folder: Path, names: list[str]) -> None:
     training, test = ([task for task in paths(f"crosstask.{part}") if task.task in names] for part in ("train", "test"))
-    defaults, rows = load_params(), {}
+    defaults = load_params()
+    rows = {}
 
     def add(name: str, model: PathModel, **more: float) -> None:
         rows[name] = with_intervals(score_model(model, test, defaults.predict.beams)) | more

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scriptgraph.files.hub import fetch
 from scriptgraph.params import load_params
+from scriptgraph.prediction.bart.epochs import Run, scheduled
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.spelling import STOP
-from scriptgraph.prediction.bart.training import Run, scheduled
+from scriptgraph.prediction.bart.symbols import STOP
 from scriptgraph.records import PathSet, Route
+from scriptgraph.storage.hub import fetch
 
 _BATCH = 8
 _NO_LABEL = -100
@@ -25,7 +25,9 @@ def load_network(model: str, **changes: Any) -> Network:
 
 
 def _loss(network: Network, batch: Sequence[tuple[PathSet, Route]], random: Random) -> torch.Tensor:
-    sources, labels, pad = [], [], network.bart.config.pad_token_id
+    sources = []
+    labels = []
+    pad = network.bart.config.pad_token_id
     for task, path in batch:
         library = network.speller.spell(task.steps, random.sample(range(len(task.steps)), len(task.steps)))
         sources.append(network.tensor(library.source))
@@ -36,7 +38,8 @@ def _loss(network: Network, batch: Sequence[tuple[PathSet, Route]], random: Rand
 
 def plain_epoch(network: Network, run: Run, tasks: Sequence[PathSet], epoch: int, epochs: int) -> None:
     """A batch holds one task's paths, so that its libraries need no padding."""
-    random, recipe = Random(epoch), network.recipe
+    random = Random(epoch)
+    recipe = network.recipe
     pairs = [(task, path) for task in tasks for path in random.sample(task.paths, len(task.paths))]
     batches = [pairs[first : first + _BATCH] for first in range(0, len(pairs), _BATCH)]
     network.train()

@@ -16,12 +16,12 @@ import numpy as np
 from benchmarks.common import DATA, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
 from scriptgraph.api.inducing import graph_of_videos
-from scriptgraph.files.disk import write_json
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.narration import ground_task
+from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
 from scriptgraph.records import Denial, Grounding, Library, Mention
-from scriptgraph.sources.pathsets import read_procedure
+from scriptgraph.storage.disk import write_json
 from scriptgraph.text.words import words
 
 Grounded = tuple[Library, Sequence[Grounding]]
@@ -34,7 +34,8 @@ def grounded(case: Case, steps_file: str) -> Grounded:
 
 def as_the_labels_say(task: str, library: Library) -> list[Grounding]:
     """What a perfect reader would give."""
-    labels, videos = said_labels(task), []
+    labels = said_labels(task)
+    videos = []
     ids = [list(map(words, library.texts)).index(words(text)) for text in labels["steps"]]
     for name, video in labels["videos"].items():
         said = sorted(video["said"], key=lambda span: span[1])

@@ -14,10 +14,10 @@ import torch
 from benchmarks.common import paths, seconds, show
 from benchmarks.plain import load_network, plain_epoch
 from scriptgraph.evaluation.accuracy import cases
+from scriptgraph.prediction.bart.epochs import make_trees, start_run, train_epoch
 from scriptgraph.prediction.bart.negatives import curriculum
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.bart.training import make_trees, start_run, train_epoch
+from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.records import PathSet
 
 _PLAIN_EPOCHS = 6
@@ -49,7 +49,8 @@ def plain(training: Sequence[PathSet], test: Sequence[PathSet]) -> Curve:
 
 def default(training: Sequence[PathSet], test: Sequence[PathSet]) -> Curve:
     network = load_network("bart")
-    run, epochs = start_run(network), network.recipe.epochs
+    run = start_run(network)
+    epochs = network.recipe.epochs
 
     def train(epoch: int) -> None:
         train_epoch(

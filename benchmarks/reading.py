@@ -14,12 +14,12 @@ import pandas as pd
 
 from benchmarks.common import DATA, RELEASED, ROOT, released_code, run, score, seconds, show, threads
 from benchmarks.narrated import read, said_cases
-from scriptgraph.grounding.files import as_record, ground_videos, open_videos
+from scriptgraph.grounding.given_videos import as_record, ground_videos, open_videos
 from scriptgraph.params import load_params
 from scriptgraph.reader.pairs import BASE, REVISION
 from scriptgraph.reader.passages import quote
-from scriptgraph.reader.reading import Reader
-from scriptgraph.steps.building import library_of_steps
+from scriptgraph.reader.trained import Reader
+from scriptgraph.steps.library import library_of_steps
 
 _TASK = DATA / "said/make-caramel-apples"
 
@@ -28,7 +28,10 @@ def warm() -> None:
     """Embedding, reading and aligning with nothing cached, in 8 bits and in full precision."""
     rows = {}
     for int8 in (True, False):
-        params, took, lasting, scores = load_params(None, {"encoder.int8": int8}), 0.0, 0.0, []
+        params = load_params(None, {"encoder.int8": int8})
+        took = 0.0
+        lasting = 0.0
+        scores = []
         for case in said_cases()[::3]:
             with open_videos([DATA / "said" / case.task / "raw_caption.json"], params) as (videos, listener):
                 library = library_of_steps(case.task, case.steps, params.library)
@@ -49,9 +52,11 @@ def pairs() -> None:
     steps, readings = read(replace(said_cases()[-1], reader=None))
     texts = steps.library.texts
     given = [(quote(one.speech.wording, at), texts[step]) for one in readings for at, step in np.argwhere(one.says > 0)]
-    plain, ours = CrossEncoder(BASE, revision=REVISION, device="cpu"), Reader(executor=threads())
+    plain = CrossEncoder(BASE, revision=REVISION, device="cpu")
+    ours = Reader(executor=threads())
     plain.predict(given[:32]), ours.videos([given[:32]])
-    theirs, mine = seconds(plain.predict, given), seconds(ours.videos, [given])
+    theirs = seconds(plain.predict, given)
+    mine = seconds(ours.videos, [given])
     show(f"{len(given)} pairs", {"seconds": {"plain": theirs, "ours": mine, "times_faster": theirs / mine}})
 
 

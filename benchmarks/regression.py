@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from scriptgraph.heads.linear import Features, Head
+from scriptgraph.networks.heads import Features, Head
 
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # weights in, the value and its gradient out
 
@@ -35,13 +35,15 @@ def logistic(
 
 def choice(rows: np.ndarray, true: np.ndarray, sizes: np.ndarray, penalty: float) -> np.ndarray:
     """Each group of `sizes` rows picks one by a softmax. This maximises the log chance that it picks a true one."""
-    starts, scale = sizes.cumsum() - sizes, rows.std(axis=0) + 0.01
+    starts = sizes.cumsum() - sizes
+    scale = rows.std(axis=0) + 0.01
     rows = rows / scale
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores = rows @ weights.astype(np.float32)
         odds = np.exp((scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)).clip(-60))
-        every, right = np.add.reduceat(odds, starts), np.add.reduceat(odds * true, starts)
+        every = np.add.reduceat(odds, starts)
+        right = np.add.reduceat(odds * true, starts)
         error = odds * (np.repeat(1 / every, sizes) - true * np.repeat(1 / right, sizes))
         return float(np.log(every / right).sum(dtype=float)), (error @ rows).astype(float)
 
@@ -58,7 +60,9 @@ class Examples:
 
     def add(self, features: Features, true: np.ndarray, used: np.ndarray) -> None:
         """`true` and `used` are [N, K], or [K]."""
-        self._names, true, used = list(features), np.atleast_2d(true), np.atleast_2d(used)
+        self._names = list(features)
+        true = np.atleast_2d(true)
+        used = np.atleast_2d(used)
         rows = np.stack([np.broadcast_to(values, true.shape) for values in features.values()], -1, dtype=np.float32)
         for step in np.flatnonzero(used.any(axis=0)):
             self._rows.append(rows[used[:, step], step])

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import json_lines, score, seconds, show
-from scriptgraph.files.disk import to_json, write_text
-from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.remarks import Situation, steps_done, understand
+from scriptgraph.reader.trained import Reader
+from scriptgraph.storage.disk import to_json, write_text
 from training.lessons import fold_of_recipe, reader_without
 
 Turns = Sequence[dict[str, Any]]
@@ -37,7 +37,8 @@ def match_remark(remark: str, steps: Sequence[str], reader: Reader) -> list[int]
 
 
 def scored(turns: Turns, remarks: Sequence[str]) -> dict[str, float]:
-    answers, took = [], []
+    answers = []
+    took = []
     for turn, remark in zip(turns, remarks):
         question = remark, turn["steps"], reader_for(turn["task"])
         answers.append({"done": match_remark(*question)})

@@ -8,22 +8,25 @@ import json
 from pathlib import Path
 
 from benchmarks.common import CORPUS, WORK, narrated_workspace, show
-from scriptgraph.files.cache import Cache, digest
+from scriptgraph.corrections.overrides import Overrides
 from scriptgraph.grounding.retrieval import find_videos, search
+from scriptgraph.inputs.files import Skipped, read_lines
+from scriptgraph.inputs.video_titles import read_titles
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
-from scriptgraph.sources.opening import Skipped, read_lines
-from scriptgraph.sources.overrides import Overrides
-from scriptgraph.sources.titles import read_titles
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.workspace.captions import CaptionStore
 from scriptgraph.workspace.layout import VIDEOS
 
 
 def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
     """The (task, title) pairs that each rule finds, when tasks are named in this wording."""
-    params, names = load_params(), {wording.format(task): task for task in read_lines(CORPUS / "tasks.txt")}
+    params = load_params()
+    names = {wording.format(task): task for task in read_lines(CORPUS / "tasks.txt")}
     titles = sorted({title.text for title in read_titles(CORPUS / "howto100m/titles.csv", Skipped())})
-    embed, k2, tasks = Encoder(params.encoder, Cache(WORK / "cache")), params.retrieve.k2, list(names)
+    embed = Encoder(params.encoder, Cache(WORK / "cache"))
+    k2 = params.retrieve.k2
+    tasks = list(names)
     found = find_videos(
         tasks, CaptionStore([narrated_workspace("ingest_videos") / VIDEOS]), {}, Overrides(format="1"), embed, k2
     )
@@ -34,7 +37,8 @@ def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
 
 
 def precision() -> None:
-    labels, rows = json.loads(Path(__file__).with_name("retrieval_labels.json").read_text()), {}
+    labels = json.loads(Path(__file__).with_name("retrieval_labels.json").read_text())
+    rows = {}
     for wording in ("{}", "How to {}"):
         for rule, pairs in retrieved(wording).items():
             judged = [labels[key] for pair in pairs if (key := digest(pair)[:10]) in labels]

@@ -21,7 +21,8 @@ from scriptgraph.workspace.creating import tool_environment
 def timed(client: httpx2.Client, task: str) -> dict[str, float]:
     opened = client.get("task", params={"task": task}).json()
     details = json.loads(gzip.decompress(base64.b64decode(opened["entry"]["details"])))
-    question, keys = opened["questions"][0], [step["key"] for step in details["graph"]["steps"] if not step["dropped"]]
+    question = opened["questions"][0]
+    keys = [step["key"] for step in details["graph"]["steps"] if not step["dropped"]]
     key = details["graph"]["steps"][question["quote"]["step"]]["key"]
     changes: dict[str, dict[str, Any]] = {
         "confirm": {"video": question["video_id"], "step": key, "at": question["quote"]["start"]},

@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.common import DATA, RELEASED, ROOT, measured, narrated_workspace, released_code, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
 from scriptgraph.graph.schema import read_graph_file
-from scriptgraph.grounding.files import as_record
+from scriptgraph.grounding.given_videos import as_record
 from scriptgraph.grounding.narration import ground_task
-from scriptgraph.heads.linear import Weights, shipped_weights
+from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding
 from scriptgraph.text.titles import slugs
@@ -36,7 +36,8 @@ def together(case: Case, weights: Weights, method: str = "joint") -> Sequence[Gr
 
 
 def alone(case: Case, weights: Weights) -> list[Grounding]:
-    (steps, videos), params = read(case), load_params().narration
+    (steps, videos) = read(case)
+    params = load_params().narration
     return [ground_task(steps, [video], params, weights=weights).videos[0] for video in videos]
 
 
@@ -48,10 +49,12 @@ def traded(case: Case, weights: Weights) -> list[Grounding]:
 
 def _calibration_error(case: Case, found: Sequence[Grounding]) -> float:
     """How far the `chance` of a first heard mention is from the share of such that are right, over ten bins."""
-    gaps, count = np.zeros(11), 0
+    gaps = np.zeros(11)
+    count = 0
     for video in found:
         for one in {one.step: one for one in reversed(video.mentions) if one.heard and one.chance}.values():
-            time, spans = (one.start + one.end) / 2, case.truth[video.video_id]
+            time = (one.start + one.end) / 2
+            spans = case.truth[video.video_id]
             right = any(
                 step == one.step and start - _TOLERANCE <= time <= end + _TOLERANCE for step, start, end in spans
             )
@@ -69,7 +72,8 @@ def _denials(task: str, found: Sequence[Grounding]) -> dict[str, int]:
 
 def scored(ground: Ground, weights: dict[str, Weights]) -> tuple[dict[str, float], dict[str, int]]:
     """Means over the tasks, and sums of their denials."""
-    rows, denials = [], Counter[str]()
+    rows = []
+    denials = Counter[str]()
     for case in said_cases():
         found = ground(case, weights[case.task])
         row = score("said", DATA / "said" / case.task / "truth.json", map(as_record, found))

@@ -44,7 +44,10 @@ def stages(workspace: Path) -> None:
 
 
 def titles(count: int = 1_200_000, tasks: int = 1_000, at_once: int = 50_000) -> None:
-    random, took, found, true = np.random.default_rng(0), 0.0, set(), set()
+    random = np.random.default_rng(0)
+    took = 0.0
+    found = set()
+    true = set()
 
     def unit(vectors: np.ndarray) -> np.ndarray:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

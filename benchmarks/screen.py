@@ -6,10 +6,11 @@ from tempfile import TemporaryDirectory
 from rapidfuzz import fuzz
 
 from benchmarks.common import DATA, ffmpeg, measured, show
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.subtitles import read_vtt
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.subtitles import read_vtt
 
-_SECONDS, _LOGO = 26, "FITWAFFLE"
+_SECONDS = 26
+_LOGO = "FITWAFFLE"
 # What a model read in a frame from every third second.
 _CAPTIONS = "1 tsp vanilla; 225g self raising flour; mix until combined; coat in the flour; fold until combined"
 _CAPTIONS += "; top with more choc chips; bake 200c (fan) 7 mins; turn oven down to 170c (fan); bake for 15-16 mins"

@@ -11,14 +11,15 @@ from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.common import DATA, RELEASED, ROOT, ffmpeg, measured, released_code, show
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.speech.sound import RATE, pieces
+from scriptgraph.inputs.subtitles import read_srt, read_vtt
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.speech.sound import RATE, pieces
-from scriptgraph.sources.subtitles import read_srt, read_vtt
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import english_share, words
 
-_MODEL, _AUDIO = "openai/whisper-base", DATA / "audio/linux-commands.en.ogg"
+_MODEL = "openai/whisper-base"
+_AUDIO = DATA / "audio/linux-commands.en.ogg"
 
 
 def _error_rate(text: str) -> float:
@@ -73,7 +74,8 @@ def hindi() -> None:
         "encoder.model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "encoder.revision": "main",
     }
-    embed, rows = Encoder(load_params(None, multilingual).encoder), {}
+    embed = Encoder(load_params(None, multilingual).encoder)
+    rows = {}
     with TemporaryDirectory() as folder:
         ffmpeg(DATA / "audio/linux-commands.hi.ogg", "-t", 180, part := Path(folder, "hindi.wav"))
         for translate in ("true", "false"):

@@ -12,15 +12,17 @@ import torch
 
 from benchmarks.common import DATA, SHARED, measured, paths, run, score, seconds, show
 from benchmarks.plain import load_network, plain_epoch
+from scriptgraph.prediction.bart.epochs import make_trees, start_run, train_epoch
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.bart.spelling import STOP
-from scriptgraph.prediction.bart.training import make_trees, start_run, train_epoch
+from scriptgraph.prediction.bart.scorer import Bart
+from scriptgraph.prediction.bart.symbols import STOP
 from scriptgraph.prediction.search import beam_search
 from scriptgraph.records import PathSet
 
-TRAIN_FILE, TEST_FILE = DATA / "paths/crosstask.train.jsonl", DATA / "paths/crosstask.test.jsonl"
-BEAMS, _EPOCHS = 40, 3
+TRAIN_FILE = DATA / "paths/crosstask.train.jsonl"
+TEST_FILE = DATA / "paths/crosstask.test.jsonl"
+BEAMS = 40
+_EPOCHS = 3
 PACKED = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1}  # the paper's recipe, in whole trees
 
 
@@ -40,10 +42,12 @@ def training(tasks: list[PathSet]) -> None:
 def generate(network: Network, task: PathSet) -> None:
     library = network.speller.spell(task.steps, range(len(task.steps)))
     words = {tuple(library.tokens[symbol] for symbol in word): step for step, word in enumerate(library.words)}
-    end, begin = library.tokens[STOP], library.source[0]
+    end = library.tokens[STOP]
+    begin = library.source[0]
 
     def allowed(_: int, tokens: torch.Tensor) -> list[int]:
-        left, stem = set(words), ()
+        left = set(words)
+        stem = ()
         for token in tokens.tolist()[2:]:
             if (stem := (*stem, token)) in left:
                 left.remove(stem)
@@ -63,11 +67,13 @@ def decoding(tasks: list[PathSet]) -> None:
         return seconds(lambda: [beam_search(Bart(network).scorer(task), [()], BEAMS) for task in tasks])
 
     def compared(network: Network) -> dict[str, float]:
-        plain, mine = sum(seconds(generate, network, task) for task in tasks), ours(network)
+        plain = sum(seconds(generate, network, task) for task in tasks)
+        mine = ours(network)
         return {"generate": plain, "ours": mine, "times_faster": plain / mine}
 
     network = load_network("bart-paper", **PACKED, learning_rate=1e-4, warmup_steps=2)
-    rows, state = {"untrained": compared(network)}, start_run(network)
+    rows = {"untrained": compared(network)}
+    state = start_run(network)
     for epoch in range(_EPOCHS):
         train_epoch(network, state, make_trees(network, tasks, Random(epoch)), epoch, _EPOCHS)
     rows[f"after {_EPOCHS} epochs"] = compared(network.eval())

@@ -14,15 +14,17 @@ from benchmarks.baselines import Bigrams, Linear, RandomModel
 from benchmarks.common import narrated_workspace, paths, show
 from benchmarks.direct import Direct
 from scriptgraph.evaluation.accuracy import cases, score_case
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_pathsets
 from scriptgraph.params import Recipe, TrainParams, load_params
-from scriptgraph.prediction.fitted import read_model
-from scriptgraph.prediction.fitting import fit
 from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.model_folder import read_model
+from scriptgraph.prediction.training import fit
 from scriptgraph.records import PathSet
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_pathsets
 
-TRAIN, TEST, DEFAULTS = paths("crosstask.train"), paths("crosstask.test"), load_params()
+TRAIN = paths("crosstask.train")
+TEST = paths("crosstask.test")
+DEFAULTS = load_params()
 # A marker means nothing until the encoder learns to tie it to the step beside it, and it learns that only from seeing
 # the step under many markers. The default's large trees and few epochs show it each library in some twenty shuffles.
 REBART = {
@@ -45,7 +47,8 @@ def bart_rows(name: str, params: TrainParams, narrated: Sequence[PathSet]) -> Ro
 
 
 def next_step_rows(recipe: Recipe) -> Rows:
-    model, rows = Direct(TRAIN, recipe, next_only=True), []
+    model = Direct(TRAIN, recipe, next_only=True)
+    rows = []
     for task in TEST:
         rests = cases(task.paths)
         for (prefix, ways), scores in zip(rests.items(), model.scorer(task)(list(rests))):

@@ -14,16 +14,17 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import score, show
 from benchmarks.narrated import Case, by_hash, read, said_cases, said_labels
-from scriptgraph.files.disk import write_json
-from scriptgraph.grounding.files import as_record
+from scriptgraph.corrections.answers import taught
+from scriptgraph.corrections.edits import Answer
+from scriptgraph.grounding.given_videos import as_record
 from scriptgraph.grounding.narration import ground_task
 from scriptgraph.params import load_params
-from scriptgraph.procedure.corrections import Answer
 from scriptgraph.procedure.questions import questions
-from scriptgraph.procedure.teaching import taught
 from scriptgraph.records import Grounding, Library
+from scriptgraph.storage.disk import write_json
 
-_ANSWERS, _TOLERANCE = 30, 5
+_ANSWERS = 30
+_TOLERANCE = 5
 
 
 def after(answers: Sequence[Answer], videos: Sequence[Grounding], library: Library) -> list[Grounding]:
@@ -51,7 +52,8 @@ def heard_f1(task: str, videos: Sequence[Grounding], without: set[str]) -> float
 
 def measure(case: Case) -> dict[str, float]:
     steps, readings = read(replace(case, reader=None))
-    videos, rows = ground_task(steps, readings, load_params().narration).videos, []
+    videos = ground_task(steps, readings, load_params().narration).videos
+    rows = []
     for half, seed in product((0, 1), (0, 1)):
         ids = [video.video_id for video in sorted(case.videos, key=by_hash)]
         asked = set(Random(seed).sample(ids, len(ids))[half::2])

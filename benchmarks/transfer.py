@@ -12,11 +12,11 @@ from benchmarks.baselines import Linear
 from benchmarks.common import paths, show
 from scriptgraph.params import TrainParams, load_params
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.fitted import NETWORK
-from scriptgraph.prediction.fitting import UNFITTED_WEIGHT, finetune, pretrain
+from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.prediction.markov import fit_markov
+from scriptgraph.prediction.model_folder import NETWORK
 from scriptgraph.prediction.scorers import PathModel
+from scriptgraph.prediction.training import UNFITTED_WEIGHT, finetune, pretrain
 from scriptgraph.records import PathSet
 
 
@@ -29,8 +29,10 @@ def _tuned(own: Sequence[PathSet], params: TrainParams, folder: Path) -> tuple[P
 
 
 def _rows(third: int, folder: Path, with_bart: bool) -> Rows:
-    params, training = load_params(), paths("crosstask.train")
-    left_out, beams = training[third::3], params.predict.beams
+    params = load_params()
+    training = paths("crosstask.train")
+    left_out = training[third::3]
+    beams = params.predict.beams
     others = [task for task in training if task not in left_out]
     test = [task for task in paths("crosstask.test") if task.task in {one.task for one in left_out}]
     unlisted = [replace(task, linear=()) for task in test]

@@ -128,7 +128,9 @@ def main() -> None:
     rows = [(",\n".join(steps), title, "") for title, steps in sorted((articles | DISTRACTORS).items())]
     write_csv("articles/wikihowAll.csv", [("headline", "title", "text"), *rows])
 
-    captions, titles, labels = {}, [("video_id", "title")], [("task", "video", "start", "end", "label")]
+    captions = {}
+    titles = [("video_id", "title")]
+    labels = [("task", "video", "start", "end", "label")]
     for procedure in PROCEDURES:
         name = f"synthetic-{procedure.name.split()[-1].lower()}"
         for number in range(procedure.narrated):

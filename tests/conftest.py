@@ -7,15 +7,15 @@ from helpers import commit, dvc, scriptgraph
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import listen
-from scriptgraph.heads.linear import shipped_weights
+from scriptgraph.networks.encoder import Encoder
+from scriptgraph.networks.heads import shipped_weights
 from scriptgraph.params import load_params
-from scriptgraph.reader.narration import embed_steps
-from scriptgraph.reader.reading import Listener, Reader
-from scriptgraph.steps.building import library_of_steps
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.reader.shortlist import embed_steps
+from scriptgraph.reader.trained import Listener, Reader
+from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.hub import fetch
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

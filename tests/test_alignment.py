@@ -1,7 +1,6 @@
 """The aligner, on the synthetic sample's coffee videos, whose steps each have a word of their own."""
 
 import json
-from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -11,8 +10,8 @@ from helpers import ROOT, records, sample_speech, scriptgraph, vtt, write
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.grounding.aligner.fitting import TaskModel
-from scriptgraph.grounding.aligner.ordering import in_sequence, ranked, usual_order, weigh_list
+from scriptgraph.grounding.aligner.order import in_sequence, ranked, usual_order, weigh_list
+from scriptgraph.grounding.aligner.task_model import TaskModel
 from scriptgraph.grounding.narration import ground_more, ground_task
 from scriptgraph.paths import listed_order
 from scriptgraph.reader.passages import make_passages
@@ -86,18 +85,6 @@ def test_steps_that_read_like_a_menu_are_all_found(read, params):
 
 
 @pytest.mark.slow
-def test_held_out_videos_cannot_change_a_training_videos_mentions(read, params):
-    steps, videos = read(list(STEPS), VIDEOS)
-    held_out = {one.video_id for one in videos[8:]}
-    backwards = [replace(one, says=one.says[::-1], skimmed=one.skimmed[::-1]) for one in videos[8:]]
-    alone, *beside = (
-        ground_task(steps, videos[:8] + others, params.narration, held_out=held_out).videos[:8]
-        for others in ([], videos[8:], backwards)
-    )
-    assert beside == [alone, alone]
-    assert ground_task(steps, videos, params.narration).videos[:8] != alone
-
-
 def test_what_was_learned_is_stored_and_aligns_one_more_video(read, params):
     steps, videos = read(list(STEPS), VIDEOS)
     model = ground_task(steps, videos[1:], params.narration).model

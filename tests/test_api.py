@@ -7,7 +7,7 @@ from helpers import COFFEE, ROOT, records, run, scriptgraph, vtt, write
 
 import scriptgraph as package
 from scriptgraph import ScriptgraphError, load_graph, load_model, load_workspace
-from scriptgraph.reader.choosing import find_step
+from scriptgraph.reader.step_names import find_step
 
 GRAPH = "reports/graphs/patch-a-bicycle-tube.json"
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from scriptgraph.prediction.bart import scoring
+from scriptgraph.prediction.bart import scorer as scorer_module
+from scriptgraph.prediction.bart.epochs import scheduled
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.packing import losses, pack
-from scriptgraph.prediction.bart.scoring import Bart
-from scriptgraph.prediction.bart.training import scheduled
+from scriptgraph.prediction.bart.prefix_trees import losses, pack
+from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.prediction.search import beam_search, sample_paths
 from scriptgraph.records import PathSet
 
@@ -105,7 +105,7 @@ def test_many_long_paths_are_drawn_without_computing_their_beginnings_again(smal
 
     drawn = sample_paths(to_the_last_step, 400)
     beginnings = {path[:length] for path in drawn for length in range(size)}  # a whole path leaves no choice
-    assert scoring._NODES_KEPT < len(beginnings) == sum(computed) - 1  # the empty one is two symbols long
+    assert scorer_module._NODES_KEPT < len(beginnings) == sum(computed) - 1  # the empty one is two symbols long
 
 
 @pytest.mark.parametrize(("spelling", "normalise"), SPELLINGS)
@@ -113,8 +113,8 @@ def test_forgetting_nodes_and_attending_in_groups_change_no_score(small_bart, pa
     model, task = Bart(network_of(small_bart, params, spelling, normalise)), PathSet("Task", STEPS)
     rounds = [list(permutations(range(4), length))[first::2] for length in (1, 3, 2) for first in (0, 1)]
     expected = [model.scorer(task)(prefixes) for prefixes in rounds]
-    monkeypatch.setattr(scoring, "_NODES_KEPT", 3)
-    monkeypatch.setattr(scoring, "_KEYS_AT_ONCE", 10)
+    monkeypatch.setattr(scorer_module, "_NODES_KEPT", 3)
+    monkeypatch.setattr(scorer_module, "_KEYS_AT_ONCE", 10)
     scorer = model.scorer(task)
     np.testing.assert_allclose(np.concatenate(list(map(scorer, rounds))), np.concatenate(expected), atol=1e-4)
 

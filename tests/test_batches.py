@@ -1,14 +1,13 @@
 """Grounding many videos, a batch at a time."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 from test_alignment import STEPS, VIDEOS, said, video
 
 from scriptgraph.grounding import narration
 from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
-from scriptgraph.reader.reading import Listener
+from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Cue, Video
 
 CHATTER = [
@@ -47,16 +46,6 @@ def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all
 
 
 @pytest.mark.slow
-def test_later_batches_of_training_videos_learn_nothing_from_held_out_ones(ground):
-    held_out = {one.video_id for one in VIDEOS[12:]}
-    backwards = [
-        replace(one, cues=tuple(replace(cue, text=other.text) for cue, other in zip(one.cues, one.cues[::-1])))
-        for one in VIDEOS[12:]
-    ]
-    first, second = (ground(VIDEOS[:12] + others, 8, held_out=held_out)[0] for others in (VIDEOS[12:], backwards))
-    assert [first[str(number)] == second[str(number)] for number in range(24)] == [True] * 12 + [False] * 12
-
-
 @pytest.mark.slow
 def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
     before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))

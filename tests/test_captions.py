@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs import files
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
 from scriptgraph.records import Cue
-from scriptgraph.sources import opening
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.opening import Skipped
 
 CUES = (Cue(1.5, 4.0, "salt & pepper"), Cue(65.0, 67.25, "now stir"))
 SEGMENTS = [{"start": 1.5, "end": 4, "text": " salt & pepper"}, {"start": 65, "end": 67.25, "text": "now stir"}]
@@ -95,5 +95,5 @@ def test_another_encoding_is_refused(tmp_path):
 )
 @pytest.mark.slow
 def test_streaming_reads_what_json_does_wherever_the_chunks_end(tmp_path, monkeypatch, document, chunk, indent):
-    monkeypatch.setattr(opening, "_CHUNK", chunk)
-    assert dict(opening.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document
+    monkeypatch.setattr(files, "_CHUNK", chunk)
+    assert dict(files.read_members(write(tmp_path / "a.json", json.dumps(document, indent=indent)))) == document

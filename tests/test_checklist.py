@@ -7,15 +7,15 @@ from helpers import vtt, write
 from test_discovery import TASK, narration
 
 import scriptgraph as package
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.schema import clock
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.paths import move_shares, path_set
 from scriptgraph.records import Article, Grounding, Mention
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_procedure
-from scriptgraph.steps.building import library_of_articles
+from scriptgraph.steps.library import library_of_articles
 from scriptgraph.text.durations import spoken_seconds
 
 LISTED = """# Paint a Fence

@@ -11,18 +11,18 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from scriptgraph.api.graphs import Graph
+from scriptgraph.corrections import overrides_file
+from scriptgraph.corrections.answers import taught
+from scriptgraph.corrections.edits import Answer, edited_library, resolve, with_added
+from scriptgraph.corrections.overrides import Override, read_overrides
+from scriptgraph.corrections.overrides_file import append, change_tasks
+from scriptgraph.corrections.yaml_editing import edited, load
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.yaml_editing import edited, load
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.paths import move_shares
-from scriptgraph.procedure.corrections import Answer, edited_library, resolve, with_added
 from scriptgraph.procedure.questions import questions
-from scriptgraph.procedure.teaching import taught
 from scriptgraph.records import Grounding, Mention, PathSet
-from scriptgraph.sources.overrides import Override, read_overrides
-from scriptgraph.steps.building import library_of_steps
-from scriptgraph.workspace import overrides_file
-from scriptgraph.workspace.overrides_file import append, change_tasks
+from scriptgraph.steps.library import library_of_steps
 
 KETTLE = ["Fill the kettle", "Add vinegar", "Boil the vinegar", "Scrub the spout", "Rinse it"]
 FILES = {

@@ -7,10 +7,10 @@ import pytest
 from helpers import dvc, graphs, scriptgraph, vtt, write
 from test_videos import STEPS, TOLD
 
-from scriptgraph.reader.reading import open_listener
+from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import Cue, Library, Video
-from scriptgraph.steps.building import library_of_steps
 from scriptgraph.steps.discovery import find_steps
+from scriptgraph.steps.library import library_of_steps
 from scriptgraph.text.phrases import Grammar
 
 TASK = "Paint a Fence"

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from scriptgraph.compute import in_shares, open_executor
 from scriptgraph.errors import PassingFault
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.hub import fetch
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import edit_params
-from scriptgraph.text.vectors.encoder import Encoder
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.hub import fetch
 
 
 def test_vectors_agree_with_sentence_transformers(encoder, params):
@@ -85,7 +85,7 @@ def test_threads_that_meet_a_damaged_shard_together_lose_nothing_new(tmp_path):
 def test_the_scale_is_measured_once_or_anew_where_it_cannot_be_kept(tmp_path, params, encoder, monkeypatch):
     expected = encoder.scale
     assert ((later := Encoder(params.encoder)).scale, later.embedded) == (expected, 0)
-    monkeypatch.setattr("scriptgraph.text.vectors.encoder.machine_cache", lambda: write(tmp_path / "a file", ""))
+    monkeypatch.setattr("scriptgraph.networks.encoder.machine_cache", lambda: write(tmp_path / "a file", ""))
     assert (unkept := Encoder(params.encoder)).scale == expected
     assert unkept.embedded > 0
 
@@ -159,7 +159,7 @@ def test_any_encoder_gives_the_vectors_of_sentence_transformers(tmp_path, params
 
 def test_cached_vectors_are_keyed_on_the_back_end(tmp_path, params, monkeypatch):
     Encoder(params.encoder, Cache(tmp_path))(["a"])
-    monkeypatch.setattr("scriptgraph.text.vectors.backends.version", lambda library: "another")
+    monkeypatch.setattr("scriptgraph.networks.backends.version", lambda library: "another")
     (encoder := Encoder(params.encoder, Cache(tmp_path)))(["a"])
     assert encoder.embedded == 1
 

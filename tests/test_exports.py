@@ -11,7 +11,7 @@ from helpers import scriptgraph, write
 from scriptgraph import induce
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.sheets import score_sheets, write_sheet
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.exports import EXPORTS
 from scriptgraph.paths import move_shares
 from scriptgraph.records import PathSet

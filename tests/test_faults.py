@@ -6,8 +6,8 @@ import sys
 
 from helpers import drop_video, dvc, graphs, run, scriptgraph, write
 
-from scriptgraph.files.disk import remove
 from scriptgraph.params import read_yaml
+from scriptgraph.storage.disk import remove
 
 # Dies when a stage has written its first file, just before it would move that into place.
 KILLED_STAGE = """

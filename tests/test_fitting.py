@@ -6,10 +6,10 @@ import pytest
 from helpers import records, scriptgraph, write, write_lines
 
 from scriptgraph.params import load_params
-from scriptgraph.prediction.bart import training
-from scriptgraph.prediction.fitted import read_model
-from scriptgraph.prediction.fitting import fit
+from scriptgraph.prediction.bart import epochs as loop
+from scriptgraph.prediction.model_folder import read_model
 from scriptgraph.prediction.search import predict
+from scriptgraph.prediction.training import fit
 from scriptgraph.records import PathSet
 
 TEA = PathSet("Tea", ("pour", "unused", "boil water", "drink"), ((2, 0, 3),) * 8 + ((2, 3),) * 2)
@@ -40,7 +40,7 @@ def stop_and_fit(monkeypatch, tmp_path):
     """Stop one run in its third epoch and start another. Returns the epochs that the second one trains."""
 
     def stop_and_fit(first, second):
-        epochs, train_epoch = [], training.train_epoch
+        epochs, train_epoch = [], loop.train_epoch
 
         def counted(network, run, trees, epoch, total):
             epochs.append(epoch)
@@ -49,8 +49,8 @@ def stop_and_fit(monkeypatch, tmp_path):
             return train_epoch(network, run, trees, epoch, total)
 
         with monkeypatch.context() as patch:
-            patch.setattr(training, "train_epoch", counted)
-            patch.setattr(training, "_CHECKPOINT_SECONDS", 0)
+            patch.setattr(loop, "train_epoch", counted)
+            patch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
             with pytest.raises(KeyboardInterrupt):
                 fit(*first, tmp_path / "model")
             assert not (tmp_path / "model").exists()

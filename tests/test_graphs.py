@@ -4,7 +4,7 @@ import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.paths import move_counts, move_shares
 from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.observations import wilson

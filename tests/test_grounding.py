@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from helpers import records, scriptgraph, vtt, write
 
-from scriptgraph.grounding.labelled import ground_labelled
+from scriptgraph.grounding.labelled_videos import ground_labelled
 from scriptgraph.grounding.retrieval import search, settle, similar_titles
-from scriptgraph.reader.labels import match_labels
+from scriptgraph.reader.label_matches import match_labels
 from scriptgraph.reader.passages import make_windows
 from scriptgraph.records import Cue, Library, Segment, Step
-from scriptgraph.steps.building import library_of_steps
 from scriptgraph.steps.labels import with_labels
+from scriptgraph.steps.library import library_of_steps
 
 STEPS = ["Boil water", "Grind the beans"]
 

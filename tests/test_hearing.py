@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from test_alignment import video
 
-from scriptgraph.files.hub import fetch
 from scriptgraph.grounding.narration import ground_task
-from scriptgraph.reader.narration import shortlist
 from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
-from scriptgraph.reader.reading import logits
+from scriptgraph.reader.shortlist import shortlist
+from scriptgraph.reader.trained import logits
 from scriptgraph.records import Denial, Grounding, Mention
+from scriptgraph.storage.hub import fetch
 from scriptgraph.workspace.evidence import read_groundings, write_groundings
 
 WASHER = [

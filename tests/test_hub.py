@@ -15,7 +15,7 @@ COMMIT = "a" * 40
 FETCH = """
 import sys
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.hub import fetch
+from scriptgraph.storage.hub import fetch
 import time; time.sleep = lambda seconds: None
 try:
     print(*sorted(file.name for file in fetch(sys.argv[1]).folder.iterdir()))

@@ -10,9 +10,9 @@ from helpers import drop_video, dvc, environment, graphs, scriptgraph, wait_for
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from scriptgraph.files.cache import Cache
 from scriptgraph.params import load_params
-from scriptgraph.reader.reading import Reader
+from scriptgraph.reader.trained import Reader
+from scriptgraph.storage.cache import Cache
 from scriptgraph.workspace.dag import warm
 
 # A video's id, and which speech it now has; None removes it. One id is that of a video in the sources.

@@ -1,12 +1,12 @@
 import pytest
 
-from scriptgraph.files.hub import fetch
-from scriptgraph.procedure.pruning import dropped_steps
+from scriptgraph.corrections.overrides import Choice
+from scriptgraph.procedure.support import dropped_steps
 from scriptgraph.records import Article, Grounding, Mention, Task
-from scriptgraph.sources.overrides import Choice
-from scriptgraph.steps.articles import TitleIndex, choose_articles
-from scriptgraph.steps.building import library_of_articles, library_of_procedures
+from scriptgraph.steps.article_choice import TitleIndex, choose_articles
+from scriptgraph.steps.library import library_of_articles, library_of_procedures
 from scriptgraph.steps.wordings import simplify
+from scriptgraph.storage.hub import fetch
 from scriptgraph.text.instructions import keeps_meaning
 from scriptgraph.text.titles import slugs
 

@@ -13,13 +13,13 @@ from test_discovery import TASK, fences
 
 from benchmarks.llama import serving, small_model, write_gguf
 from scriptgraph.errors import PassingFault, ScriptgraphError
-from scriptgraph.files.cache import Cache
-from scriptgraph.grounding.files import ground_videos
+from scriptgraph.grounding.given_videos import ground_videos
 from scriptgraph.params import load_params
-from scriptgraph.reader.reading import open_listener
+from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import Cue, Library, Video
-from scriptgraph.steps.building import library_of_steps
 from scriptgraph.steps.discovery import find_steps
+from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache
 
 STEPS = ("Sand the boards", "Stir the paint", "Wash the brush")
 KEY = "sk-a-made-up-key"

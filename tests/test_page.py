@@ -9,11 +9,11 @@ from helpers import COFFEE, run, write
 from playwright.sync_api import expect
 
 from scriptgraph import load_graph
-from scriptgraph.graph.building import build_graph
+from scriptgraph.corrections.overrides import read_overrides
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.paths import move_shares
 from scriptgraph.records import Denial, Grounding, Library, Line, Mention, PathSet, Step
 from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, task_details
-from scriptgraph.sources.overrides import read_overrides
 from scriptgraph.steps.labels import NO_LABEL
 
 MARKUP = "</script><img src=x>\"'&amp;?"

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from test_graphs import graph_of
 
 from scriptgraph.api.graphs import Graph
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.checklist import to_checklist
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.markdown import read_markdown
 from scriptgraph.paths import move_shares
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.records import Grounding, Library, Mention, PathSet, Step
-from scriptgraph.sources.markdown import read_markdown
-from scriptgraph.sources.opening import Skipped
 from scriptgraph.text.durations import stated_seconds
 
 BELOW = {"sequence": ["any_order", "one_of"], "any_order": ["sequence", "one_of"], "one_of": ["sequence", "any_order"]}

@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scriptgraph.api.graphs import Graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.audit import audit_video
-from scriptgraph.graph.building import build_graph
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.exports import EXPORTS
-from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.queries import Rules
 from scriptgraph.paths import move_shares
 from scriptgraph.procedure.observations import as_labelled
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.records import Corrections, Denial, Grounding, Library, Mention, PathSet, Step
-from scriptgraph.text.remarks import bare_refusal_at, leaves_it_open
+from scriptgraph.text.hedges import bare_refusal_at, leaves_it_open
 
 
 def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):

@@ -5,13 +5,13 @@ import json
 import pytest
 from helpers import records, scriptgraph, vtt, write
 
-from scriptgraph.cli.reading import read
+from scriptgraph.cli.input_files import read
+from scriptgraph.corrections.overrides import cut_by_comments
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.overrides import cut_by_comments
-from scriptgraph.sources.pathsets import read_procedure
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_procedure
 
 
 def folder(root, files):
@@ -149,7 +149,7 @@ def test_limits_on_labels_hold_when_they_are_read(tmp_path, rows, message):
 
 
 def test_one_videos_table_has_the_limit_of_its_captions(tmp_path, monkeypatch):
-    monkeypatch.setattr("scriptgraph.sources.opening.MAX_DOCUMENT", 20)
+    monkeypatch.setattr("scriptgraph.inputs.files.MAX_DOCUMENT", 20)
     with pytest.raises(ScriptgraphError, match="over the limit"):
         folder(tmp_path, {"a.csv": "start,end,text\n1,2,more than twenty characters\n"})
 

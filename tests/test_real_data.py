@@ -9,12 +9,12 @@ from helpers import records, run, scriptgraph, write
 from benchmarks import data, labels
 from benchmarks.common import DATA, SHARED, score
 from benchmarks.graphs import requires
-from scriptgraph.cli.reading import read
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.labelled import read_labelled
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.pathsets import read_pathsets
+from scriptgraph.cli.input_files import read
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_pathsets
+from scriptgraph.inputs.segments import read_labelled
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
 

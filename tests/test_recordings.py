@@ -16,14 +16,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scriptgraph import induce
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files import hub
-from scriptgraph.files.cache import Cache
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.media import is_recording
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.speech import transcribing, whisper
-from scriptgraph.sources.speech.embedded import embedded_subtitles
-from scriptgraph.sources.speech.sound import RATE, Unplayable, choose_track, pieces
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.media import is_recording
+from scriptgraph.inputs.speech import transcription, whisper
+from scriptgraph.inputs.speech.sound import RATE, Unplayable, choose_track, pieces
+from scriptgraph.inputs.speech.subtitle_tracks import embedded_subtitles
+from scriptgraph.storage import hub
+from scriptgraph.storage.cache import Cache
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.recordings import mend_links, with_first_ids
 
@@ -138,7 +138,7 @@ def test_embedded_subtitles_are_the_english_ones_and_never_a_cameras_readings(na
 def transcribed(params, *files):
     speech = params.speech.model_copy(update={"model": "openai/whisper-base"})
     with ThreadPoolExecutor(1) as executor:
-        return list(transcribing.transcribe(files, speech, Cache(), executor))
+        return list(transcription.transcribe(files, speech, Cache(), executor))
 
 
 @pytest.mark.slow
@@ -182,7 +182,7 @@ def test_text_on_the_picture_is_read_without_its_logo_and_is_marked(params, monk
     ]
     assert induce("Bake a Cake", "out", steps, out="cake").audit("out")[0].on_screen
     assert "(read on screen in cake at 0:03)" in Path("cake/bake-a-cake.md").read_text()
-    monkeypatch.setattr(transcribing, "find_spec", lambda _: None)
+    monkeypatch.setattr(transcription, "find_spec", lambda _: None)
     assert "install the `ocr` extra" in transcribed(params, film)[0].fault
 
 
@@ -199,7 +199,7 @@ def test_a_newer_checkpoint_is_converted_and_a_gpu_that_fails_gives_way(tmp_path
     assert "so it runs on the CPU" in caplog.text
     assert json.loads(next(tmp_path.rglob("preprocessor_config.json")).read_text())["feature_size"] == 80
     assert os.environ["USE_HUB_KERNELS"] == "NO"
-    with pytest.raises(ScriptgraphError, match=r"speech\.device"):
+    with pytest.raises(ScriptgraphError, match="Set `device`"):
         whisper._model(str(folder), "main", "cuda")
 
 

@@ -6,15 +6,15 @@ import shutil
 import pytest
 from helpers import write, write_lines
 
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_pathsets
+from scriptgraph.inputs.segments import read_labelled
+from scriptgraph.inputs.tables import seconds
+from scriptgraph.inputs.video_titles import read_titles
 from scriptgraph.records import Article, Segment, Task, Title
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.labelled import read_labelled
-from scriptgraph.sources.opening import Skipped
-from scriptgraph.sources.overrides import read_overrides
-from scriptgraph.sources.pathsets import read_pathsets
-from scriptgraph.sources.tables import seconds
-from scriptgraph.sources.titles import read_titles
 
 IDS = ["-6tnn1G1dRg", "007", "1e5", "NA"]
 

@@ -10,7 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from scriptgraph import ScriptgraphError
 from scriptgraph.api.graphs import Graph
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.paths import move_shares
 from scriptgraph.records import Grounding, Library, Mention, PathSet, Step
 

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from helpers import ROOT, commit, drop_video, dvc, graphs, run, scriptgraph, stages_run, write
 
-from scriptgraph.files.disk import PACKAGE
 from scriptgraph.params import defaults, read_yaml
+from scriptgraph.storage.disk import PACKAGE
 from scriptgraph.workspace.dag.declarations import BY_NAME, STAGES, makers
 from scriptgraph.workspace.dag.rendering import PLUMBING, render
 from scriptgraph.workspace.grounded import read_libraries

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
+from scriptgraph.inputs.speech.sound import RATE, pieces
 from scriptgraph.params import read_yaml
-from scriptgraph.sources.speech.sound import RATE, pieces
 from scriptgraph.steps.tasks import group_titles
 from scriptgraph.text.titles import words_of_a_file_name
 

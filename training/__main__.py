@@ -11,11 +11,11 @@ from safetensors.numpy import save_file
 
 from benchmarks import labels
 from benchmarks.narrated import all_crosstask_cases, recipe_cases, said_cases
-from scriptgraph.files.disk import write_json
-from scriptgraph.heads import linear
+from scriptgraph.networks import heads as linear
 from scriptgraph.reader.pairs import WEIGHTS
-from scriptgraph.reader.reading import CALIBRATION
 from scriptgraph.reader.remarks import HEADS, MANNER
+from scriptgraph.reader.trained import CALIBRATION
+from scriptgraph.storage.disk import write_json
 from training.calibrating import calibrate
 from training.conversations import training_files
 from training.examples import Drill, fit_skim
@@ -51,7 +51,8 @@ def heads() -> None:
     weights = fit_places([*all_crosstask_cases(), *recipe_cases()], linear.shipped_weights())
     weights.heard = fit_heard([quotes for case in said_cases() for quotes in read_quotes(case, weights)])
     of_labels = labels.fit(range(len(labels.matched_tasks())))
-    weights.label_step, weights.label_sure = of_labels.label_step, of_labels.label_sure
+    weights.label_step = of_labels.label_step
+    weights.label_sure = of_labels.label_sure
     write_json(linear.FILE, weights)
     linear.shipped_weights.cache_clear()
 

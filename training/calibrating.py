@@ -9,11 +9,11 @@ from scipy.special import log_softmax
 from benchmarks.common import threads
 from benchmarks.labels import matched_tasks
 from benchmarks.reports import left_out_turns
-from scriptgraph.heads.linear import Head, linear
-from scriptgraph.reader.narration import LEAST_ODDS, shortlist, skim_features
+from scriptgraph.networks.heads import Head, linear
 from scriptgraph.reader.pairs import NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import quote
-from scriptgraph.reader.reading import logits
+from scriptgraph.reader.shortlist import LEAST_ODDS, shortlist, skim_features
+from scriptgraph.reader.trained import logits
 from scriptgraph.text.instructions import clean
 from training.examples import UNCLEAR, Drill
 from training.lessons import fold_of_recipe, reader_without

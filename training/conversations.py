@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from scriptgraph.graph.building import build_graph
-from scriptgraph.graph.querying import Rules
-from scriptgraph.graph.tracker import Tracker
+from scriptgraph.graph.assembly import build_graph
+from scriptgraph.graph.queries import Rules
 from scriptgraph.params import load_params
 from scriptgraph.paths import move_shares
 from scriptgraph.reader.remarks import ORDINALS
 from scriptgraph.records import Library, PathSet, Route, Step
 from scriptgraph.text.instructions import is_optional
+from scriptgraph.tracker.tracker import Tracker
 
 FOLDER = Path(__file__).with_name("data") / "conversations"
 HELD_OUT = FOLDER / "held-out.talk"
@@ -43,7 +43,8 @@ def _ids(listed: str | None) -> Route:
 
 def _rules(task: str, texts: list[str], methods: list[Route]) -> Rules:
     """The graph of videos that follow the list, by each of its methods."""
-    every, rivals = tuple(range(len(texts))), set().union(*methods)
+    every = tuple(range(len(texts)))
+    rivals = set().union(*methods)
     paths = tuple(tuple(step for step in every if step in own or step not in rivals) for own in methods or [()]) * 12
     library = Library(task, tuple(Step(text, optional=is_optional(text)) for text in texts), rivals=tuple(methods))
     return Rules(
@@ -54,21 +55,25 @@ def _rules(task: str, texts: list[str], methods: list[Route]) -> Rules:
 
 
 def _play(rules: Rules, lines: list[str]) -> Iterator[Turn]:
-    tracker, asked = Tracker(rules), ()
+    tracker = Tracker(rules)
+    asked = ()
     for line in lines:
         if line.startswith("?"):
             tracker._ask("done", asked := _ids(line))
             continue
         found = _REMARK.fullmatch(line)
         assert found, line
-        act, steps, marks = found["act"], _ids(found["steps"]), f"{found['steps'] or ''},{found['about'] or ''}"
+        act = found["act"]
+        steps = _ids(found["steps"])
+        marks = f"{found['steps'] or ''},{found['about'] or ''}"
         named = tuple(int(number) - 1 for number in re.findall(r"(?<![*\d])\d+", marks))
         if act in ("yes", *ORDINALS):
             steps = asked[(ORDINALS.index(act) if act in ORDINALS else 0) :][:1]
         elif act == "all":
             steps = tuple(tracker._rules.needed(tracker.done))
         is_unknown = act == "none" and not found["about"] and found["question"] in (None, "other")
-        question, about = found["question"] or "", _ids(found["about"])
+        question = found["question"] or ""
+        about = _ids(found["about"])
         yield Turn(rules, tracker.to_json(), found["words"], act, steps, question, about, None if is_unknown else named)
         tracker._change(act if act in ("all", "undo", "skip", "choose") else "done", [] if act == "none" else steps)
         asked = ()

@@ -12,16 +12,18 @@ from scipy.special import expit, softmax
 from benchmarks.common import cached_encoder
 from benchmarks.regression import Examples
 from scriptgraph.arrays import with_neighbours
-from scriptgraph.heads.linear import Head, linear
+from scriptgraph.networks.heads import Head, linear
 from scriptgraph.params import load_params
-from scriptgraph.reader.narration import LEAST_ODDS, embed_steps, shortlist, skim_features
 from scriptgraph.reader.pairs import DENIES, NEITHER, SAYS, Voice
 from scriptgraph.reader.passages import Speech, embed_videos, quote
+from scriptgraph.reader.shortlist import LEAST_ODDS, embed_steps, shortlist, skim_features
 from scriptgraph.records import Library, Step
 from training.lessons import Lesson, Narration
 
 UNCLEAR = -1  # a quote that holds only a part of the words that say its step
-_ENOUGH_WORDS, _ENOUGH_SHARE = 10, 0.7  # of a span, for a quote to say its step
+# of a span, for a quote to say its step
+_ENOUGH_WORDS = 10
+_ENOUGH_SHARE = 0.7
 _ONE_BREATH = 40  # words; a narration no longer than this is one example
 _JOINTS = (" and ", " and then ", ", then ")
 _FRAMES = [
@@ -42,12 +44,14 @@ class Example:
 def _verdicts(narration: Narration, speech: Speech, size: int) -> tuple[np.ndarray, np.ndarray]:
     """[N, K] each: the verdict on the quote around each passage, and whether the passage is the heart of a span."""
     starts, ends, lengths = np.array([(cue.start, cue.end, len(cue.text.split())) for cue in speech.passages]).T
-    verdicts, hearts = np.full((len(starts), size), NEITHER), np.zeros((len(starts), size), dtype=bool)
+    verdicts = np.full((len(starts), size), NEITHER)
+    hearts = np.zeros((len(starts), size), dtype=bool)
     for span in narration.spans:
         inside = (
             lengths * (np.minimum(ends, span.end) - np.maximum(starts, span.start)).clip(0) / (ends - starts + 1e-6)
         )
-        quoted, column = with_neighbours(inside), verdicts[:, span.step]
+        quoted = with_neighbours(inside)
+        column = verdicts[:, span.step]
         if inside.any():
             column[(quoted > 1) & (column == NEITHER)] = UNCLEAR
             column[quoted >= min(_ENOUGH_WORDS, _ENOUGH_SHARE * inside.sum())] = span.verdict
@@ -81,7 +85,8 @@ class Drill:
             chance = np.where(missed, np.where(verdicts == SAYS, 0.4, 1), chance) * (verdicts != UNCLEAR)
             for at, step in np.argwhere(chance).tolist():
                 if random.random() < chance[at, step]:
-                    words, wording = quote(speech.wording, at), random.choice(self.lesson.steps[step])
+                    words = quote(speech.wording, at)
+                    wording = random.choice(self.lesson.steps[step])
                     bare = re.sub(r"[.,!?]", "", words) if random.random() < 0.5 else words
                     yield Example(bare, wording, Voice.NARRATOR, int(verdicts[at, step]))
 
@@ -101,7 +106,8 @@ class Drill:
     def _read_aloud(self, random: Random) -> Iterator[Example]:
         """A step in its own words, alone or amid talk that says no step."""
         step = random.randrange(len(self.lesson.steps))
-        words, voice = random.choice(self.lesson.steps[step]), random.choice([*Voice, Voice.NARRATOR])
+        words = random.choice(self.lesson.steps[step])
+        voice = random.choice([*Voice, Voice.NARRATOR])
         idle = [
             cue.text
             for speech, verdicts, _ in self.videos
@@ -114,7 +120,8 @@ class Drill:
 
     def _framed(self, random: Random) -> Example:
         """One or two steps in their own words, in a remark whose first words decide for both."""
-        (frame, verdict), steps = random.choice(_FRAMES), random.sample(range(len(self.lesson.steps)), 2)
+        (frame, verdict) = random.choice(_FRAMES)
+        steps = random.sample(range(len(self.lesson.steps)), 2)
         own = [random.choice(self.lesson.steps[step]).rstrip(".").lower() for step in steps]
         told = random.choice((1, 2))
         words = f"{frame} {random.choice(_JOINTS).join(own[:told])}"
@@ -125,7 +132,8 @@ class Drill:
         yield from self._read_aloud(random)
         yield from (self._framed(random) for _ in range(2))
         for one in self._short:
-            words, meant = " ".join(cue.text for cue in one.video.cues), {span.step: span.verdict for span in one.spans}
+            words = " ".join(cue.text for cue in one.video.cues)
+            meant = {span.step: span.verdict for span in one.spans}
             yield from self._against_the_list(words, meant, Voice.NARRATOR, random)
         for words, meant in self.lesson.remarks:
             yield from self._against_the_list(

@@ -11,12 +11,12 @@ from benchmarks.common import json_lines
 from benchmarks.narrated import Case, read, shuffled
 from benchmarks.regression import Examples, logistic
 from scriptgraph.arrays import bag
-from scriptgraph.grounding.aligner.decoding import heard_features
 from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
-from scriptgraph.grounding.aligner.fitting import Aligner
 from scriptgraph.grounding.aligner.posterior import Posterior, done_features, moment_features, peaks
 from scriptgraph.grounding.aligner.statistics import Statistics
-from scriptgraph.heads.linear import Features, Head, Weights, terms
+from scriptgraph.grounding.aligner.task_model import Aligner
+from scriptgraph.grounding.aligner.verdicts import heard_features
+from scriptgraph.networks.heads import Features, Head, Weights, terms
 
 _TOLERANCE = 5  # seconds between a word and its deed
 _SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
@@ -79,7 +79,8 @@ def _variety(cases: Sequence[Case]) -> Iterator[Case]:
 def _truth(case: Case, emissions: Emissions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Whether each step is under way at each passage [N, K], is done at all [K], and was labelled [K]."""
     size = len(case.steps)
-    under_way, done = np.zeros((len(emissions.time), size), dtype=bool), np.zeros(size, dtype=bool)
+    under_way = np.zeros((len(emissions.time), size), dtype=bool)
+    done = np.zeros(size, dtype=bool)
     for step, start, end in case.truth[emissions.speech.video_id]:
         under_way[:, step] |= (start - _TOLERANCE <= emissions.time) & (emissions.time <= end + _TOLERANCE)
         done[step] = True
@@ -126,7 +127,9 @@ def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
         for factor in (1.5, 1 / 1.5):
             improved = False
             while (tried := merit(changed := head | {name: round(head[name] * factor, 3)})) > best + 1e-3:
-                head, best, improved = changed, tried, True
+                head = changed
+                best = tried
+                improved = True
             if improved:
                 break
     return head
@@ -135,7 +138,8 @@ def _search_where(tasks: Sequence[Task], weights: Weights) -> Head:
 def _fit_moment(tasks: Sequence[Task], weights: Weights) -> Head:
     examples = Examples()
     for case, emissions, posterior, _ in _aligned(tasks, weights):
-        (under_way, _, labelled), near = _truth(case, emissions), peaks(emissions, posterior)
+        (under_way, _, labelled) = _truth(case, emissions)
+        near = peaks(emissions, posterior)
         examples.add(moment_features(emissions, posterior), under_way, (near >= 0.8 * near.max(axis=0)) & labelled)
     return examples.fit_logistic()
 

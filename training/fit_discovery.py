@@ -8,19 +8,20 @@ import numpy as np
 from benchmarks.common import CORPUS, DATA
 from benchmarks.narrated import by_hash, cached_listener, crosstask_cases, retrieved_videos, said_labels
 from benchmarks.regression import Examples
-from scriptgraph.heads.linear import Head
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.networks.heads import Head
 from scriptgraph.records import Library, Video
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.opening import Skipped
 from scriptgraph.steps.actions import find_actions
-from scriptgraph.steps.choosing import weigh
+from scriptgraph.steps.candidates import weigh
 from scriptgraph.steps.discovery import narration_of
 from scriptgraph.text.phrases import frames_of_written
 from scriptgraph.text.titles import slugs, task_key
 from training.lessons import FOLDER, all_lessons, said_lesson, said_tasks
 
 _FEWEST = 3  # lists of steps that use a verb in some way, for it to belong to no one task
-_MOST_VIDEOS, _FEW_VIDEOS = 60, 6
+_MOST_VIDEOS = 60
+_FEW_VIDEOS = 6
 
 
 def count_frames() -> Head:
@@ -55,9 +56,12 @@ def _sets_of_videos() -> Iterator[tuple[str, Sequence[Video]]]:
 
 def fit_step() -> Head:
     """On the wordings that have a label. After a change to the grammar, label the new ones."""
-    examples, labels, listener = Examples(), _followable(), cached_listener()
+    examples = Examples()
+    labels = _followable()
+    listener = cached_listener()
     for task, videos in _sets_of_videos():
-        speech, known = narration_of(videos, Library(task, ()), listener), labels[task_key(task)]
+        speech = narration_of(videos, Library(task, ()), listener)
+        known = labels[task_key(task)]
         candidates, features = weigh(find_actions(speech)[0], speech, listener)
         true, used = np.array([(known.get(one.text, False), one.text in known) for one in candidates]).T
         examples.add(features, true, used)

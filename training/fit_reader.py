@@ -13,17 +13,23 @@ from safetensors.torch import load_file
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.common import WORK
-from scriptgraph.files.hub import fetch
-from scriptgraph.heads.linear import Head
+from scriptgraph.networks.heads import Head
 from scriptgraph.progress import progress
 from scriptgraph.reader.network import Network
 from scriptgraph.reader.pairs import BASE, REVISION, PairTokenizer
+from scriptgraph.storage.hub import fetch
 from training.examples import Drill, Example
 
 TRUNK = WORK / "reader/trunk.safetensors"
-_BATCH, _SORTED_AT_ONCE = 24, 40  # examples; batches
-_TRUNK_PASSES, _TRUNK_RATE = 2, 1e-4
-_BRANCH_PASSES, _BRANCH_RATE, _REPLAYED = 2, 6e-5, 0.12  # the last is a share of the trunk's lessons, in each pass
+# examples; batches
+_BATCH = 24
+_SORTED_AT_ONCE = 40
+_TRUNK_PASSES = 2
+_TRUNK_RATE = 1e-4
+# the last is a share of the trunk's lessons, in each pass
+_BRANCH_PASSES = 2
+_BRANCH_RATE = 6e-5
+_REPLAYED = 0.12
 Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]  # ids, sides, verdicts
 
 
@@ -45,7 +51,8 @@ def _batches(examples: list[Example], random: Random) -> list[Batch]:
 
 def _train(passes: Sequence[Sequence[Drill]], skim: Head, rate: float, start: Path | None, out: Path) -> None:
     torch.manual_seed(0)
-    random, batches = Random(rate), []
+    random = Random(rate)
+    batches = []
     for drills in passes:
         batches += _batches([example for drill in drills for example in drill.examples(skim, random)], random)
     network = Network(fetch(BASE, REVISION).folder, start)

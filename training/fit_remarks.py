@@ -14,10 +14,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.common import json_lines
 from benchmarks.regression import logistic
-from scriptgraph.files.hub import fetch
 from scriptgraph.progress import progress
 from scriptgraph.reader.manner import Manner
-from scriptgraph.reader.reading import Reader
 from scriptgraph.reader.remarks import (
     ENCODER,
     KINDS,
@@ -28,10 +26,15 @@ from scriptgraph.reader.remarks import (
     read_remark,
     step_features,
 )
+from scriptgraph.reader.trained import Reader
+from scriptgraph.storage.hub import fetch
 from training.conversations import read_turns
 from training.lessons import fold_of_recipe
 
-_PASSES, _BATCH, _RATE, _DROPOUT = 5, 24, 2e-4, 0.15
+_PASSES = 5
+_BATCH = 24
+_RATE = 2e-4
+_DROPOUT = 0.15
 _UNKNOWN = -100
 
 
@@ -71,7 +74,8 @@ def _of_reports() -> list[Example]:
 
 def _fit_kinds(examples: Sequence[Example]) -> tuple[Manner, Heads]:
     torch.manual_seed(0)
-    network, random = Manner(fetch(ENCODER.model, ENCODER.revision).folder), Random(0)
+    network = Manner(fetch(ENCODER.model, ENCODER.revision).folder)
+    random = Random(0)
     with torch.no_grad():  # the lower half is frozen, so it runs once
         lower = [network.lower(torch.tensor([one.reading.tokens]))[0] for one in examples]
     best = torch.tensor(
@@ -110,7 +114,8 @@ def _fit_kinds(examples: Sequence[Example]) -> tuple[Manner, Heads]:
 
 def _fit_step(examples: Sequence[Example]) -> np.ndarray:
     """Each also counts without its situation, as `scriptgraph match` has it."""
-    rows, true = [], []
+    rows = []
+    true = []
     for one in (one for one in examples if one.steps):
         for situation in filter(None, (one.situation, Situation())):
             rows.append(step_features(one.reading, one.kinds["act"], situation))

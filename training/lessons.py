@@ -13,11 +13,11 @@ from pathlib import Path
 from zlib import crc32
 
 from benchmarks.common import CORPUS, DATA, WORK, json_lines
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.cues import make_cues
+from scriptgraph.inputs.files import Skipped
 from scriptgraph.reader.pairs import DENIES, NEITHER, SAYS
 from scriptgraph.records import Cue, Video
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.cues import make_cues
-from scriptgraph.sources.opening import Skipped
 
 FOLDER = Path(__file__).with_name("data")
 FOLDS = 3

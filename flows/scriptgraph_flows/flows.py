@@ -15,10 +15,10 @@ from prefect.cache_policies import NONE
 from prefect.states import State
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
-from scriptgraph.graph.comparing import changes_in_words
+from scriptgraph.graph.comparison import changes_in_words
 from scriptgraph.graph.schema import GraphFile, read_graphs
+from scriptgraph.inputs.files import read_json
 from scriptgraph.params import Params, edit_params
-from scriptgraph.sources.opening import read_json
 from scriptgraph.workspace import layout, locks
 from scriptgraph.workspace.dag.declarations import BY_NAME
 from scriptgraph.workspace.dag.running import OUTDATED, open_workspace, read_dag
@@ -33,7 +33,9 @@ _Results = tuple[dict[str, Any], dict[str, GraphFile]]
 def _without_traceback(record: logging.LogRecord) -> bool:
     """Prefect logs a traceback with every failure. For bad input, the message is all that a user needs."""
     if record.exc_info and isinstance(error := record.exc_info[1], ScriptgraphError):
-        record.msg, record.args, record.exc_info = str(error), (), None
+        record.msg = str(error)
+        record.args = ()
+        record.exc_info = None
     return True
 
 
@@ -60,7 +62,8 @@ def stage(name: str) -> None:
 
 def _reproduce(target: str | None) -> list[str]:
     """One task for each stage that is stale or follows a stale one. Returns those stages."""
-    graph, stale = dag.stage_graph(target), status()
+    graph = dag.stage_graph(target)
+    stale = status()
     due = [name for name in nx.topological_sort(graph) if stale & {name, *nx.ancestors(graph, name)}]
     for name in due:
         stage.with_options(task_run_name=name)(name)

@@ -81,7 +81,8 @@ def _end_children() -> None:
 
 
 def serve_workspace() -> None:
-    params, url = open_workspace(), get_current_settings().api.url
+    params = open_workspace()
+    url = get_current_settings().api.url
     if not url:
         raise ScriptgraphError('prefect.toml names no server. Under [api], add url = "http://127.0.0.1:4200/api".')
     if params.reground.timezone not in available_timezones():

@@ -8,10 +8,10 @@ from .api.workspaces import load_workspace as load_workspace
 from .errors import ScriptgraphError as ScriptgraphError
 from .graph.audit import Audit as Audit
 from .graph.audit import AuditedStep as AuditedStep
-from .graph.comparing import Changes as Changes
-from .graph.querying import Check as Check
-from .graph.querying import NextStep as NextStep
+from .graph.comparison import Changes as Changes
+from .graph.queries import Check as Check
+from .graph.queries import NextStep as NextStep
 from .graph.schema import GraphStep as GraphStep
-from .graph.tracker import Heard as Heard
-from .graph.tracker import TimeLeft as TimeLeft
-from .graph.tracker import Tracker as Tracker
+from .tracker.tracker import Heard as Heard
+from .tracker.tracker import TimeLeft as TimeLeft
+from .tracker.tracker import Tracker as Tracker

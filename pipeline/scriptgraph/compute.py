@@ -7,16 +7,19 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from more_itertools import sliced
 from threadpoolctl import threadpool_limits
 
-from scriptgraph.errors import PassingFault
+from scriptgraph.errors import PassingFault, ScriptgraphError
+from scriptgraph.progress import log
 
 T = TypeVar("T")
 _FEWEST_SHARES = 4
+_setting = "auto"
 
 
 @contextmanager
@@ -47,6 +50,7 @@ def open_executor(scheduler: str | None) -> Iterator[Executor]:
         raise PassingFault(f"No Dask scheduler at {scheduler}. Start it, or set cluster.scheduler to null.") from error
     try:
         with client:
+            client.run(use_device, _setting)
             yield client.get_executor(pure=False)
     except KilledWorker as error:
         raise PassingFault(f"Dask workers at {scheduler} keep dying. See their logs, then run again.") from error
@@ -63,13 +67,41 @@ def in_shares(items: Sequence[T], most: int) -> list[Sequence[T]]:
     return list(sliced(items, min(len(items) // _FEWEST_SHARES + 1, most)))
 
 
-def best_device() -> str:
-    """`cuda`, `mps` or `cpu`. Where no GPU is possible, this spares the seconds that importing torch takes."""
-    if sys.platform != "darwin" and not shutil.which("nvidia-smi") and not Path("/dev/nvidiactl").exists():
-        return "cpu"
+def use_device(setting: str) -> None:
+    """Say where every network of this process runs: `auto`, `cpu`, `cuda` or `mps`."""
+    global _setting
+    _setting = setting
+
+
+def device_setting() -> str:
+    return _setting
+
+
+def working_device() -> str:
+    """Where networks run: `cuda` or `mps` if a trial there has worked, and else `cpu`."""
+    return _tried_device(_setting)
+
+
+@cache
+def _tried_device(setting: str) -> str:
+    may_have_a_gpu = sys.platform == "darwin" or shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
+    if setting == "cpu" or (setting == "auto" and not may_have_a_gpu):
+        return "cpu"  # without the seconds that importing torch takes
     import torch
 
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    name = setting
+    if setting == "auto":
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        ones = torch.ones(2, 2, device=name)
+        (ones @ ones).sum().item()
+    except (RuntimeError, AssertionError) as error:  # a build without CUDA raises the second
+        cause = str(error).partition("\n")[0]
+        if setting != "auto":
+            raise ScriptgraphError(f"Networks cannot run on {name} ({cause}). Set `device` to auto or cpu.") from None
+        log.warning("The GPU does not work (%s), so networks run on the CPU", cause)
+        return "cpu"
+    return name
 
 
 def ahead(work: Iterable[T], count: int) -> Iterator[T]:

@@ -19,7 +19,7 @@ from pydantic import (
 from ruamel.yaml import YAML, YAMLError
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import PACKAGE, replacing
+from scriptgraph.storage.disk import PACKAGE, replacing
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ModelName = Literal["bart", "bart-paper", "markov"]
@@ -48,7 +48,6 @@ class SpeechParams(Section):
     revision: str
     language: str | None
     translate: bool
-    device: Literal["auto", "cpu", "cuda"]
 
 
 class LlmParams(Section):
@@ -192,6 +191,7 @@ class RegroundParams(Section):
 
 class Params(Section):
     sources: str
+    device: Literal["auto", "cpu", "cuda", "mps"]
     encoder: EncoderParams
     speech: SpeechParams
     llm: LlmParams
@@ -253,7 +253,8 @@ def defaults() -> dict[str, Any]:
 
 def _without_own_sections(path: Path) -> Any:
     """A section that the user's own stages read is theirs. Any other unknown one is a slip."""
-    given, dag = read_yaml(path), path.with_name("dvc.yaml")
+    given = read_yaml(path)
+    dag = path.with_name("dvc.yaml")
     if not isinstance(given, dict) or given.keys() <= defaults().keys() or not dag.exists():
         return given
     named = set(re.findall(r"[\w-]+", dag.read_text(encoding="utf-8")))

@@ -9,10 +9,13 @@ Pair = tuple[int, int]
 MAX_STEPS = 500
 MAX_STEP_LENGTH = 2_000
 MAX_TASK_NAME = 300
-MAX_PASSAGES, MAX_CELLS = 200_000, 5_000_000  # of one video; cells are its passages times the task's steps
+# of one video; cells are its passages times the task's steps
+MAX_PASSAGES = 200_000
+MAX_CELLS = 5_000_000
 
 # Reasons for dropping a video
-NOTHING_HEARD, OFF_TOPIC = "no step heard", "captions are about something else"
+NOTHING_HEARD = "no step heard"
+OFF_TOPIC = "captions are about something else"
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from scriptgraph.graph.audit import Audit, audit_video
-from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.queries import Rules
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.grounding.files import hear_each_alone
+from scriptgraph.grounding.given_videos import hear_each_alone
 from scriptgraph.params import Params
 from scriptgraph.records import Library, Step
 

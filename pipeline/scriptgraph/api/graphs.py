@@ -8,19 +8,19 @@ from typing import Any
 import networkx as nx
 
 from scriptgraph.graph.audit import Audit
-from scriptgraph.graph.comparing import Changes, compare
+from scriptgraph.graph.comparison import Changes, compare
 from scriptgraph.graph.drawing import to_svg
 from scriptgraph.graph.exports import to_networkx
-from scriptgraph.graph.querying import Check, NextStep, Rules, check_path, graph_scorer
+from scriptgraph.graph.queries import Check, NextStep, Rules, check_path, graph_scorer
 from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
-from scriptgraph.graph.tracker import Tracker
 from scriptgraph.params import load_params
-from scriptgraph.prediction.fitted import FittedModel, read_model
+from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
-from scriptgraph.reader.choosing import find_path, find_step
+from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.records import Query, Route
+from scriptgraph.tracker.tracker import Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
 Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
@@ -41,11 +41,15 @@ class Graph:
     """A graph script. Get one from `induce` or `load_graph`."""
 
     def __init__(self, file: GraphFile) -> None:
-        self._file, self._rules = file, Rules(file)
-        self.task, self.warnings = file.task, file.notes
+        self._file = file
+        self._rules = Rules(file)
+        self.task = file.task
+        self.warnings = file.notes
         self.steps = tuple(step.text for step in file.steps)  # a step's id is its position
-        self.optional, self.interchangeable = file.optional, file.interchangeable
-        self.requires, self.alternatives = file.requires, file.alternatives
+        self.optional = file.optional
+        self.interchangeable = file.interchangeable
+        self.requires = file.requires
+        self.alternatives = file.alternatives
 
     @property
     def plan(self) -> Any:

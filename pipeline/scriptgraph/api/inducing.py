@@ -9,23 +9,23 @@ import numpy as np
 
 from scriptgraph.api.graphs import Files, Graph, as_paths
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import write_text
-from scriptgraph.graph.building import build_graph
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.exports import check_graph_folder, write_graphs
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.grounding.files import ground_videos, open_videos
+from scriptgraph.grounding.given_videos import ground_videos, open_videos
+from scriptgraph.inputs.pathsets import own_article, read_methods
 from scriptgraph.params import Params, load_params
 from scriptgraph.paths import path_set
-from scriptgraph.prediction.fitting import markov_adjacency
-from scriptgraph.procedure.pruning import dropped_steps, without_dropped
+from scriptgraph.prediction.training import markov_adjacency
+from scriptgraph.procedure.support import dropped_steps, without_dropped
 from scriptgraph.progress import log
 from scriptgraph.records import MAX_TASK_NAME, Advice, Grounding, Library
 from scriptgraph.report.page import entry_of, page, task_details
 from scriptgraph.report.summary import why_no_graph
-from scriptgraph.sources.pathsets import own_article, read_methods
-from scriptgraph.steps.building import library_of_procedures
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.findings import Discovery, with_discovered
+from scriptgraph.steps.library import library_of_procedures
+from scriptgraph.storage.disk import write_text
 
 PAGE = "index.html"
 Steps = str | os.PathLike[str] | Sequence[str]  # a file, or the steps themselves

@@ -12,17 +12,17 @@ import pandas as pd
 from scriptgraph.api.graphs import Files, as_paths
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.audit import departures
-from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.queries import Rules
 from scriptgraph.graph.schema import GraphFile, read_graph_file
-from scriptgraph.grounding.aligner.fitting import TaskModel
-from scriptgraph.grounding.files import as_record, ground_videos, open_videos
+from scriptgraph.grounding.aligner.task_model import TaskModel
+from scriptgraph.grounding.given_videos import as_record, ground_videos, open_videos
+from scriptgraph.inputs.files import read_json
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import ClusterParams, Params, load_params
 from scriptgraph.records import Grounding, Library
-from scriptgraph.sources.opening import read_json
-from scriptgraph.steps.building import library_of_steps
+from scriptgraph.steps.library import library_of_steps
 from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.evidence import claims, read_groundings
@@ -38,7 +38,8 @@ class Workspace:
 
     def __init__(self, root: Path, settings: dict[str, Any] | None = None) -> None:
         layout.require_workspace(root)
-        self._root, self._params = root, load_params(root / layout.PARAMS, settings)
+        self._root = root
+        self._params = load_params(root / layout.PARAMS, settings)
 
     def _graph_files(self, pattern: str = "*") -> list[Path]:
         if not (self._root / layout.GRAPHS).is_dir():
@@ -94,7 +95,8 @@ class Workspace:
 
     def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
-        texts, file = tuple(step.text for step in graph.steps), self._root / layout.task_model_file(graph.task)
+        texts = tuple(step.text for step in graph.steps)
+        file = self._root / layout.task_model_file(graph.task)
         plain = replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
         if not file.exists() or params.narration.method == "paper":
             return plain
@@ -110,7 +112,8 @@ class Workspace:
 
     def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""
-        graph, params = self._graph(task), self._params
+        graph = self._graph(task)
+        params = self._params
         rules = Rules(graph)
         here = params.model_copy(update={"cluster": ClusterParams(scheduler=None)})
         with open_videos(as_paths(videos), here) as (given, listener):

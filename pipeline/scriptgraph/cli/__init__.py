@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import logging
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -41,9 +40,12 @@ def _changes(settings: list[str] | None, flags: dict[str, str | None]) -> dict[s
 
 
 def _params(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
+    from scriptgraph.compute import use_device
     from scriptgraph.params import load_params
 
-    return load_params(None, _changes(settings, flags or {}))
+    params = load_params(None, _changes(settings, flags or {}))
+    use_device(params.device)
+    return params
 
 
 def _ids_or_words(done: list[str] | None) -> list[str | int]:
@@ -51,7 +53,7 @@ def _ids_or_words(done: list[str] | None) -> list[str | int]:
 
 
 def _print_json(records: Iterable[Any], indent: int | None = None) -> None:
-    from scriptgraph.files.disk import to_json
+    from scriptgraph.storage.disk import to_json
 
     for record in records:
         typer.echo(to_json(record, indent).encode())
@@ -84,7 +86,7 @@ def audit(
 ) -> None:
     """Say which steps each video is heard to do, to deny or to do out of order. Exits with 3 unless all are ok."""
     from scriptgraph.api.auditing import audit_files
-    from scriptgraph.cli.auditing import in_words
+    from scriptgraph.cli.audit_text import in_words
     from scriptgraph.graph.schema import read_graph_file
 
     file = read_graph_file(graph)
@@ -113,13 +115,13 @@ def init(
     settings: Settings = None,
 ) -> None:
     """Make a workspace for `dvc repro`. With no source, it holds the synthetic sample."""
-    from scriptgraph.compute import best_device
+    from scriptgraph.compute import working_device
     from scriptgraph.workspace.creating import create_workspace
 
     labelled = [*(crosstask or ()), *(labels or ())]
     given = {"articles": wikihow, "captions": captions, "titles": titles, "videos": videos, "labelled": labelled}
     changes = _changes(settings, {"train.model": model})
-    is_spared = "train.model" not in changes and "model" not in changes.get("train", ()) and best_device() == "cpu"
+    is_spared = "train.model" not in changes and "model" not in changes.get("train", ()) and working_device() == "cpu"
     changes |= {"train.model": "markov"} if is_spared else {}
     create_workspace(folder, tasks, {kind: paths or [] for kind, paths in given.items()}, changes)
     if is_spared:
@@ -173,7 +175,7 @@ def ground(
 ) -> None:
     """Find the steps in narrated videos. Prints JSON Lines."""
     if steps and not workspace:
-        from scriptgraph.grounding.files import ground_files
+        from scriptgraph.grounding.given_videos import ground_files
 
         _print_json(ground_files(steps, task, videos, _params(settings, {"narration.method": method})))
     elif workspace and task and not steps:
@@ -187,7 +189,7 @@ def ground(
 @app.command()
 def discover(videos: Videos, task: TaskName = "", settings: Settings = None) -> None:
     """Find a task's steps in its videos. Prints one a line, in their usual order."""
-    from scriptgraph.grounding.files import open_videos
+    from scriptgraph.grounding.given_videos import open_videos
     from scriptgraph.records import Library
     from scriptgraph.steps.discovery import find_steps
 
@@ -203,7 +205,7 @@ def score(
     settings: Settings = None,
 ) -> None:
     """Score the trained reader, and the model that llm.model names, on your labels. Prints JSON Lines."""
-    from scriptgraph.evaluation.readers import score_readers
+    from scriptgraph.evaluation.reader_scores import score_readers
 
     _print_json(score_readers(labels, videos, _params(settings)))
 
@@ -251,25 +253,25 @@ def transcribe(
     settings: Settings = None,
 ) -> None:
     """Write a WebVTT file for each recording."""
-    from scriptgraph.cli import reading
+    from scriptgraph.cli import input_files
 
-    reading.transcribe(media, out, _params(settings))
+    input_files.transcribe(media, out, _params(settings))
 
 
 @app.command()
 def read(paths: Annotated[list[Path], Argument(help="Captions, articles or tables, or folders of them.")]) -> None:
     """Show what the readers make of these files. Prints JSON Lines."""
-    from scriptgraph.cli import reading
+    from scriptgraph.cli import input_files
 
-    _print_json(reading.read(paths))
+    _print_json(input_files.read(paths))
 
 
 @app.command()
 def match(questions: Annotated[Path, Argument(help="JSON Lines, each with `steps` and `said`.")]) -> None:
     """Say which steps each remark reports as done. Prints JSON Lines."""
-    from scriptgraph.cli import following
+    from scriptgraph.cli import conversation
 
-    _print_json(following.match(questions))
+    _print_json(conversation.match(questions))
 
 
 @app.command()
@@ -278,14 +280,15 @@ def follow(
 ) -> None:
     """Be talked through a task in the terminal."""
     from scriptgraph.api.graphs import Graph
-    from scriptgraph.cli import following
+    from scriptgraph.cli import conversation
     from scriptgraph.graph.schema import read_graph_file
 
-    file, lines = read_graph_file(graph), typer.get_text_stream("stdin", "utf-8", "replace")
+    file = read_graph_file(graph)
+    lines = typer.get_text_stream("stdin", "utf-8", "replace")
     if as_json:
-        _print_json(following.follow_as_records(Graph(file), lines))
+        _print_json(conversation.follow_as_records(Graph(file), lines))
     else:
-        following.follow(file, lines, typer.echo)
+        conversation.follow(file, lines, typer.echo)
 
 
 @app.command()
@@ -305,9 +308,9 @@ def fit(
     settings: Settings = None,
 ) -> None:
     """Train a path model. If it is stopped, the same command goes on from the last checkpoint."""
-    from scriptgraph.cli import modelling
+    from scriptgraph.cli import models
 
-    modelling.fit(paths, pretrain, out, _params(settings, {"train.model": model}))
+    models.fit(paths, pretrain, out, _params(settings, {"train.model": model}))
 
 
 @app.command()
@@ -315,17 +318,17 @@ def predict(
     model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None
 ) -> None:
     """Rank the next steps and complete each query. Prints JSON Lines."""
-    from scriptgraph.cli import modelling
+    from scriptgraph.cli import models
 
-    _print_json(modelling.predict(model, queries, _params(settings)))
+    _print_json(models.predict(model, queries, _params(settings)))
 
 
 @app.command()
 def graph(model: ModelFolder, out: Out, settings: Settings = None) -> None:
     """Decode each task's graph, as JSON, SVG, DOT, Mermaid, GraphML and a Markdown checklist."""
-    from scriptgraph.cli import modelling
+    from scriptgraph.cli import models
 
-    modelling.graph(model, out, _params(settings))
+    models.graph(model, out, _params(settings))
 
 
 @app.command("next")
@@ -336,9 +339,9 @@ def next_steps(
     steps: Annotated[Path | None, Option(help="For a task that the model has not seen: its steps, one a line.")] = None,
 ) -> None:
     """Say what comes next, and how to finish. Prints JSON."""
-    from scriptgraph.cli import following
+    from scriptgraph.cli import conversation
 
-    _print_json([following.next_steps(source, _ids_or_words(done), task, steps)], indent=1)
+    _print_json([conversation.next_steps(source, _ids_or_words(done), task, steps)], indent=1)
 
 
 @app.command()
@@ -358,7 +361,7 @@ def verify(
 @app.command()
 def diff(old: Path, new: Path) -> None:
     """Compare two versions of a graph, or of a folder of graphs."""
-    from scriptgraph.graph.comparing import changes_in_words
+    from scriptgraph.graph.comparison import changes_in_words
     from scriptgraph.graph.schema import read_graphs
 
     typer.echo(changes_in_words(read_graphs(old), read_graphs(new)))
@@ -397,7 +400,7 @@ def tally(
 @app.command()
 def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recently; 0 keeps nothing.")] = 30) -> None:
     """Remove old entries from this workspace's cache of embeddings and results."""
-    from scriptgraph.files.cache import Cache
+    from scriptgraph.storage.cache import Cache
     from scriptgraph.workspace import layout, locks
 
     layout.require_workspace()
@@ -414,7 +417,6 @@ def stage(name: str) -> None:
 
 
 def main() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     log = logging.getLogger("scriptgraph")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -11,14 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from scriptgraph.api.graphs import Graph
-from scriptgraph.cli.following import as_record, react
+from scriptgraph.cli.conversation import as_record, react
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import to_json
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile, read_graphs
-from scriptgraph.graph.tracker import Heard, Tracker
+from scriptgraph.storage.disk import to_json
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import did_you_mean
+from scriptgraph.tracker.tracker import Heard, Tracker
 
 Record = dict[str, Any]
 _MOST_RUNS = 1_000  # the oldest is forgotten, and can be resumed from its state
@@ -72,7 +72,8 @@ class Tools:
 
     def resume_run(self, task: str, state: str | Record) -> Record:
         """Go on from the `state` that any earlier reply gave, even one from before this server started."""
-        graph, run = Graph(self._file(task)), token_hex(4)
+        graph = Graph(self._file(task))
+        run = token_hex(4)
         self._runs[run] = graph, graph.track(state if isinstance(state, str) else json.dumps(state))
         if len(self._runs) > _MOST_RUNS:
             del self._runs[next(iter(self._runs))]
@@ -97,7 +98,8 @@ def make_server(paths: Sequence[Path]) -> Any:
         from mcp.server.mcpserver.exceptions import ToolError
     except ImportError:
         raise ScriptgraphError("This needs the `mcp` extra. In a clone, run: pip install '.[mcp]'") from None
-    tools, turn = Tools(paths), threading.Lock()
+    tools = Tools(paths)
+    turn = threading.Lock()
     server = MCPServer(
         "scriptgraph", instructions=f"Plans of what people do in how-to videos. {NOT_ADVICE}", log_level="WARNING"
     )

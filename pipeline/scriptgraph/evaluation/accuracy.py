@@ -12,7 +12,9 @@ from rapidfuzz.distance import Levenshtein
 from scriptgraph.records import Grounding, Route, first_occurrences
 
 Scores = dict[str, float]
-_FEWEST_CASES, _MOST_CASES, _MOST_WORK = 20, 2_000, 1_200_000
+_FEWEST_CASES = 20
+_MOST_CASES = 2_000
+_MOST_WORK = 1_200_000
 
 
 def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
@@ -39,7 +41,8 @@ def by_the_list(prefix: Route, order: Route, size: int) -> tuple[list[int], list
 
 
 def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Route]) -> Scores:
-    right, top = {rest[0] for rest in rests}, ranked[:3]
+    right = {rest[0] for rest in rests}
+    top = ranked[:3]
     hits = len(right.intersection(top))
     return {
         "next_acc1": float(top[0] in right),
@@ -81,7 +84,8 @@ def narration_scores(videos: Iterable[tuple[Grounding, Grounding]]) -> dict[str,
     inferred: list[tuple[float, bool]] = []
     count = wanted = 0
     for narrated, labelled in videos:
-        count, wanted = count + 1, wanted + len(labelled.path)
+        count = count + 1
+        wanted = wanted + len(labelled.path)
         for found in {mention.step: mention for mention in reversed(narrated.mentions)}.values():
             middle = (found.start + found.end) / 2
             spans = (span for span in labelled.mentions if span.step == found.step)

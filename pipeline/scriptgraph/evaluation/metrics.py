@@ -40,7 +40,8 @@ def _size(graph: GraphFile) -> Scores:
 def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
     """Means over the videos. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
     over the shuffled videos."""
-    rows, videos = [], []
+    rows = []
+    videos = []
     for graph in graphs:
         if (fit := graph.plan_fit) and fit.list and fit.shuffled:
             ours, listed, shuffled = (one.order_score for one in (fit.plan, fit.list, fit.shuffled))

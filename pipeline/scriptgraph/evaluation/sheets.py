@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import replacing
 from scriptgraph.graph.schema import GraphFile
+from scriptgraph.inputs.tables import read_rows
 from scriptgraph.prediction.edges import Node
-from scriptgraph.sources.tables import read_rows
+from scriptgraph.storage.disk import replacing
 from scriptgraph.text.titles import task_key
 
 KINDS = ("sequential", "optional", "interchangeable")
@@ -42,7 +42,8 @@ def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
         yield "interchangeable", f"Can the steps {said([a])} and {said([b])} be done in either order?"
     joined = {node for edge in edges for node in edge if isinstance(node, int)}
     for step in sorted(joined.difference(optional, *swaps)):
-        earlier, later = said([a for a, b in edges if b == step]), said([b for a, b in edges if a == step])
+        earlier = said([a for a, b in edges if b == step])
+        later = said([b for a, b in edges if a == step])
         yield "sequential", f"Is it reasonable that the step {said([step])} follows {earlier} and leads to {later}?"
 
 
@@ -78,7 +79,8 @@ _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys((
 def _read_answers(sheet: Path, questions: set[str]) -> dict[str, bool | None]:
     answers: dict[str, bool | None] = {}
     for row in read_rows(sheet, ("id", "answer")):
-        question, answer = row.required("id").lower(), row["answer"].lower().rstrip(".")
+        question = row.required("id").lower()
+        answer = row["answer"].lower().rstrip(".")
         if question not in questions or question in answers:
             raise ScriptgraphError(
                 f"{row.where}: {question} stands twice, or is not in the key. Use this sheet's own key."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scriptgraph.graph.querying import Rules
+from scriptgraph.graph.queries import Rules
 from scriptgraph.procedure.relations import done_twice
 from scriptgraph.records import Denial, Grounding, Mention, Pair
 

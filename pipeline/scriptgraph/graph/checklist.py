@@ -50,16 +50,19 @@ def _choice_heading(choice: Group, graph: GraphFile) -> str:
 def _outline(part: Plan, graph: GraphFile, is_whole: bool = False) -> int | Section:
     if not isinstance(part, Group):
         return part
-    steps, nested = leaves(part), list(groups(part))[1:]
+    steps = leaves(part)
+    nested = list(groups(part))[1:]
     parts = [_outline(inner, graph) for inner in part.parts]
     if part.kind != "any_order":
         heading = "In this order" if part.kind == "sequence" else _choice_heading(part, graph)
     elif 2 * len(set(steps) & set(graph.varying)) > len(steps):
         heading = ANY_ORDER
     elif nested and (is_whole or any(inner.kind == "one_of" for inner in nested)):
-        heading, parts = _UNPLACED, sorted(parts, key=lambda inner: isinstance(inner, int))
+        heading = _UNPLACED
+        parts = sorted(parts, key=lambda inner: isinstance(inner, int))
     else:  # Weak evidence makes runs within runs that nobody could follow, so they are written out in a row.
-        heading, parts = _UNSETTLED, [step for step in graph.likeliest_order or steps if step in steps]
+        heading = _UNSETTLED
+        parts = [step for step in graph.likeliest_order or steps if step in steps]
     return Section(part.kind, heading, tuple(parts))
 
 
@@ -95,7 +98,8 @@ def _link(clip: Clip, folder: Path) -> str:
         address = quote(clip.source, safe=":/?&=%")
         time = f"&t={seconds}s" if address.startswith("https://www.youtube.com/watch?") else f"#t={seconds}s"
     else:
-        address, time = quote(Path(os.path.relpath(clip.source, folder)).as_posix()), f"#t={seconds}"
+        address = quote(Path(os.path.relpath(clip.source, folder)).as_posix())
+        time = f"#t={seconds}"
     return f"[{name}]({address}{'' if clip.start is None else time})"
 
 
@@ -154,7 +158,8 @@ def _items(part: Section, graph: GraphFile, folder: Path) -> Iterator[str]:
 
 def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     """For a file in that folder, from which the links to recordings lead."""
-    plan, texts = outline(graph), {step.text for step in graph.steps if not step.dropped}
+    plan = outline(graph)
+    texts = {step.text for step in graph.steps if not step.dropped}
     whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", "", (plan,))
     found = " The steps were found in their narration." if all(step.discovered for step in graph.steps) else ""
     origin = f"From {_videos(graph.videos)}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()

@@ -16,7 +16,11 @@ from scriptgraph.procedure.tree import Group, Plan, leaves, only
 from scriptgraph.records import Grounding
 from scriptgraph.text.words import printable
 
-_INK, _STEP, _OPTIONAL, _SWAP, _CHOICE = "#334155", "#e0ecfb", "#ffffff", "#dcf5e3", "#fdeccd"
+_INK = "#334155"
+_STEP = "#e0ecfb"
+_OPTIONAL = "#ffffff"
+_SWAP = "#dcf5e3"
+_CHOICE = "#fdeccd"
 _WARNING = "#fde0dc"
 _FRAMES = {
     "any_order": ("no fixed order", _SWAP, "#1f8a4c"),

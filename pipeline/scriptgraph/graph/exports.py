@@ -7,11 +7,11 @@ from pathlib import Path
 import networkx as nx
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import write_text
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.drawing import layout, to_svg
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.prediction.edges import Node
+from scriptgraph.storage.disk import write_text
 from scriptgraph.text.titles import slugs
 from scriptgraph.text.words import printable
 

@@ -38,7 +38,8 @@ def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
 
 def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:
     """By step, from its labelled spans or, lacking those, from the gap until the next step if both were heard."""
-    spans, gaps = defaultdict(list), defaultdict(list)
+    spans = defaultdict(list)
+    gaps = defaultdict(list)
     for video in videos:
         if video.labelled:
             for step in video.path:
@@ -66,7 +67,8 @@ def spoken_times(videos: Sequence[Grounding], texts: Sequence[str]) -> dict[int,
     times = {}
     for step, own in found.items():
         lows, highs, _ = zip(*own.values())
-        low, high = median_low(lows), median_high(highs)
+        low = median_low(lows)
+        high = median_high(highs)
         *_, nearest = min(own.values(), key=lambda one: (abs(one[0] - low) + abs(one[1] - high), -(one[2].chance or 0)))
         times[step] = SpokenSeconds(low, high, len(own), nearest)
     return times

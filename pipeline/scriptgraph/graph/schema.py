@@ -10,13 +10,13 @@ from more_itertools import collapse, map_reduce
 from pydantic import BaseModel, Field, model_validator
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.prediction.edges import Edge
 from scriptgraph.procedure.model import PlanFit
 from scriptgraph.procedure.relations import Relation
 from scriptgraph.procedure.status import Status
 from scriptgraph.procedure.tree import Plan, group, leaves, only
 from scriptgraph.records import Line, Pair, Route, first_occurrences
-from scriptgraph.sources.opening import read_json, stored
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
 _SURE_ENOUGH = 0.75

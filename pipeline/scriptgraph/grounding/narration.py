@@ -2,27 +2,27 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from more_itertools import constrained_batches
 
 from scriptgraph.arrays import in_context
-from scriptgraph.files.cache import digest
-from scriptgraph.grounding.aligner.decoding import find_denials, find_mentions
 from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
-from scriptgraph.grounding.aligner.fitting import Aligner, TaskModel
 from scriptgraph.grounding.aligner.posterior import Posterior, infer
-from scriptgraph.grounding.labelled import with_chapters
-from scriptgraph.heads.linear import Head, Weights, shipped_weights
+from scriptgraph.grounding.aligner.task_model import Aligner, TaskModel
+from scriptgraph.grounding.aligner.verdicts import find_denials, find_mentions
+from scriptgraph.grounding.labelled_videos import with_chapters
+from scriptgraph.networks.heads import Head, Weights, shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.progress import progress
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
-from scriptgraph.reader.narration import EmbeddedSteps, Reading, read_speech
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
-from scriptgraph.reader.reading import Listener
+from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, read_speech
+from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_CELLS, MAX_PASSAGES, OFF_TOPIC, TOO_LONG, Grounding, Library, Mention, Video
+from scriptgraph.storage.cache import digest
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
 
@@ -30,8 +30,7 @@ _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that on
 @dataclass(frozen=True, slots=True)
 class Alignment:
     videos: tuple[Grounding, ...]
-    model: TaskModel | None = None  # from all of them; the paper's rule learns nothing
-    from_training: TaskModel | None = None  # from those that are not held out
+    model: TaskModel | None = None  # the paper's rule learns nothing
 
 
 def topic_similarity(video: Speech, steps: EmbeddedSteps) -> float:
@@ -53,7 +52,10 @@ def listen(
     videos: Sequence[Video], steps: EmbeddedSteps, listener: Listener, pinned: Collection[str], skim: Head
 ) -> tuple[list[Reading], list[Grounding]]:
     """The videos that are ready to be aligned with these steps, and a record for each of the others."""
-    params, texts, usable, dropped = listener.params.narration, steps.library.texts, [], []
+    params = listener.params.narration
+    texts = steps.library.texts
+    usable = []
+    dropped = []
     for video in embed_videos(videos, listener.encoder, params):
         if reason := unusable(video, steps, params, video.video_id in pinned):
             dropped.append(Grounding(steps.library.task, video.video_id, dropped=reason))
@@ -69,7 +71,8 @@ def listen(
 def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:
     mentions, candidates = map(tuple, find_mentions(emissions, posterior, weights, params))
     denials = tuple(find_denials(emissions, params))
-    task, video = emissions.background.library.task, emissions.speech.video_id
+    task = emissions.background.library.task
+    video = emissions.speech.video_id
     return Grounding(task, video, mentions, denials=denials, candidates=candidates).marked_if_silent()
 
 
@@ -98,20 +101,14 @@ def ground_task(
     steps: EmbeddedSteps,
     videos: Sequence[Reading],
     params: NarrationParams,
-    held_out: Collection[str] = (),
     weights: Weights | None = None,
 ) -> Alignment:
-    """A record for each video. The videos that are not `held_out` learn nothing from those that are."""
+    """A record for each video, and what the task learns from them together."""
     if params.method == "paper" or not videos:
         return Alignment(tuple(_by_the_papers_rule(video.speech, steps, params) for video in videos))
     weights = weights or shipped_weights()
     model, found = _align_together(steps, videos, weights, params)
-    training = [video for video in videos if video.video_id not in held_out]
-    from_training = model if training else None
-    if 0 < len(training) < len(videos):
-        from_training, their_own = _align_together(steps, training, weights, params)
-        found |= their_own
-    return Alignment(tuple(found[video.video_id] for video in videos), model, from_training)
+    return Alignment(tuple(found[video.video_id] for video in videos), model)
 
 
 def ground_more(model: TaskModel, video: Reading, params: NarrationParams, weights: Weights | None = None) -> Grounding:
@@ -133,11 +130,12 @@ def start_grounding(
     steps: EmbeddedSteps,
     listener: Listener,
     pinned: Collection[str] = (),
-    held_out: Collection[str] = (),
     known: TaskModel | None = None,
 ) -> list[Future[Alignment]]:
     """Read the videos, and hand them to the executor. They go by a hash of their ids, so a batch is a fair sample."""
-    params, executor, width = listener.params.narration, listener.executor, len(steps.vectors) + _VECTOR_CELLS
+    params = listener.params.narration
+    executor = listener.executor
+    width = len(steps.vectors) + _VECTOR_CELLS
     sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
     long = {video for video, size in sizes.items() if size > MAX_PASSAGES or size * len(steps.vectors) > MAX_CELLS}
     dropped = [Grounding(steps.library.task, video, dropped=TOO_LONG) for video in long]
@@ -152,22 +150,17 @@ def start_grounding(
             dropped.extend(unusable)
             yield from readings
 
-    running = [teacher := executor.submit(Alignment, (), known, known)]
+    running = [teacher := executor.submit(Alignment, (), known)]
     for batch in in_batches(usable(), _BATCH_CELLS):
-        taught, ids = replace(teacher.result(), videos=()), {video.video_id for video in batch}
-        unseen = {video for video in ids if video in held_out}
-        if taught.model and (taught.from_training or unseen == ids):
-            running.append(executor.submit(_ground_taught, taught, batch, params, unseen))
+        if model := teacher.result().model:
+            running.append(executor.submit(_ground_taught, model, batch, params))
         else:
-            running.append(teacher := executor.submit(ground_task, steps, batch, params, unseen))
+            running.append(teacher := executor.submit(ground_task, steps, batch, params))
     return [*running, executor.submit(Alignment, tuple(dropped))]
 
 
-def _ground_taught(
-    taught: Alignment, videos: Sequence[Reading], params: NarrationParams, held_out: set[str]
-) -> Alignment:
-    models = (taught.model if video.video_id in held_out else taught.from_training for video in videos)
-    return Alignment(tuple(ground_more(model, video, params) for model, video in zip(models, videos) if model))
+def _ground_taught(model: TaskModel, videos: Sequence[Reading], params: NarrationParams) -> Alignment:
+    return Alignment(tuple(ground_more(model, video, params) for video in videos))
 
 
 def finish_grounding(
@@ -176,6 +169,7 @@ def finish_grounding(
     """A record for each video, and what the task has learned."""
     results = [future.result() for future in running]
     found = {video.video_id: video for result in results for video in result.videos}
-    embed, params = listener.encoder, listener.params.labels
+    embed = listener.encoder
+    params = listener.params.labels
     whole = (with_chapters(found[one.video_id], one, library, embed, params) for one in videos)
     return Alignment(tuple(whole), next((result.model for result in results[::-1] if result.model), None))

@@ -9,14 +9,15 @@ from typing import Protocol
 import numpy as np
 from more_itertools import chunked, map_reduce
 
-from scriptgraph.compute import best_device
-from scriptgraph.files.cache import Cache, digest, digest_code
+from scriptgraph.compute import working_device
+from scriptgraph.corrections.overrides import EXCLUDED, Overrides
+from scriptgraph.networks.encoder import Embed
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.reading import names_step
+from scriptgraph.reader.trained import names_step
 from scriptgraph.records import Retrieved, Title, Video
-from scriptgraph.sources.overrides import EXCLUDED, Overrides
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.versions import result_key
 from scriptgraph.text.titles import keywords_of, task_key, title_readings
-from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import negated, stem, stem_list, stems, words
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
@@ -37,7 +38,7 @@ def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[t
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     pending = np.arange(len(queries))
-    if best_device() == "cuda" and faiss.get_num_gpus():
+    if working_device() == "cuda" and faiss.get_num_gpus():
         # A GPU has no range search. Take its top k, and leave the queries that fill it to the CPU.
         cosines, found = faiss.index_cpu_to_all_gpus(index).search(queries, min(_GPU_K, len(vectors)))
         full = cosines[:, -1] > least
@@ -72,11 +73,13 @@ def settle(task: str, titles: Mapping[str, str], speech: Mapping[str, str]) -> d
     """By video, why it is not of this task, or nothing. A cosine makes little of one word, or of a `without`."""
     lacked = {video: negated(f"{title}. {speech[video]}") for video, title in titles.items()}
     named = {video: stems(title) | (stems(speech[video]) - lacked[video]) for video, title in titles.items()}
-    keywords, without = keywords_of(task), negated(task)
+    keywords = keywords_of(task)
+    without = negated(task)
     # A word that hardly any of the videos has, such as `office` in the user's own title, sets none of them apart.
     telling = {word for word in keywords if sum(word in own for own in named.values()) > _SOME * len(named)}
     action = set([word for word in stem_list(task_key(task)) if word in keywords][:1])  # it has many synonyms
-    spelled, reasons = {stem(word): word for word in words(task)}, dict.fromkeys(titles, "")
+    spelled = {stem(word): word for word in words(task)}
+    reasons = dict.fromkeys(titles, "")
     for video, title in titles.items():
         lacking = telling - named[video]
         if without and without <= named[video] and not without & lacked[video]:
@@ -132,7 +135,7 @@ def find_videos(
 
     for task, videos in progress(similar.items(), "titles"):
         texts = {video: title.text for video, (title, _) in videos.items()}
-        key = digest(digest_code(__name__), task, texts, [store.digests[video] for video in texts])
+        key = result_key("evidence", task, texts, [store.digests[video] for video in texts])
         reasons = (cache or Cache()).remember(key, dict[str, str], settled, task, texts)
         for video_id, (title, cosine) in videos.items():
             found[task][video_id] = "task id" if title.listed else "title", cosine, reasons[video_id]
@@ -153,5 +156,6 @@ def find_videos(
         found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in store.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             reason = EXCLUDED if video_id in choice.exclude else dropped
-            named, source = own[video_id].text if video_id in own else "", store.sources.get(video_id, "")
+            named = own[video_id].text if video_id in own else ""
+            source = store.sources.get(video_id, "")
             yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], reason, source)

@@ -50,7 +50,8 @@ def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     """The edges above the threshold, and the strongest others that it takes to join each kept step to both ends."""
     import networkx as nx  # slow to import, and reading a graph file needs only `Edge`
 
-    size, threshold = len(weights) - 1, params.edge_threshold
+    size = len(weights) - 1
+    threshold = params.edge_threshold
     edges = {(a, b) for a, b in np.argwhere(weights > threshold).tolist()}
     visits = weights[:size].sum(axis=1)
     kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > params.step_threshold).tolist())
@@ -59,7 +60,8 @@ def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     # The cheapest way is the likeliest, where an edge that is drawn anyway costs next to nothing.
     costs = np.where(weights > threshold, 1e-6, 1 - np.log(weights + 1e-12)) * (weights > 0)
     cost = nx.from_numpy_array(costs, create_using=nx.DiGraph)
-    to_step, from_step = nx.shortest_path(cost, size, weight="weight"), nx.shortest_path(cost, None, size, "weight")
+    to_step = nx.shortest_path(cost, size, weight="weight")
+    from_step = nx.shortest_path(cost, None, size, "weight")
     return edges.union(*(pairwise(ways[step]) for step in kept for ways in (to_step, from_step)))
 
 

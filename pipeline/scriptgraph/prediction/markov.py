@@ -12,18 +12,24 @@ import numpy as np
 from more_itertools import chunked, map_reduce
 from safetensors.numpy import load, save
 
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.files.disk import as_plain
 from scriptgraph.params import MarkovParams
 from scriptgraph.paths import done_matrix, next_counts, some_paths
-from scriptgraph.prediction.listed import ListBlend, fit_list_weights, with_list, with_list_added
+from scriptgraph.prediction.list_prior import ListBlend, fit_list_weights, with_list, with_list_added
 from scriptgraph.prediction.scorers import Scorer, mixed, normalised
 from scriptgraph.records import PathSet, Route
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import as_plain
+from scriptgraph.storage.versions import result_key
 
 # What each difference costs in log weight, chosen by cross-validation on training paths.
-_ONLY_WE_DID, _ONLY_THEY_DID, _OTHER_LAST, _OTHER_BEFORE_LAST = 1.0, 1.3, 3.0, 0.5
+_ONLY_WE_DID = 1.0
+_ONLY_THEY_DID = 1.3
+_OTHER_LAST = 3.0
+_OTHER_BEFORE_LAST = 0.5
 _VOTERS = 100
-_LARGE, _FEWER_VOTERS = 100_000, 20  # past so many moments times steps, only those after the same step vote
+# past so many moments times steps, only those after the same step vote
+_LARGE = 100_000
+_FEWER_VOTERS = 20
 _FLOOR = 0.02  # the share of a step that nobody votes for
 _MOST_MOMENTS = 20_000  # beyond this, the rarest paths do not vote
 _PREFIXES_AT_ONCE = 256
@@ -52,7 +58,8 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
     ahead[ahead < 0] = size + 1
     their_steps = did.astype(np.float32)
 
-    every, log_weights = np.arange(len(cut)), np.log(weights[path])
+    every = np.arange(len(cut))
+    log_weights = np.log(weights[path])
 
     def score(prefixes: Sequence[Route], among: np.ndarray, most: int) -> np.ndarray:
         done = done_matrix(prefixes, size)
@@ -86,7 +93,11 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
 
 
 # Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
-_DONE, _LAST, _BEFORE_LAST, _BIAS, _ORDER = 0.6, 1.0, 0.35, 2.5, 0.125
+_DONE = 0.6
+_LAST = 1.0
+_BEFORE_LAST = 0.35
+_BIAS = 2.5
+_ORDER = 0.125
 _ORDER_FEATURES = 7
 _NEIGHBOURS = 0.45  # their weight in the mixture
 _MOST_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fitted on a sample of the paths
@@ -141,7 +152,8 @@ def fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: float
     from scipy.optimize import minimize
 
     paths, weights = zip(*weighed)
-    first, frequency = np.zeros((size, size)), np.zeros(size)
+    first = np.zeros((size, size))
+    frequency = np.zeros(size)
     for path, weight in zip(paths, weights):
         first[np.ix_(path, path)] += weight * np.triu(np.ones((len(path), len(path))), 1)
         frequency[list(path)] += weight / sum(weights)
@@ -182,9 +194,12 @@ class Markov:
         """A network shares the say of the paths, with this weight. It takes none of the list's."""
         if counts := self.tasks.get((library.task, library.steps)):
             by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
-            paths, count = counts.commonest_paths(), counts.path_weights.sum()
+            paths = counts.commonest_paths()
+            count = counts.path_weights.sum()
         else:
-            by_paths, paths, count = uniform(len(library.steps)), [], 0
+            by_paths = uniform(len(library.steps))
+            paths = []
+            count = 0
         if self.list_blend == "added" and library.linear and self.list_weights:
             listed = with_list_added(by_paths, library, count, self.list_weights)
             return mixed(network, listed, weight) if network else listed
@@ -209,7 +224,7 @@ def fit_tasks(
         for given in new:
             yield save({name: np.ascontiguousarray(part) for name, part in as_plain(fit_weights(*given)).items()})
 
-    keys = [digest(digest_code(__name__), given) for given in work.values()]
+    keys = [result_key("path model", given) for given in work.values()]
     stored = (cache or Cache()).map(keys, list(work.values()), fitted)
     return {key: TaskWeights(**load(data)) for key, data in zip(work, stored)}
 
@@ -218,6 +233,6 @@ def fit_markov(
     labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
 ) -> Markov:
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
-    key = digest(digest_code(__name__), labelled)
+    key = result_key("path model", labelled)
     straying = (cache or Cache()).remember(key, tuple[float, ...], fit_list_weights, labelled)
     return Markov(fit_tasks(labelled, narrated, params, cache), straying)

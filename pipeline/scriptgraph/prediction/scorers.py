@@ -61,5 +61,6 @@ def mean_loss(scores: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> flo
 
 def mixture_losses(first: Choices, second: Choices) -> dict[float, float]:
     """The mean loss at each weight of `first`."""
-    pairs, counts = list(zip(first[0], second[0])), first[1]
+    pairs = list(zip(first[0], second[0]))
+    counts = first[1]
     return {weight: mean_loss([_blend(*pair, weight) for pair in pairs], counts) for weight in _WEIGHTS}

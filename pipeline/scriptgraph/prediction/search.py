@@ -91,11 +91,13 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
     `allowed[a, b]` limits the moves; its last row is the start and its last column the end.
     Draws that run out of allowed moves are lost.
     """
-    random, most = np.random.default_rng(0), _paths_at_once(scorer)
+    random = np.random.default_rng(0)
+    most = _paths_at_once(scorer)
     waiting: list[list[tuple[Route, int]]] = [[((), count)]]  # groups of beginnings, each with its number of draws
     drawn: Counter[Route] = Counter()
     while waiting:
-        walkers, onward = waiting.pop(), []
+        walkers = waiting.pop()
+        onward = []
         for (path, crowd), scores in zip(walkers, scorer([path for path, _ in walkers])):
             chances = np.exp(scores) * (1 if allowed is None else allowed[path[-1] if path else -1])
             chances[-1] *= bool(path)

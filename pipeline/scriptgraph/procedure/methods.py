@@ -17,7 +17,9 @@ _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have 
 _AGAINST = 5.5  # the prior log odds against two given steps being rivals
 _IN_A_MENU = 2.0  # the prior log odds for it, where an article words them like options
 _JOINS = 1.5  # the log likelihood that a further step must add to a way
-_SEED, _SEEDS = 1.0, 30  # ways grow from the pairs with this much log likelihood, and from so many at most
+# ways grow from the pairs with this much log likelihood, and from so many at most
+_SEED = 1.0
+_SEEDS = 30
 
 
 def _apartness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -25,8 +27,11 @@ def _apartness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
     The arguments [V, A] and [V, B] say which videos take each way.
     """
-    total, a, b = len(first), first.sum(axis=0)[:, None], second.sum(axis=0)
-    both, by_chance = first.T.astype(float) @ second.astype(float), a * b / total
+    total = len(first)
+    a = first.sum(axis=0)[:, None]
+    b = second.sum(axis=0)
+    both = first.T.astype(float) @ second.astype(float)
+    by_chance = a * b / total
     counts = (both, a - both, b - both, total - a - b + both)
 
     def likelihood(meetings: np.ndarray) -> np.ndarray:
@@ -61,7 +66,8 @@ def rivalry(seen: Observations, menus: Sequence[Route]) -> np.ndarray:
     for a, b in (pair for menu in menus for pair in combinations(menu, 2)):
         prior[a, b] = prior[b, a] = _IN_A_MENU
     alone = _apartness(seen.shown, seen.shown)
-    evidence, seeds = alone.copy(), np.argwhere(np.triu(alone > _SEED, 1)).tolist()
+    evidence = alone.copy()
+    seeds = np.argwhere(np.triu(alone > _SEED, 1)).tolist()
     for seed in sorted(seeds, key=lambda pair: -round(alone[pair[0], pair[1]], 6))[:_SEEDS]:
         (one, other), pooled = _grown(seen.shown, seed)
         across = np.ix_(one, other)

@@ -11,7 +11,7 @@ from scriptgraph.paths import listed_order
 from scriptgraph.procedure.methods import rivalry
 from scriptgraph.procedure.observations import Observations
 from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, posterior
-from scriptgraph.procedure.planning import best_plan
+from scriptgraph.procedure.plan import best_plan
 from scriptgraph.procedure.precedence import closure, simplest_order
 from scriptgraph.procedure.tree import Plan, group, pairs
 from scriptgraph.records import Corrections, Pair, Route
@@ -49,7 +49,8 @@ def fit_procedure(seen: Observations, priors: Priors) -> Procedure:
         apart[a, b] = apart[b, a] = _BY_RULE
     demanded = list(priors.corrections.required)  # to be one option among several would make them less than required
     apart[demanded] = apart[:, demanded] = -size * _BY_RULE
-    likelihood, listed = likelihoods(seen), listed_order(priors.lists, size) > 0
+    likelihood = likelihoods(seen)
+    listed = listed_order(priors.lists, size) > 0
     trust = list_trust(likelihood, listed)
     relations = posterior(likelihood, listed, trust, apart)
 
@@ -85,9 +86,11 @@ class PlanFit:
 
 
 def _fit(folds: Sequence[tuple[Plan, Observations]]) -> Fit:
-    whole, counts = [], np.zeros(3)
+    whole = []
+    counts = np.zeros(3)
     for plan, seen in folds:
-        size, before = seen.shown.shape[1], seen.before(seen.shown)
+        size = seen.shown.shape[1]
+        before = seen.before(seen.shown)
         forbidden = pairs(plan, "sequence", size).T | pairs(plan, "one_of", size)
         for shown, place in zip(seen.shown, seen.place):
             whole.append(not (forbidden[np.ix_(shown, shown)] & (place[shown, None] < place[shown])).any())

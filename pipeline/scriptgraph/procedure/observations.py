@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from scriptgraph.records import Grounding, Mention, Route
-from scriptgraph.text.remarks import leaves_it_open
+from scriptgraph.text.hedges import leaves_it_open
 
 # Chances are raised to this power: a mention that misses its step's words or moment is mostly still near them.
 _TEMPER = 0.3
@@ -40,8 +40,10 @@ def _weight(mention: Mention, video: Grounding) -> float:
 
 def observe(videos: Sequence[Grounding], texts: Sequence[str]) -> Observations:
     """Of the videos in which some step is labelled or heard."""
-    videos, size = [video for video in videos if video.path], len(texts)
-    weight, place = np.zeros((len(videos), size)), np.zeros((len(videos), size), dtype=int)
+    videos = [video for video in videos if video.path]
+    size = len(texts)
+    weight = np.zeros((len(videos), size))
+    place = np.zeros((len(videos), size), dtype=int)
     shown, denied, hedged = np.zeros((3, len(videos), size), dtype=bool)
     for row, video in enumerate(videos):
         breaths: dict[float, int] = {}
@@ -49,7 +51,8 @@ def observe(videos: Sequence[Grounding], texts: Sequence[str]) -> Observations:
             if video.timed and not video.labelled:
                 rank = breaths.setdefault(mention.start, rank)
             if not shown[row, mention.step]:
-                weight[row, mention.step], place[row, mention.step] = _weight(mention, video), rank
+                weight[row, mention.step] = _weight(mention, video)
+                place[row, mention.step] = rank
                 shown[row, mention.step] = mention.heard
             if mention.heard and not video.labelled:
                 hedged[row, mention.step] |= leaves_it_open(mention.text, texts[mention.step])
@@ -70,8 +73,10 @@ def wilson(count: float, total: float) -> tuple[float, float]:
     """The 95% interval."""
     if not total:
         return 0.0, 1.0
-    centre, reach = count + _Z**2 / 2, _Z * (count * (total - count) / total + _Z**2 / 4) ** 0.5
-    low, high = max(centre - reach, 0) / (total + _Z**2), (centre + reach) / (total + _Z**2)
+    centre = count + _Z**2 / 2
+    reach = _Z * (count * (total - count) / total + _Z**2 / 4) ** 0.5
+    low = max(centre - reach, 0) / (total + _Z**2)
+    high = (centre + reach) / (total + _Z**2)
     return round(float(low), 3), round(float(high), 3)
 
 

@@ -16,7 +16,8 @@ _UNLISTED = np.array([0.25, 0.25, 0.5])  # the prior of the first three, where n
 _LISTED = np.array([0.88, 0.04, 0.08])  # and where a list that is in order has the row's step first
 _TRUST = 0.7  # that a list is in order, before any video is seen
 _FREE = 2.0
-_USUALLY, _MOSTLY_SHOWN = 0.8, 0.7
+_USUALLY = 0.8
+_MOSTLY_SHOWN = 0.7
 _MOST_SLIP = 0.1
 
 
@@ -29,7 +30,8 @@ def slip_rate(seen: Observations, before: np.ndarray) -> float:
     usual = (before >= _USUALLY * both) & (both > 0)
     distant = usual & (usual.astype(float) @ usual >= 2)
     expected = seen.shown[:, seen.shown.sum(axis=0) >= _MOSTLY_SHOWN * len(seen.shown)]
-    moved, left_out = before.T[distant].sum() / max(both[distant].sum(), 1), 1 - expected.mean() if expected.size else 1
+    moved = before.T[distant].sum() / max(both[distant].sum(), 1)
+    left_out = 1 - expected.mean() if expected.size else 1
     return float(min(moved + left_out, _MOST_SLIP))
 
 
@@ -53,5 +55,6 @@ def posterior(likelihood: np.ndarray, listed: np.ndarray, trust: float, rivalry:
     """[4, K, K] of log probabilities. `rivalry` is the log odds that two steps belong to rival methods."""
     leaning = trust * _LISTED + (1 - trust) * _UNLISTED
     prior = np.tile(_UNLISTED[:, None, None], (1, *listed.shape))
-    prior[:, listed], prior[:, listed.T] = leaning[:, None], leaning[[AFTER, BEFORE, FREE], None]
+    prior[:, listed] = leaning[:, None]
+    prior[:, listed.T] = leaning[[AFTER, BEFORE, FREE], None]
     return log_softmax([*log_softmax(likelihood + np.log(prior), axis=0), rivalry], axis=0)

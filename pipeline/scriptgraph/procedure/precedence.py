@@ -12,7 +12,9 @@ import numpy as np
 
 from scriptgraph.records import Pair
 
-_COST, _LOOSE_END = 3.0, 0.5  # in log odds; a step with nothing before it, or nothing after, as a share of that
+# in log odds; a step with nothing before it, or nothing after, as a share of that
+_COST = 3.0
+_LOOSE_END = 0.5
 
 
 def true_pairs(matrix: np.ndarray) -> list[Pair]:
@@ -57,7 +59,8 @@ def simplest_order(log_odds: np.ndarray, borne_out: np.ndarray, fixed: np.ndarra
         if not (gain > 0).any():
             return order
         best = gain.round(6).argmax()
-        a, b = first[best], second[best]
+        a = first[best]
+        b = second[best]
         order[a, b] = False
         between[order[:, a], b] -= 1
         between[a, order[b]] -= 1

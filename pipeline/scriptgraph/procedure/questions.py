@@ -28,12 +28,15 @@ class Question:
 def questions(videos: Sequence[Grounding], texts: Sequence[str], settled: Collection[int] = ()) -> list[Question]:
     """One for each video and step, the best first. The status of the `settled` steps is the user's already."""
     seen = observe(videos, texts)
-    counts, before = seen.shown.sum(axis=0), seen.before(seen.shown)
+    counts = seen.shown.sum(axis=0)
+    before = seen.before(seen.shown)
     to_spare = counts - videos_to_be_required(counts, len(seen.shown))
-    near_a_tie, found = 1 / (1 + np.abs(before - before.T)), []
+    near_a_tie = 1 / (1 + np.abs(before - before.T))
+    found = []
     for video in videos:
         for step, quotes in map_reduce(video.candidates, attrgetter("step")).items():
-            quote, is_heard = max(quotes, key=lambda one: one.chance or 0), step in video.path
+            quote = max(quotes, key=lambda one: one.chance or 0)
+            is_heard = step in video.path
             wrong = 1 - (quote.chance or 0) if is_heard else quote.chance or 0
             of_status = (step not in settled) / (1 + abs(to_spare[step] - is_heard + 1))
             others = [other for other in video.path if other != step]

@@ -18,7 +18,9 @@ from scriptgraph.procedure.precedence import direct_pairs
 from scriptgraph.procedure.tree import pairs
 from scriptgraph.records import Grounding, PathSet
 
-_SURELY_FREE, _SURELY_RIVALS = np.log(0.9), np.log(0.97)  # the second is more than a menu's wording gives alone
+# the second is more than a menu's wording gives alone
+_SURELY_FREE = np.log(0.9)
+_SURELY_RIVALS = np.log(0.97)
 _AS_LONG = 0.75  # a closing repeat this long, beside the first time, is no recap
 
 
@@ -42,7 +44,8 @@ def claim(kind: Kind, steps: Sequence[int], count: float, total: float) -> Relat
 def _alternatives(task: PathSet, procedure: Procedure) -> list[Relation]:
     size = len(task.steps)
     done = done_matrix(task.paths, size)[:, :-1]
-    uses, found = done.sum(axis=0), []
+    uses = done.sum(axis=0)
+    found = []
     rivals = pairs(procedure.plan, "one_of", size) & (procedure.relations[RIVAL] > _SURELY_RIVALS)
     for a, b in np.argwhere(np.triu(rivals) & np.outer(uses >= 2, uses >= 2)).tolist():
         if (a, b) not in task.conflicts:  # those are kept apart by rule, whatever people do
@@ -60,13 +63,16 @@ def varying(procedure: Procedure, min_share: float) -> np.ndarray:
 
 
 def _neighbours(task: PathSet, procedure: Procedure, min_share: float) -> list[Relation]:
-    size, before = len(task.steps), procedure.before
-    direct, both = move_counts(task.paths, size)[:size, :size], before + before.T
+    size = len(task.steps)
+    before = procedure.before
+    direct = move_counts(task.paths, size)[:size, :size]
+    both = before + before.T
     in_sequence = pairs(procedure.plan, "sequence", size)
     free = varying(procedure, min_share)
     import networkx as nx  # slow to import, and reading a graph file needs only `Relation`
 
-    found, sequence = [], nx.DiGraph()
+    found = []
+    sequence = nx.DiGraph()
     for a, b in np.argwhere(direct).tolist():
         rarer = min(before[a, b], before[b, a])
         if often(rarer, both[a, b], min_share):

@@ -19,7 +19,9 @@ Status = Literal["required", "optional", "unconfirmed"]
 _MOST_MARGIN = 0.2  # steps differ in how easily they are missed, and more so where many are
 _UNCUT = 0.98  # the visibility of labels that evidently run from a task's start to its end
 _USUAL = 0.6  # of the visibility: a step that is there less often, but not surely so, is unconfirmed
-_LEAST_SEEN, _FEWEST_SEEN = 0.2, 3  # for a required step: the share of the videos, and their number
+# for a required step: the share of the videos, and their number
+_LEAST_SEEN = 0.2
+_FEWEST_SEEN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +42,9 @@ def _reaches(seen: np.ndarray, beyond: np.ndarray, nearest: list[int]) -> np.nda
 
 def _could_show(seen: np.ndarray, plan: Plan) -> np.ndarray:
     """[V, K]: the videos that neither start after a step nor end before it."""
-    earlier, order, shares = pairs(plan, "sequence", seen.shape[1]), leaves(plan), seen.mean(axis=0)
+    earlier = pairs(plan, "sequence", seen.shape[1])
+    order = leaves(plan)
+    shares = seen.mean(axis=0)
     common = shares >= 0.7 * np.median(shares[shares > 0])
     could = np.ones_like(seen)
     for place, step in enumerate(order):
@@ -57,8 +61,10 @@ def _counts(seen: np.ndarray, could: np.ndarray, rivals: np.ndarray) -> tuple[np
     """
     chose_rival = seen @ rivals
     branch = _branches(rivals)
-    in_branch, alone = seen @ branch, ~branch.any(axis=0)
-    shown, could = seen | (chose_rival & alone), could & (alone | (in_branch & ~chose_rival))
+    in_branch = seen @ branch
+    alone = ~branch.any(axis=0)
+    shown = seen | (chose_rival & alone)
+    could = could & (alone | (in_branch & ~chose_rival))
     return (shown & could).sum(axis=0), could.sum(axis=0)
 
 
@@ -90,7 +96,8 @@ def _left_out(seen: Observations, plan: Plan, min_share: float) -> tuple[np.ndar
     """[K] each: the labelled videos that leave a step out, those that could have shown it, and whether that is too many
     for misses to explain. With 95% confidence, P(present) < visibility * (1 - min_share - margin).
     """
-    labels, size = seen.shown, seen.shown.shape[1]
+    labels = seen.shown
+    size = seen.shown.shape[1]
     if not labels.any():
         return np.zeros(size, dtype=int), np.zeros(size, dtype=int), np.zeros(size, dtype=bool)
     present, of = _counts(labels, _could_show(labels, plan), pairs(plan, "one_of", size))
@@ -108,16 +115,19 @@ def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share:
     shown, of = _counts(seen.shown, could, pairs(plan, "one_of", len(texts)))
     visibility = _visibility(shown, of)
     left_out, could_show, too_many = _left_out(seen.of_videos(seen.labelled), plan, min_share)
-    waived, spoken_of = (seen.hedged | seen.denied & ~seen.shown).sum(axis=0), (seen.shown | seen.denied).sum(axis=0)
+    waived = (seen.hedged | seen.denied & ~seen.shown).sum(axis=0)
+    spoken_of = (seen.shown | seen.denied).sum(axis=0)
     verdicts = []
     for step, times in enumerate(seen.shown.sum(axis=0)):
         status: Status = "unconfirmed"
         grounds = 0, 0
         if often(waived[step], spoken_of[step], min_share):
-            status, grounds = "optional", (int(waived[step]), int(spoken_of[step]))
+            status = "optional"
+            grounds = (int(waived[step]), int(spoken_of[step]))
         # Whoever puts a funnel in takes it out again, whether or not the camera stays for it.
         elif too_many[step] and not any(undoes(texts[step], other) for other in texts):
-            status, grounds = "optional", (int(left_out[step]), int(could_show[step]))
+            status = "optional"
+            grounds = (int(left_out[step]), int(could_show[step]))
         elif times >= _FEWEST_SEEN and shown[step] >= max(_USUAL * visibility, _LEAST_SEEN) * of[step] > 0:
             status = "required"
         verdicts.append(Verdict(status, int(left_out[step]), int(could_show[step]), grounds))

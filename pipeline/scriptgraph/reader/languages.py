@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from scriptgraph.networks.encoder import Embed, Scale
 from scriptgraph.reader.passages import Speech
-from scriptgraph.text.vectors.encoder import Embed, Scale
 from scriptgraph.text.words import english_share, stems, words
 
 OTHER_LANGUAGE = (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import torch
 
+from scriptgraph.networks.onnx_export import write_onnx
 from scriptgraph.reader.network import Network, through
-from scriptgraph.text.vectors.export import write_onnx
 
 
 class Manner(Network):

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import BertModel
 
-from scriptgraph.files.hub import prepare_transformers
-from scriptgraph.text.vectors.export import write_onnx
+from scriptgraph.networks.onnx_export import write_onnx
+from scriptgraph.storage.hub import prepare_transformers
 
 
 def through(layer: Any, asking: torch.Tensor, states: torch.Tensor, padding: torch.Tensor) -> torch.Tensor:

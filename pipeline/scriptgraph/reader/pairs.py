@@ -5,10 +5,13 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
-BASE, REVISION = "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
+REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 NEITHER, SAYS, DENIES = range(3)  # the network's outputs
-_PIECE, _OVERLAP = 72, 24  # tokens
+# tokens
+_PIECE = 72
+_OVERLAP = 24
 
 Tokens = tuple[list[int], list[int]]  # ids, and for each the side that it is on
 

@@ -8,14 +8,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import NarrationParams
 from scriptgraph.records import Cue, Video
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import stem_list
 
 _LONGEST_CUE = 30  # words; a longer one would blur several steps, and the encoder would cut it short
 _PAUSE_SECONDS = 2.0  # words further apart are not joined
-_SILENCE_SECONDS, _MOST_SILENCES = 5.0, 12  # a long pause is cut into so many stretches of about this length
+# a long pause is cut into so many stretches of about this length
+_SILENCE_SECONDS = 5.0
+_MOST_SILENCES = 12
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,18 @@ from scipy.special import expit, logit, softmax
 from tokenizers import Tokenizer
 
 from scriptgraph.arrays import lead
-from scriptgraph.files.cache import digest_files
-from scriptgraph.files.hub import fetch
-from scriptgraph.heads.linear import Features
+from scriptgraph.networks.backends import embed, exported, open_session
+from scriptgraph.networks.heads import Features
 from scriptgraph.params import EncoderParams
-from scriptgraph.reader.choosing import respelled
 from scriptgraph.reader.pairs import DENIES, SAYS, Voice
-from scriptgraph.reader.reading import Reader
-from scriptgraph.text.vectors.backends import embed, exported, open_session
+from scriptgraph.reader.step_names import respelled
+from scriptgraph.reader.trained import Reader
+from scriptgraph.storage.cache import digest_files
+from scriptgraph.storage.hub import fetch
 from scriptgraph.text.words import stems
 
-MANNER, HEADS = Path(__file__).with_name("manner.safetensors"), Path(__file__).with_name("remarks.safetensors")
+MANNER = Path(__file__).with_name("manner.safetensors")
+HEADS = Path(__file__).with_name("remarks.safetensors")
 ENCODER = EncoderParams(model="sentence-transformers/all-MiniLM-L6-v2", revision="main", prefix="", int8=False)
 ORDINALS = ("first", "second", "third")
 KINDS = {
@@ -84,7 +85,8 @@ def _tokenizer() -> Tokenizer:
 
 @cache
 def _shipped() -> tuple[Any, Heads]:
-    base, remedy = fetch(ENCODER.model, ENCODER.revision, by_choice=False).folder, "Install scriptgraph again."
+    base = fetch(ENCODER.model, ENCODER.revision, by_choice=False).folder
+    remedy = "Install scriptgraph again."
     folder = exported("scriptgraph.reader.manner", "the tracker", digest_files(MANNER), base, MANNER, remedy=remedy)
     return open_session(folder, int8=False), load_file(HEADS)
 
@@ -97,7 +99,8 @@ def _vector(text: str) -> np.ndarray:
 def read_remark(remark: str, steps: Sequence[str], reader: Reader, offered: Sequence[int] = ()) -> Reading:
     text = respelled(remark.encode(errors="replace").decode(), steps)
     vector = _vector(text)
-    cosines, said = np.array([_vector(step) @ vector for step in steps]), stems(text)
+    cosines = np.array([_vector(step) @ vector for step in steps])
+    said = stems(text)
     shared = np.array([len(said & stems(step)) for step in steps])
     chosen = np.argsort(-(cosines + 0.1 * shared + 0.1 * np.isin(range(len(steps)), offered[:3])), kind="stable")[
         :_READ
@@ -115,14 +118,17 @@ def read_remark(remark: str, steps: Sequence[str], reader: Reader, offered: Sequ
     }
     best = np.array([*(values.max() for values in signs.values()), max(as_done[:, SAYS]), max(as_named[:, SAYS])])
     signs |= {f"{name}_lead": lead((values - values.min())[None])[0] for name, values in signs.items()}
-    ids, half = _tokenizer().encode(text).ids, _MOST_TOKENS // 2
+    ids = _tokenizer().encode(text).ids
+    half = _MOST_TOKENS // 2
     return Reading((*ids[:half], *ids[half:][-half:]), best, signs)
 
 
 def step_features(reading: Reading, act: str, situation: Situation) -> np.ndarray:
     """[K, F]. What the reader takes as done counts for that act alone, and what is done already for `undo`."""
-    signs, every = reading.of_steps, np.arange(len(reading.of_steps["says"]))
-    is_done, is_next = np.isin(every, situation.done), np.isin(every, situation.offered[:1])
+    signs = reading.of_steps
+    every = np.arange(len(reading.of_steps["says"]))
+    is_done = np.isin(every, situation.done)
+    is_next = np.isin(every, situation.offered[:1])
     turn = np.log(np.array(situation.expected) + 0.1) - np.log(0.2) if len(situation.expected) else 0 * every
     is_last = np.isin(every, situation.done[-1:])
     shared = [
@@ -150,12 +156,18 @@ def meaning_by(heads: Heads, manner: np.ndarray, reading: Reading, situation: Si
 
 
 def understand(remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None) -> Meaning:
-    (session, heads), reading = _shipped(), read_remark(remark, steps, reader or Reader(), situation.offered)
+    (session, heads) = _shipped()
+    reading = read_remark(remark, steps, reader or Reader(), situation.offered)
     return meaning_by(heads, session.run(None, {"ids": np.array([reading.tokens])})[0][0], reading, situation)
 
 
-_SURE, _ENOUGH, _ANOTHER, _IN_DOUBT = 0.6, 0.25, 0.3, 0.06
-_LEAD, _A_TIE = 1.5, 0.2  # the last is in log odds
+_SURE = 0.6
+_ENOUGH = 0.25
+_ANOTHER = 0.3
+_IN_DOUBT = 0.06
+# the last is in log odds
+_LEAD = 1.5
+_A_TIE = 0.2
 SURE_OF_THE_ACT = 0.7
 
 

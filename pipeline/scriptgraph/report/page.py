@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from markdown_it import MarkdownIt
 
-from scriptgraph.files.disk import to_json
 from scriptgraph.graph.checklist import outline, support, to_checklist
 from scriptgraph.graph.drawing import drawings_by_threshold
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
@@ -20,6 +19,7 @@ from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import MAX_STEPS, Grounding, Library
 from scriptgraph.report.remedies import Remedy, for_a_task, for_a_video
 from scriptgraph.report.summary import differences, summary, to_review, why_no_graph
+from scriptgraph.storage.disk import to_json
 from scriptgraph.text.titles import slugs
 
 _SCRIPTS = (
@@ -55,10 +55,8 @@ def entry_of(graph: GraphFile, details: str, remarks: Sequence[str] = (), lackin
 def entry_without_graph(
     library: Library, problem: str, videos: list[Grounding], details: str, remarks: Sequence[str] = ()
 ) -> Entry:
-    why, remedies = (
-        why_no_graph(problem, bool(library.steps), videos),
-        for_a_task(library.task, bool(library.steps), videos),
-    )
+    why = why_no_graph(problem, bool(library.steps), videos)
+    remedies = for_a_task(library.task, bool(library.steps), videos)
     return Entry(library.task, 0, why, details, 0, (f"No graph: {why}.", *remarks), tuple(remedies))
 
 

@@ -35,7 +35,8 @@ def _free(graph: GraphFile) -> set[int]:
 
 def _moved_ahead(graph: GraphFile) -> dict[int, int]:
     """The steps that the checklist puts before one that the article has earlier, each with the first such."""
-    earlier, order = np.zeros((len(graph.steps),) * 2, dtype=bool), graph.article_order
+    earlier = np.zeros((len(graph.steps),) * 2, dtype=bool)
+    order = graph.article_order
     for section in _sections(outline(graph)):
         parts = [[part] if isinstance(part, int) else part.steps for part in section.parts]
         for first, second in combinations(parts if section.kind == "sequence" else (), 2):
@@ -47,7 +48,8 @@ def _moved_ahead(graph: GraphFile) -> dict[int, int]:
 
 def differences(graph: GraphFile) -> list[str | None]:
     """For each line of the article, what the videos make of it; none where their labels are silent on it."""
-    ahead, free = _moved_ahead(graph), _free(graph)
+    ahead = _moved_ahead(graph)
+    free = _free(graph)
 
     def of_step(number: int) -> str:
         step = graph.steps[number]
@@ -67,7 +69,8 @@ def summary(graph: GraphFile) -> list[str]:
     lines = [f"{len(steps)} step{'s' * (len(steps) != 1)} from {graph.videos} video{'s' * (graph.videos != 1)}."]
     if graph.caveat:
         return lines
-    ahead, free = _moved_ahead(graph), _free(graph)
+    ahead = _moved_ahead(graph)
+    free = _free(graph)
     if graph.list_trust is not None and graph.list_trust < 0.5 and not graph.label_order:
         lines.append("The videos do not follow the list, so its order counts for little.")
     elif ahead:

@@ -12,14 +12,15 @@ from typing import TypeVar
 from more_itertools import map_reduce, unique_everseen
 from scipy.special import expit
 
-from scriptgraph.heads.linear import log_odds, shipped_weights, terms
+from scriptgraph.networks.heads import log_odds, shipped_weights, terms
 from scriptgraph.reader.passages import Speech
 from scriptgraph.text.phrases import Grammar, Phrase, Thing, frame
 from scriptgraph.text.words import WORDS, stem, stems
 
 T = TypeVar("T", bound=Hashable)
 _SOCIAL = 0.15  # words this likely to be a greeting or a sign-off name no step
-_WITHOUT_A_PLACE, _ONE_VIDEO = 0.1, 0.85
+_WITHOUT_A_PLACE = 0.1
+_ONE_VIDEO = 0.85
 _MANY_VIDEOS = 20
 _RECENT = 3  # passages before a pronoun, in which its thing is looked for
 
@@ -92,7 +93,8 @@ class _Things:
 
     def __init__(self, videos: Sequence[Speech], sayings: Sequence[Saying]) -> None:
         named = [one for one in sayings if one.phrase.thing and one.phrase.verb not in WORDS["handling"]]
-        self._videos, self._objects = videos, map_reduce(named, lambda one: _object(one.phrase))
+        self._videos = videos
+        self._objects = map_reduce(named, lambda one: _object(one.phrase))
         self._weights = {
             head: len({(one.video, one.phrase.verb) for one in own}) for head, own in self._objects.items()
         }
@@ -173,13 +175,15 @@ def find_actions(videos: Sequence[Speech]) -> tuple[list[Action], list[Action]]:
     """What the videos do, and what they advise against. The commonest come first."""
     least = 1 if len(videos) < _MANY_VIDEOS else 2  # among many, what only one names is its own, or misheard
     sayings = list(_sayings(videos, least))
-    things, actions = _Things(videos, sayings), []
+    things = _Things(videos, sayings)
+    actions = []
     whole = (
         one for one in sayings if one.phrase.verb not in WORDS["handling"] or one.phrase.other or one.phrase.adverb
     )
     for alike in map_reduce(whole, lambda one: _kind(one.phrase)).values():
         by_object = dict(map_reduce(alike, lambda one: _object(one.phrase)))
-        loose, meant = by_object.pop("", []), None
+        loose = by_object.pop("", [])
+        meant = None
         if (
             loose
             and _videos(alike) > 1

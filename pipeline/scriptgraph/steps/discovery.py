@@ -7,21 +7,21 @@ from statistics import median
 
 import numpy as np
 
-from scriptgraph.files.cache import digest
+from scriptgraph.networks.encoder import Embed
 from scriptgraph.params import LibraryParams
-from scriptgraph.reader.narration import embed_steps, skimmed_chances
 from scriptgraph.reader.passages import Speech, embed_videos, quote
-from scriptgraph.reader.reading import Listener
+from scriptgraph.reader.shortlist import embed_steps, skimmed_chances
+from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_STEPS, Advice, Cue, Library, Video
 from scriptgraph.steps.actions import Action, find_actions
-from scriptgraph.steps.building import hazards
-from scriptgraph.steps.choosing import Candidate, choose, is_listed
+from scriptgraph.steps.candidates import Candidate, choose, is_listed
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
+from scriptgraph.steps.library import hazards
 from scriptgraph.steps.rewording import reworded
 from scriptgraph.steps.wordings import group_wordings
+from scriptgraph.storage.cache import digest
 from scriptgraph.text.phrases import announced_task
 from scriptgraph.text.titles import names_no_step
-from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import WORDS, stem, stem_list, stems
 
 _MOST_VIDEOS = 400
@@ -39,9 +39,11 @@ def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryPara
         for at, chapter in enumerate(video.chapters):
             if not names_no_step(chapter.text):
                 places[chapter.text[:1].upper() + chapter.text[1:]][video.video_id] = (at + 0.5) / len(video.chapters)
-    titles, found = sorted(places, key=lambda title: (-len(places[title]), title))[:MAX_STEPS], []
+    titles = sorted(places, key=lambda title: (-len(places[title]), title))[:MAX_STEPS]
+    found = []
     for group in group_wordings(titles, embed, params):
-        title, own = titles[group[0]], ChainMap(*(places[titles[one]] for one in group))
+        title = titles[group[0]]
+        own = ChainMap(*(places[titles[one]] for one in group))
         if len(own) >= max(2, len(videos) / 5):
             found.append(Candidate(title, len(own), round(median(own.values()), 3)))
     return sorted(found, key=lambda step: -step.videos)
@@ -60,7 +62,8 @@ def narration_of(videos: Sequence[Video], library: Library, listener: Listener) 
 
 def _advice(refusal: Action, videos: Sequence[Speech]) -> Advice:
     saying = refusal.one_a_video[0]
-    video, passage = videos[saying.video], videos[saying.video].passages[saying.passage]
+    video = videos[saying.video]
+    passage = videos[saying.video].passages[saying.passage]
     words = Cue(passage.start, passage.end, quote(video.wording, saying.passage))
     return Advice(str(refusal.phrase), refusal.videos, video.video_id, words)
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from scriptgraph.reader.labels import Match
+from scriptgraph.inputs.segments import label_key, segments_by_video
+from scriptgraph.reader.label_matches import Match
 from scriptgraph.records import LabelUse, Library, Segment, Step, first_occurrences
-from scriptgraph.sources.labelled import label_key, segments_by_video
 from scriptgraph.text.words import says_no_more, without_articles, words
 
 _ENOUGH_LABELS = 3  # with fewer than this, the article's steps stay too
@@ -43,7 +43,8 @@ def with_labels(
     steps = list(article.steps) if article_stays else []
     ids = {without_articles(step.text): number for number, step in reversed(list(enumerate(steps)))}
     listed = {without_articles(text): number for number, text in enumerate(article.texts)}
-    crowded, step_of = _crowded(matches, segments), {}
+    crowded = _crowded(matches, segments)
+    step_of = {}
     stands_for: dict[int, list[int]] = defaultdict(list)
     for match in sorted(matches, key=lambda match: id_order.index(label_key(match.label))):
         key = label_key(match.label)

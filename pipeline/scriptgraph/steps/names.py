@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from scriptgraph.files.cache import digest
 from scriptgraph.records import Library
+from scriptgraph.storage.cache import digest
 from scriptgraph.text.words import words
 
 
@@ -19,7 +19,9 @@ def key_of(name: str) -> str:
 
 def names_of(texts: Iterable[str]) -> list[str]:
     """Each step's words. A second step with the same words is `Rinse it (2)`."""
-    times, taken, names = Counter[str](), set[str](), []
+    times = Counter[str]()
+    taken = set[str]()
+    names = []
     for text in texts:
         name = text
         while key_of(name) in taken:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from scriptgraph.networks.chat import Answer, Chat
 from scriptgraph.progress import log
-from scriptgraph.reader.chat import Answer, Chat
-from scriptgraph.reader.reading import names_step
-from scriptgraph.steps.choosing import Candidate
+from scriptgraph.reader.trained import names_step
+from scriptgraph.steps.candidates import Candidate
 from scriptgraph.text.words import WORDS, one_line, stems, words
 
 _JOB = """You are given a task, a rough draft of one of its steps, and what narrators of how-to videos say at that step.
@@ -37,7 +37,8 @@ def reworded(drafts: Sequence[Candidate], task: str, chat: Chat) -> list[Candida
         wording = one_line(chat.ask(_JOB, data, _Wording, f"the step “{draft.text}”").step).rstrip(".")
         return wording[:1].upper() + wording[1:]
 
-    steps, taken = [], {draft.text for draft in drafts}
+    steps = []
+    taken = {draft.text for draft in drafts}
     for draft, wording in zip(drafts, chat.side_by_side(ask, drafts)):
         is_better = wording not in taken and _can_stand(wording, draft, task)
         steps.append(replace(draft, text=wording) if is_better else draft)

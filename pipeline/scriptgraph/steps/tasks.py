@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from scriptgraph.arrays import unit
+from scriptgraph.corrections.overrides import Overrides
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import read_lines
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.records import MAX_TASK_NAME, Task
-from scriptgraph.sources.opening import read_lines
-from scriptgraph.sources.overrides import Overrides
 from scriptgraph.text.titles import bare_title, task_key, task_name
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.text.words import did_you_mean
 
 MAX_TASKS = 50_000
@@ -60,7 +60,8 @@ _ONE_TASK = 0.62  # least likeness of a title to its group
 
 def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Encoder) -> dict[str, list[str]]:
     """The videos under each group's name, which is its most central title. `later` videos rename no group."""
-    scale, groups = embed.scale, defaultdict(list)
+    scale = embed.scale
+    groups = defaultdict(list)
     centres: dict[str, np.ndarray] = {}
     for videos in (titles, later):
         left = []
@@ -71,14 +72,16 @@ def group_titles(titles: Mapping[str, str], later: Mapping[str, str], embed: Enc
             else:
                 left.append((video, title))
         vectors = embed([title for _, title in left])
-        alike, free = scale.likeness(vectors @ vectors.T) >= _ONE_TASK, np.ones(len(left), dtype=bool)
+        alike = scale.likeness(vectors @ vectors.T) >= _ONE_TASK
+        free = np.ones(len(left), dtype=bool)
         np.fill_diagonal(alike, True)
         neighbours = alike.sum(axis=1)
         while free.any():
             members = np.flatnonzero(alike[(neighbours * free).argmax()] & free)
             centre = unit(vectors[members].sum(axis=0))
             name = task_name(left[members[(vectors[members] @ centre).round(3).argmax()]][1])
-            centres[name], free[members] = centre, False
+            centres[name] = centre
+            free[members] = False
             groups[name] += [left[member][0] for member in members]
             neighbours -= alike[:, members].sum(axis=1)
     return groups

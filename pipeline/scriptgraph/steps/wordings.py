@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
-from scriptgraph.compute import best_device
-from scriptgraph.files.hub import fetch, prepare_transformers
+from scriptgraph.compute import working_device
+from scriptgraph.networks.encoder import Embed
 from scriptgraph.params import LibraryParams
 from scriptgraph.progress import progress
-from scriptgraph.reader.reading import names_step
+from scriptgraph.reader.trained import names_step
+from scriptgraph.storage.hub import fetch, prepare_transformers
 from scriptgraph.text.instructions import clean, keeps_meaning
-from scriptgraph.text.vectors.encoder import Embed
 from scriptgraph.text.words import stems, words
 
 _WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
@@ -28,7 +28,8 @@ def group_wordings(
     vectors = embed(texts)
 
     def belongs(later: int, group: list[int]) -> bool:
-        first, second = texts[group[0]], texts[later]
+        first = texts[group[0]]
+        second = texts[later]
         if Levenshtein.normalized_distance(first.lower(), second.lower(), weights=_WEIGHTS) >= params.edit_distance:
             adds_detail = stems(first) <= stems(second) or stems(second) <= stems(first)
             alike = adds_detail or vectors[group[0]] @ vectors[later] >= params.paraphrase_similarity
@@ -65,7 +66,7 @@ def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
     prepare_transformers()
     folder = fetch(model_name).folder
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(best_device())
+    model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(working_device())
     rewrites = {}
     for batch in progress(list(chunked(long, _BATCH)), "simplifying"):
         requests = [f"Write a shorter version of this instruction: {step}." for step in batch]

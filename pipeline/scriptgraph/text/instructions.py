@@ -123,7 +123,8 @@ def keeps_meaning(original: str, rewrite: str) -> bool:
 
     Cosine is no guard: broken rewrites score as high as good ones.
     """
-    before, after = words(original), words(rewrite)
+    before = words(original)
+    after = words(rewrite)
     remaining = iter(before)
     in_order = all(word in remaining for word in after)
     opening = stems(" ".join(before[:4]))

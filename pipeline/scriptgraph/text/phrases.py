@@ -13,13 +13,19 @@ from simplemma import lemmatize
 from scriptgraph.records import Cue
 from scriptgraph.text.words import WORDS, is_english, stem
 
-_ADVERBS, _PREPOSITIONS, _BEGIN_AN_OBJECT = WORDS["adverbs"], WORDS["prepositions"], WORDS["begin_an_object"]
+_ADVERBS = WORDS["adverbs"]
+_PREPOSITIONS = WORDS["prepositions"]
+_BEGIN_AN_OBJECT = WORDS["begin_an_object"]
 _SMALL = _BEGIN_AN_OBJECT.union(
     _ADVERBS, _PREPOSITIONS, *(WORDS[kind] for kind in ("before_a_verb", "before_a_thing", "no_action", "no_thing"))
 )
 _AFTER_A_VERB = _BEGIN_AN_OBJECT | _ADVERBS
 _OF_ANOTHER_VERB = WORDS["letting"] | {"give", "use"}
-_LONGEST_THING, _LONGEST_LEAD, _LONGEST_CLAUSE, _LONGEST_PHRASE = 3, 6, 14, 20  # words
+# words
+_LONGEST_THING = 3
+_LONGEST_LEAD = 6
+_LONGEST_CLAUSE = 14
+_LONGEST_PHRASE = 20
 _PAUSE_SECONDS = 1.0
 _SHARED = 2  # videos that say two words in a row, for those to be one name
 _TAKES_AN_OBJECT = 0.15  # of the times that a word is said, for it to be a verb
@@ -121,7 +127,8 @@ def frames_of_written(step: str) -> tuple[str, ...]:
     """A written step's verb, and its frame. For `Let the pan cool`, there is only `let cool`."""
     tokens = (word for word, _ in _tokens([Cue(0, 0, step)])[1:])
     first_clause = [*takewhile(lambda word: word not in ".,", tokens), ".", "."]
-    verb, rest = first_clause[0], first_clause[1:]
+    verb = first_clause[0]
+    rest = first_clause[1:]
     if verb in WORDS["letting"]:
         ends = (
             word for before, word, after in triplewise(rest) if not _is_a_determiner(before) and not _is_content(after)
@@ -152,7 +159,9 @@ class Grammar:
         """A thing must be named in the `least` number of videos."""
         self._least = least
         said, with_object, of_things, ending = (Counter[str]() for _ in range(4))
-        self._pairs, self._named, self._determined = Counter[tuple[str, str]](), Counter[str](), set[str]()
+        self._pairs = Counter[tuple[str, str]]()
+        self._named = Counter[str]()
+        self._determined = set[str]()
         for passages in videos:
             words = [word for word, _ in _tokens(passages)]
             self._pairs.update(set(pairwise(map(stem, words))))
@@ -193,7 +202,8 @@ class Grammar:
         if named[1:2] == ["of"] and _lemma(named[0]) in WORDS["amounts"]:
             named = named[1:]
         if named[:1] == ["of"] and named != words:
-            named, article = list(dropwhile(_is_a_determiner, named[1:])), "the"
+            named = list(dropwhile(_is_a_determiner, named[1:]))
+            article = "the"
         name = self._name(named)
         if not name or _lemma(name[-1]) in WORDS["measures"] or self._named[stem(name[-1])] < self._least:
             return None, words
@@ -223,7 +233,8 @@ class Grammar:
         elif rest[:3] == ["on", "top", "of"]:
             rest = ["on", *rest[3:]]
         elif _ADVERBS.intersection(rest[:1]) and not (rest[0] == "over" and self._thing(rest[1:])[0]):
-            phrase, rest = replace(phrase, adverb=rest[0]), rest[1:]
+            phrase = replace(phrase, adverb=rest[0])
+            rest = rest[1:]
         if rest[:2] == ["in", "half"]:
             return replace(phrase, preposition="in", other=Thing(("half",), ""))
         if _PREPOSITIONS.intersection(rest[:1]) and (other := self._thing(rest[1:], bare=rest[0] != "to")[0]):
@@ -259,7 +270,8 @@ class Grammar:
         if thing and len(thing.words) > 1 and after[:1] != ["to"] and _can_be_a_verb(thing.words[-1]):
             thing, after = replace(thing, words=thing.words[:-1]), [thing.words[-1], *after]
         elif rest[0] in WORDS["pronouns"] and rest[1:] and _lemma(rest[1]) == rest[1] and _can_be_a_verb(rest[1]):
-            thing, after = None, rest[1:]
+            thing = None
+            after = rest[1:]
         elif after == rest:
             return None
         action, *after = [*after[after[:1] == ["to"] :], "."]
@@ -287,7 +299,8 @@ class Grammar:
         for at in range(1, len(words) - 1):
             if not _can_be_a_verb(_lemma(words[at])) and _lemma(words[at]) not in _OF_ANOTHER_VERB:
                 continue
-            before, rest = words[max(at - _LONGEST_LEAD, 0) : at], [*words[at + 1 : at + _LONGEST_PHRASE], "."]
+            before = words[max(at - _LONGEST_LEAD, 0) : at]
+            rest = [*words[at + 1 : at + _LONGEST_PHRASE], "."]
             refused = bool(_REFUSAL.search(" ".join(rstrip(before, WORDS["before_a_refused_verb"].__contains__))))
             is_not_done = before[-2:] == ["how", "to"] or (not refused and _NEGATION.search(" ".join(before)))
             verb = None if is_not_done else _verb(before[-1], words[at], rest[0], refused)

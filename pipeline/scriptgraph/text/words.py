@@ -15,7 +15,8 @@ ENGLISH = tomllib.loads(Path(__file__).with_name("english.toml").read_text(encod
 WORDS: dict[str, frozenset[str]] = {name: frozenset(listed.split()) for name, listed in ENGLISH["words"].items()}
 
 
-_stemmer, _stemming = Stemmer("english"), threading.Lock()
+_stemmer = Stemmer("english")
+_stemming = threading.Lock()
 
 
 @lru_cache(maxsize=200_000)
@@ -45,7 +46,8 @@ def negated(text: str) -> set[str]:
 
 def undoes(first: str, second: str) -> bool:
     """Whether two steps do opposite things to one object, as opening and closing a lid do."""
-    ours, theirs = stem_list(first), stem_list(second)
+    ours = stem_list(first)
+    theirs = stem_list(second)
     sides = (permutations(map(stems, entry)) for entry in ENGLISH["opposites"])
     same_object = ours[1:2] == theirs[1:2] != []
     return same_object and any(ours[0] in one and theirs[0] in other for one, other in chain(*sides))

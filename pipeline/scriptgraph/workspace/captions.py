@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from more_itertools import map_reduce
 from pydantic import TypeAdapter
 
-from scriptgraph.files.cache import digest
-from scriptgraph.files.disk import replacing
 from scriptgraph.records import Cue, Title, Video
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import replacing
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import VideoFiles, open_table, read_table, write_table
 
@@ -39,7 +39,8 @@ class _Row:
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
-    own_titles, filed = [], []
+    own_titles = []
+    filed = []
 
     def row(video: Video) -> _Row:
         if video.title:

@@ -9,22 +9,22 @@ from typing import TypeVar
 
 from more_itertools import map_reduce
 
+from scriptgraph.corrections.override_ids import lost_steps
+from scriptgraph.corrections.overrides import Override, cut_by_comments, read_overrides
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.retrieval import speaks_of
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped, read_lines
+from scriptgraph.inputs.segments import read_labelled
+from scriptgraph.inputs.video_titles import read_titles
 from scriptgraph.params import Params
 from scriptgraph.records import Task
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.labelled import read_labelled
-from scriptgraph.sources.opening import Skipped, read_lines
-from scriptgraph.sources.overrides import Override, cut_by_comments, read_overrides
-from scriptgraph.sources.titles import read_titles
-from scriptgraph.steps.articles import TitleIndex
+from scriptgraph.steps.article_choice import TitleIndex
 from scriptgraph.steps.tasks import FEW_ARTICLES, gather_tasks
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.override_ids import lost_steps
 from scriptgraph.workspace.recordings import first_ids
 
 T = TypeVar("T")
@@ -51,11 +51,16 @@ def _judge(
 
 def check_workspace(params: Params, everything: bool, say: Callable[[str], object]) -> None:
     """Each source is read, whatever is wrong with the others."""
-    sources, skipped = Path(params.sources), Skipped()
-    labelled, unreadable, faults, stopped = list[Task](), list[str](), list[str](), list[str]()
+    sources = Path(params.sources)
+    skipped = Skipped()
+    labelled = list[Task]()
+    unreadable = list[str]()
+    faults = list[str]()
+    stopped = list[str]()
 
     def read(what: str, records: Iterable[T]) -> list[T]:
-        limit, found = None if everything else _QUICK.get(what), list[T]()
+        limit = None if everything else _QUICK.get(what)
+        found = list[T]()
         try:
             found.extend(islice(records, limit))
         except ScriptgraphError as error:
@@ -70,7 +75,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
         yield from {(task_key(segment.task), segment.video_id) for segment in segments}
 
     articles = read("article lists", read_articles(sources / "articles", skipped))
-    index, by_title = TitleIndex([one.title for one in articles]), map_reduce(articles, attrgetter("title"))
+    index = TitleIndex([one.title for one in articles])
+    by_title = map_reduce(articles, attrgetter("title"))
     pairs = read("labelled videos", labelled_videos())
     titles = dict(read("titles", ((one.video_id, one.text) for one in read_titles(sources / "titles", skipped))))
     videos = read("narrated videos", read_captions(layout.video_folders(params.sources), skipped, side_by_side=True))
@@ -88,7 +94,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     if recordings := sum(bool(video.media) for video in videos):
         say(f"{recordings:,} recordings have no captions, and will be transcribed.")
 
-    overrides, names = read_overrides(layout.OVERRIDES), sources / layout.TASK_NAMES
+    overrides = read_overrides(layout.OVERRIDES)
+    names = sources / layout.TASK_NAMES
     known = {video.video_id for video in videos} | {video for _, video in pairs}
     known |= first_ids()
     for name, override in overrides.tasks.items():
@@ -105,7 +112,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
         say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
         return
-    tasks, counts = gather_tasks(names, labelled, overrides, index.titles, list), Counter(task for task, _ in pairs)
+    tasks = gather_tasks(names, labelled, overrides, index.titles, list)
+    counts = Counter(task for task, _ in pairs)
     hints = [stems(video.title or titles.get(video.video_id) or video.speech) for video in videos]
     say(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if stopped else ":"))
     for task in tasks:

@@ -7,22 +7,23 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from scriptgraph.files.cache import Cache, digest, digest_code
+from scriptgraph.corrections.answers import is_at, taught
+from scriptgraph.corrections.edits import Answer, edited_library, resolve, with_added, with_merged
+from scriptgraph.corrections.override_ids import OverrideIds
+from scriptgraph.corrections.overrides import DROPPED, EXCLUDED, IGNORED, MERGED, Override
 from scriptgraph.params import Params
-from scriptgraph.procedure.corrections import Answer, edited_library, resolve, with_added, with_merged
-from scriptgraph.procedure.pruning import dropped_steps
-from scriptgraph.procedure.teaching import is_at, taught
+from scriptgraph.procedure.support import dropped_steps
 from scriptgraph.reader.passages import make_passages, quote
 from scriptgraph.records import NOTHING_HEARD, Cue, Grounding, Library, Mention, Step
-from scriptgraph.sources.overrides import DROPPED, EXCLUDED, IGNORED, MERGED, Override
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import CaptionStore, all_captions
 from scriptgraph.workspace.grounded import GroundedTask, held_out_videos, read_libraries
-from scriptgraph.workspace.override_ids import OverrideIds
 from scriptgraph.workspace.tables import Review, by_task, read_table
 
 if TYPE_CHECKING:
-    from scriptgraph.reader.reading import Listener
+    from scriptgraph.reader.trained import Listener
 
 Twice = list[tuple[Grounding, Grounding]]  # a video as it was heard, and as it was labelled
 
@@ -30,12 +31,11 @@ Twice = list[tuple[Grounding, Grounding]]  # a video as it was heard, and as it 
 def uncorrected_tasks() -> Iterator[tuple[GroundedTask, Twice]]:
     """A video that has labels goes by them."""
     labelled = by_task(read_table(layout.LABELLED_GROUNDING / "groundings.parquet", Grounding))
-    narrated, held_out = (
-        by_task(read_table(layout.NARRATED_GROUNDING / "groundings.parquet", Grounding)),
-        held_out_videos(),
-    )
+    narrated = by_task(read_table(layout.NARRATED_GROUNDING / "groundings.parquet", Grounding))
+    held_out = held_out_videos()
     for entry in read_libraries():
-        task, twice = entry.library.task, []
+        task = entry.library.task
+        twice = []
         videos = {video.video_id: video for video in labelled.get(task, ())}
         for heard in narrated.get(task, ()):
             if seen := videos.get(heard.video_id):
@@ -51,7 +51,9 @@ class Corrector(ExitStack):
 
     def __init__(self, params: Params) -> None:
         super().__init__()
-        self.params, self.ids, self._cache = params, OverrideIds(), Cache(layout.CACHE)
+        self.params = params
+        self.ids = OverrideIds()
+        self._cache = Cache(layout.CACHE)
 
     @cached_property
     def captions(self) -> CaptionStore:
@@ -59,7 +61,7 @@ class Corrector(ExitStack):
 
     @cached_property
     def _listener(self) -> "Listener":
-        from scriptgraph.reader.reading import open_listener
+        from scriptgraph.reader.trained import open_listener
 
         return self.enter_context(open_listener(self.params, self._cache))
 
@@ -80,13 +82,14 @@ class Corrector(ExitStack):
         """Whatever the videos seem to be about."""
 
         def ground() -> list[Grounding]:
-            from scriptgraph.grounding.files import ground_videos
+            from scriptgraph.grounding.given_videos import ground_videos
 
             return list(ground_videos(list(self.captions.load(video_ids)), library, self._listener, video_ids))
 
-        params, digests = self.params, [(video, self.captions.digests[video]) for video in video_ids]
+        params = self.params
+        digests = [(video, self.captions.digests[video]) for video in video_ids]
         reader = params.llm.model_dump(include={"model", "temperature", "reads", "window_words"})
-        key = digest(digest_code(__name__), params.encoder, params.narration, params.labels, reader, library, digests)
+        key = result_key("evidence", params.encoder, params.narration, params.labels, reader, library, digests)
         return {video.video_id: video for video in self._cache.remember(key, list[Grounding], ground)}
 
     def _included(self, video: Grounding, library: Library) -> Grounding:
@@ -111,7 +114,8 @@ class Corrector(ExitStack):
 
     def __call__(self, task: GroundedTask, override: Override) -> GroundedTask:
         library = with_added(task.library, override)
-        names, params = [step.name for step in library.steps], self.params
+        names = [step.name for step in library.steps]
+        params = self.params
         override, remarks = self.ids.by_name(library.task, override, names)
         edits = resolve(override, library, {video.video_id for video in task.videos})
         remarks += edits.unmatched

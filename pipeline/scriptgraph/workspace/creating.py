@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import link, remove
+from scriptgraph.inputs.files import Skipped, files_in
+from scriptgraph.inputs.media import NEVER_MEDIA, is_recording
+from scriptgraph.inputs.tracks import INFO, parse_name
+from scriptgraph.inputs.video_titles import TASK_IDS, is_listing
 from scriptgraph.params import TEMPLATE, edit_params, load_params
-from scriptgraph.sources.media import NEVER_MEDIA, is_recording
-from scriptgraph.sources.opening import Skipped, files_in
-from scriptgraph.sources.titles import TASK_IDS, is_listing
-from scriptgraph.sources.tracks import INFO, parse_name
+from scriptgraph.storage.disk import link, remove
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.rendering import ignore_outputs, render
 

@@ -9,7 +9,8 @@ from more_itertools import map_reduce
 from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.workspace.tables import open_table, read_table, write_table
 
-_VIDEOS, _EVIDENCE = "groundings.parquet", "evidence.parquet"
+_VIDEOS = "groundings.parquet"
+_EVIDENCE = "evidence.parquet"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +42,11 @@ def write_groundings(folder: Path, videos: list[Grounding]) -> None:
 
 
 def _with_claims(video: Grounding, rows: list[Claim]) -> Grounding:
-    mentions, denials = [], []
+    mentions = []
+    denials = []
     for row in rows:
-        start, end = row.start or 0.0, row.end or 0.0
+        start = row.start or 0.0
+        end = row.end or 0.0
         if row.verdict == "denied":
             denials.append(Denial(row.step, start, end, row.chance or 0.0, row.quote))
         else:

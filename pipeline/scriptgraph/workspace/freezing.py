@@ -3,23 +3,24 @@
 from collections.abc import Sequence
 from functools import partial
 
+from scriptgraph.corrections.overrides import DROPPED, MERGED, read_overrides
+from scriptgraph.corrections.overrides_file import Entry, append, change_tasks, move_video
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.schema import GraphFile, read_graphs
 from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import Library, Task
-from scriptgraph.sources.overrides import DROPPED, MERGED, read_overrides
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_grounded, read_libraries
-from scriptgraph.workspace.overrides_file import Entry, append, change_tasks, move_video
 from scriptgraph.workspace.tables import read_table
 
 
 def freeze(tasks: Sequence[str]) -> list[str]:
     """The tasks whose steps were written. Steps that are there already stay."""
     layout.require_workspace()
-    overrides, graphs = read_overrides(layout.OVERRIDES), read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
+    overrides = read_overrides(layout.OVERRIDES)
+    graphs = read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
     found = {task_key(name): graph for name, graph in graphs.items() if any(step.discovered for step in graph.steps)}
     if unknown := [task for task in tasks if task_key(task) not in found]:
         raise ScriptgraphError(f"No graph of {unknown[0]!r} has discovered steps. Check the name, or run `dvc repro`.")

@@ -7,12 +7,12 @@ from pathlib import Path
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
-from scriptgraph.files.disk import to_json, write_text
-from scriptgraph.procedure.pruning import without_dropped
+from scriptgraph.inputs.files import Skipped, read_json, stored
+from scriptgraph.inputs.pathsets import read_pathsets
+from scriptgraph.procedure.support import without_dropped
 from scriptgraph.records import Grounding, Library, PathSet, Segment
-from scriptgraph.sources.opening import Skipped, read_json, stored
-from scriptgraph.sources.pathsets import read_pathsets
 from scriptgraph.steps.findings import Discovery, with_discovered
+from scriptgraph.storage.disk import to_json, write_text
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.evidence import read_groundings
@@ -51,7 +51,8 @@ def read_discoveries(root: Path = Path()) -> dict[str, Discovery]:
 
 def read_libraries(root: Path = Path()) -> list[TaskLibrary]:
     """Each with the steps that were discovered for it."""
-    discoveries, entries = read_discoveries(root), []
+    discoveries = read_discoveries(root)
+    entries = []
     for entry in read_table(root / layout.LIBRARIES, TaskLibrary):
         found = discoveries.get(entry.library.task, Discovery())
         problem = "" if found.steps else entry.problem

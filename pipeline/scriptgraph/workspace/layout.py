@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import digest
+from scriptgraph.storage.cache import digest
 
-PARAMS, OVERRIDES, DAG = Path("params.yaml"), Path("overrides.yaml"), Path("dvc.yaml")
+PARAMS = Path("params.yaml")
+OVERRIDES = Path("overrides.yaml")
+DAG = Path("dvc.yaml")
 INBOX = Path("data/inbox")
 MEDIA = Path("data/media")  # links to recordings, in the same folders as their captions would have
 
@@ -13,9 +15,12 @@ RECORDINGS = Path("data/recordings.json")  # the id that each recording first ha
 
 ARTICLES = Path("data/articles.parquet")
 LABELLED = Path("data/labelled")  # tasks, segments
-VIDEOS, ARRIVALS = Path("data/videos"), Path("data/arrivals")  # captions, titles: of the sources, and of the inbox
+# captions, titles: of the sources, and of the inbox
+VIDEOS = Path("data/videos")
+ARRIVALS = Path("data/arrivals")
 TRANSCRIPTS = Path("data/transcripts")  # the same, of recordings
-TASKS, MEMBERS = Path("data/tasks.parquet"), Path("data/members.parquet")
+TASKS = Path("data/tasks.parquet")
+MEMBERS = Path("data/members.parquet")
 LIBRARIES = Path("data/libraries.parquet")  # a step's place here is its id in every later table
 LABEL_IDS = Path("data/label_ids.json")  # the order in which each task's labels got their ids
 OVERRIDE_IDS = Path("data/override_ids.json")  # the step that each id in overrides.yaml stands for
@@ -26,19 +31,26 @@ SPLIT = Path("data/split.parquet")
 NARRATED_GROUNDING = Path("data/grounded_narration")  # groundings, and what each task has learned
 GROUNDED = Path("data/grounded")  # both together as the evidence table, and what follows from it
 PATHS = Path("data/paths")  # path sets: {train,all}.{labelled,narrated}.jsonl, and test.jsonl
-PRETRAINED, SCORED_MODEL, MODEL = Path("models/pretrained"), Path("models/scored"), Path("models/final")
+PRETRAINED = Path("models/pretrained")
+SCORED_MODEL = Path("models/scored")
+MODEL = Path("models/final")
 ADJACENCY = Path("data/adjacency.parquet")
 EVALUATION = Path("data/evaluation")
 PUBLISHED = Path("data/published.json")  # the videos behind the graphs
 
 REVIEW = Path("reports/review")
-INBOX_REPORT, SPEECH_REPORT = Path("reports/inbox.json"), Path("reports/speech.json")
-LOSS, GRAPHS = Path("reports/loss.csv"), Path("reports/graphs")
-METRICS, PAGE = Path("reports/metrics.json"), Path("reports/index.html")
+INBOX_REPORT = Path("reports/inbox.json")
+SPEECH_REPORT = Path("reports/speech.json")
+LOSS = Path("reports/loss.csv")
+GRAPHS = Path("reports/graphs")
+METRICS = Path("reports/metrics.json")
+PAGE = Path("reports/index.html")
 
 PRIVATE = Path(".scriptgraph")  # not versioned; all of it can be made again
-CACHE, CHECKPOINTS = PRIVATE / "cache", PRIVATE / "checkpoints"
-CODE, FINGERPRINTS = PRIVATE / "code", PRIVATE / "fingerprints"
+CACHE = PRIVATE / "cache"
+CHECKPOINTS = PRIVATE / "checkpoints"
+CODE = PRIVATE / "code"
+FINGERPRINTS = PRIVATE / "fingerprints"
 
 
 TASK_NAMES = "tasks.txt"  # below `sources` of params.yaml, as are these folders

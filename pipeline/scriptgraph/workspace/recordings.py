@@ -9,15 +9,18 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from scriptgraph.files.disk import VERSIONS, link, to_json, write_if_changed
+from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.progress import log
 from scriptgraph.records import Video
-from scriptgraph.sources.opening import read_json, stored
+from scriptgraph.storage.disk import link, to_json, write_if_changed
+from scriptgraph.storage.versions import FORMATS
 from scriptgraph.workspace import layout
 
 _KIND = "list of recordings"
 _SAMPLED = 2**18  # bytes at each of a few places, since reading gigabytes would take minutes
-_LEVELS_UP, _MOST_FILES = 2, 200_000  # that are searched for a lost recording
+# that are searched for a lost recording
+_LEVELS_UP = 2
+_MOST_FILES = 200_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,8 @@ def _mark(path: Path) -> str:
     """Its size and a digest, or nothing if there is no such file."""
     if not path.is_file():
         return ""
-    size, sample = path.stat().st_size, hashlib.sha256()
+    size = path.stat().st_size
+    sample = hashlib.sha256()
     with path.open("rb") as file:
         for quarter in range(5):
             file.seek(max(size - _SAMPLED, 0) * quarter // 4)
@@ -58,7 +62,8 @@ def _is_local(video: Video) -> bool:
 
 def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
     """A copy is a video of its own, and a file that is recorded anew under its name is still the same video."""
-    known, waiting = _known(), list[Video]()
+    known = _known()
+    waiting = list[Video]()
     ids = {one.video_id for one in known.values()}
     for video in videos:
         if _is_local(video) or video.video_id in ids:
@@ -67,7 +72,8 @@ def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
             yield video
     marks = {video.source: _mark(Path(video.source)) for video in waiting if _is_local(video)}
     found: dict[str, Video] = {}
-    others, at_home = [], {one.path: mark for mark, one in known.items()}
+    others = []
+    at_home = {one.path: mark for mark, one in known.items()}
     for video in waiting:
         first = known.get(mark := marks.get(video.source, ""))
         if first and first.video_id not in found and (first.path == video.source or _mark(Path(first.path)) != mark):
@@ -90,7 +96,7 @@ def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
     if now:
         whole = {mark: one for mark, one in known.items() if one.video_id not in found} | now
         write_if_changed(
-            layout.RECORDINGS, to_json({"format": VERSIONS[_KIND], "recordings": dict(sorted(whole.items()))}, 1) + "\n"
+            layout.RECORDINGS, to_json({"format": FORMATS[_KIND], "recordings": dict(sorted(whole.items()))}, 1) + "\n"
         )
     yield from found.values()
 

@@ -13,8 +13,9 @@ from more_itertools import chunked, map_reduce
 from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import VERSIONS, check_version, replacing
 from scriptgraph.records import Corrections, LabelUse, Library
+from scriptgraph.storage.disk import replacing
+from scriptgraph.storage.versions import FORMATS, check_version
 
 T = TypeVar("T")
 _ROWS_A_GROUP = 2_000
@@ -94,7 +95,8 @@ def _columns(record: Any) -> dict[str, pa.DataType]:
 def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collection[str] = ()) -> int:
     """Write in flat memory, and count the rows."""
     columns = {name: column for name, column in _columns(kind).items() if name not in without}
-    schema, count = pa.schema(columns, {"scriptgraph.format": str(VERSIONS["table"])}), 0
+    schema = pa.schema(columns, {"scriptgraph.format": str(FORMATS["table"])})
+    count = 0
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
         for rows in chunked(map(TypeAdapter(kind).dump_python, records), _ROWS_A_GROUP):
             writer.write_table(pa.Table.from_pylist(rows, schema))

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from scriptgraph.arrays import bag, blur, lead, standard, unit, whitening, with_neighbours
-from scriptgraph.heads.linear import Features, Weights, linear, log_odds, terms
-from scriptgraph.reader.narration import Reading
+from scriptgraph.networks.encoder import Scale
+from scriptgraph.networks.heads import Features, Weights, linear, log_odds, terms
 from scriptgraph.reader.passages import Speech
+from scriptgraph.reader.shortlist import Reading
 from scriptgraph.records import Library
-from scriptgraph.text.vectors.encoder import Scale
 
 _MOST_WORDS = 5_000  # that a task learns from
 
@@ -44,7 +44,9 @@ class Background:
 
 
 def fit_background(library: Library, steps: np.ndarray, scale: Scale, videos: Sequence[Speech]) -> Background:
-    in_passages, in_videos, spoken = Counter[str](), Counter[str](), 0
+    in_passages = Counter[str]()
+    in_videos = Counter[str]()
+    spoken = 0
     for video in videos:
         said = [set(said) for said, text in zip(video.said, video.wording) if text]
         in_passages.update(word for passage in said for word in passage)
@@ -70,13 +72,17 @@ class Emissions:
 
     def __init__(self, reading: Reading, background: Background, weights: Weights) -> None:
         speech = reading.speech
-        self.reading, self.speech, self.background, self.time = reading, speech, background, speech.time
+        self.reading = reading
+        self.speech = speech
+        self.background = background
+        self.time = speech.time
         self.words = bag(speech.said, background.columns)  # [N, all words]
         small_words = [terms(passage.text) for passage in speech.passages]
         self.instruction = expit(log_odds(weights.instruction, small_words))[:, None] * speech.spoken
         self.social = expit(log_odds(weights.social, small_words))[:, None] * speech.spoken
         self.position = (np.arange(len(self.time))[:, None] + 0.5) / len(self.time)
-        self.just_said, self.said_around = blur(self.time, 4, 4), blur(self.time, 10)
+        self.just_said = blur(self.time, 4, 4)
+        self.said_around = blur(self.time, 10)
         # [N, D]: each passage less what all of the task's passages share
         centred = speech.vectors.astype(np.float32) - background.centre
         self.meanings = unit(centred @ background.whiten) * speech.spoken
@@ -94,7 +100,8 @@ class Emissions:
 
     def stated(self) -> Features:
         """[N, K] or [N, 1] each: what each passage, and the speech around it, says of each step."""
-        says, skimmed = self.reading.says, self.reading.skimmed
+        says = self.reading.says
+        skimmed = self.reading.skimmed
         meaning = self.meanings @ self.background.meanings.T
         strong = np.maximum(standard(meaning) + standard(skimmed), 0)
         return {

@@ -7,9 +7,9 @@ from scipy.special import expit, softmax
 
 from scriptgraph.arrays import blur, with_neighbours
 from scriptgraph.grounding.aligner.emissions import Emissions, excess_log_odds
-from scriptgraph.grounding.aligner.ordering import in_pairs, in_sequence, ranked, usual_order
+from scriptgraph.grounding.aligner.order import in_pairs, in_sequence, ranked, usual_order
 from scriptgraph.grounding.aligner.statistics import Statistics, learned
-from scriptgraph.heads.linear import Features, Weights, linear
+from scriptgraph.networks.heads import Features, Weights, linear
 
 _COMMON = 0.2  # a step that this share of the videos say is plainly part of the task
 
@@ -72,7 +72,9 @@ def peaks(emissions: Emissions, posterior: Posterior) -> np.ndarray:
 
 def moment_features(emissions: Emissions, posterior: Posterior) -> Features:
     """Each broadcasts to [N, K]."""
-    time, done, middling = emissions.time, posterior.done, np.median(posterior.log_evidence)
+    time = emissions.time
+    done = posterior.done
+    middling = np.median(posterior.log_evidence)
     return {
         "bias": np.ones(1),
         "done": np.log(done + 1e-6),

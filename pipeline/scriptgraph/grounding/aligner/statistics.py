@@ -7,7 +7,7 @@ import numpy as np
 
 from scriptgraph.arrays import standard, unit
 from scriptgraph.grounding.aligner.emissions import Emissions
-from scriptgraph.heads.linear import Features
+from scriptgraph.networks.heads import Features
 
 GAPS = np.array([-np.inf, -120, -60, -30, -15, -6, -0.01, 0.01, 6, 15, 30, 60, 120, np.inf])  # bin edges, in seconds
 SAME = len(GAPS) // 2 - 1  # the bin of two steps in one passage
@@ -85,7 +85,8 @@ def statistics_of(emissions: Emissions, responsibilities: np.ndarray) -> Statist
 
 def learned(emissions: Emissions, others: Statistics) -> Features:
     """[N, K] each: how each passage compares with what other videos say at each step, and when."""
-    sure, rarity = others.reliability, emissions.background.rarity[:, None]
+    sure = others.reliability
+    rarity = emissions.background.rarity[:, None]
     meaning = standard(emissions.meanings @ unit(others.meanings.T).T)
     # How much oftener each word is said at the step than anywhere, rare words counting most
     excess = (others.words / (others.done + 1e-9) - np.exp(-rarity)) * rarity**2

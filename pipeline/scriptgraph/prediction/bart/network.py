@@ -14,11 +14,11 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BartForConditionalGeneration
 
-from scriptgraph.compute import best_device
+from scriptgraph.compute import working_device
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.hub import prepare_transformers
 from scriptgraph.params import Recipe
-from scriptgraph.prediction.bart.spelling import SEPARATOR, Spelled, Speller
+from scriptgraph.prediction.bart.symbols import SEPARATOR, Spelled, Speller
+from scriptgraph.storage.hub import prepare_transformers
 
 _POINTER_NORM = 2.0  # about the length of BART's own token embeddings
 _POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themselves
@@ -65,7 +65,7 @@ class Network(nn.Module):
         nn.init.zeros_(self.context.weight)
         if (folder / "pointer.safetensors").exists():
             self.context.load_state_dict(load_file(folder / "pointer.safetensors"))
-        self.device = torch.device(best_device())
+        self.device = torch.device(working_device())
         self._bf16 = recipe.mixed_precision and self._has_bf16()
         if "encoder" in recipe.frozen:
             self.freeze(self.bart.model.encoder)
@@ -141,7 +141,8 @@ class Network(nn.Module):
         positions = functional.embedding(depths + decoder.embed_positions.offset, decoder.embed_positions.weight)
         hidden = self._drop(decoder.layernorm_embedding(inputs + positions))
         for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
-            own, cross = layer.self_attn, layer.encoder_attn
+            own = layer.self_attn
+            cross = layer.encoder_attn
             recalled = self_attention(number, *(_project(to, hidden) for to in (own.q_proj, own.k_proj, own.v_proj)))
             hidden = layer.self_attn_layer_norm(hidden + self._drop(_project(own.out_proj, recalled)))
             read = self.attend(_project(cross.q_proj, hidden), *memory, encoded.mask)

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scriptgraph.files.cache import digest, digest_code
-from scriptgraph.files.disk import write_if_changed
+from scriptgraph.inputs.files import files_in
 from scriptgraph.params import defaults, read_yaml
-from scriptgraph.sources.opening import files_in
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import write_if_changed
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.declarations import BY_NAME, Stage, with_missing_makers
 
-_IGNORE, _HEADING = Path(".dvcignore"), "# Links in the inbox that lead nowhere. scriptgraph writes the lines below.\n"
+_IGNORE = Path(".dvcignore")
+_HEADING = "# Links in the inbox that lead nowhere. scriptgraph writes the lines below.\n"
 
 
 def flat(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -39,7 +41,7 @@ def write_fingerprints(sources: str, present: set[str]) -> None:
     lacking = {key: value for key, value in flat(defaults()).items() if key not in given}
     for name in BY_NAME:
         stages = [BY_NAME[one] for one in with_missing_makers(name, present)]
-        code = [digest_code(f"scriptgraph.workspace.stages.{stage.name}") for stage in stages]
+        code = [result_key("graph") for stage in stages]
         unseen = [(read_by(stage, lacking), linked_content(stage, sources)) for stage in stages]
         write_if_changed(layout.FINGERPRINTS / name, digest(code, unseen) + "\n")
 

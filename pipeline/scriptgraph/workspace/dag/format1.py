@@ -6,9 +6,9 @@ package, and `workspace` to the defaults. Each stage's own file holds a digest o
 
 from pathlib import Path
 
-from scriptgraph.files.cache import digest, digest_files
-from scriptgraph.files.disk import PACKAGE, link, write_if_changed
 from scriptgraph.params import TEMPLATE, Params
+from scriptgraph.storage.cache import digest, digest_files
+from scriptgraph.storage.disk import PACKAGE, link, write_if_changed
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.declarations import BY_NAME
 from scriptgraph.workspace.dag.fingerprints import flat, linked_content, read_by

@@ -3,8 +3,9 @@
 from pathlib import Path
 from textwrap import indent
 
-from scriptgraph.files.disk import VERSIONS, write_text
-from scriptgraph.sources.media import MEDIA
+from scriptgraph.inputs.media import MEDIA
+from scriptgraph.storage.disk import write_text
+from scriptgraph.storage.versions import FORMATS
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.dag.declarations import STAGES, Stage
 
@@ -12,7 +13,7 @@ _HEAD = f"""\
 # The only DAG: `dvc repro` and the Prefect flows both run it.
 # `scriptgraph upgrade` keeps scriptgraph's stages current, and leaves what you add.
 vars:
-  - format: {VERSIONS["workspace"]}
+  - format: {FORMATS["workspace"]}
   - code: {layout.CODE}/scriptgraph  # a link to the installed package
 
 stages:
@@ -36,7 +37,8 @@ PLUMBING = (_LINK.name, _FINGERPRINT.name)
 
 
 def _entry(stage: Stage) -> str:
-    in_git, left_in_place = ":\n      cache: false", "\n      persist: true"
+    in_git = ":\n      cache: false"
+    left_in_place = "\n      persist: true"
     lists = {
         "deps": [*stage.deps, *([] if stage.name in PLUMBING else [layout.FINGERPRINTS / stage.name])],
         "params": stage.params,

@@ -5,9 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import PACKAGE, VERSIONS, check_version, link, write_if_changed
 from scriptgraph.params import TEMPLATE, Params, load_params, read_yaml
 from scriptgraph.progress import log
+from scriptgraph.storage.disk import PACKAGE, link, write_if_changed
+from scriptgraph.storage.versions import FORMATS, check_version
 from scriptgraph.workspace import layout, locks
 from scriptgraph.workspace.dag import format1
 from scriptgraph.workspace.dag.declarations import BY_NAME, with_missing_makers
@@ -55,7 +56,7 @@ def _open(version: int, stages: set[str]) -> Params:
     _link_code(version, stages, params)
     ignore_outputs(Path())
     ignore_dangling_links()
-    if BY_NAME.keys() - stages or version < VERSIONS["workspace"]:
+    if BY_NAME.keys() - stages or version < FORMATS["workspace"]:
         log.warning("%s", OUTDATED)
     return params
 

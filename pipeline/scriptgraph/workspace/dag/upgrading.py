@@ -54,7 +54,8 @@ def _update_stage(stage: Any, current: Any) -> bool:
     """In place, so that comments stay. The command is the user's to change."""
     changed = False
     for key in ("deps", "params", "outs", "metrics"):
-        wanted, items = {_name(item): item for item in current.get(key, ())}, stage.get(key) or []
+        wanted = {_name(item): item for item in current.get(key, ())}
+        items = stage.get(key) or []
         outdated = [at for at, item in enumerate(items) if _name(item) not in wanted and _is_ours(key, _name(item))]
         # An output of ours that has no flags gains those that it has now.
         outdated += [
@@ -63,7 +64,8 @@ def _update_stage(stage: Any, current: Any) -> bool:
         staying = {_name(item) for at, item in enumerate(items) if at not in outdated}
         added = [item for name, item in wanted.items() if name not in staying]
         if outdated or added:
-            changed, stage[key] = True, items
+            changed = True
+            stage[key] = items
             for at in sorted(outdated, reverse=True):
                 _remove_keeping_comment(items, at)
             for at, item in enumerate(added):

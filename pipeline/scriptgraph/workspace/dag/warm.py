@@ -25,7 +25,8 @@ import psutil
 from scriptgraph.process import tune_process
 from scriptgraph.workspace.parents import end_with, is_alive, running_parents
 
-_STARTED, _KILLED = b"s", 137
+_STARTED = b"s"
+_KILLED = 137
 
 
 def _is_ours(connection: socket.socket) -> bool:
@@ -106,7 +107,6 @@ def _run_command(connection: socket.socket) -> NoReturn:
 def _warm_up() -> Iterator[object]:
     """What several stages would each do, a piece at a time and the most urgent first."""
     yield import_module("scriptgraph.cli"), import_module("scriptgraph.workspace.dag.running")
-    from scriptgraph.files.cache import digest_code
     from scriptgraph.params import load_params, read_yaml
     from scriptgraph.text.words import is_english
     from scriptgraph.workspace import layout
@@ -115,7 +115,7 @@ def _warm_up() -> Iterator[object]:
     yield read_yaml(layout.DAG), load_params(layout.PARAMS)
     yield import_module("pandas")  # pyarrow imports it to write any table
     for name in BY_NAME:
-        yield digest_code(import_module(f"scriptgraph.workspace.stages.{name}").__name__)
+        yield import_module(f"scriptgraph.workspace.stages.{name}")
     yield is_english("warm")  # loads the dictionary
     yield import_module("scipy.optimize")
 

@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from scriptgraph.corrections import overrides_file
+from scriptgraph.corrections.changes import Change, Editor
+from scriptgraph.corrections.overrides import Override, Overrides, read_overrides
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import digest
 from scriptgraph.graph.schema import GraphFile, read_graphs
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
-from scriptgraph.prediction.fitting import markov_adjacency
+from scriptgraph.prediction.training import markov_adjacency
 from scriptgraph.procedure.questions import questions
 from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, task_details
-from scriptgraph.sources.overrides import Override, Overrides, read_overrides
 from scriptgraph.steps.findings import Discovery
 from scriptgraph.steps.names import StepFinder
-from scriptgraph.workspace import layout, overrides_file, parents
+from scriptgraph.storage.cache import digest
+from scriptgraph.workspace import layout, parents
 from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
 from scriptgraph.workspace.grounded import GroundedTask, read_discoveries, read_reviews
-from scriptgraph.workspace.review.changes import Change, Editor
 from scriptgraph.workspace.stages.graph import graph_of
 
 _QUESTIONS = 50
@@ -31,7 +32,8 @@ def _stamp(path: Path) -> int:
 
 class Review:
     def __init__(self, params: Params) -> None:
-        self._params, self._revisions = params, defaultdict[str, list[overrides_file.Revision]](list)
+        self._params = params
+        self._revisions = defaultdict[str, list[overrides_file.Revision]](list)
         self._load()
 
     def _load(self) -> None:
@@ -59,7 +61,9 @@ class Review:
             raise ScriptgraphError(f"There is no task {name!r}. Reload the page.")
         key = digest(name, overrides.of(name))
         if not self._latest or self._latest[0] != key:
-            task, weights, graph = self._correct(self._tasks[name], overrides.of(name)), [], None
+            task = self._correct(self._tasks[name], overrides.of(name))
+            weights = []
+            graph = None
             sides = ([video for video in task.published if video.labelled == side] for side in (True, False))
             labelled, narrated = (path_set(task.library, side) for side in sides)
             if labelled.paths or narrated.paths:
@@ -80,18 +84,19 @@ class Review:
         return page(entries, editing=True)
 
     def view(self, name: str, every_threshold: bool = False) -> dict[str, object]:
-        stamp, overrides = self.stamp(), read_overrides(layout.OVERRIDES)
+        stamp = self.stamp()
+        overrides = read_overrides(layout.OVERRIDES)
         task, weights, graph = self._corrected(name, overrides)
         is_stale = task.review.learned_with != self._at_the_run.get(name)
-        videos, remarks = task.published, [*task.review.remarks, *[_NEEDS_A_RUN] * is_stale]
+        videos = task.published
+        remarks = [*task.review.remarks, *[_NEEDS_A_RUN] * is_stale]
         details = task_details(graph, weights, videos, self._params.decode, layout.PAGE.parent, True, every_threshold)
         if graph:
-            entry, settled = (
-                entry_of(graph, details, remarks),
-                [one.id for one in graph.steps if one.status_by != "videos"],
-            )
+            entry = entry_of(graph, details, remarks)
+            settled = [one.id for one in graph.steps if one.status_by != "videos"]
         else:
-            entry, settled = entry_without_graph(task.library, task.problem, videos, details, remarks), []
+            entry = entry_without_graph(task.library, task.problem, videos, details, remarks)
+            settled = []
         asked = questions(videos, task.library.texts, settled)[:_QUESTIONS] if graph else []
         return {"entry": entry, "questions": asked, "canUndo": bool(self._revisions[name]), "stamp": stamp}
 
@@ -114,7 +119,9 @@ class Review:
         self._revisions[name] += [revision] * (revision.before != revision.after)
 
     def _finder(self, task: GroundedTask, override: Override) -> Callable[[str, str], int | None]:
-        names, name, ids = [step.name for step in task.library.steps], task.library.task, self._correct.ids
+        names = [step.name for step in task.library.steps]
+        name = task.library.task
+        ids = self._correct.ids
         find = StepFinder(names, ids.by_name(name, override, names)[0].reword)
         return lambda key, given: find(ids.name(name, override, names, key, given))
 

@@ -17,11 +17,11 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 
+from scriptgraph.corrections.changes import Change
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.disk import to_json
+from scriptgraph.inputs.files import parse_json
 from scriptgraph.params import Params, validated
-from scriptgraph.sources.opening import parse_json
-from scriptgraph.workspace.review.changes import Change
+from scriptgraph.storage.disk import to_json
 from scriptgraph.workspace.review.reviewing import Review
 
 _MOST_BYTES = 65_536  # of a change
@@ -33,7 +33,8 @@ def make_app(review: Review, token: str) -> Starlette:
     turn = asyncio.Lock()
 
     async def guard(request: Request, onward: Callable[[Request], Awaitable[Response]]) -> Response:
-        given, own = request.url.path.split("/")[1], f"http://{request.headers['host']}"
+        given = request.url.path.split("/")[1]
+        own = f"http://{request.headers['host']}"
         if not secrets.compare_digest(given.encode(), token.encode()) or request.headers.get("origin", own) != own:
             return PlainTextResponse("Open the address that `scriptgraph review` printed.", 403)
         length = request.headers.get("content-length", "")

@@ -1,17 +1,21 @@
 """Two matrices for each task: the one that is drawn uses every video, and the one that is scored uses none held out."""
 
-from scriptgraph.files.cache import Cache, digest, digest_code
 from scriptgraph.params import Params
-from scriptgraph.prediction.fitted import FittedModel, read_model
+from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.progress import progress
 from scriptgraph.records import PathSet
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import Adjacency, write_table
 
 
 def run(params: Params) -> None:
-    final, scored = read_model(layout.MODEL), read_model(layout.SCORED_MODEL)
-    cache, code, settings = Cache(layout.CACHE), digest_code(__name__), params.decode
+    final = read_model(layout.MODEL)
+    scored = read_model(layout.SCORED_MODEL)
+    cache = Cache(layout.CACHE)
+    code = result_key("evidence")
+    settings = params.decode
 
     def matrix(model: FittedModel, task: PathSet) -> list[list[float]]:
         key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)

@@ -1,16 +1,17 @@
 from threading import Lock
 
 from scriptgraph.compute import open_threads
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.files.disk import VERSIONS, write_json, write_text
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.reading import open_listener
+from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import Library, Retrieved
-from scriptgraph.report.review import review_discovery
-from scriptgraph.sources.overrides import read_overrides
+from scriptgraph.report.review_files import review_discovery
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.findings import Discovery
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.disk import write_json, write_text
+from scriptgraph.storage.versions import FORMATS, result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.tables import TaskLibrary, by_task, read_table
@@ -21,10 +22,13 @@ def run(params: Params) -> None:
     libraries = [
         entry.library for entry in read_table(layout.LIBRARIES, TaskLibrary) if entry.library.task in retrieved
     ]
-    cache, overrides, discoveries = Cache(layout.CACHE), read_overrides(layout.OVERRIDES), {}
-    captions, loading = all_captions(), Lock()
+    cache = Cache(layout.CACHE)
+    overrides = read_overrides(layout.OVERRIDES)
+    discoveries = {}
+    captions = all_captions()
+    loading = Lock()
     wording = params.llm.model_dump(include={"model", "temperature", "words"})
-    settings = digest_code(__name__), params.encoder, params.discover, params.library, params.narration.window_words
+    settings = result_key("evidence"), params.encoder, params.discover, params.library, params.narration.window_words
     # The networks work on one task while Python parses another. A language model has its own limit on calls at once.
     with open_threads(1 if params.llm.model else 2) as tasks, open_listener(params, cache) as listener:
 
@@ -42,7 +46,7 @@ def run(params: Params) -> None:
         for library, found in zip(progress(libraries, "tasks"), tasks.map(remembered, libraries)):
             discoveries[library.task] = found
             found.warn_if_cut(library.task)
-    write_json(layout.DISCOVERED, {"format": VERSIONS["list of discovered steps"], "tasks": discoveries})
+    write_json(layout.DISCOVERED, {"format": FORMATS["list of discovered steps"], "tasks": discoveries})
     review = "".join(review_discovery(*entry) for entry in discoveries.items())
     write_text(layout.REVIEW / "discovered.txt", review or "Nothing was discovered.\n")
     steps = sum(len(found.steps) for found in discoveries.values())

@@ -1,14 +1,15 @@
 from typing import Any
 
 from scriptgraph.evaluation.accuracy import Scores, by_the_list, cases, mean_scores, sampled, score_case
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.files.disk import replacing, to_json, write_json, write_text
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
-from scriptgraph.prediction.fitted import FittedModel, read_model
+from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.search import predict
 from scriptgraph.progress import log, progress
 from scriptgraph.records import PathSet
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.disk import replacing, to_json, write_json, write_text
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_grounded
 
@@ -20,7 +21,9 @@ def _answer(model: FittedModel, test: PathSet, beams: int) -> list[dict[str, Any
 
 
 def run(params: Params) -> None:
-    model, cache, code = read_model(layout.SCORED_MODEL), Cache(layout.CACHE), digest_code(__name__)
+    model = read_model(layout.SCORED_MODEL)
+    cache = Cache(layout.CACHE)
+    code = result_key("evidence")
     lines: list[str] = []
     scores: dict[str, list[Scores]] = {"all": [], "labelled": [], "narrated": []}
     control: list[Scores] = []

@@ -1,17 +1,18 @@
 import csv
 import io
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_text
 from scriptgraph.params import Params
-from scriptgraph.prediction.fitted import read_model
-from scriptgraph.prediction.fitting import finetune, training_key
+from scriptgraph.prediction.model_folder import read_model
+from scriptgraph.prediction.training import finetune, training_key
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import write_text
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_path_sets
 
 
 def run(params: Params) -> None:
-    labelled, narrated = read_path_sets("train", "labelled"), read_path_sets("train", "narrated")
+    labelled = read_path_sets("train", "labelled")
+    narrated = read_path_sets("train", "narrated")
     # DVC removes the model first, except in a workspace of format 1, where held-out videos rerun this stage too.
     manifest = read_model(layout.SCORED_MODEL).manifest if layout.SCORED_MODEL.exists() else None
     if not manifest or manifest.training != training_key(labelled, narrated, params.train, layout.PRETRAINED):

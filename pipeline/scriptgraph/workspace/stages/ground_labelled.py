@@ -1,10 +1,10 @@
-from scriptgraph.files.disk import replacing, write_text
-from scriptgraph.grounding.labelled import ground_labelled
+from scriptgraph.corrections.overrides import EXCLUDED, read_overrides
+from scriptgraph.grounding.labelled_videos import ground_labelled
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Grounding
-from scriptgraph.report.review import review_labels
-from scriptgraph.sources.overrides import EXCLUDED, read_overrides
+from scriptgraph.report.review_files import review_labels
+from scriptgraph.storage.disk import replacing, write_text
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_segments
@@ -12,7 +12,8 @@ from scriptgraph.workspace.tables import TaskLibrary, read_table, write_table
 
 
 def run(params: Params) -> None:
-    overrides, segments = read_overrides(layout.OVERRIDES), read_segments()
+    overrides = read_overrides(layout.OVERRIDES)
+    segments = read_segments()
     entries = [entry for entry in read_table(layout.LIBRARIES, TaskLibrary) if entry.labels]
     groundings = []
     for entry in entries:

@@ -7,15 +7,16 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from scriptgraph.compute import ahead
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.files.disk import replacing, write_json
 from scriptgraph.grounding.narration import Alignment, finish_grounding, start_grounding
 from scriptgraph.grounding.retrieval import VOUCHED_FOR
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.narration import embed_steps
-from scriptgraph.reader.reading import Listener, open_listener
+from scriptgraph.reader.shortlist import embed_steps
+from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Retrieved, Video
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.disk import replacing, write_json
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import all_captions
 from scriptgraph.workspace.grounded import held_out_videos, read_libraries
@@ -27,9 +28,13 @@ _VIDEOS = TypeAdapter(tuple[Grounding, ...])
 
 def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cache) -> dict[str, str]:
     """Bring each task's alignment into the cache, and give its key there."""
-    captions, held_out, params, keys, new = all_captions(), held_out_videos(), listener.params, {}, 0
+    captions = all_captions()
+    held_out = held_out_videos()
+    params = listener.params
+    keys = {}
+    new = 0
     readers = params.encoder.int8, params.llm.model_dump(include={"model", "temperature", "reads", "window_words"})
-    settings = digest_code(__name__), listener.encoder.identity, readers, params.narration, params.labels
+    settings = result_key("evidence"), listener.encoder.identity, readers, params.narration, params.labels
 
     def started() -> Iterator[tuple[list[Video], Library, list[Future[Alignment]]]]:
         for library in progress([entry.library for entry in read_libraries()], "tasks"):
@@ -37,12 +42,15 @@ def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cac
             if rows and library.steps:
                 keys[library.task] = key = digest(settings, library, rows, sorted(rows.keys() & held_out))
                 if len(cache.get([key, f"{key} knowledge"])) < 2:
-                    videos, steps = list(captions.load(rows)), embed_steps(library, listener.encoder)
+                    videos = list(captions.load(rows))
+                    steps = embed_steps(library, listener.encoder)
                     pinned = {video for video, row in rows.items() if row.found_by in VOUCHED_FOR}
-                    yield videos, library, start_grounding(videos, steps, listener, pinned, held_out)
+                    yield videos, library, start_grounding(videos, steps, listener, pinned)
 
     for videos, library, running in ahead(started(), _IN_FLIGHT):
-        found, key, new = finish_grounding(videos, library, running, listener), keys[library.task], new + 1
+        found = finish_grounding(videos, library, running, listener)
+        key = keys[library.task]
+        new = new + 1
         model = found.model.to_bytes() if found.model else b""
         cache.put({key: _VIDEOS.dump_json(found.videos), f"{key} knowledge": model})
     log.info("Aligned %d of %d tasks anew, and embedded %d new texts", new, len(keys), listener.encoder.embedded)
@@ -50,7 +58,8 @@ def _align(retrieved: dict[str, list[Retrieved]], listener: Listener, cache: Cac
 
 
 def run(params: Params) -> None:
-    retrieved, cache = by_task(read_table(layout.RETRIEVED, Retrieved)), Cache(layout.CACHE)
+    retrieved = by_task(read_table(layout.RETRIEVED, Retrieved))
+    cache = Cache(layout.CACHE)
     with open_listener(params, cache) as listener:
         keys = _align(retrieved, listener, cache)
 

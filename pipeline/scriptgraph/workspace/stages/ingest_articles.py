@@ -1,10 +1,10 @@
 from pathlib import Path
 
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.files import Skipped
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.records import Article
-from scriptgraph.sources.articles import read_articles
-from scriptgraph.sources.opening import Skipped
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import write_table
 

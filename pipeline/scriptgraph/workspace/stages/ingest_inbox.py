@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_json
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.sources.captions import read_captions
-from scriptgraph.sources.opening import Skipped
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import write_json
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import read_filed, write_videos
 from scriptgraph.workspace.recordings import with_first_ids

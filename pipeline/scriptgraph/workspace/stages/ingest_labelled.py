@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from scriptgraph.files.disk import replacing
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Segment, Task
-from scriptgraph.sources.labelled import read_labelled
-from scriptgraph.sources.opening import Skipped
+from scriptgraph.storage.disk import replacing
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import write_table
 

@@ -4,24 +4,24 @@ from operator import attrgetter
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
+from scriptgraph.corrections.overrides import Override, read_overrides
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_json, write_text
+from scriptgraph.inputs.files import read_json, stored
+from scriptgraph.inputs.segments import label_key
+from scriptgraph.networks.encoder import Embed, Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.labels import match_labels
+from scriptgraph.reader.label_matches import match_labels
 from scriptgraph.records import Article, Library, Segment, Task
-from scriptgraph.report.review import review_library
-from scriptgraph.sources.labelled import label_key
-from scriptgraph.sources.opening import read_json, stored
-from scriptgraph.sources.overrides import Override, read_overrides
-from scriptgraph.steps.articles import TitleIndex, choose_articles
-from scriptgraph.steps.building import library_of_articles, library_of_procedures, library_of_steps, with_hazards
+from scriptgraph.report.review_files import review_library
+from scriptgraph.steps.article_choice import TitleIndex, choose_articles
 from scriptgraph.steps.labels import with_labels
+from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps, with_hazards
 from scriptgraph.steps.wordings import simplify
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import write_json, write_text
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.titles import task_key
-from scriptgraph.text.vectors.encoder import Embed, Encoder
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_segments
 from scriptgraph.workspace.tables import TaskLibrary, open_table, read_table, write_table
@@ -49,7 +49,8 @@ class _LabelIds(BaseModel):
 
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
-    path, ids = layout.LABEL_IDS, {}
+    path = layout.LABEL_IDS
+    ids = {}
     earlier = stored(_LabelIds, "list of label ids", read_json(path), path).labels if path.exists() else {}
     for task in tasks:
         if keys := list(map(label_key, task.labels)):
@@ -78,9 +79,12 @@ def _labelled(
 
 
 def run(params: Params) -> None:
-    overrides, tasks = read_overrides(layout.OVERRIDES), list(read_table(layout.TASKS, Task))
+    overrides = read_overrides(layout.OVERRIDES)
+    tasks = list(read_table(layout.TASKS, Task))
     index = TitleIndex(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
-    embed, segments, ids = Encoder(params.encoder, Cache(layout.CACHE)), read_segments(), _label_ids(tasks)
+    embed = Encoder(params.encoder, Cache(layout.CACHE))
+    segments = read_segments()
+    ids = _label_ids(tasks)
     candidates = {
         task.name: choose_articles(task, index, embed, params.library, overrides.of(task.name).articles)
         for task in progress(tasks, "articles")

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.evaluation.accuracy import narration_scores
-from scriptgraph.files.cache import digest
-from scriptgraph.files.disk import replacing, write_json
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
 from scriptgraph.progress import log
 from scriptgraph.records import Grounding, Retrieved
-from scriptgraph.sources.overrides import read_overrides
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import replacing, write_json
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.correcting import Corrector, uncorrected_tasks
 from scriptgraph.workspace.evidence import write_groundings
@@ -26,7 +26,9 @@ _PARTS: dict[str, Callable[[GroundedTask], list[Grounding]]] = {
 
 
 def run(params: Params) -> None:
-    overrides, tasks, with_both = read_overrides(layout.OVERRIDES), [], []
+    overrides = read_overrides(layout.OVERRIDES)
+    tasks = []
+    with_both = []
     with Corrector(params) as correct:
         for task, twice in uncorrected_tasks():
             tasks.append(corrected := correct(task, overrides.of(task.library.task)))

@@ -1,5 +1,5 @@
 from scriptgraph.params import Params
-from scriptgraph.prediction.fitting import pretrain
+from scriptgraph.prediction.training import pretrain
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_path_sets
 

@@ -7,15 +7,16 @@ import numpy as np
 from more_itertools import partition
 
 from scriptgraph.evaluation.metrics import SELF_CONSISTENCY, edge_quality, graph_metrics
-from scriptgraph.files.cache import Cache, digest, digest_code
-from scriptgraph.files.disk import replacing, write_json, write_text
 from scriptgraph.graph.schema import read_graphs
+from scriptgraph.inputs.files import read_json
 from scriptgraph.params import Params
 from scriptgraph.paths import path_set
 from scriptgraph.progress import log, progress
 from scriptgraph.report.page import entry_of, entry_without_graph, page, task_details
-from scriptgraph.sources.opening import read_json
 from scriptgraph.steps.findings import Discovery
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import replacing, write_json, write_text
+from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.grounded import read_discoveries, read_grounded
 from scriptgraph.workspace.tables import Adjacency, read_table
@@ -23,12 +24,18 @@ from scriptgraph.workspace.tables import Adjacency, read_table
 
 def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
-    graphs, tasks, discoveries = read_graphs(layout.GRAPHS), list(read_grounded()), read_discoveries()
-    cache, entries, qualities = Cache(layout.CACHE), [], []
+    graphs = read_graphs(layout.GRAPHS)
+    tasks = list(read_grounded())
+    discoveries = read_discoveries()
+    cache = Cache(layout.CACHE)
+    entries = []
+    qualities = []
     for task in progress(tasks, "pages"):
-        name, videos, remarks = task.library.task, task.published, task.review.remarks
+        name = task.library.task
+        videos = task.published
+        remarks = task.review.remarks
         if graph := graphs.get(name):
-            key = digest(digest_code(__name__), graph, videos, matrices[name], params.decode)
+            key = result_key("evidence", graph, videos, matrices[name], params.decode)
             shown = graph, matrices[name].weights, videos, params.decode, layout.PAGE.parent
             details = cache.remember(key, str, task_details, *shown)
             lacking = [step.text for step in discoveries.get(name, Discovery()).lacking]

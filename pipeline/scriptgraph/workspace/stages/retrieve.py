@@ -1,12 +1,12 @@
 from scriptgraph.compute import open_executor
-from scriptgraph.files.cache import Cache
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.grounding.retrieval import find_videos
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Retrieved, Task
-from scriptgraph.sources.overrides import read_overrides
+from scriptgraph.storage.cache import Cache
 from scriptgraph.text.titles import task_key
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import CaptionStore, all_captions
 from scriptgraph.workspace.grounded import read_segments
@@ -14,8 +14,10 @@ from scriptgraph.workspace.tables import Member, read_table, write_table
 
 
 def run(params: Params) -> None:
-    tasks, segments = [task.name for task in read_table(layout.TASKS, Task)], read_segments()
-    captions, overrides = all_captions(), read_overrides(layout.OVERRIDES)
+    tasks = [task.name for task in read_table(layout.TASKS, Task)]
+    segments = read_segments()
+    captions = all_captions()
+    overrides = read_overrides(layout.OVERRIDES)
     vouched = {task: {segment.video_id: "labels" for segment in segments.get(task_key(task), ())} for task in tasks}
     for member in read_table(layout.MEMBERS, Member):
         vouched[member.task].setdefault(member.video_id, "folder")
@@ -23,7 +25,8 @@ def run(params: Params) -> None:
         embed = Encoder(params.encoder, Cache(layout.CACHE), executor)
         rows = list(find_videos(tasks, captions, vouched, overrides, embed, params.retrieve.k2, Cache(layout.CACHE)))
     write_table(layout.RETRIEVED, Retrieved, rows)
-    kept, inbox = {row.video_id for row in rows if not row.dropped}, CaptionStore([layout.ARRIVALS])
+    kept = {row.video_id for row in rows if not row.dropped}
+    inbox = CaptionStore([layout.ARRIVALS])
     log.info("%d of %d videos retrieved for some task", len(kept), len(captions.digests))
     titles = {title.video_id: title.text for title in inbox.titles()}
     for new in sorted(inbox.digests.keys() - kept)[:20]:

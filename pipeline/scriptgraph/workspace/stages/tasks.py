@@ -1,16 +1,16 @@
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_text
+from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Task
-from scriptgraph.sources.overrides import read_overrides
 from scriptgraph.steps.tasks import MAX_TITLES, gather_tasks, group_titles
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import write_text
 from scriptgraph.text.titles import task_key, task_name, title_readings, words_of_a_file_name
-from scriptgraph.text.vectors.encoder import Encoder
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import CaptionStore, read_filed
 from scriptgraph.workspace.tables import Member, open_table, read_table, write_table
@@ -48,7 +48,8 @@ def _by_title(videos: set[str], folders: dict[str, tuple[str, ...]], params: Par
 
 
 def run(params: Params) -> None:
-    folders, grouped = _folders(), defaultdict(list)
+    folders = _folders()
+    grouped = defaultdict(list)
     for video, parts in folders.items():
         if len(parts) > 1:
             grouped[task_name(parts[1]) or parts[1]].append(video)
@@ -63,7 +64,8 @@ def run(params: Params) -> None:
         return sorted(grouped)
 
     titles = set(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
-    labelled, overrides = read_table(layout.LABELLED / "tasks.parquet", Task), read_overrides(layout.OVERRIDES)
+    labelled = read_table(layout.LABELLED / "tasks.parquet", Task)
+    overrides = read_overrides(layout.OVERRIDES)
     tasks = gather_tasks(Path(params.sources, layout.TASK_NAMES), labelled, overrides, titles, of_the_videos)
     members: dict[str, list[str]] = defaultdict(list)
     for name, videos in grouped.items():

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from scriptgraph.compute import open_executor
-from scriptgraph.files.cache import Cache
-from scriptgraph.files.disk import write_json
+from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
-from scriptgraph.sources.speech.transcribing import transcribe
+from scriptgraph.storage.cache import Cache
+from scriptgraph.storage.disk import write_json
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.captions import CaptionStore, read_filed, write_videos
 
@@ -13,7 +13,9 @@ def run(params: Params) -> None:
     # A video in the inbox replaces one with its id in the sources.
     latest = {one.video_id: one.media for one in read_filed(layout.VIDEOS) + read_filed(layout.ARRIVALS)}
     recordings = {video: media for video, media in latest.items() if media}
-    videos, faults, notes = [], {}, {}
+    videos = []
+    faults = {}
+    notes = {}
     if recordings:
         with open_executor(params.cluster.scheduler) as executor:
             heard = list(transcribe(list(map(Path, recordings.values())), params.speech, Cache(layout.CACHE), executor))

@@ -1,0 +1,127 @@
+"""A user's answers on quotes stand, and shift the chances of the quotes that are like them.
+
+    chance'(q) = sigmoid(logit chance(q) + f(q))
+    f ~ GP(0, k),    k(q, r) = a + [same step] (b + c * cosine of their words)
+
+f is the posterior's mode given the answers, found by Newton's method.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from operator import attrgetter
+
+import numpy as np
+from more_itertools import map_reduce
+from scipy import sparse
+from scipy.special import expit, logit
+
+from scriptgraph.arrays import bag
+from scriptgraph.corrections.edits import Answer
+from scriptgraph.records import NOTHING_HEARD, Denial, Grounding, Library, Mention
+from scriptgraph.text.words import stem_list
+
+Lookup = Callable[[Answer], Mention | None]  # the words of a video at an answer's time
+# a, b and c
+_TASK = 0.05
+_STEP = 0.5
+_WORDS = 6.0
+# the chance of words that were no candidate
+_UNREAD = 0.03
+_NEWTON_STEPS = 8
+_SLACK = 0.5  # seconds
+
+
+def is_at(moment: Mention | Denial, at: float | None) -> bool:
+    return at is None or abs(moment.start - at) <= _SLACK or moment.start <= at < moment.end - _SLACK
+
+
+def _word_vectors(quotes: Sequence[Mention]) -> sparse.csr_array:
+    """Of unit length. A word weighs log(quotes / quotes that hold it)."""
+    said = [stem_list(quote.text) for quote in quotes]
+    holding = Counter(word for own in said for word in set(own))
+    weights = np.log((len(quotes) + 1) / np.array([holding[word] for word in sorted(holding)]))
+    vectors = bag(said, {word: column for column, word in enumerate(sorted(holding))}) * weights
+    return sparse.csr_array(vectors / (np.sqrt((vectors**2).sum(axis=1))[:, None] + 1e-9))
+
+
+def _shifted(quotes: Sequence[Mention], lessons: Sequence[tuple[Mention, bool]]) -> list[Mention]:
+    every = [*(quote for quote, _ in lessons), *quotes]
+    count = len(lessons)
+    vectors = _word_vectors(every)
+    steps = np.array([quote.step for quote in every])
+    cosines = (vectors @ vectors[:count].T).toarray()
+    kernel = _TASK + (steps[:, None] == steps[:count]) * (_STEP + _WORDS * cosines)  # [every, lessons]
+    before = logit(np.clip([quote.chance or _UNREAD for quote in every], 0.01, 0.99))
+    right = np.array([is_right for _, is_right in lessons])
+    weights = np.zeros(count)
+    for _ in range(_NEWTON_STEPS):  # towards weights = right - chances, where f = kernel @ weights
+        chances = expit(before[:count] + kernel[:count] @ weights)
+        slope = np.eye(count) + np.maximum(chances * (1 - chances), 0.1)[:, None] * kernel[:count]
+        weights += np.linalg.solve(slope, right - chances - weights)
+    after = expit(before + kernel @ weights)[count:].round(3).tolist()
+    return [replace(quote, chance=chance) for quote, chance in zip(quotes, after)]
+
+
+def _with_mentions(video: Grounding, mentions: Sequence[Mention]) -> Grounding:
+    dropped = "" if video.dropped == NOTHING_HEARD else video.dropped
+    return replace(video, mentions=tuple(sorted(mentions, key=attrgetter("start"))), dropped=dropped).marked_if_silent()
+
+
+def _heard_anew(video: Grounding, library: Library, least: float) -> Grounding:
+    """By the rule of the aligner: a step's best quote has to be sure enough, and surer than its denial."""
+    objections = {denial.step: denial.chance for denial in video.denials}
+    mentions = list(video.mentions)
+    for step, quotes in map_reduce(video.candidates, attrgetter("step")).items():
+        best = max(quotes, key=lambda quote: quote.chance or 0)
+        heard = {one.step for one in mentions if one.heard}
+        has_a_rival = any(a + b - step in heard for a, b in library.conflicts if step in (a, b))
+        if (best.chance or 0) >= least and (best.chance or 0) > objections.get(step, 0) and not has_a_rival:
+            is_the_same = any(one.step == step and one.heard and one.start == best.start for one in mentions)
+            mentions = [one for one in mentions if one.step != step or (is_the_same and one.start != best.start)]
+            mentions.append(best)
+        else:
+            mentions = [one for one in mentions if one.step != step or not one.heard]
+    return _with_mentions(video, mentions)
+
+
+def _confirmed(video: Grounding, quotes: Sequence[Mention]) -> Grounding:
+    """A step is where the user says, and nowhere else that was only heard."""
+    steps = {quote.step for quote in quotes}
+    others = [one for one in video.mentions if one.step not in steps or video.labelled]
+    candidates = tuple(one for one in video.candidates if one.step not in steps)
+    sure = (replace(quote, chance=1.0, score=1.0) for quote in quotes)
+    return _with_mentions(replace(video, candidates=candidates), [*others, *sure])
+
+
+def taught(
+    videos: Sequence[Grounding], answers: Sequence[Answer], library: Library, least: float, look_up: Lookup
+) -> tuple[list[Grounding], list[Answer]]:
+    """The videos after the answers, and the answers that fit nothing in them."""
+    by_id = {video.video_id: video for video in videos}
+    lessons = []
+    idle = []
+    confirmed: dict[str, list[Mention]] = {}
+    for answer in dict.fromkeys(answers):
+        video = by_id[answer.video]
+
+        def is_meant(moment: Mention | Denial, answer: Answer = answer) -> bool:
+            return moment.step == answer.step and is_at(moment, answer.at)
+
+        quote = next(filter(is_meant, video.candidates), None)
+        if not answer.right:
+            by_id[answer.video] = video.keeping(lambda moment: not is_meant(moment))
+            idle += [answer] * (by_id[answer.video] == video)
+        elif quote := quote or look_up(answer):
+            confirmed.setdefault(answer.video, []).append(quote)
+        else:
+            idle.append(answer)
+        if quote and answer.at is not None:
+            lessons.append((quote, answer.right))
+    if lessons:
+        shifted = iter(_shifted([quote for video in by_id.values() for quote in video.candidates], lessons))
+        for video in list(by_id.values()):
+            if video.candidates:
+                video = replace(video, candidates=tuple(next(shifted) for _ in video.candidates))
+                by_id[video.video_id] = _heard_anew(video, library, least)
+    return [_confirmed(one, confirmed[name]) if name in confirmed else one for name, one in by_id.items()], idle

@@ -1,0 +1,121 @@
+"""overrides.yaml: a user's corrections to articles, videos, labels and steps."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import read_text
+from scriptgraph.inputs.pathsets import StepText, StepTexts
+from scriptgraph.inputs.tables import seconds
+from scriptgraph.params import Section, read_yaml, validated
+from scriptgraph.records import MAX_STEPS
+from scriptgraph.text.titles import task_key
+
+EXCLUDED = "excluded in overrides.yaml"
+IGNORED = "ignored in overrides.yaml"
+DROPPED = "dropped in overrides.yaml"
+MERGED = "merged into"
+Time = Annotated[float, BeforeValidator(lambda given: seconds(str(given), "overrides.yaml, at"))]
+
+
+class _Entry(Section):
+    @model_validator(mode="before")
+    @classmethod
+    def _a_key_without_a_value_says_nothing(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {key: value for key, value in given.items() if value != "" or key not in cls.model_fields}
+        return given or {}
+
+
+class Choice(_Entry):
+    pin: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class VideoChoice(Choice):
+    """`pin` and `exclude` choose what a task learns from. The others only choose whose evidence counts."""
+
+    include: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+class Rejection(Section):
+    video: str
+    step: str
+    at: Time | None = None  # of one quote; without it, the video neither shows nor denies the step
+
+
+class Confirmation(Section):
+    video: str
+    step: str
+    at: Time
+
+
+class Override(_Entry):
+    articles: Choice = Choice()
+    videos: VideoChoice = VideoChoice()
+    labels: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    steps: StepTexts | None = None
+    add: tuple[StepText, ...] = Field(default=(), max_length=MAX_STEPS)
+    reword: dict[str, StepText] = {}  # noqa: RUF012
+    merge: dict[str, str] = {}  # noqa: RUF012
+    drop: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    order: tuple[tuple[str, ...], ...] = ()
+    confirm: tuple[Confirmation, ...] = ()
+    reject: tuple[Rejection, ...] = ()
+
+    @field_validator("order", mode="before")
+    @classmethod
+    def _one_order_needs_no_outer_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, list) and all(isinstance(step, str) for step in value) else value
+
+    def renamed(self, rename: Callable[[str, str], str]) -> "Override":
+        """With `rename(key, name)` in place of each name of a step."""
+        changes: dict[str, object] = {
+            "reword": {rename("reword", name): text for name, text in self.reword.items()},
+            "merge": {rename("merge", name): rename("merge", into) for name, into in self.merge.items()},
+            "order": tuple(tuple(rename("order", name) for name in names) for names in self.order),
+        }
+        for key in ("drop", "required", "optional"):
+            changes[key] = tuple(rename(key, name) for name in getattr(self, key))
+        for key in ("confirm", "reject"):
+            changes[key] = tuple(one.model_copy(update={"step": rename(key, one.step)}) for one in getattr(self, key))
+        return self.model_copy(update=changes)
+
+
+class Overrides(Section):
+    format: Literal["1"]
+    tasks: dict[str, Override] = {}  # noqa: RUF012
+
+    def of(self, task: str) -> Override:
+        return next((entry for name, entry in self.tasks.items() if task_key(name) == task_key(task)), Override())
+
+
+def read_overrides(path: Path) -> Overrides:
+    return as_overrides(read_yaml(path, "base"), path)  # every value stays text, so that ids such as 007 survive
+
+
+def as_overrides(document: Any, path: Path) -> Overrides:
+    if isinstance(document, dict) and not document.get("tasks"):
+        document = {"format": "1"} | document | {"tasks": {}}
+    overrides = validated(Overrides, document, path)
+    if len(set(map(task_key, overrides.tasks))) < len(overrides.tasks):
+        raise ScriptgraphError(f"{path}: two entries under `tasks` name the same task. Join them.")
+    return overrides
+
+
+def cut_by_comments(path: Path) -> list[str]:
+    """The lines on which an unquoted `#` may have cut a step short, as in `Use a #2 screwdriver`."""
+    return [
+        f"{path}, line {number}: YAML reads the rest of the line from `#` on as a comment. "
+        "If it is part of the step, put the step in quotation marks."
+        for number, line in enumerate(read_text(path).split("\n"), 1)
+        if re.match(r"""\s*(?:- +|[^#"':]+: +)[^#"'\s][^#"]*?(?<![\]}:\s])(?: #|\s+#\S)""", line)
+        and not re.match(r"\s*format:", line)
+    ]

@@ -1,0 +1,125 @@
+"""From where a video's steps may be to what is claimed of them: heard, denied or inferred, each with a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from scriptgraph.arrays import with_neighbours
+from scriptgraph.grounding.aligner.emissions import Emissions, excess_log_odds
+from scriptgraph.grounding.aligner.order import ranked
+from scriptgraph.grounding.aligner.posterior import Posterior, moment_features, peaks
+from scriptgraph.networks.heads import Features, Weights, linear
+from scriptgraph.params import NarrationParams
+from scriptgraph.reader.passages import quote
+from scriptgraph.records import Denial, Mention
+
+_REPEAT_SECONDS = 30
+_CANDIDATES = 3
+_LEAST_CHANCE = 0.03
+
+
+def _without_conflicts(steps: np.ndarray, merit: np.ndarray, conflicts: Sequence[tuple[int, int]]) -> np.ndarray:
+    clashes = set(map(frozenset, conflicts))
+    kept: list[int] = []
+    for step in sorted(steps.tolist(), key=lambda step: -round(merit[step], 6)):
+        if not any(frozenset((step, other)) in clashes for other in kept):
+            kept.append(step)
+    return np.array(sorted(kept), dtype=int)
+
+
+def _best_passages(order: Sequence[int], chances: np.ndarray) -> list[int]:
+    """A passage for each step, in that order, with the greatest total."""
+    best_so_far = np.zeros(len(chances))
+    totals = []
+    for step in order:
+        totals.append(best_so_far + chances[:, step])
+        best_so_far = np.maximum.accumulate(totals[-1])
+    passages = [len(chances) - 1]
+    for total in reversed(totals):
+        passages.append(int(total[: passages[-1] + 1].argmax()))
+    return passages[:0:-1]
+
+
+def _repeats(first: dict[int, int], says: np.ndarray, time: np.ndarray, least: float) -> Iterator[tuple[int, int]]:
+    latest = dict(first)
+    for at in np.flatnonzero(says.max(axis=1) >= least).tolist():
+        step = int(says[at].argmax())
+        if step in latest and time[at] > time[latest[step]] + _REPEAT_SECONDS:
+            yield step, at
+            latest[step] = at
+
+
+def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
+    """Each step's surest denial, if it has one."""
+    passages = emissions.speech.passages
+    denies = emissions.reading.denies
+    texts = [passage.text for passage in passages]
+    found = (
+        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
+        for step, at in enumerate(denies.argmax(axis=0).tolist())
+        if denies[at, step] >= params.denied
+    )
+    return sorted(found, key=lambda one: one.start)
+
+
+def find_mentions(
+    emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams
+) -> tuple[list[Mention], list[Mention]]:
+    """Those that are claimed, and the candidates."""
+    reading = emissions.reading
+    passages = emissions.speech.passages
+    every = np.arange(len(posterior.done))
+    under_way = expit(linear(weights.moment, moment_features(emissions, posterior)))
+    near = peaks(emissions, posterior)
+    said = heard_chances(emissions, posterior, weights)
+    denied = reading.denies.max(axis=0)
+
+    # A step that is denied is never inferred, and is heard only in words that are surer than the denial.
+    objection = np.where(denied >= params.denied, denied, 0)
+    spoken = (said.max(axis=0) >= params.heard) & (said.max(axis=0) > objection)
+    expected = (posterior.done >= params.presence) & (under_way[near.argmax(axis=0), every] >= params.min_score)
+    claimed = np.flatnonzero(spoken | (expected & (objection == 0)))
+    steps = _without_conflicts(claimed, posterior.done + spoken, emissions.background.library.conflicts)
+
+    # The order that gets most pairs right. Taking each step's best passage alone gets many more wrong.
+    where = posterior.where[:, steps]
+    order = steps[ranked((where.cumsum(axis=0) - where / 2).T @ where)].tolist()
+    places = dict(zip(order, _best_passages(order, near)))
+    heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
+    texts = [passage.text for passage in passages]
+
+    def mention(step: int, at: int, chances: np.ndarray, is_heard: bool = True) -> Mention:
+        score, chance = (round(float(values[at, step]), 3) for values in (under_way, chances))
+        words = quote(texts, at) if is_heard else ""
+        return Mention(step, passages[at].start, passages[at].end, score, words, is_heard, chance)
+
+    found = [mention(step, at, said, step in heard) for step, at in (places | heard).items()]
+    # A step is located once, so a repeat has to stand on its words.
+    again = _repeats(heard, reading.says, emissions.time, (1 + params.heard) / 2)
+    found += [mention(step, at, reading.says) for step, at in again]
+    best = np.argsort(-said, axis=0, kind="stable")[:_CANDIDATES].T.tolist()
+    candidates = [
+        mention(step, at, said) for step, own in enumerate(best) for at in own if said[at, step] >= _LEAST_CHANCE
+    ]
+    return sorted(found, key=lambda one: one.start), candidates
+
+
+def heard_features(emissions: Emissions, posterior: Posterior) -> Features:
+    """Each broadcasts to [N, K].
+
+    What other videos say for a step counts through its place. As terms of their own, they did worse on left-out tasks.
+    """
+    return {
+        "bias": np.ones(1),
+        "many_videos": np.array([posterior.many_videos]),
+        "says": excess_log_odds(emissions.reading.says),
+        "skimmed": emissions.reading.skimmed,
+        "place": np.log(with_neighbours(posterior.where) + 0.02),
+    }
+
+
+def heard_chances(emissions: Emissions, posterior: Posterior, weights: Weights) -> np.ndarray:
+    """[N, K]: zero where the reader has not read, or takes the words rather for a denial."""
+    reading = emissions.reading
+    return expit(linear(weights.heard, heard_features(emissions, posterior))) * (reading.says > reading.denies)

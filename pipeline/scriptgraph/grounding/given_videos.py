@@ -1,0 +1,83 @@
+"""Grounding files that are in no workspace."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from itertools import islice
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.grounding.aligner.task_model import TaskModel
+from scriptgraph.grounding.narration import finish_grounding, start_grounding
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.speech.transcription import with_speech
+from scriptgraph.params import Params
+from scriptgraph.progress import log, progress
+from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
+from scriptgraph.reader.trained import Listener, open_listener
+from scriptgraph.records import Grounding, Library, Video
+from scriptgraph.steps.library import library_of_steps
+
+MAX_VIDEOS = 20_000
+
+
+@contextmanager
+def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Video], Listener]]:
+    """The videos, by their captions where they have any and else by their speech, and the means to hear them."""
+    skipped = Skipped()
+    videos = list(islice(read_captions(paths, skipped), MAX_VIDEOS + 1))
+    skipped.report()
+    where = paths[0] if paths else "The list of videos"
+    if not videos:
+        raise ScriptgraphError(f"{where}: no videos in it. Give caption files, recordings, or a folder of them.")
+    if len(videos) > MAX_VIDEOS:
+        raise ScriptgraphError(
+            f"{where}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
+        )
+    with open_listener(params) as listener:
+        yield with_speech(videos, params.speech, listener.executor), listener
+
+
+def ground_videos(
+    videos: Sequence[Video], known: Library | TaskModel, listener: Listener, pinned: Collection[str] = ()
+) -> Sequence[Grounding]:
+    """Together on a list of steps, or each alone with what a task has learned."""
+    if isinstance(known, TaskModel):
+        steps = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale)
+        model = known
+    else:
+        steps = embed_steps(known, listener.encoder)
+        model = None
+    running = start_grounding(videos, steps, listener, pinned, known=model)
+    return finish_grounding(videos, steps.library, running, listener).videos
+
+
+def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:
+    """By its speech only, whatever it seems to be about, so that no video's result depends on the others."""
+    with open_videos(paths, params) as (videos, listener):
+        steps = embed_steps(library, listener.encoder)
+        for video in progress(videos, "videos"):
+            running = start_grounding([video], steps, listener, pinned={video.video_id})
+            yield from finish_grounding([replace(video, chapters=())], library, running, listener).videos
+
+
+def as_record(video: Grounding) -> dict[str, object]:
+    """What `ground` prints: each step's first mention, and its denial."""
+    first = {mention.step: mention for mention in reversed(video.mentions)}
+    untimed = {} if video.timed else {"start": None, "end": None}
+    path = [asdict(mention) | untimed for mention in video.mentions if first[mention.step] is mention]
+    denied = [asdict(denial) | untimed for denial in video.denials]
+    record: dict[str, object] = {"video_id": video.video_id, "path": path, "denied": denied}
+    record |= {"on_screen": True} if video.on_screen else {}
+    return record | ({"task": video.task} if video.task else {}) | ({} if path else {"dropped": video.dropped})
+
+
+def ground_files(steps: Path, task: str, paths: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
+    from scriptgraph.inputs.pathsets import read_procedure  # an audit has no list to parse
+
+    library = library_of_steps(task, read_procedure(steps, task).steps, params.library)
+    with open_videos(paths, params) as (videos, listener):
+        found = ground_videos(videos, library, listener)
+    yield from map(as_record, found)
+    log.info("Heard steps in %d of %d videos", sum(bool(video.path) for video in found), len(videos))

@@ -1,0 +1,83 @@
+"""Turning raw caption text into cues that hold each spoken word once."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.tables import seconds
+from scriptgraph.records import Cue
+from scriptgraph.text.instructions import LEAD_IN
+
+MAX_CUES = 100_000  # about three days of speech
+_MAX_SECONDS = 1e7
+_MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>|\{\\[^{}]{0,50}\}", re.IGNORECASE)
+_SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+_SPEAKER = re.compile(
+    r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
+)
+_FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a moment
+
+
+def seconds_of(value: Any, where: str) -> float:
+    if isinstance(value, str):
+        value = seconds(value, where)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_SECONDS:
+        raise ScriptgraphError(f"{where}: {value!r:.40} is not a time. Give seconds from the video's start.")
+    return round(float(value), 3)
+
+
+def _lines(text: Any) -> list[str]:
+    if isinstance(text, int | float) and text == text:  # a caption such as `350`, which pandas saved as a number
+        text = str(text)
+    if not isinstance(text, str):
+        return []
+    spoken = (" ".join(_SOUNDS.sub(" ", html.unescape(_MARKUP.sub("", line))).split()) for line in text.split("\n"))
+    return [line for line in spoken if line]
+
+
+def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
+    """`Anna: stir it` as `stir it`. A name is known by coming back, or by how it is written; `Tip: stir it` stays."""
+    named = Counter(found["name"] for lines in cues for line in lines if (found := _SPEAKER.match(line)))
+
+    def speech(line: str) -> str:
+        if (found := _SPEAKER.match(line)) and not LEAD_IN.match(name := found["name"]):
+            marked = found["turn"] or name.isupper() or name.lower().startswith("speaker")
+            if marked or named[name] > 1 or (named.total() >= len(cues) and " " in name):
+                return line[found.end() :]
+        return re.sub(r"^(?:>>|:)\s*", "", line)
+
+    return [[said for line in lines if (said := speech(line))] for lines in cues]
+
+
+def make_cues(
+    raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False
+) -> tuple[Cue, ...]:
+    """Cues from (start, end, text), or from (start, duration, text) if `lasting`."""
+    timed = []
+    for number, (first, second, text) in enumerate(raw, 1):
+        if number > MAX_CUES:
+            raise ScriptgraphError(f"{where}: over the limit of {MAX_CUES:,} cues in a video. Split it.")
+        place = f"{where}, cue {number}"
+        start = seconds_of(first, place)
+        timed.append((start, max(start, round(seconds_of(second, place) + start * lasting, 3)), _lines(text)))
+    cues: list[Cue] = []
+    shown: list[str] = []
+    shown_until = 0.0
+    timed.sort(key=lambda cue: cue[0])
+    for (start, end, _), lines in zip(timed, _without_speakers([lines for _, _, lines in timed])):
+        # Rolling captions show the last lines again above the new one. Said again after a pause, a line is new.
+        again = range(min(len(lines), len(shown), 10) if start <= shown_until + 0.5 else 0, 0, -1)
+        repeated = next((count for count in again if lines[:count] == shown[-count:]), 0)
+        if lines[repeated:]:
+            cues.append(Cue(start, end, " ".join(lines[repeated:])))
+        elif lines and start >= shown_until - _FLASH_SECONDS and end - start > _FLASH_SECONDS:
+            cues[-1] = Cue(cues[-1].start, end, cues[-1].text)  # the same words, with the next one highlighted
+        elif not lines:
+            skipped.add("cue without speech", where)
+        shown = lines
+        shown_until = end
+    return tuple(cues)

@@ -1,0 +1,158 @@
+"""Opening text and JSON files, and reporting what a reader leaves out."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import M, validated
+from scriptgraph.progress import log
+from scriptgraph.storage.versions import check_version
+from scriptgraph.text.words import one_line
+
+MAX_DOCUMENT = 64 * 2**20  # for what is read whole: one video's captions, one procedure, one list
+
+
+@dataclass(slots=True)
+class Skipped:
+    """How much was left out for each reason, with the first place where it happened."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    first: dict[str, str] = field(default_factory=dict)
+
+    def add(self, reason: str, where: object) -> None:
+        self.counts[reason] += 1
+        self.first.setdefault(reason, str(where))
+
+    def include(self, other: "Skipped") -> None:
+        self.counts.update(other.counts)
+        self.first = other.first | self.first
+
+    def lines(self) -> list[str]:
+        return [f"Skipped {count:,}: {reason} (first at {self.first[reason]})" for reason, count in self.counts.items()]
+
+    def report(self) -> None:
+        for line in self.lines():
+            log.warning("%s", line)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise ScriptgraphError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ScriptgraphError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def read_text(path: Path) -> str:
+    with opened(path) as file:
+        text = file.read(MAX_DOCUMENT + 1)
+    if len(text) > MAX_DOCUMENT:
+        raise ScriptgraphError(f"{path}: over the limit of {MAX_DOCUMENT >> 20} MB for this kind of file. Split it.")
+    return text
+
+
+def read_lines(path: Path) -> list[str]:
+    """A list with one item a line. Empty lines are not items."""
+    return [one_line(line) for line in read_text(path).split("\n") if line.strip()]
+
+
+def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]:
+    entered.add(folder.resolve())
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if path.is_file():
+            yield path
+        elif not path.is_dir():
+            skipped.add("link that leads nowhere" if path.is_symlink() else "not a plain file", path)
+        elif path.resolve() in entered or folder.resolve().is_relative_to(path.resolve()):
+            skipped.add("link to a folder that is read already", path)
+        else:
+            yield from _below(path, entered, skipped)
+
+
+def files_in(path: Path, skipped: Skipped | None = None) -> list[Path]:
+    """The file itself, or the files below a folder that are not hidden. Links are followed."""
+    if not path.exists():
+        raise ScriptgraphError(f"{path}: no such file or folder. Check the path.")
+    return list(_below(path, set(), skipped or Skipped())) if path.is_dir() else [path]
+
+
+_CHUNK = 2**20
+_KEY = re.compile(r'\s*([{,])\s*("(?:[^"\\]|\\.)*")\s*:\s*')
+
+
+def parse_json(text: str, where: str | Path) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise ScriptgraphError(f"{where}: nested too deeply to be in a known format. Check the file.") from None
+    except ValueError as error:
+        raise ScriptgraphError(f"{where}: not valid JSON ({error}). Correct it, or fetch the file again.") from None
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
+
+
+def first_character(path: Path) -> str:
+    with opened(path) as file:
+        return file.read(4096).lstrip()[:1]
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each record, after the place where it stands."""
+    with opened(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT), ""), 1):
+            where = f"{path}, line {number}"
+            if len(line) == MAX_DOCUMENT:
+                raise ScriptgraphError(f"{where}: over the limit of {MAX_DOCUMENT >> 20} MB a line. Split it.")
+            if line.strip():
+                yield where, parse_json(line, where)
+
+
+def read_members(path: Path) -> Iterator[tuple[str, Any]]:
+    """The members of one large object, in flat memory. Streaming parsers refuse the bare NaN in HowTo100M."""
+    decoder = json.JSONDecoder()
+    buffer = ""
+    position = 0
+    key = None
+    with opened(path) as file:
+        while True:
+            try:
+                match = _KEY.match(buffer, position)
+                if not match or (match[1] == "{") != (key is None):
+                    raise ValueError("no member starts here")
+                value, end = decoder.raw_decode(buffer, match.end())
+                if buffer[end : end + 1] in "0123456789.eE+-":
+                    raise ValueError("the value may go on in the next chunk")
+                key = json.loads(match[2])
+                position = end
+            except (ValueError, RecursionError):
+                buffer = buffer[position:]
+                position = 0
+                more = file.read(max(_CHUNK, len(buffer))) if len(buffer) < MAX_DOCUMENT else ""
+                if more:
+                    buffer += more
+                    continue
+                if re.fullmatch(r"\s*\{\s*\}\s*" if key is None else r"\s*\}\s*", buffer):
+                    return
+                place = "at its start" if key is None else f"after the entry {key!r}"
+                raise ScriptgraphError(
+                    f"{path}: not valid JSON {place}, or an entry is over {MAX_DOCUMENT >> 20} MB. "
+                    "If the file was cut short, fetch it again."
+                ) from None
+            yield str(key), value
+
+
+def stored(kind: type[M], name: str, document: Any, where: str | Path) -> M:
+    """What scriptgraph itself wrote, in the format called `name`."""
+    check_version(document.get("format") if isinstance(document, dict) else None, where, name)
+    return validated(kind, document, where)

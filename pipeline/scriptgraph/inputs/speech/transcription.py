@@ -1,0 +1,152 @@
+"""A recording's words, by way of the cache: its own subtitles, or else its speech, or else the text on its picture.
+
+Workers get pieces of sound, so they need no shared disk.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from scriptgraph.compute import ahead
+from scriptgraph.inputs.media import contents
+from scriptgraph.inputs.tracks import with_its_other_parts
+from scriptgraph.params import SpeechParams
+from scriptgraph.progress import log, progress
+from scriptgraph.records import Cue, Video
+from scriptgraph.storage.cache import Cache, digest, digest_files
+from scriptgraph.storage.hub import fetch
+from scriptgraph.storage.versions import TRANSCRIPTS, result_key
+
+_IN_FLIGHT = 8  # pieces
+# seconds, and pieces, from which the language is chosen
+_ENOUGH_SPEECH = 60
+_MOST_HELD = 8
+_FEW_WORDS = 8  # as a song or a greeting leaves in a video that is told by its captions
+_NO_SPEECH = "it has no speech, only music or silence"
+_TO_READ_IT = "To read captions that are drawn on its picture, install the `ocr` extra: pip install '.[ocr]'"
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    cues: tuple[Cue, ...] = ()
+    fault: str = ""  # why it has no words, or not all of them
+    note: str = ""  # where its words are from, if there was a choice
+    on_screen: bool = False
+
+    @property
+    def damaged(self) -> bool:
+        return self.fault.startswith("it is damaged")
+
+    @property
+    def words(self) -> int:
+        return sum(len(cue.text.split()) for cue in self.cues)
+
+    def of(self, video: Video) -> Video:
+        return replace(video, cues=self.cues, on_screen=self.on_screen)
+
+
+_STORED = TypeAdapter(Transcript)
+
+
+def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Future[list[Cue]] | Transcript]:
+    """Its pieces, and then all else that there is to say of it."""
+    from scriptgraph.inputs.speech.sound import Piece, Unplayable, choose_track, pieces
+    from scriptgraph.inputs.speech.subtitle_tracks import embedded_subtitles
+    from scriptgraph.inputs.speech.whisper import transcribe_piece, weigh_languages
+
+    if cues := embedded_subtitles(file, params.translate):
+        yield Transcript(cues, note="took the subtitles that it holds")
+        return
+    held = list[Piece]()
+    languages = Counter[str]()
+    note = ""
+    fault = ""
+
+    def submitted() -> Iterator[Future[list[Cue]]]:
+        own = params.model_copy(update={"language": params.language or max(languages, key=languages.__getitem__)})
+        while held:
+            yield executor.submit(transcribe_piece, own, *held.pop(0))
+
+    try:
+        track, note = choose_track(file)
+        is_settled = bool(params.language)
+        for piece in pieces(file, track):
+            if is_settled:
+                held.append(piece)
+            elif heard := executor.submit(weigh_languages, params, piece[1]).result():
+                held.append(piece)
+                languages += heard
+                is_settled = languages.total() >= _ENOUGH_SPEECH or len(held) >= _MOST_HELD
+            yield from submitted() if is_settled else ()
+    except Unplayable as error:
+        fault = str(error)
+    yield from submitted() if held else ()
+    yield Transcript(fault=fault, note=note)
+
+
+def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[bytes]:
+    from scriptgraph.inputs.speech.sound import count_pieces
+
+    started = (part for file in files for part in _start(file, params, executor))
+    cues = list[Cue]()
+    for part in progress(ahead(started, _IN_FLIGHT), "pieces of sound", sum(map(count_pieces, files)) + len(files)):
+        if isinstance(part, Transcript):
+            cues += part.cues
+            yield _STORED.dump_json(replace(part, cues=tuple(cues), fault=part.fault or ("" if cues else _NO_SPEECH)))
+            cues.clear()
+        else:
+            cues += part.result()
+
+
+def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcript:
+    if heard.words > _FEW_WORDS or heard.damaged:
+        return heard
+    if not (film := next((part for part in with_its_other_parts(file) if contents(part)[1]), None)):
+        return heard
+    if not find_spec("rapidocr"):
+        return replace(heard, fault=f"{heard.fault}. {_TO_READ_IT}") if heard.fault else heard
+
+    def read() -> Transcript:
+        from scriptgraph.inputs.speech.screen import read_screen
+        from scriptgraph.inputs.speech.sound import Unplayable
+
+        log.info("Reading the picture of %s", film)
+        try:
+            return Transcript(read_screen(film), note="read its words from the picture", on_screen=True)
+        except Unplayable as fault:
+            return Transcript(fault=str(fault))
+
+    seen = cache.remember(result_key("captions", version("rapidocr"), digest_files(film)), Transcript, read)
+    return seen if seen.words > heard.words or (seen.damaged and not heard.cues) else heard
+
+
+def transcribe(files: Sequence[Path], params: SpeechParams, cache: Cache, executor: Executor) -> Iterator[Transcript]:
+    """Each distinct content is transcribed once."""
+    if not files:
+        return
+    revision = fetch(params.model, params.revision).revision
+    keys = [digest(TRANSCRIPTS, revision, params.language, params.translate, digest_files(file)) for file in files]
+
+    def compute(new: list[Path]) -> Iterator[bytes]:
+        log.info("Transcribing %d of %d recordings", len(new), len(files))
+        return _transcribe(new, params.model_copy(update={"revision": revision}), executor) if new else iter(())
+
+    for file, heard in zip(files, map(_STORED.validate_json, cache.map(keys, files, compute))):
+        transcript = _or_from_the_screen(heard, file, cache)
+        if transcript.note:
+            log.info("%s: %s", file, transcript.note)
+        if transcript.fault:
+            log.warning("%s: %s", file, transcript.fault)
+        yield transcript
+
+
+def with_speech(videos: Sequence[Video], params: SpeechParams, executor: Executor) -> list[Video]:
+    """The videos, with cues for those that had only a recording."""
+    heard = transcribe([Path(video.media) for video in videos if video.media], params, Cache(), executor)
+    return [next(heard).of(video) if video.media else video for video in videos]

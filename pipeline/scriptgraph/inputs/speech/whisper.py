@@ -1,0 +1,136 @@
+"""Running Whisper on one piece of sound."""
+
+import ctypes
+import shutil
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from sysconfig import get_path
+from typing import Any
+
+import numpy as np
+from more_itertools import split_when
+
+from scriptgraph.compute import cores, device_setting
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.speech.sound import RATE, voiced
+from scriptgraph.params import SpeechParams
+from scriptgraph.progress import log
+from scriptgraph.records import Cue
+from scriptgraph.storage.hub import Snapshot, converted, fetch, prepare_transformers
+
+# Whisper's own marks of invented words
+_UNSURE = -1.0
+_NO_SPEECH = 0.6
+# Whisper decodes again from a compression ratio of 2.4, which true speech reaches when it repeats a pattern.
+# the last is in words a second
+_REPETITIVE = 2.4
+_LOOPING = 6.0
+_FASTEST = 7
+_PAUSE = 1.5  # seconds between two words, from which they are in separate cues
+_WINDOW = 30 * RATE
+_SHORT = 8 * RATE
+_SURE_OF_IT = 0.8
+_busy = threading.Lock()  # one piece at a time, on every core
+
+
+def _convert(model: Snapshot, folder: Path) -> None:
+    """From the weights of `openai/whisper-*` to those that CTranslate2 loads."""
+    prepare_transformers()
+    from ctranslate2.converters import TransformersConverter
+    from transformers import WhisperFeatureExtractor
+
+    try:
+        TransformersConverter(str(model.folder)).convert(str(folder), quantization="float16")
+        shutil.copyfile(model.folder / "tokenizer.json", folder / "tokenizer.json")
+        # It reads either processor_config.json or preprocessor_config.json, and faster-whisper only the second.
+        WhisperFeatureExtractor.from_pretrained(model.folder).to_json_file(folder / "preprocessor_config.json")
+    except (ValueError, OSError) as error:
+        raise ScriptgraphError(f"{model.name} is not a Whisper model ({error}). Check speech.model.") from None
+
+
+def _on_the_gpu(folder: Path) -> Any:
+    from faster_whisper import WhisperModel
+
+    # CTranslate2 asks for cuBLAS by name, and pip puts it where the loader does not look.
+    for name in ("libcublasLt.so.12", "libcublas.so.12"):
+        if (library := Path(get_path("platlib"), "nvidia/cublas/lib", name)).exists():
+            ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
+    model = WhisperModel(str(folder), "cuda", compute_type="auto")
+    model.encode(np.zeros((model.model.n_mels, 3000), np.float32))  # a missing library shows only at the first use
+    return model
+
+
+@cache
+def _model(name: str, revision: str, device: str) -> Any:
+    from ctranslate2 import get_cuda_device_count
+    from faster_whisper import WhisperModel
+
+    snapshot = fetch(name, revision)
+    if not ((folder := snapshot.folder) / "model.bin").exists():
+        folder = converted(name, f"whisper-1-{snapshot.revision}", partial(_convert, snapshot))
+    if device == "cuda" or (device == "auto" and get_cuda_device_count()):
+        try:
+            return _on_the_gpu(folder)
+        except (RuntimeError, ValueError, OSError) as error:
+            if device == "cuda":
+                raise ScriptgraphError(
+                    f"Whisper cannot run on the GPU ({error}). Set `device` to auto or cpu."
+                ) from None
+            log.warning("Whisper cannot run on the GPU (%s), so it runs on the CPU", error)
+    # Not its batched pipeline, which loses the words after a chunk's last timestamp.
+    return WhisperModel(str(folder), "cpu", compute_type="auto", cpu_threads=cores())
+
+
+def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
+    """Seconds of speech in each language. It listens from the middle, past any greeting, and elsewhere if unsure."""
+    if not len(speech := voiced(sound)):
+        return Counter()
+    seconds = len(speech) / RATE
+    found = []
+    with _busy:
+        model = _model(params.model, params.revision, device_setting())
+        if not model.model.is_multilingual:
+            return Counter({"en": seconds})
+        for share in (0.5, 0.75, 0.25) if len(speech) > _SHORT else (0,):
+            _, chance, chances = model.detect_language(speech[int(share * len(speech)) :][:_WINDOW])
+            found.append(Counter(dict(chances)))
+            if chance >= _SURE_OF_IT:
+                break
+    return Counter({language: seconds * total / len(found) for language, total in sum(found, Counter[str]()).items()})
+
+
+def _is_invented(segment: Any) -> bool:
+    """A loop has more words than anybody could say in its time."""
+    is_too_fast = len(segment.words) > _FASTEST * (segment.end - segment.start)
+    is_doubtful = segment.avg_logprob < _UNSURE and segment.no_speech_prob > _NO_SPEECH
+    return bool(is_doubtful or (is_too_fast and segment.compression_ratio > _REPETITIVE))
+
+
+def _cues(segment: Any, start: float) -> Iterator[Cue]:
+    """Whisper hears the voiced stretches joined, so one of its segments may hold remarks that lie far apart."""
+    for words in split_when(segment.words, lambda one, later: later.start - one.end > _PAUSE):
+        if any(map(str.isalnum, text := "".join(word.word for word in words).strip())):
+            begins = float(words[0].start)
+            ends = float(max(words[-1].end, words[0].start))
+            yield Cue(round(start + begins, 3), round(start + ends, 3), text)
+
+
+def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
+    """Only stretches in which a voice is detected reach Whisper, which would put words to music and silence."""
+    with _busy:
+        try:
+            segments, _ = _model(params.model, params.revision, device_setting()).transcribe(
+                sound.astype(np.float32) / 2**15,
+                language=params.language,
+                task="translate" if params.translate else "transcribe",
+                beam_size=1,
+                vad_filter=True,
+                word_timestamps=True,
+                compression_ratio_threshold=_LOOPING,
+            )
+        except ValueError as error:
+            raise ScriptgraphError(f"params.yaml, speech.language: {error}. Give a code such as en, or null.") from None
+        return [cue for segment in segments if not _is_invented(segment) for cue in _cues(segment, start)]

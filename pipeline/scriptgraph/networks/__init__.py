@@ -1,0 +1,1 @@
+"""Loading and running networks: the sentence encoder, the small fitted heads, and a language model's client."""

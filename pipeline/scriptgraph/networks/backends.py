@@ -1,0 +1,122 @@
+"""Running networks: on a CPU with ONNX Runtime, which spares importing torch; on a GPU with Sentence Transformers."""
+
+import subprocess
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from scriptgraph.arrays import unit
+from scriptgraph.compute import working_device
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import EncoderParams
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.hub import converted, fetch
+from scriptgraph.storage.versions import result_key
+
+_BATCH = 64
+
+
+def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:
+    """The folder that the module `exporter` makes of the sources."""
+
+    def export(folder: Path) -> None:
+        command = [sys.executable, "-m", exporter, *map(str, sources), str(folder)]
+        if (done := subprocess.run(command, capture_output=True, text=True, check=False)).returncode:
+            cause = (done.stderr.strip() or "it was stopped").splitlines()[-1]
+            raise ScriptgraphError(f"{name} could not be loaded ({cause}). {remedy}")
+
+    return converted(name, f"onnx-{result_key('embedding', exporter, version('onnxruntime'))[:8]}-{revision}", export)
+
+
+def open_session(folder: Path, int8: bool) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # a share of the texts to each core is faster than all cores on one
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # the export has done it
+    options.enable_mem_pattern = False  # a plan for each length of text spreads the work over more memory
+    return onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
+
+
+def run_by_length(session: Any, rows: Sequence[Sequence[list[int]]], batch: int = _BATCH) -> np.ndarray:
+    """Each row has a list of numbers, one for a token, for each of the network's inputs."""
+    names = [given.name for given in session.get_inputs()]
+    order = sorted(range(len(rows)), key=lambda row: len(rows[row][0]))
+    results = []
+    for _, alike in groupby(order, lambda row: len(rows[row][0])):  # one length to a batch: no padding
+        inputs = np.array([rows[row] for row in alike], dtype=np.int64)  # [rows, inputs, tokens]
+        for some in np.array_split(inputs, -(-len(inputs) // batch)):
+            results.append(session.run(None, dict(zip(names, some.swapaxes(0, 1))))[0])
+    return np.concatenate(results)[np.argsort(order)]
+
+
+_loading = threading.Lock()
+_running = threading.Lock()
+Backend = Callable[[Sequence[str]], np.ndarray]
+
+
+@cache
+def _tokenizer(folder: Path) -> Tokenizer:
+    return Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def _onnx(params: EncoderParams) -> Backend | None:
+    snapshot = fetch(params.model, params.revision)
+    exporter = "scriptgraph.networks.onnx_export"
+    remedy = "Name a Sentence Transformers model in params.yaml."
+    folder = exported(exporter, params.model, snapshot.revision, snapshot.folder, remedy=remedy)
+    if not (folder / "exact.onnx").exists():
+        return None
+    prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
+    session = open_session(folder, params.int8)
+    tokenizer = _tokenizer(folder)
+
+    def run(texts: Sequence[str]) -> np.ndarray:
+        tokens = [tokenizer.encode(prefix + text).ids for text in texts]
+        # A batch of one is pooled with other rounding. With a twin, a text's vector is the same in any company.
+        lengths = Counter(map(len, tokens))
+        twins = [] if params.int8 else [ids for ids in tokens if lengths[len(ids)] == 1]
+        return run_by_length(session, [(ids, [1] * len(ids)) for ids in tokens + twins])[: len(texts)]
+
+    return run
+
+
+def _torch(params: EncoderParams, device: str) -> Backend:
+    from scriptgraph.networks.onnx_export import load
+
+    model: Any = load(fetch(params.model, params.revision).folder, device)
+
+    def run(texts: Sequence[str]) -> np.ndarray:
+        with _running:
+            return np.asarray(model.encode(list(texts), prompt=params.prefix, batch_size=256, show_progress_bar=False))
+
+    return run
+
+
+def describe() -> str:
+    """What makes this process's vectors, apart from the model: the device and the library that runs it."""
+    device = working_device()
+    libraries = ("onnxruntime" if device == "cpu" else "torch", "sentence-transformers")
+    return digest(device, [version(library) for library in libraries])
+
+
+@cache
+def _backend(params: EncoderParams, device: str) -> Backend:
+    return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
+
+
+def embed(params: EncoderParams, texts: Sequence[str], device: str = "") -> np.ndarray:
+    """Unit vectors in half precision, which is how they are cached."""
+    with _loading:
+        backend = _backend(params, device or working_device())
+    return unit(backend(texts)).astype(np.float16)

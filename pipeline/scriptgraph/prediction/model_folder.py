@@ -1,0 +1,160 @@
+"""A trained model and its folder."""
+
+import shutil
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import read_json, stored
+from scriptgraph.inputs.pathsets import check_ids
+from scriptgraph.params import DecodeParams, MarkovParams, Recipe
+from scriptgraph.prediction.edges import adjacency
+from scriptgraph.prediction.list_prior import ListBlend
+from scriptgraph.prediction.markov import Markov, TaskWeights
+from scriptgraph.prediction.scorers import PathModel, Scorer
+from scriptgraph.prediction.search import without_conflicts
+from scriptgraph.records import PathSet, Query
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import write_json, write_text
+
+MANIFEST = "model.json"
+NETWORK = "network"
+_COUNTS = "counts.safetensors"
+
+
+class Manifest(BaseModel):
+    format: Literal[1]
+    model: str
+    seed: int
+    markov: MarkovParams
+    recipe: Recipe | None
+    revision: str  # of the checkpoint that training began from
+    training: str  # a digest of the data, settings and code
+    bart_weight: float
+    scores: dict[str, float]
+    history: list[dict[str, Any]]
+    tasks: list[PathSet]
+    straying: tuple[float, ...] = ()  # `Markov.list_weights`
+    list_blend: ListBlend = "added"
+
+
+@cache
+def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
+    from scriptgraph.prediction.bart.network import Network
+    from scriptgraph.prediction.bart.scorer import Bart
+
+    try:
+        network = Network(folder, Recipe.model_validate_json(recipe))
+    except (OSError, SafetensorError) as error:
+        raise ScriptgraphError(f"{folder} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+    network.freeze(network.bart.model)
+    return Bart(network)
+
+
+@dataclass(frozen=True, slots=True)
+class FittedModel:
+    folder: Path
+    manifest: Manifest
+    markov: Markov
+
+    @property
+    def tasks(self) -> dict[str, PathSet]:
+        return {task.task: task for task in self.manifest.tasks}
+
+    @property
+    def bart(self) -> PathModel | None:
+        recipe = self.manifest.recipe
+        return _load_bart(self.folder / NETWORK, recipe.model_dump_json(), self.manifest.training) if recipe else None
+
+    def scorer(self, library: PathSet) -> Scorer:
+        weight = self.manifest.bart_weight
+        if not (bart := self.bart):
+            scorer = self.markov.scorer(library)
+        elif weight < 1:
+            scorer = self.markov.scorer(library, bart.scorer(library), weight)
+        else:
+            scorer = bart.scorer(library)
+        return without_conflicts(scorer, len(library.steps), library.conflicts)
+
+    def adjacency(self, task: PathSet, params: DecodeParams) -> np.ndarray:
+        """Graphs rest on the videos, so the list has no say. The paper's model is decoded the paper's way."""
+        params = params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
+        return adjacency(self.scorer(replace(task, linear=())), task, params)
+
+    def fingerprint(self, library: PathSet) -> str:
+        """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
+        counts = self.markov.tasks.get((library.task, library.steps))
+        arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
+        network = self.manifest.recipe and self.manifest.training
+        of_the_list = self.markov.list_weights, self.markov.list_blend
+        return digest(library.steps, library.conflicts, arrays, of_the_list, network)
+
+    def library_for(self, query: Query, where: str) -> PathSet:
+        known = self.tasks.get(query.task)
+        if query.steps is not None and (known is None or known.steps != query.steps):
+            known = PathSet(query.task, query.steps, linear=query.linear)
+        if known is None:
+            raise ScriptgraphError(
+                f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`."
+            )
+        check_ids(chain(query.prefix, *query.linear), len(known.steps), where)
+        return known
+
+
+def _card(manifest: Manifest) -> str:
+    start = f"`{manifest.recipe.checkpoint}` at {manifest.revision}" if manifest.recipe else "no pretrained network"
+    return "\n".join(
+        [
+            f"# scriptgraph path model: {manifest.model}\n",
+            f"Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the details.\n",
+            f"- Tasks: {len(manifest.tasks)}",
+            f"- Paths: {sum(len(task.paths) for task in manifest.tasks)}",
+            f"- Weight of BART against `markov`: {manifest.bart_weight}",
+            *(f"- {name.replace('_', ' ').capitalize()}: {value}" for name, value in manifest.scores.items()),
+            "\nLosses are in nats for each distinct prefix. Use it with `scriptgraph predict` or `graph`.\n",
+        ]
+    )
+
+
+def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
+    """Everything but the network, which training writes."""
+    arrays = {
+        f"{number}/{part.name}": getattr(counts, part.name)
+        for number, task in enumerate(manifest.tasks)
+        if (counts := markov.tasks.get((task.task, task.steps)))
+        for part in fields(counts)
+    }
+    save_file(arrays, folder / _COUNTS)
+    write_text(folder / "README.md", _card(manifest))
+    of_the_list = {"straying": markov.list_weights, "list_blend": markov.list_blend}
+    write_json(folder / MANIFEST, manifest.model_copy(update=of_the_list))
+    for weights in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
+
+
+def read_model(folder: Path) -> FittedModel:
+    if not (folder / MANIFEST).is_file():
+        raise ScriptgraphError(
+            f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`."
+        )
+    manifest = stored(Manifest, "model", read_json(folder / MANIFEST), folder / MANIFEST)
+    try:
+        arrays = load_file(folder / _COUNTS)
+    except (OSError, SafetensorError) as error:
+        raise ScriptgraphError(
+            f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again."
+        ) from None
+    counts = {
+        (task.task, task.steps): TaskWeights(*(arrays[f"{number}/{part.name}"] for part in fields(TaskWeights)))
+        for number, task in enumerate(manifest.tasks)
+        if f"{number}/weights" in arrays
+    }
+    return FittedModel(folder.resolve(), manifest, Markov(counts, manifest.straying, manifest.list_blend))

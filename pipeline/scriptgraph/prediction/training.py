@@ -1,0 +1,200 @@
+"""From path sets to a model folder: pretraining on narrated paths, then fine-tuning on labelled ones."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.files import read_json
+from scriptgraph.params import Params, Recipe, TrainParams
+from scriptgraph.prediction.edges import adjacency
+from scriptgraph.prediction.markov import Markov, fit_markov, fit_tasks
+from scriptgraph.prediction.model_folder import MANIFEST, NETWORK, FittedModel, Manifest, write_model
+from scriptgraph.prediction.scorers import choices, mean_loss, mixture_losses
+from scriptgraph.prediction.search import without_conflicts
+from scriptgraph.progress import log
+from scriptgraph.records import PathSet
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.disk import remove, replacing, write_json
+from scriptgraph.storage.hub import fetch
+from scriptgraph.storage.versions import result_key
+
+if TYPE_CHECKING:
+    from scriptgraph.prediction.bart.network import Network
+
+_RECORD = "pretraining.json"
+UNFITTED_WEIGHT = 0.3  # of BART, where there are too few paths to set any aside
+
+
+def _set_aside(tasks: Sequence[PathSet], share: float, seed: int) -> tuple[list[PathSet], list[PathSet]]:
+    training = []
+    validation = []
+    for task in tasks:
+        paths = Random(f"{seed} {task.task}").sample(task.paths, len(task.paths))
+        count = int(share * len(paths))
+        training.append(replace(task, paths=tuple(paths[count:])))
+        validation.append(replace(task, paths=tuple(paths[:count])))
+    return [task for task in training if task.paths], [task for task in validation if task.paths]
+
+
+def _train(
+    start: Path, tasks: Sequence[PathSet], recipe: Recipe, epochs: int, seed: int, checkpoint: Path
+) -> tuple["Network", list[dict[str, Any]]]:
+    from scriptgraph.prediction.bart.epochs import train
+    from scriptgraph.prediction.bart.network import Network
+    from scriptgraph.prediction.bart.scorer import cut_to_fit
+
+    for stale in set(checkpoint.parent.glob(f"{checkpoint.name.split('-')[0]}-*.safetensors")) - {checkpoint}:
+        remove(stale)
+    network = Network(start, recipe)
+    training, validation = _set_aside([cut_to_fit(network, task)[0] for task in tasks], recipe.validation_share, seed)
+    return network, train(network, training, validation, epochs, seed, checkpoint)
+
+
+def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkpoints: Path) -> None:
+    """Write where fine-tuning starts. That holds a network only if there was something to train it on."""
+    recipe = params.recipe
+    tasks = [task for task in narrated if task.paths]
+    base = fetch(recipe.checkpoint, recipe.revision) if recipe else None
+    key = result_key("path model", recipe and tasks, recipe, params.seed, base and base.revision)
+    if (out / _RECORD).exists() and read_json(out / _RECORD)["training"] == key:
+        return
+    checkpoint = checkpoints / f"pretrain-{key}.safetensors"
+    history: list[dict[str, Any]] = []
+    with replacing(out) as partial:
+        if recipe and base and tasks and recipe.pretrain_epochs:
+            log.info("Pretraining on %d narrated paths", sum(len(task.paths) for task in tasks))
+            network, history = _train(base.folder, tasks, recipe, recipe.pretrain_epochs, params.seed, checkpoint)
+            network.save(partial / NETWORK)
+        revision = base.revision if base else ""
+        write_json(partial / _RECORD, {"format": 1, "training": key, "revision": revision, "history": history})
+    remove(checkpoint)
+
+
+def joined(labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> list[PathSet]:
+    """One record a task. Narrated paths over other steps than the labelled ones serve for pretraining alone."""
+    tasks = {task.task: task for task in labelled}
+    for task in narrated:
+        if task.task not in tasks:
+            tasks[task.task] = task
+        elif tasks[task.task].steps == task.steps:
+            tasks[task.task] = replace(tasks[task.task], paths=tasks[task.task].paths + task.paths)
+    return list(tasks.values())
+
+
+def markov_adjacency(labelled: PathSet, narrated: PathSet, params: Params) -> np.ndarray:
+    """One task's matrix, as a fitted `markov` would give it."""
+    sides = [[side] if side.paths else [] for side in (labelled, narrated)]
+    (task,) = joined(*sides)
+    markov = Markov(fit_tasks(sides[0], sides[1], params.train.markov))
+    scorer = without_conflicts(markov.scorer(replace(task, linear=())), len(task.steps), task.conflicts)
+    return adjacency(scorer, task, params.decode)
+
+
+def check_destination(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not (out / MANIFEST).exists())):
+        raise ScriptgraphError(f"{out} exists and is not a model, so it will not be replaced. Choose another --out.")
+    own = {MANIFEST, NETWORK, "README.md", "counts.safetensors"}
+    if others := sorted(file.name for file in out.glob("[!.]*") if file.name not in own):
+        raise ScriptgraphError(
+            f"{out} also holds {others[0]}, which a new model would remove. Move it, or choose another --out."
+        )
+
+
+def training_key(
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, pretrained: Path
+) -> str:
+    return digest(labelled, narrated, params.markov, read_json(pretrained / _RECORD)["training"])
+
+
+def finetune(
+    labelled: Sequence[PathSet],
+    narrated: Sequence[PathSet],
+    params: TrainParams,
+    pretrained: Path,
+    out: Path,
+    checkpoints: Path,
+    cache: Cache | None = None,
+) -> Manifest:
+    recipe = params.recipe
+    begun = read_json(pretrained / _RECORD)
+    with_labels = {task.task for task in labelled if task.paths}
+    # A task that has narrated paths only is trained on again, or fine-tuning would forget it.
+    tasks = [task for task in labelled if task.paths]
+    tasks += [task for task in narrated if task.paths and task.task not in with_labels]
+    key = training_key(labelled, narrated, params, pretrained)
+    checkpoint = checkpoints / f"finetune-{key}.safetensors"
+    markov = fit_markov(labelled, narrated, params.markov, cache)
+    scores = {}
+    weight = 0.0
+    history = [{"stage": "pretrain", **row} for row in begun["history"]]
+    if not tasks:
+        recipe = None
+    else:
+        scores["training_loss_of_markov"] = mean_loss(*choices(markov, tasks))
+    with replacing(out) as partial:
+        partial.mkdir()
+        if recipe:
+            from scriptgraph.prediction.bart.scorer import Bart
+
+            log.info("Fine-tuning on %d paths", sum(len(task.paths) for task in tasks))
+            start = pretrained / NETWORK if begun["history"] else fetch(recipe.checkpoint, recipe.revision).folder
+            network, losses = _train(start, tasks, recipe, recipe.epochs, params.seed, checkpoint)
+            network.save(partial / NETWORK)
+            history += [{"stage": "finetune", **row} for row in losses]
+            training, validation = _set_aside(tasks, recipe.validation_share, params.seed)
+            weight = UNFITTED_WEIGHT if recipe.mix else 1.0
+            if validation:
+                parts = choices(Bart(network), validation), choices(fit_markov(training, [], params.markov), validation)
+                scores["validation_loss_of_bart"] = mean_loss(*parts[0])
+                scores["validation_loss_of_markov"] = mean_loss(*parts[1])
+                if recipe.mix:
+                    mixtures = mixture_losses(*parts)
+                    weight = min(mixtures, key=mixtures.__getitem__)
+                    scores["validation_loss_of_the_mixture"] = mixtures[weight]
+        else:
+            loss = round(scores.get("training_loss_of_markov", 0.0), 5)
+            history.append({"stage": "markov", "epoch": 1, "loss": loss})
+        manifest = Manifest(
+            format=1,
+            model=params.model,
+            seed=params.seed,
+            markov=params.markov,
+            recipe=recipe,
+            revision=begun["revision"],
+            training=key,
+            bart_weight=weight,
+            scores={name: float(np.round(value, 4)) for name, value in scores.items()},
+            history=history,
+            tasks=joined(labelled, narrated),
+        )
+        write_model(partial, manifest, markov)
+    remove(checkpoint)
+    return manifest
+
+
+def with_new_counts(
+    model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path, cache: Cache | None = None
+) -> None:
+    """Write the same network, with `markov` fitted on these paths."""
+    with replacing(out) as partial:
+        partial.mkdir()
+        if model.manifest.recipe:
+            shutil.copytree(model.folder / NETWORK, partial / NETWORK, copy_function=shutil.copyfile)
+        manifest = model.manifest.model_copy(update={"tasks": joined(labelled, narrated)})
+        write_model(partial, manifest, fit_markov(labelled, narrated, manifest.markov, cache))
+
+
+def fit(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, out: Path) -> Manifest:
+    """Both stages. Unfinished work waits beside `out`, for a later run with the same data and settings."""
+    check_destination(out)
+    work = out.resolve().with_name(f".{out.resolve().name}.training")
+    pretrain(narrated, params, work / "pretrained", work)
+    manifest = finetune(labelled, narrated, params, work / "pretrained", out, work)
+    remove(work)
+    return manifest

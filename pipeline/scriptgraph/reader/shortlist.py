@@ -1,0 +1,153 @@
+"""What the reader makes of one video. A cheap skim chooses the passages that are worth its time.
+
+All of it rests on that video and the list alone, so it can be cached. Shapes are for N passages and K steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from more_itertools import triplewise
+from scipy.special import expit
+
+from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
+from scriptgraph.networks.encoder import Encoder, Scale
+from scriptgraph.networks.heads import Features, Head, linear, shipped_weights
+from scriptgraph.reader.passages import Speech
+from scriptgraph.reader.trained import Hears
+from scriptgraph.records import Library
+from scriptgraph.text.hedges import bare_refusal_at
+from scriptgraph.text.words import stem_list
+
+# places that are read; and one more for each so many passages
+_FOR_A_STEP = 3
+_ONE_MORE_EACH = 100
+# The skim's log odds from which a step's best place is read, and its others. Under the second lie two fifths of all
+# the places, and one or two in a hundred of the steps that are rightly heard.
+LEAST_ODDS = -4.5
+_LEAST_ODDS_AGAIN = -3.0
+
+
+@dataclass(frozen=True)
+class EmbeddedSteps:
+    """A library as one encoder sees it."""
+
+    library: Library
+    vectors: np.ndarray
+    scale: Scale
+
+    @cached_property
+    def words(self) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+        """Each stem's column, and [K, words] twice: the stems of each step, and its first."""
+        worded = [stem_list(" ".join((step.text, *step.wordings))) for step in self.library.steps]
+        columns = {word: column for column, word in enumerate(sorted(set().union(*worded)))}
+        return columns, bag(worded, columns).toarray(), bag([words[:1] for words in worded], columns).toarray()
+
+
+def embed_steps(library: Library, embed: Encoder) -> EmbeddedSteps:
+    wordings = [(step.text, *step.wordings) for step in library.steps]
+    vectors = np.split(embed([text for own in wordings for text in own]), np.cumsum([len(own) for own in wordings]))
+    means = np.array([own.mean(axis=0) for own in vectors[:-1]])
+    return EmbeddedSteps(library, unit(means), embed.scale)
+
+
+def _shared_words(speech: Speech, steps: EmbeddedSteps) -> Features:
+    """[N, K] each. A word counts less the oftener the video says it, and the more steps hold it."""
+    columns, named, verbs = steps.words
+    in_threes = [before + own + after for before, own, after in triplewise([[], *speech.said, []])]
+    said = bag(speech.said, columns)
+    around = bag(in_threes, columns)
+    rarity = -np.log(said.sum(axis=0) / (len(speech.said) + 10) + 0.01)
+    telling = (named * np.maximum(rarity, 0.1) / np.sqrt(named.sum(axis=0))).T  # [words, K]
+    whole = telling.sum(axis=0) + 1e-9
+    shared_around = around @ telling
+    return {
+        "words_covered": said @ telling / whole,
+        "words_covered_around": shared_around / whole,
+        "words_shared_around": np.log1p(shared_around),  # nobody says much of a long step's wording
+        "verb_around": around @ verbs.T,
+    }
+
+
+def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
+    """Each broadcasts to [N, K]."""
+    vectors = speech.vectors.astype(np.float32)
+    # What the video and the list have in common is the topic, which is no evidence for any one step.
+    topic = (vectors.sum(axis=0) / speech.spoken.sum() + steps.vectors.mean(axis=0)) / 2
+    beyond = unit(vectors - topic) * speech.spoken
+    their_own = unit(steps.vectors - topic)
+    meaning = beyond @ their_own.T
+    meaning_around = unit(with_neighbours(beyond)) @ their_own.T
+    likeness = steps.scale.likeness(vectors @ steps.vectors.T) * speech.spoken
+    return {
+        "bias": np.ones(1),
+        "likeness": likeness,
+        "likeness_around": steps.scale.likeness(in_context(vectors) @ steps.vectors.T),
+        "usual_likeness": likeness.sum(axis=0) / (speech.spoken.sum() + 3),
+        "meaning": meaning,
+        "meaning_around": meaning_around,
+        "lead_over_other_steps": lead(meaning),
+        **_shared_words(speech, steps),
+    }
+
+
+def skimmed_chances(videos: Sequence[Speech], steps: EmbeddedSteps) -> np.ndarray:
+    """[videos, K]: the skim's chance for each step's best passage."""
+    skims = (expit(linear(shipped_weights().skim, skim_features(video, steps))) * video.spoken for video in videos)
+    return np.array([skim.max(axis=0) for skim in skims])
+
+
+def shortlist(skimmed: np.ndarray, spoken: np.ndarray, least_again: float = _LEAST_ODDS_AGAIN) -> np.ndarray:
+    """[N, K]: each step's best few passages by the log odds `skimmed`, and never two neighbours."""
+    left = np.where(spoken, skimmed, -np.inf)
+    chosen = np.zeros(skimmed.shape, dtype=bool)
+    every = np.arange(skimmed.shape[1])
+    for turn in range(_FOR_A_STEP + len(skimmed) // _ONE_MORE_EACH):
+        best = left.argmax(axis=0)
+        chosen[best, every] |= left[best, every] >= (least_again if turn else LEAST_ODDS)
+        for offset in (-1, 0, 1):
+            left[(best + offset).clip(0, len(left) - 1), every] = -np.inf
+    return chosen
+
+
+_NAMED = 0.2  # the reader's chance from which a step may be what "that" means
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    speech: Speech
+    skimmed: np.ndarray  # [N, K]: the log odds by which the shortlist was drawn
+    says: np.ndarray  # [N, K]: the reader's chance for the quote around each passage, or zero if it was not read
+    denies: np.ndarray  # [N, K]: the same
+
+    @property
+    def video_id(self) -> str:
+        return self.speech.video_id
+
+
+def _with_bare_refusals(reading: Reading) -> Reading:
+    """The reader takes "rinse it. I won't bother with that" for rinsing. So the step just named is denied instead."""
+    texts = reading.speech.wording
+    says = reading.says.copy()
+    denies = reading.denies.copy()
+    spoken = [at for at, text in enumerate(texts) if text]
+    for place, at in enumerate(spoken):
+        begins = bare_refusal_at(" ".join(texts[at : at + 2]).strip())
+        if begins is None or begins >= len(texts[at]):
+            continue
+        recent = spoken[max(place - 1, 0) : place + 1]
+        named = (says + denies)[recent].max(axis=0)
+        # The reader sees the words that follow too, while the skim tells which step these very passages are about.
+        step = int(np.where(named >= _NAMED, reading.skimmed[recent].max(axis=0), -np.inf).argmax())
+        if named[step] >= _NAMED:
+            says[max(recent[0] - 1, 0) : at + 2, step] = 0
+            denies[at, step] = named[step]
+    return replace(reading, says=says, denies=denies)
+
+
+def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Hears, skim: Head) -> list[Reading]:
+    skims = [linear(skim, skim_features(video, steps)).astype(np.float32) for video in videos]
+    shortlists = [shortlist(skimmed, video.spoken) for video, skimmed in zip(videos, skims)]
+    heard = reader.hear(videos, steps.library.texts, shortlists)
+    return [_with_bare_refusals(Reading(video, skimmed, *own)) for video, skimmed, own in zip(videos, skims, heard)]

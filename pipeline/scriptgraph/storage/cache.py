@@ -1,0 +1,128 @@
+"""The cache, and its keys: digests of values and of files.
+
+It has sixteen SQLite shards. A key's shard never changes, and any of them may be deleted.
+"""
+
+import hashlib
+import json
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, TypeVar
+
+from more_itertools import map_reduce
+from pydantic import TypeAdapter
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.progress import log
+from scriptgraph.storage.disk import as_plain, to_json
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(to_json(values).encode()).hexdigest()[:32]
+
+
+def digest_files(*paths: Path) -> str:
+    """A digest of files' content, for keys that must change when a file does."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(digests)
+
+
+T = TypeVar("T")
+_SHARDS = "0123456789abcdef"
+_in_use = threading.Lock()  # so that no thread removes a damaged shard that another has just made anew
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _today() -> int:
+    return int(time.time() // 86_400)
+
+
+class Cache:
+    """Without a folder, it keeps nothing."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+
+    def _using(self, shard: str, work: Callable[[sqlite3.Connection], T]) -> T:
+        assert self.folder
+        self.folder.mkdir(parents=True, exist_ok=True)
+        path = self.folder / f"{shard}.sqlite"
+
+        def attempt() -> T:
+            with closing(sqlite3.connect(path, timeout=600)) as connection, connection:
+                connection.execute("PRAGMA synchronous = OFF")  # checksums catch what a power cut tears
+                connection.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used, checksum, value)")
+                return work(connection)
+
+        with _in_use:
+            try:
+                return attempt()
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    raise ScriptgraphError(f"{path}: {error}. Make room on the disk and run again.") from None
+            log.warning("%s is damaged; what it held will be computed again", path)
+            path.unlink(missing_ok=True)
+            return attempt()
+
+    def get(self, keys: Iterable[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+
+        def read(own: list[str], connection: sqlite3.Connection) -> None:
+            for key in own:
+                row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
+                if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
+                    found[key] = row[2]
+                    if row[0] != _today():
+                        connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
+
+        for shard, own in map_reduce(keys if self.folder else (), itemgetter(0)).items():
+            self._using(shard, partial(read, own))
+        return found
+
+    def put(self, entries: dict[str, bytes]) -> None:
+        def write(own: list[str], connection: sqlite3.Connection) -> None:
+            rows = ((key, _today(), zlib.crc32(entries[key]), entries[key]) for key in own)
+            connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
+
+        for shard, own in map_reduce(entries if self.folder else (), itemgetter(0)).items():
+            self._using(shard, partial(write, own))
+
+    def map(
+        self, keys: Sequence[str], items: Sequence[T], compute: Callable[[list[T]], Iterable[bytes]]
+    ) -> Iterator[bytes]:
+        """The value under each key. `compute` gets the items that have none, and each is stored as it comes."""
+        known = self.get(keys)
+        missing = {key: item for key, item in zip(keys, items) if key not in known}
+        fresh = iter(compute(list(missing.values())))
+        for key in keys:
+            if key not in known:
+                known[key] = next(fresh)
+                self.put({key: known[key]})
+            yield known[key]
+
+    def remember(self, key: str, kind: type[T], compute: Callable[..., T], *arguments: object) -> T:
+        """`compute(*arguments)`, which is stored as JSON."""
+        if (stored := self.get([key]).get(key)) is None:
+            self.put({key: (stored := json.dumps(compute(*arguments), default=as_plain).encode())})
+        return _adapter(kind).validate_python(json.loads(stored))
+
+    def prune(self, days: int) -> int:
+        """Remove the entries that were not used in the last `days` days, and count them."""
+
+        def delete(connection: sqlite3.Connection) -> int:
+            removed = connection.execute("DELETE FROM entries WHERE used <= ?", (_today() - days,)).rowcount
+            connection.commit()
+            connection.execute("VACUUM")
+            return removed
+
+        return sum(self._using(shard, delete) for shard in _SHARDS)

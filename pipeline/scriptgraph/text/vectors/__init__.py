@@ -1,1 +1,0 @@
-"""Sentence vectors: fast on a CPU, and computed once."""
