@@ -17,11 +17,11 @@ from scriptgraph.inputs.cues import make_cues
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.networks.encoder import Encoder
-from scriptgraph.networks.heads import Weights, shipped_weights
+from scriptgraph.networks.heads import Weights
 from scriptgraph.params import Params, load_params
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps
-from scriptgraph.reader.trained import Listener, Reader
+from scriptgraph.reader.trained import Listener, TrainedReader
 from scriptgraph.records import Retrieved, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache, digest
@@ -55,7 +55,7 @@ def cached_listener(params: Params | None = None, reader: Path | None = None) ->
     params = params or load_params()
     cache = Cache(WORK / "cache")
     encoder = Encoder(params.encoder, cache, threads())
-    return Listener(encoder, Reader(params.encoder.int8, cache, threads(), reader), threads(), params)
+    return Listener(encoder, TrainedReader(params.encoder.int8, cache, threads(), reader), threads(), params)
 
 
 def by_hash(video: Video) -> str:
@@ -78,7 +78,7 @@ def read(
     library = library_of_steps(case.task if case.kind == "said" else "", case.steps, listener.params.library)
     steps = embed_steps(library, listener.encoder)
     kept = [video.video_id for video in case.videos if pinned]
-    return steps, listen(case.videos, steps, listener, kept, (weights or shipped_weights()).skim)[0]
+    return steps, listen(case.videos, steps, listener, kept)[0]
 
 
 def _on_article_steps(case: Case) -> Case:

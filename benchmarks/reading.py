@@ -18,7 +18,7 @@ from scriptgraph.grounding.given_videos import as_record, ground_videos, open_vi
 from scriptgraph.params import load_params
 from scriptgraph.reader.pairs import BASE, REVISION
 from scriptgraph.reader.passages import quote
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.steps.library import library_of_steps
 
 _TASK = DATA / "said/make-caramel-apples"
@@ -53,7 +53,7 @@ def pairs() -> None:
     texts = steps.library.texts
     given = [(quote(one.speech.wording, at), texts[step]) for one in readings for at, step in np.argwhere(one.says > 0)]
     plain = CrossEncoder(BASE, revision=REVISION, device="cpu")
-    ours = Reader(executor=threads())
+    ours = TrainedReader(executor=threads())
     plain.predict(given[:32]), ours.videos([given[:32]])
     theirs = seconds(plain.predict, given)
     mine = seconds(ours.videos, [given])

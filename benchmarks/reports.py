@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.common import json_lines, score, seconds, show
 from scriptgraph.reader.remarks import Situation, steps_done, understand
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.storage.disk import to_json, write_text
 from training.lessons import fold_of_recipe, reader_without
 
@@ -24,15 +24,15 @@ Turns = Sequence[dict[str, Any]]
 
 
 @cache
-def reader_for(recipe: str) -> Reader:
-    return Reader() if "shipped" in sys.argv else Reader(weights=reader_without(fold_of_recipe(recipe)))
+def reader_for(recipe: str) -> TrainedReader:
+    return TrainedReader() if "shipped" in sys.argv else TrainedReader(weights=reader_without(fold_of_recipe(recipe)))
 
 
 def left_out_turns() -> Turns:
     return [turn for turn in json_lines("progress_reports.jsonl") if fold_of_recipe(turn["task"]) is not None]
 
 
-def match_remark(remark: str, steps: Sequence[str], reader: Reader) -> list[int]:
+def match_remark(remark: str, steps: Sequence[str], reader: TrainedReader) -> list[int]:
     return steps_done(understand(remark, steps, Situation(), reader))[0]
 
 

@@ -149,7 +149,7 @@ def read_quotes(case: Case, weights: Weights) -> list[Quotes]:
     groups = [case, *case.in_groups(6), *case.in_groups(1)]
     tasks = [(group, videos) for group in groups if (videos := _listened(group, weights))]
     return [
-        (heard_features(emissions, posterior), _truth(case, emissions)[0], emissions.reading.says > 0)
+        (heard_features(emissions, posterior), _truth(case, emissions)[0], emissions.reading.verdicts.says > 0)
         for _, emissions, posterior, _ in _aligned(tasks, weights)
     ]
 

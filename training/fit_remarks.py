@@ -26,7 +26,7 @@ from scriptgraph.reader.remarks import (
     read_remark,
     step_features,
 )
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.storage.hub import fetch
 from training.conversations import read_turns
 from training.lessons import fold_of_recipe
@@ -48,7 +48,7 @@ class Example:
 
 @cache
 def reading_of(words: str, steps: tuple[str, ...]) -> Reading:
-    return read_remark(words, steps, Reader())
+    return read_remark(words, steps, TrainedReader())
 
 
 def _of_conversations(files: Sequence[Path]) -> list[Example]:

@@ -2,18 +2,19 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.aligner.task_model import TaskModel
 from scriptgraph.grounding.narration import finish_grounding, start_grounding
+from scriptgraph.grounding.trainees import hear_trainees
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.transcription import with_speech
 from scriptgraph.params import Params
-from scriptgraph.progress import log, progress
+from scriptgraph.progress import log
 from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
 from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Video
@@ -54,12 +55,9 @@ def ground_videos(
 
 
 def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:
-    """By its speech only, whatever it seems to be about, so that no video's result depends on the others."""
+    """Trainees' videos, for audits: each by its speech only, whatever it seems to be about."""
     with open_videos(paths, params) as (videos, listener):
-        steps = embed_steps(library, listener.encoder)
-        for video in progress(videos, "videos"):
-            running = start_grounding([video], steps, listener, pinned={video.video_id})
-            yield from finish_grounding([replace(video, chapters=())], library, running, listener).videos
+        yield from hear_trainees(videos, library, listener)
 
 
 def as_record(video: Grounding) -> dict[str, object]:

@@ -14,9 +14,10 @@ from scriptgraph.grounding.aligner.posterior import Posterior, infer
 from scriptgraph.grounding.aligner.task_model import Aligner, TaskModel
 from scriptgraph.grounding.aligner.verdicts import find_denials, find_mentions
 from scriptgraph.grounding.labelled_videos import with_chapters
-from scriptgraph.networks.heads import Head, Weights, shipped_weights
+from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import NarrationParams
 from scriptgraph.progress import progress
+from scriptgraph.reader.interface import Verdicts, Voice
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, read_speech
@@ -38,6 +39,10 @@ def topic_similarity(video: Speech, steps: EmbeddedSteps) -> float:
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
+def is_too_long(passages: int, steps: int) -> bool:
+    return passages > MAX_PASSAGES or passages * steps > MAX_CELLS
+
+
 def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinned: bool) -> str:
     """Why the video is not aligned, if it is not."""
     if not video.passages:
@@ -49,23 +54,44 @@ def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinne
 
 
 def listen(
-    videos: Sequence[Video], steps: EmbeddedSteps, listener: Listener, pinned: Collection[str], skim: Head
+    videos: Sequence[Video],
+    steps: EmbeddedSteps,
+    listener: Listener,
+    pinned: Collection[str],
+    voice: Voice = Voice.NARRATOR,
 ) -> tuple[list[Reading], list[Grounding]]:
-    """The videos that are ready to be aligned with these steps, and a record for each of the others."""
+    """What the reader makes of each video that is of use, and a record for each of the others.
+
+    Args:
+        videos: With their cues.
+        steps: To read them against.
+        listener: The networks and the settings.
+        pinned: The ids of the videos that are read whatever they seem to be about.
+        voice: Who speaks in them.
+    """
     params = listener.params.narration
+    reader = listener.chosen_reader
+    task = steps.library.task
     texts = steps.library.texts
     usable = []
     dropped = []
     for video in embed_videos(videos, listener.encoder, params):
-        if reason := unusable(video, steps, params, video.video_id in pinned):
-            dropped.append(Grounding(steps.library.task, video.video_id, dropped=reason))
+        # A language model judges the topic for itself.
+        if reason := unusable(video, steps, params, video.video_id in pinned or reader is not listener.reader):
+            dropped.append(Grounding(task, video.video_id, dropped=reason))
         elif shares_few_words(video, texts) and in_another_language(video, texts):
             usable.append(glossed(video, texts, steps.scale, listener.encoder))
         else:
             usable.append(video)
-    if params.method == "paper":
-        return [Reading(video, *np.zeros((3, 0, 0))) for video in usable], dropped
-    return read_speech(usable, steps, listener.narration_reader, skim), dropped
+    if params.method == "paper" and voice is Voice.NARRATOR:
+        return [Reading(video, np.zeros(0), Verdicts(np.zeros(0), np.zeros(0))) for video in usable], dropped
+    readings = []
+    for reading in read_speech(usable, steps, reader, shipped_weights().skim, voice):
+        if reading.verdicts.on_topic or reading.video_id in pinned:
+            readings.append(reading)
+        else:
+            dropped.append(Grounding(task, reading.video_id, dropped=OFF_TOPIC))
+    return readings, dropped
 
 
 def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params: NarrationParams) -> Grounding:
@@ -137,7 +163,7 @@ def start_grounding(
     executor = listener.executor
     width = len(steps.vectors) + _VECTOR_CELLS
     sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
-    long = {video for video, size in sizes.items() if size > MAX_PASSAGES or size * len(steps.vectors) > MAX_CELLS}
+    long = {video for video, size in sizes.items() if is_too_long(size, len(steps.vectors))}
     dropped = [Grounding(steps.library.task, video, dropped=TOO_LONG) for video in long]
 
     def in_batches(items: Iterable[Any], most_cells: int) -> Iterator[tuple[Any, ...]]:
@@ -146,7 +172,7 @@ def start_grounding(
     def usable() -> Iterator[Reading]:
         fitting = [video for video in videos if video.video_id not in long]
         for few in in_batches(progress(sorted(fitting, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
-            readings, unusable = listen(few, steps, listener, pinned, shipped_weights().skim)
+            readings, unusable = listen(few, steps, listener, pinned)
             dropped.extend(unusable)
             yield from readings
 

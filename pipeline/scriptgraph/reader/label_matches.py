@@ -10,7 +10,7 @@ from scriptgraph.networks.encoder import Embed
 from scriptgraph.networks.heads import Features, Weights, linear, shipped_weights
 from scriptgraph.params import LabelParams
 from scriptgraph.reader.pairs import SAYS, Voice
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Library
 from scriptgraph.text.words import stems, words
 
@@ -37,7 +37,7 @@ def greedy_matches(labels: Sequence[str], steps: Sequence[str], embed: Embed, k1
     return matches
 
 
-def pair_features(labels: Sequence[str], library: Library, reader: Reader) -> Features:
+def pair_features(labels: Sequence[str], library: Library, reader: TrainedReader) -> Features:
     """[steps, labels] each."""
     names = np.array([reader.against(label, library.texts, Voice.NAME)[:, SAYS] for label in labels]).T
     last = {step.article: step.place for step in sorted(library.steps, key=lambda step: step.place)}
@@ -66,7 +66,7 @@ def match_labels(
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
     weights = weights or shipped_weights()
-    scores = linear(weights.label_step, pair_features(labels, library, Reader()))
+    scores = linear(weights.label_step, pair_features(labels, library, TrainedReader()))
     chances = expit(linear(weights.label_sure, sure_features(scores)))
     matches = []
     for label, best, chance in zip(labels, scores.argmax(axis=0).tolist(), chances.round(3).tolist()):

@@ -20,9 +20,10 @@ from scriptgraph.arrays import lead
 from scriptgraph.networks.backends import embed, exported, open_session
 from scriptgraph.networks.heads import Features
 from scriptgraph.params import EncoderParams
+from scriptgraph.reader.interface import KINDS, ORDINALS, Meaning, Reader, Situation
 from scriptgraph.reader.pairs import DENIES, SAYS, Voice
 from scriptgraph.reader.step_names import respelled
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.storage.cache import digest_files
 from scriptgraph.storage.hub import fetch
 from scriptgraph.text.words import stems
@@ -30,25 +31,10 @@ from scriptgraph.text.words import stems
 MANNER = Path(__file__).with_name("manner.safetensors")
 HEADS = Path(__file__).with_name("remarks.safetensors")
 ENCODER = EncoderParams(model="sentence-transformers/all-MiniLM-L6-v2", revision="main", prefix="", int8=False)
-ORDINALS = ("first", "second", "third")
-KINDS = {
-    "act": ("none", "done", "all", "undo", "skip", "choose", "yes", "no", *ORDINALS),
-    "question": ("", "next", "left", "long", "skippable", "show", "other"),
-    "named": ("none", "one", "several"),
-}
 _MOST_TOKENS = 128  # of a longer remark, the two ends tell its kind
 _FAINT = 0.02  # the reader gives nearly every true report a better chance
 _READ = 12  # steps of a long task, by their likeness to the remark and their turn
 Heads = dict[str, np.ndarray]
-
-
-@dataclass(frozen=True, slots=True)
-class Situation:
-    """Where the person is in the task. Without one, every step is as likely as another."""
-
-    expected: Sequence[float] = ()  # the chance that each step comes next
-    done: Sequence[int] = ()
-    offered: Sequence[int] = ()  # the likeliest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,19 +44,6 @@ class Reading:
     tokens: tuple[int, ...]
     best: np.ndarray  # what the reader makes of it at best, over the steps
     of_steps: Features  # [K] each
-
-
-@dataclass(frozen=True, slots=True)
-class Meaning:
-    act: str
-    sure: float  # of the act
-    question: str
-    named: str  # how many steps its words name; none, if they just say "that"
-    steps: np.ndarray  # [K]: the chance that it is about each
-
-    @property
-    def is_named(self) -> bool:
-        return self.named != "none"
 
 
 @cache
@@ -96,7 +69,7 @@ def _vector(text: str) -> np.ndarray:
     return embed(ENCODER, [text], "cpu")[0].astype(np.float32)
 
 
-def read_remark(remark: str, steps: Sequence[str], reader: Reader, offered: Sequence[int] = ()) -> Reading:
+def read_remark(remark: str, steps: Sequence[str], reader: TrainedReader, offered: Sequence[int] = ()) -> Reading:
     text = respelled(remark.encode(errors="replace").decode(), steps)
     vector = _vector(text)
     cosines = np.array([_vector(step) @ vector for step in steps])
@@ -155,9 +128,16 @@ def meaning_by(heads: Heads, manner: np.ndarray, reading: Reading, situation: Si
     return Meaning(act, float(kinds["act"].max()) * (0.5 if is_unheard else 1), question, named, steps)
 
 
-def understand(remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None) -> Meaning:
+def understand(
+    remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None, task: str = ""
+) -> Meaning:
+    """What the remark means, by this reader or else by the trained one."""
+    return (reader or TrainedReader()).understand(remark, task, steps, situation)
+
+
+def by_the_heads(remark: str, steps: Sequence[str], situation: Situation, reader: TrainedReader) -> Meaning:
     (session, heads) = _shipped()
-    reading = read_remark(remark, steps, reader or Reader(), situation.offered)
+    reading = read_remark(remark, steps, reader, situation.offered)
     return meaning_by(heads, session.run(None, {"ids": np.array([reading.tokens])})[0][0], reading, situation)
 
 

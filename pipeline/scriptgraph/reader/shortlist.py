@@ -14,8 +14,8 @@ from scipy.special import expit
 from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
 from scriptgraph.networks.encoder import Encoder, Scale
 from scriptgraph.networks.heads import Features, Head, linear, shipped_weights
+from scriptgraph.reader.interface import Reader, Verdicts, Voice
 from scriptgraph.reader.passages import Speech
-from scriptgraph.reader.trained import Hears
 from scriptgraph.records import Library
 from scriptgraph.text.hedges import bare_refusal_at
 from scriptgraph.text.words import stem_list
@@ -118,8 +118,7 @@ _NAMED = 0.2  # the reader's chance from which a step may be what "that" means
 class Reading:
     speech: Speech
     skimmed: np.ndarray  # [N, K]: the log odds by which the shortlist was drawn
-    says: np.ndarray  # [N, K]: the reader's chance for the quote around each passage, or zero if it was not read
-    denies: np.ndarray  # [N, K]: the same
+    verdicts: Verdicts  # the reader's, on the quote around each passage
 
     @property
     def video_id(self) -> str:
@@ -129,8 +128,8 @@ class Reading:
 def _with_bare_refusals(reading: Reading) -> Reading:
     """The reader takes "rinse it. I won't bother with that" for rinsing. So the step just named is denied instead."""
     texts = reading.speech.wording
-    says = reading.says.copy()
-    denies = reading.denies.copy()
+    says = reading.verdicts.says.copy()
+    denies = reading.verdicts.denies.copy()
     spoken = [at for at, text in enumerate(texts) if text]
     for place, at in enumerate(spoken):
         begins = bare_refusal_at(" ".join(texts[at : at + 2]).strip())
@@ -143,11 +142,13 @@ def _with_bare_refusals(reading: Reading) -> Reading:
         if named[step] >= _NAMED:
             says[max(recent[0] - 1, 0) : at + 2, step] = 0
             denies[at, step] = named[step]
-    return replace(reading, says=says, denies=denies)
+    return reading if reading.verdicts.is_final else replace(reading, verdicts=Verdicts(says, denies))
 
 
-def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Hears, skim: Head) -> list[Reading]:
+def read_speech(
+    videos: Sequence[Speech], steps: EmbeddedSteps, reader: Reader, skim: Head, voice: Voice
+) -> list[Reading]:
     skims = [linear(skim, skim_features(video, steps)).astype(np.float32) for video in videos]
     shortlists = [shortlist(skimmed, video.spoken) for video, skimmed in zip(videos, skims)]
-    heard = reader.hear(videos, steps.library.texts, shortlists)
-    return [_with_bare_refusals(Reading(video, skimmed, *own)) for video, skimmed, own in zip(videos, skims, heard)]
+    heard = reader.hear(videos, steps.library.task, steps.library.texts, voice, shortlists)
+    return [_with_bare_refusals(Reading(video, skimmed, own)) for video, skimmed, own in zip(videos, skims, heard)]

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.reader.pairs import SAYS, Voice
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Route, first_occurrences
 from scriptgraph.text.hedges import is_idle
 from scriptgraph.text.words import is_english, words
@@ -30,7 +30,7 @@ def respelled(text: str, steps: Sequence[str]) -> str:
     return re.sub(r"[^\W\d_]{4,}", meant, text)
 
 
-def chances_of(said: str, steps: Sequence[str], voice: Voice, reader: Reader) -> np.ndarray:
+def chances_of(said: str, steps: Sequence[str], voice: Voice, reader: TrainedReader) -> np.ndarray:
     """[K]: the chance that the words say each step, were it the only one."""
     return reader.against(respelled(said, steps), steps, voice)[:, SAYS]
 
@@ -54,7 +54,7 @@ def _quoted(said: str, steps: Sequence[str]) -> list[int]:
 
 
 def _read(said: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
-    return one_of(chances_of(said, steps, voice, Reader()))
+    return one_of(chances_of(said, steps, voice, TrainedReader()))
 
 
 def _chosen(said: str, steps: Sequence[str], chances: np.ndarray) -> int:

@@ -10,7 +10,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from more_itertools import chunked
@@ -22,8 +22,9 @@ from scriptgraph.networks.chat import Chat
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import progress
+from scriptgraph.reader.interface import Meaning, Reader, Situation, Verdicts, Voice
 from scriptgraph.reader.language_model import ChatReader
-from scriptgraph.reader.pairs import BASE, DENIES, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.reader.pairs import BASE, DENIES, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer
 from scriptgraph.reader.passages import Speech, quote
 from scriptgraph.storage.cache import Cache, digest, digest_files
 from scriptgraph.storage.hub import fetch
@@ -65,19 +66,7 @@ def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path
     return found[[first + silent[first:stop].argmin() for first, stop in pairwise(edges)]]
 
 
-class Hears(Protocol):
-    """What narration asks of a reader: the trained one, or a language model."""
-
-    def hear(
-        self, videos: Sequence[Speech], steps: Sequence[str], shortlists: Sequence[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each video, the chances that the words at a passage say a step, and that they deny it.
-
-        All are [passages, steps], as is each video's shortlist of what is worth reading.
-        """
-
-
-class Reader:
+class TrainedReader:
     """Gives chances [pairs, 3] that words say nothing of a step, say it, or deny it:
 
     chances = softmax(scale * logits + bias), with a scale and biases for each voice
@@ -108,7 +97,7 @@ class Reader:
             self._cache.put(fresh)
             known |= fresh
         found = np.frombuffer(b"".join(known[keys[pair]] for pair in pairs), np.float32).reshape(-1, 3)
-        scale, *biases = self.calibration[voice.name]
+        scale, *biases = self.calibration[voice.name.replace("TRAINEE", "NARRATOR")]
         return softmax(scale * found + np.array([0, *biases]), axis=1) if pairs else found
 
     def against(self, words: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
@@ -120,8 +109,8 @@ class Reader:
         return [chances[first:stop] for first, stop in pairwise(np.cumsum([0, *map(len, videos)]))]
 
     def hear(
-        self, videos: Sequence[Speech], steps: Sequence[str], shortlists: Sequence[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        self, videos: Sequence[Speech], task: str, steps: Sequence[str], voice: Voice, shortlists: Sequence[np.ndarray]
+    ) -> list[Verdicts]:
         pairs = []
         heard = []
         for video, shortlist in zip(videos, shortlists):
@@ -132,13 +121,18 @@ class Reader:
             denies = np.zeros(shortlist.shape, np.float32)
             says[shortlist] = chances[:, SAYS]
             denies[shortlist] = chances[:, DENIES]
-            heard.append((says, denies))
+            heard.append(Verdicts(says, denies))
         return heard
+
+    def understand(self, remark: str, task: str, steps: Sequence[str], situation: Situation) -> Meaning:
+        from scriptgraph.reader.remarks import by_the_heads
+
+        return by_the_heads(remark, steps, situation, self)
 
 
 def names_step(name: str, step: str) -> bool:
     """Whether these words more likely mean that step than not."""
-    return bool(Reader().against(name, [step], Voice.NAME)[0, SAYS] >= 0.5)
+    return bool(TrainedReader().against(name, [step], Voice.NAME)[0, SAYS] >= 0.5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,13 +140,14 @@ class Listener:
     """The networks that hear narration, ready to run."""
 
     encoder: Encoder
-    reader: Reader
+    reader: TrainedReader
     executor: Executor
     params: Params
     chat: Chat | None = None
 
     @property
-    def narration_reader(self) -> Hears:
+    def chosen_reader(self) -> Reader:
+        """The language model, where the settings have it read, and else the trained reader."""
         return ChatReader(self.chat) if self.chat and self.params.llm.reads else self.reader
 
 
@@ -161,7 +156,7 @@ def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listen
     chat = Chat(params.llm, cache) if params.llm.model else None
     with open_executor(params.cluster.scheduler) as executor:
         encoder = Encoder(params.encoder, cache, executor)
-        reader = Reader(params.encoder.int8, cache, executor)
+        reader = TrainedReader(params.encoder.int8, cache, executor)
         try:
             yield Listener(encoder, reader, executor, params, chat)
         finally:

@@ -92,7 +92,7 @@ class Emissions:
     @property
     def said(self) -> np.ndarray:
         """[K]: the reader's best chance for each step."""
-        return self.reading.says.max(axis=0)
+        return self.reading.verdicts.says.max(axis=0)
 
     def around(self, values: np.ndarray) -> np.ndarray:
         """The mean over the passages near each."""
@@ -100,7 +100,7 @@ class Emissions:
 
     def stated(self) -> Features:
         """[N, K] or [N, 1] each: what each passage, and the speech around it, says of each step."""
-        says = self.reading.says
+        says = self.reading.verdicts.says
         skimmed = self.reading.skimmed
         meaning = self.meanings @ self.background.meanings.T
         strong = np.maximum(standard(meaning) + standard(skimmed), 0)

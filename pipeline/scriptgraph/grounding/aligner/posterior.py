@@ -79,7 +79,7 @@ def moment_features(emissions: Emissions, posterior: Posterior) -> Features:
         "bias": np.ones(1),
         "done": np.log(done + 1e-6),
         "around": np.log(blur(time, 15, 5) @ posterior.where + 0.02),
-        "says": excess_log_odds(with_neighbours(emissions.reading.says)),
+        "says": excess_log_odds(with_neighbours(emissions.reading.verdicts.says)),
         "said_of_all_steps": emissions.said.mean(keepdims=True),
         "fit": (posterior.log_evidence - middling) / (abs(middling) + 1),
         "instruction_around": emissions.around(emissions.instruction),

@@ -19,15 +19,6 @@ _CANDIDATES = 3
 _LEAST_CHANCE = 0.03
 
 
-def _without_conflicts(steps: np.ndarray, merit: np.ndarray, conflicts: Sequence[tuple[int, int]]) -> np.ndarray:
-    clashes = set(map(frozenset, conflicts))
-    kept: list[int] = []
-    for step in sorted(steps.tolist(), key=lambda step: -round(merit[step], 6)):
-        if not any(frozenset((step, other)) in clashes for other in kept):
-            kept.append(step)
-    return np.array(sorted(kept), dtype=int)
-
-
 def _best_passages(order: Sequence[int], chances: np.ndarray) -> list[int]:
     """A passage for each step, in that order, with the greatest total."""
     best_so_far = np.zeros(len(chances))
@@ -53,7 +44,7 @@ def _repeats(first: dict[int, int], says: np.ndarray, time: np.ndarray, least: f
 def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
     """Each step's surest denial, if it has one."""
     passages = emissions.speech.passages
-    denies = emissions.reading.denies
+    denies = emissions.reading.verdicts.denies
     texts = [passage.text for passage in passages]
     found = (
         Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
@@ -73,14 +64,13 @@ def find_mentions(
     under_way = expit(linear(weights.moment, moment_features(emissions, posterior)))
     near = peaks(emissions, posterior)
     said = heard_chances(emissions, posterior, weights)
-    denied = reading.denies.max(axis=0)
+    denied = reading.verdicts.denies.max(axis=0)
 
     # A step that is denied is never inferred, and is heard only in words that are surer than the denial.
     objection = np.where(denied >= params.denied, denied, 0)
     spoken = (said.max(axis=0) >= params.heard) & (said.max(axis=0) > objection)
     expected = (posterior.done >= params.presence) & (under_way[near.argmax(axis=0), every] >= params.min_score)
-    claimed = np.flatnonzero(spoken | (expected & (objection == 0)))
-    steps = _without_conflicts(claimed, posterior.done + spoken, emissions.background.library.conflicts)
+    steps = np.flatnonzero(spoken | (expected & (objection == 0)))
 
     # The order that gets most pairs right. Taking each step's best passage alone gets many more wrong.
     where = posterior.where[:, steps]
@@ -96,8 +86,8 @@ def find_mentions(
 
     found = [mention(step, at, said, step in heard) for step, at in (places | heard).items()]
     # A step is located once, so a repeat has to stand on its words.
-    again = _repeats(heard, reading.says, emissions.time, (1 + params.heard) / 2)
-    found += [mention(step, at, reading.says) for step, at in again]
+    again = _repeats(heard, reading.verdicts.says, emissions.time, (1 + params.heard) / 2)
+    found += [mention(step, at, reading.verdicts.says) for step, at in again]
     best = np.argsort(-said, axis=0, kind="stable")[:_CANDIDATES].T.tolist()
     candidates = [
         mention(step, at, said) for step, own in enumerate(best) for at in own if said[at, step] >= _LEAST_CHANCE
@@ -113,7 +103,7 @@ def heard_features(emissions: Emissions, posterior: Posterior) -> Features:
     return {
         "bias": np.ones(1),
         "many_videos": np.array([posterior.many_videos]),
-        "says": excess_log_odds(emissions.reading.says),
+        "says": excess_log_odds(emissions.reading.verdicts.says),
         "skimmed": emissions.reading.skimmed,
         "place": np.log(with_neighbours(posterior.where) + 0.02),
     }
@@ -121,5 +111,7 @@ def heard_features(emissions: Emissions, posterior: Posterior) -> Features:
 
 def heard_chances(emissions: Emissions, posterior: Posterior, weights: Weights) -> np.ndarray:
     """[N, K]: zero where the reader has not read, or takes the words rather for a denial."""
-    reading = emissions.reading
-    return expit(linear(weights.heard, heard_features(emissions, posterior))) * (reading.says > reading.denies)
+    verdicts = emissions.reading.verdicts
+    if verdicts.is_final:
+        return verdicts.says
+    return expit(linear(weights.heard, heard_features(emissions, posterior))) * (verdicts.says > verdicts.denies)

@@ -1,0 +1,53 @@
+"""One trainee's video, read for an audit: by its words alone, with no usual order and no other video to go by."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from more_itertools import chunked
+
+from scriptgraph.grounding.narration import is_too_long, listen
+from scriptgraph.reader.interface import Voice
+from scriptgraph.reader.passages import make_passages, quote
+from scriptgraph.reader.shortlist import Reading, embed_steps
+from scriptgraph.reader.trained import Listener
+from scriptgraph.records import TOO_LONG, Denial, Grounding, Library, Mention, Video
+
+SURE_CHANCE = 0.5  # from which words are taken to do a step, or to deny it
+_MIN_CHANCE = 0.1  # from which they are worth showing as unsure
+_VIDEOS_AT_ONCE = 50
+
+
+def _grounding(task: str, reading: Reading) -> Grounding:
+    """Every passage that may do a step is among the `candidates`, and every one that may deny it among the `denials`.
+
+    The `mentions` are the candidates that are sure. All are in time order.
+    """
+    passages = reading.speech.passages
+    texts = [passage.text for passage in passages]
+    verdicts = reading.verdicts
+    candidates = []
+    denials = []
+    for at, step in np.argwhere(np.maximum(verdicts.says, verdicts.denies) >= _MIN_CHANCE).tolist():
+        says, denies = (round(float(chances[at, step]), 3) for chances in (verdicts.says, verdicts.denies))
+        moment = step, passages[at].start, passages[at].end
+        if says >= _MIN_CHANCE:
+            candidates.append(Mention(*moment, says, quote(texts, at), chance=says))
+        if denies >= _MIN_CHANCE:
+            denials.append(Denial(*moment, denies, quote(texts, at)))
+    mentions = tuple(one for one in candidates if one.score >= SURE_CHANCE)
+    found = Grounding(task, reading.video_id, mentions, denials=tuple(denials), candidates=tuple(candidates))
+    return found.marked_if_silent()
+
+
+def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener) -> Iterator[Grounding]:
+    """A record for each video, in their order. No video's result depends on the others."""
+    steps = embed_steps(library, listener.encoder)
+    params = listener.params.narration
+    for some in chunked(videos, _VIDEOS_AT_ONCE):
+        fitting = [one for one in some if not is_too_long(len(make_passages(one.cues, params)), len(library.steps))]
+        readings, dropped = listen(fitting, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)
+        found = {one.video_id: one for one in (*dropped, *(_grounding(library.task, own) for own in readings))}
+        for video in some:
+            record = found.get(video.video_id, Grounding(library.task, video.video_id, dropped=TOO_LONG))
+            yield replace(record, timed=video.timed, on_screen=video.on_screen)
