@@ -15,7 +15,7 @@ from zlib import crc32
 
 from benchmarks.common import score, show
 from benchmarks.narrated import Case, all_crosstask_cases, read, recipe_cases, shuffled
-from scriptgraph.grounding.narration import ground_more, ground_task
+from scriptgraph.grounding.narration import ground_task
 from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding, Mention, Video
@@ -68,7 +68,7 @@ def one_more(case: Case) -> list[Grounding]:
         rest = [video for number, video in enumerate(videos) if number % 5 != fifth]
         model = ground_task(steps, rest, params).model
         assert model
-        found += [ground_more(model, video, params) for video in videos[fifth::5]]
+        found += ground_task(steps, videos[fifth::5], params, model=model).videos
     return found
 
 

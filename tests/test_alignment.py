@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from scriptgraph.grounding.aligner.order import in_sequence, ranked, usual_order, weigh_list
 from scriptgraph.grounding.aligner.task_model import TaskModel
-from scriptgraph.grounding.narration import ground_more, ground_task
+from scriptgraph.grounding.narration import ground_task
 from scriptgraph.paths import listed_order
 from scriptgraph.reader.passages import make_passages
 from scriptgraph.records import Cue, Video
@@ -89,7 +89,7 @@ def test_what_was_learned_is_stored_and_aligns_one_more_video(read, params):
     steps, videos = read(list(STEPS), VIDEOS)
     model = ground_task(steps, videos[1:], params.narration).model
     first, second = (
-        ground_more(known, videos[0], params.narration)
+        ground_task(steps, videos[:1], params.narration, model=known).videos[0]
         for known in (model, TaskModel.from_bytes(model.to_bytes(), ROOT))
     )
     assert first == second

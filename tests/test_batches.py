@@ -24,8 +24,7 @@ def ground(read, encoder, reader, params, monkeypatch):
         monkeypatch.setattr(narration, "_HEARD_CELLS", 50)
         with ThreadPoolExecutor(1) as executor:
             listener = Listener(encoder, reader, executor, params)
-            running = narration.start_grounding(videos, steps, listener, **options)
-            found = narration.finish_grounding(videos, steps.library, running, listener)
+            found = narration.align_videos(videos, steps.library, listener, **options)
         return {one.video_id: one for one in found.videos}, found.model
 
     return ground
@@ -45,8 +44,6 @@ def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all
     assert sum(right) >= 20
 
 
-@pytest.mark.slow
-@pytest.mark.slow
 def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
     before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
     assert ground([long], 400)[0]["long"].dropped == narration.TOO_LONG

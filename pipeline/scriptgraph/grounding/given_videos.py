@@ -8,14 +8,13 @@ from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.aligner.task_model import TaskModel
-from scriptgraph.grounding.narration import finish_grounding, start_grounding
+from scriptgraph.grounding.narration import align_videos
 from scriptgraph.grounding.trainees import hear_trainees
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.transcription import with_speech
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.reader.shortlist import EmbeddedSteps, embed_steps
 from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.steps.library import library_of_steps
@@ -43,15 +42,8 @@ def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Vi
 def ground_videos(
     videos: Sequence[Video], known: Library | TaskModel, listener: Listener, pinned: Collection[str] = ()
 ) -> Sequence[Grounding]:
-    """Together on a list of steps, or each alone with what a task has learned."""
-    if isinstance(known, TaskModel):
-        steps = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale)
-        model = known
-    else:
-        steps = embed_steps(known, listener.encoder)
-        model = None
-    running = start_grounding(videos, steps, listener, pinned, known=model)
-    return finish_grounding(videos, steps.library, running, listener).videos
+    """The records of `align_videos`, without what the task has learned."""
+    return align_videos(videos, known, listener, pinned).videos
 
 
 def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:
@@ -76,6 +68,6 @@ def ground_files(steps: Path, task: str, paths: Sequence[Path], params: Params) 
 
     library = library_of_steps(task, read_procedure(steps, task).steps, params.library)
     with open_videos(paths, params) as (videos, listener):
-        found = ground_videos(videos, library, listener)
+        found = align_videos(videos, library, listener).videos
     yield from map(as_record, found)
     log.info("Heard steps in %d of %d videos", sum(bool(video.path) for video in found), len(videos))

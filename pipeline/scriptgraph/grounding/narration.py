@@ -1,7 +1,6 @@
 """Grounding a task's narrated videos in bounded memory: it learns from one batch, which is applied to the rest."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,12 +19,16 @@ from scriptgraph.progress import progress
 from scriptgraph.reader.interface import Verdicts, Voice
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
-from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, read_speech
+from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps, read_speech
 from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_CELLS, MAX_PASSAGES, OFF_TOPIC, TOO_LONG, Grounding, Library, Mention, Video
 from scriptgraph.storage.cache import digest
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
+_BATCH = 400  # videos. More teach nothing new.
+_BATCH_CELLS = 20_000_000  # about 0.8 GB while a task learns
+_VECTOR_CELLS = 80  # a passage's vectors take as much memory as so many steps
+_HEARD_CELLS = 5_000_000  # that are embedded and read at once
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +42,8 @@ def topic_similarity(video: Speech, steps: EmbeddedSteps) -> float:
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
-def is_too_long(passages: int, steps: int) -> bool:
-    return passages > MAX_PASSAGES or passages * steps > MAX_CELLS
+def is_too_long(passages: int, library: Library) -> bool:
+    return passages > MAX_PASSAGES or passages * len(library.steps) > MAX_CELLS
 
 
 def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinned: bool) -> str:
@@ -102,17 +105,6 @@ def _claims(emissions: Emissions, posterior: Posterior, weights: Weights, params
     return Grounding(task, video, mentions, denials=denials, candidates=candidates).marked_if_silent()
 
 
-def _align_together(
-    steps: EmbeddedSteps, videos: Sequence[Reading], weights: Weights, params: NarrationParams
-) -> tuple[TaskModel, dict[str, Grounding]]:
-    videos = sorted(videos, key=lambda video: digest(video.video_id))
-    background = fit_background(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
-    aligner = Aligner(background, [Emissions(video, background, weights) for video in videos], weights)
-    model = aligner.fit()
-    found = (_claims(emissions, posterior, weights, params) for emissions, posterior, _ in aligner.e_step())
-    return model, {video.video_id: video for video in found}
-
-
 def _by_the_papers_rule(video: Speech, steps: EmbeddedSteps, params: NarrationParams) -> Grounding:
     """Each window goes to its nearest step."""
     mentions = [
@@ -128,74 +120,83 @@ def ground_task(
     videos: Sequence[Reading],
     params: NarrationParams,
     weights: Weights | None = None,
+    model: TaskModel | None = None,
 ) -> Alignment:
-    """A record for each video, and what the task learns from them together."""
+    """A record for each video that has been read.
+
+    Args:
+        steps: That they were read against.
+        videos: What the reader made of each.
+        params: The method and its thresholds.
+        weights: The heads, if not those that are shipped.
+        model: What the task has learned, with which each is aligned alone. Without it, the task learns from them.
+    """
     if params.method == "paper" or not videos:
         return Alignment(tuple(_by_the_papers_rule(video.speech, steps, params) for video in videos))
     weights = weights or shipped_weights()
-    model, found = _align_together(steps, videos, weights, params)
+    if model:
+        emitted = (Emissions(video, model.background, weights) for video in videos)
+        aligned = ((one, infer(one, model.statistics, model.order_prior, weights)) for one in emitted)
+    else:
+        by_hash = sorted(videos, key=lambda video: digest(video.video_id))
+        background = fit_background(steps.library, steps.vectors, steps.scale, [video.speech for video in by_hash])
+        aligner = Aligner(background, [Emissions(video, background, weights) for video in by_hash], weights)
+        model = aligner.fit()
+        aligned = ((one, posterior) for one, posterior, _ in aligner.e_step())
+    found = {one.speech.video_id: _claims(one, posterior, weights, params) for one, posterior in aligned}
     return Alignment(tuple(found[video.video_id] for video in videos), model)
 
 
-def ground_more(model: TaskModel, video: Reading, params: NarrationParams, weights: Weights | None = None) -> Grounding:
-    """One video alone, with what a task has learned."""
-    weights = weights or shipped_weights()
-    emissions = Emissions(video, model.background, weights)
-    posterior = infer(emissions, model.statistics, model.order_prior, weights)
-    return _claims(emissions, posterior, weights, params)
+def align_videos(
+    videos: Sequence[Video], known: Library | TaskModel, listener: Listener, pinned: Collection[str] = ()
+) -> Alignment:
+    """A record for each video, in their order, and what the task has learned.
 
+    The videos go by a hash of their ids, so that the batch that the task learns from is a fair sample.
 
-_BATCH = 400  # videos. More teach nothing new.
-_BATCH_CELLS = 20_000_000  # about 0.8 GB while a task learns
-_VECTOR_CELLS = 80  # a passage's vectors take as much memory as so many steps
-_HEARD_CELLS = 5_000_000  # that are embedded and read at once
+    Args:
+        videos: With their cues and chapters.
+        known: A list of steps, on which they are aligned together, or what a task has learned, to align each alone.
+        listener: The networks and the settings.
+        pinned: The ids of the videos that are kept whatever they seem to be about.
+    """
+    if isinstance(known, TaskModel):
+        steps = EmbeddedSteps(known.background.library, known.background.steps, known.background.scale)
+    else:
+        steps = embed_steps(known, listener.encoder)
+    model = known if isinstance(known, TaskModel) else None
+    library = steps.library
+    params = listener.params.narration
+    sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
+    found = [Grounding(library.task, one, dropped=TOO_LONG) for one in sizes if is_too_long(sizes[one], library)]
+
+    def in_batches(items: Iterable[Any], max_cells: int) -> Iterator[tuple[Any, ...]]:
+        width = len(library.steps) + _VECTOR_CELLS
+        return constrained_batches(items, max_cells, _BATCH, lambda video: sizes[video.video_id] * width, strict=False)
+
+    def usable() -> Iterator[Reading]:
+        fitting = [video for video in videos if not is_too_long(sizes[video.video_id], library)]
+        for few in in_batches(progress(sorted(fitting, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
+            readings, dropped = listen(few, steps, listener, pinned)
+            found.extend(dropped)
+            yield from readings
+
+    running = []
+    for batch in in_batches(usable(), _BATCH_CELLS):
+        running.append(listener.executor.submit(ground_task, steps, batch, params, model=model))
+        model = model or running[0].result().model
+    found.extend(video for future in running for video in future.result().videos)
+    by_id = {video.video_id: video for video in found}
+    labels = listener.params.labels
+    whole = (with_chapters(by_id[one.video_id], one, library, listener.encoder, labels) for one in videos)
+    return Alignment(tuple(whole), model)
 
 
 def start_grounding(
-    videos: Sequence[Video],
-    steps: EmbeddedSteps,
-    listener: Listener,
-    pinned: Collection[str] = (),
-    known: TaskModel | None = None,
-) -> list[Future[Alignment]]:
-    """Read the videos, and hand them to the executor. They go by a hash of their ids, so a batch is a fair sample."""
-    params = listener.params.narration
-    executor = listener.executor
-    width = len(steps.vectors) + _VECTOR_CELLS
-    sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
-    long = {video for video, size in sizes.items() if is_too_long(size, len(steps.vectors))}
-    dropped = [Grounding(steps.library.task, video, dropped=TOO_LONG) for video in long]
-
-    def in_batches(items: Iterable[Any], most_cells: int) -> Iterator[tuple[Any, ...]]:
-        return constrained_batches(items, most_cells, _BATCH, lambda video: sizes[video.video_id] * width, strict=False)
-
-    def usable() -> Iterator[Reading]:
-        fitting = [video for video in videos if video.video_id not in long]
-        for few in in_batches(progress(sorted(fitting, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
-            readings, unusable = listen(few, steps, listener, pinned)
-            dropped.extend(unusable)
-            yield from readings
-
-    running = [teacher := executor.submit(Alignment, (), known)]
-    for batch in in_batches(usable(), _BATCH_CELLS):
-        if model := teacher.result().model:
-            running.append(executor.submit(_ground_taught, model, batch, params))
-        else:
-            running.append(teacher := executor.submit(ground_task, steps, batch, params))
-    return [*running, executor.submit(Alignment, tuple(dropped))]
-
-
-def _ground_taught(model: TaskModel, videos: Sequence[Reading], params: NarrationParams) -> Alignment:
-    return Alignment(tuple(ground_more(model, video, params) for video in videos))
-
-
-def finish_grounding(
-    videos: Sequence[Video], library: Library, running: Sequence[Future[Alignment]], listener: Listener
+    videos: Sequence[Video], steps: EmbeddedSteps, listener: Listener, pinned: Collection[str]
 ) -> Alignment:
-    """A record for each video, and what the task has learned."""
-    results = [future.result() for future in running]
-    found = {video.video_id: video for result in results for video in result.videos}
-    embed = listener.encoder
-    params = listener.params.labels
-    whole = (with_chapters(found[one.video_id], one, library, embed, params) for one in videos)
-    return Alignment(tuple(whole), next((result.model for result in results[::-1] if result.model), None))
+    return align_videos(videos, steps.library, listener, pinned)
+
+
+def finish_grounding(videos: Sequence[Video], library: Library, found: Alignment, listener: Listener) -> Alignment:
+    return found

@@ -45,7 +45,7 @@ def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener)
     steps = embed_steps(library, listener.encoder)
     params = listener.params.narration
     for some in chunked(videos, _VIDEOS_AT_ONCE):
-        fitting = [one for one in some if not is_too_long(len(make_passages(one.cues, params)), len(library.steps))]
+        fitting = [one for one in some if not is_too_long(len(make_passages(one.cues, params)), library)]
         readings, dropped = listen(fitting, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)
         found = {one.video_id: one for one in (*dropped, *(_grounding(library.task, own) for own in readings))}
         for video in some:
