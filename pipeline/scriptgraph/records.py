@@ -28,6 +28,7 @@ class Article:
     steps: tuple[str, ...]
     own: bool = False  # the user wrote it, so it is kept word for word
     warnings: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()  # the tools, materials and ingredients that it lists
 
 
 @dataclass(frozen=True, slots=True)
