@@ -190,6 +190,7 @@ class Denial:
     end: float
     chance: float
     text: str
+    reason: str = ""  # in an audit, what is wrong with a step that was done wrongly rather than left out
 
 
 @dataclass(frozen=True, slots=True)
