@@ -9,10 +9,9 @@ from playwright.sync_api import sync_playwright
 
 from scriptgraph.grounding.narration import listen
 from scriptgraph.networks.encoder import Encoder
-from scriptgraph.networks.heads import shipped_weights
 from scriptgraph.params import load_params
 from scriptgraph.reader.shortlist import embed_steps
-from scriptgraph.reader.trained import Listener, Reader
+from scriptgraph.reader.trained import Listener, TrainedReader
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.hub import fetch
@@ -41,7 +40,7 @@ def encoder(params):
 
 @pytest.fixture(scope="session")
 def reader(tmp_path_factory):
-    return Reader(cache=Cache(tmp_path_factory.mktemp("readings")))
+    return TrainedReader(cache=Cache(tmp_path_factory.mktemp("readings")))
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +50,7 @@ def read(encoder, reader, params):
     def read(texts, videos):
         steps = embed_steps(library_of_steps("", texts, params.library), encoder)
         listener, pinned = Listener(encoder, reader, None, params), {one.video_id for one in videos}
-        return steps, listen(videos, steps, listener, pinned, shipped_weights().skim)[0]
+        return steps, listen(videos, steps, listener, pinned)[0]
 
     return read
 

@@ -11,7 +11,7 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from scriptgraph.params import load_params
-from scriptgraph.reader.trained import Reader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.storage.cache import Cache
 from scriptgraph.workspace.dag import warm
 
@@ -55,14 +55,14 @@ def test_any_history_of_changes_gives_the_graphs_of_a_run_from_scratch(built, tm
 
 
 def test_a_changed_step_costs_only_its_own_pairs(tmp_path):
-    reader, read = Reader(cache=Cache(tmp_path)), []
+    reader, read = TrainedReader(cache=Cache(tmp_path)), []
     pairs = [(f"now we stir it {times} times", step) for times in range(20) for step in ("Stir", "Bake")]
     (before,), logits = reader.videos([pairs]), reader._logits
     reader._logits = lambda some, voice: read.extend(some) or logits(some, voice)
     (after,) = reader.videos([[("now pour it", "Pour"), *pairs]])
     assert read == [("now pour it", "Pour")]
     assert (after[1:] == before).all()
-    assert (Reader().videos([pairs[:1]])[0] == before[:1]).all()  # whatever else was read with it
+    assert (TrainedReader().videos([pairs[:1]])[0] == before[:1]).all()  # whatever else was read with it
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="stages are forked only on Linux")
