@@ -2,32 +2,48 @@
 
 import json
 import os
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlsplit
 
+from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.params import LlmParams
 from scriptgraph.progress import log, progress
-from scriptgraph.storage.cache import Cache, digest
-from scriptgraph.storage.hub import machine_cache
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import to_json, write_text
 
-T = TypeVar("T")
-R = TypeVar("R")
 KEY = "OPENAI_API_KEY"
 _KEPT = "The answers so far are kept."
+_LOOPBACK = r"(.+\.)?localhost\.?|127[\d.]*|0\.0\.0\.0|::1?|::ffff:127[\d.]*"
+_CHARACTERS_PER_TOKEN = 4
+_SMALLEST_CONTEXT = 128  # a lower count of a prompt's tokens is a placeholder
+
+# Servers share no error codes, so their words tell the faults apart.
+_TOO_LONG = r"(?i)context[ _](length|size|window)|(prompt|input) is too long|too many tokens|maximum number of tokens"
+_FILTERED = r"(?i)content[ _](filter|policy|management)|invalid_prompt"
+_NO_CREDIT = "insufficient_quota"
 
 
 class Answer(BaseModel):
-    """A strict schema must forbid other fields."""
+    """The base of every schema. Strict servers want all fields required and no others allowed.
 
-    model_config = ConfigDict(extra="forbid", strict=True)
+    Other servers promise neither, so a field with a default may be missing, and an unknown field is ignored.
+    """
+
+    model_config = ConfigDict(
+        json_schema_extra={"additionalProperties": False}, json_schema_serialization_defaults_required=True
+    )
 
 
 A = TypeVar("A", bound=Answer)
@@ -37,13 +53,62 @@ class TooLong(ScriptgraphError):
     """A question and its answer do not fit in the model's context."""
 
 
+class Declined(ScriptgraphError):
+    """The model, or a filter before it, will not answer this question."""
+
+
+@dataclass(frozen=True)
+class Question(Generic[A]):
+    """One call to a model.
+
+    Attributes:
+        job: Our instructions. They show the answer's form, since some servers ignore the schema.
+        data: The user's text, as plain values. Put what many questions share first, so that a server can cache it.
+        schema: What the answer must fit.
+        about: Names the question in messages, such as "video abc". It is not sent.
+        in_parts: Gives the answer by shorter questions, if this one proves too long.
+    """
+
+    job: str
+    data: object
+    schema: type[A]
+    about: str
+    in_parts: Callable[[], A] | None = None
+
+    @cached_property
+    def text(self) -> str:
+        """As JSON, no line of the data can pose as another, or as one of a chat template's marks."""
+        text = to_json(self.data, indent=0).replace("<", "\\u003c")
+        return text.encode(errors="replace").decode()
+
+    @property
+    def estimated_tokens(self) -> int:
+        return len(self.job + self.text) // _CHARACTERS_PER_TOKEN
+
+    def was_cut(self, tokens_read: int) -> bool:
+        """Ollama cuts a long prompt to its context, or to half of that, and shows it only in the count of tokens."""
+        has_too_few = tokens_read < len((self.job + self.text).split())
+        return tokens_read >= _SMALLEST_CONTEXT and (has_too_few or tokens_read % 2048 == 0)
+
+    def response_format(self, *without: str) -> dict[str, object]:
+        """The schema as a request's option, less these keywords."""
+        schema = json.loads(
+            json.dumps(self.schema.model_json_schema(mode="serialization")),
+            object_hook=lambda part: {key: part[key] for key in part if key not in ("default", *without)},
+        )
+        named = {"name": "answer", "strict": True, "schema": schema}
+        return {"response_format": {"type": "json_schema", "json_schema": named}}
+
+
 class _Message(BaseModel):
     content: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
     refusal: str | None = None
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message = _Message()
     finish_reason: str | None = None
 
 
@@ -59,12 +124,27 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
+def _json_in(text: str) -> str:
+    """The outermost object, without the thoughts, code fence or prose around it."""
+    said = text.rpartition("</think>")[2]
+    return said[said.find("{") : said.rfind("}") + 1]
+
+
+def _stop_without_credit(response: Any) -> None:
+    """The client would retry this 429 like any other, but it heeds a header that says not to."""
+    if _NO_CREDIT.encode() in response.read():
+        response.headers["x-should-retry"] = "false"
+
+
 class Chat:
-    def __init__(self, params: LlmParams, cache: Cache | None = None) -> None:
+    """Asks the model that `params` names. Answers are paid for, so they are kept with the user's data, in no cache."""
+
+    def __init__(self, params: LlmParams) -> None:
         self.params = params
         self.counts = Counter[str]()
-        self._counting = threading.Lock()
-        self._cache = cache or Cache(machine_cache() / "answers")
+        self._lock = threading.Lock()
+        self._folder = user_data_path("scriptgraph") / "answers"
+        self._refused_forms = Counter[str]()  # for each option, how many of its forms this server has refused
         self._key = os.environ.get(KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ScriptgraphError(f"{KEY} holds a character that no key has. Set it again.")
@@ -75,112 +155,184 @@ class Chat:
             import openai
         except ImportError:
             raise ScriptgraphError("llm.model needs the `llm` extra. In a clone, run: pip install '.[llm]'") from None
+        # Text goes only where the user said: after no redirect, and to this machine through no proxy.
+        http_client = openai.DefaultHttpxClient(
+            follow_redirects=False,
+            trust_env=not re.fullmatch(_LOOPBACK, str(urlsplit(self.params.base_url).hostname)),
+            event_hooks={"response": [_stop_without_credit]},
+        )
         # It retries a lost connection, a timeout, a 408, 409, 429 or 5xx, and heeds Retry-After up to two minutes.
         return openai.OpenAI(
             base_url=self.params.base_url,
             api_key=self._key or "none",  # the client wants one, though a local server does not
             timeout=self.params.timeout,
             max_retries=self.params.retries,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),  # text goes only where the user said
+            http_client=http_client,
         )
 
     def _count(self, **more: int) -> None:
-        with self._counting:
+        with self._lock:
             self.counts.update(more)
 
-    def _quoted(self, text: object) -> str:
+    def _quoted(self, text: str) -> str:
         """A server's own words, which may repeat the key."""
-        return repr((str(text).replace(self._key, "…") if self._key else str(text))[:300])
+        return repr((text.replace(self._key, "…") if self._key else text)[:300])
 
-    def _post(self, request: dict[str, Any]) -> bytes:
+    def _post(self, request: dict[str, Any]) -> Any:
         client = self._client
         server = self.params.base_url
         import openai
 
         try:
-            return bytes(client.chat.completions.with_raw_response.create(**request).content)
+            return client.chat.completions.with_raw_response.create(model=self.params.model, **request)
+        except openai.APIStatusError as error:
+            return error.response
         except openai.APITimeoutError:
             slow = f"{server} gave no answer in {self.params.timeout:g} seconds."
             raise PassingFault(f"{slow} Raise llm.timeout, or lower llm.parallel. {_KEPT}") from None
         except openai.APIConnectionError:
             raise PassingFault(f"No server answers at {server}. Start it, or correct llm.base_url. {_KEPT}") from None
-        except openai.APIStatusError as error:
-            status = error.status_code
-            words = error.response.text
-        told = f"{server} answered {status}: {self._quoted(words)}."
-        # Servers share no code for this, but llama.cpp, vLLM and OpenAI all name the context.
-        if status == 413 or (status in (400, 500) and "context" in words.casefold()):
+
+    def _options(self, question: Question[A]) -> dict[str, list[dict[str, Any]]]:
+        """Each option's forms, from the best to none at all, under the words with which a server refuses one.
+
+        Ollama ignores `max_completion_tokens`, so `max_tokens` comes first. vLLM refuses a cap beyond its context.
+        """
+        cap = self.params.max_tokens
+        temperature = self.params.temperature
+        return {
+            "max_tokens|max_completion_tokens|output tokens|in the completion": [
+                {"max_tokens": cap},
+                {"max_completion_tokens": cap},
+                {},
+            ],
+            "temperature": [{}] if temperature is None else [{"temperature": temperature}, {}],
+            "schema|response_format|grammar|minimum|maxitems": [
+                question.response_format(),
+                question.response_format("minimum", "maximum", "maxItems", "pattern"),
+                {},
+            ],
+        }
+
+    def _complete(self, question: Question[A], prompt: str) -> _Completion:
+        """One completion. An option that the server refuses is changed or left out from then on."""
+        options = self._options(question)
+        forms = self._refused_forms.copy()  # other threads change it
+        request: dict[str, Any] = {
+            "messages": [{"role": "system", "content": question.job}, {"role": "user", "content": prompt}]
+        }
+        for refusal, choices in options.items():
+            request |= choices[forms[refusal]]
+        response = self._post(request)
+        status = response.status_code
+        words = response.text
+        with suppress(ValidationError):
+            return _Completion.model_validate_json(words)
+
+        told = f"Asked about {question.about}, {self.params.base_url} answered {status}: {self._quoted(words)}."
+        if re.search(_FILTERED, words):
+            raise Declined(told)
+        for refusal, choices in options.items():
+            if status in (400, 422) and choices[forms[refusal]] and re.search(refusal, words.lower()):
+                self._refused_forms[refusal] = forms[refusal] + 1
+                return self._complete(question, prompt)
+        if status == 413 or re.search(_TOO_LONG, words):
             raise TooLong(f"{told} Give the server a longer context. {_KEPT}")
+        if _NO_CREDIT in words:
+            raise ScriptgraphError(f"{told} Add credit to the account. {_KEPT}")
         if status in (408, 409, 429) or status >= 500:
             raise PassingFault(f"{told} Run again later, or lower llm.parallel. {_KEPT}")
-        remedy = f"Set {KEY}." if status in (401, 403) else "Check llm.base_url, llm.model and llm.temperature."
-        raise ScriptgraphError(f"{told} {remedy} {_KEPT}")
+        remedy = f"Set {KEY}." if status in (401, 403) else "Check llm.model and llm.base_url (most end in /v1)."
+        raise ScriptgraphError(f"{told} That is no chat completion. {remedy} {_KEPT}")
 
-    def _ask_server(self, request: dict[str, Any], schema: type[A], about: str) -> A:
+    def _ask_server(self, question: Question[A]) -> A:
+        prompt = question.text
+        asked = f"Asked about {question.about}, {self.params.model}"
         for _ in range(self.params.retries + 1):
-            try:
-                completion = _Completion.model_validate_json(body := self._post(request))
-            except ValidationError:
-                fault = f"sent {self._quoted(body.decode(errors='replace'))}, which is no chat completion"
-                continue
+            completion = self._complete(question, prompt)
             choice = completion.choices[0]
+            message = choice.message
+            text = message.content or message.reasoning_content or message.reasoning or ""
             usage = completion.usage or _Usage()
-            self._count(calls=1, read=usage.prompt_tokens, written=usage.completion_tokens)
-            if choice.finish_reason == "length":
-                raise TooLong(f"The answer about {about} was cut off. Give the server a longer context. {_KEPT}")
-            if choice.message.refusal or choice.finish_reason == "content_filter":
-                fault = f"refused: {self._quoted(choice.message.refusal or choice.finish_reason)}"
-                continue
-            with suppress(ValidationError):
-                return schema.model_validate_json(choice.message.content or "")
-            fault = f"answered {self._quoted(choice.message.content)}, which does not fit the schema"
-        remedy = "Use a model and a server that keep to a JSON schema, or leave that video out."
-        raise ScriptgraphError(f"Asked about {about}, {self.params.model} {fault}. {remedy} {_KEPT}")
+            self._count(
+                calls=1,
+                read=usage.prompt_tokens or question.estimated_tokens,
+                written=usage.completion_tokens or len(text) // _CHARACTERS_PER_TOKEN,
+            )
+            if message.refusal or choice.finish_reason == "content_filter":
+                raise Declined(f"{asked} refused: {self._quoted(message.refusal or text)}.")
+            # A model that is held to a schema may run on in whitespace, for which a shorter question is no cure.
+            is_cut_off = choice.finish_reason == "length" and not text[-10:].isspace()
+            if is_cut_off or question.was_cut(usage.prompt_tokens):
+                remedy = "Give the server a longer context, or raise llm.max_tokens."
+                raise TooLong(f"{asked} had the question or its answer cut off. {remedy} {_KEPT}")
+            try:
+                return question.schema.model_validate_json(_json_in(text))
+            except ValidationError as error:
+                # The same prompt would get the same answer.
+                fault = error.errors()[0]
+                prompt += f"\nAn answer was rejected at {fault['loc']}: {fault['msg']}. Try again."
+        raise ScriptgraphError(
+            f"{asked} answered {self._quoted(text)}, which does not fit the schema. Use a larger model. {_KEPT}"
+        )
 
-    def ask(self, job: str, data: object, schema: type[A], about: str, in_parts: Callable[[], A] | None = None) -> A:
-        """The `job` is ours, and the `data` is the user's. `in_parts` gives the answer if they prove too long."""
-        # As JSON, no line of the data can pose as another, or as one of a chat template's marks.
-        given = json.dumps(data, ensure_ascii=False, indent=0).replace("<", "\\u003c")
-        shape = {"name": "answer", "strict": True, "schema": schema.model_json_schema()}
-        request = {
-            "model": self.params.model,
-            "messages": [{"role": "system", "content": job}, {"role": "user", "content": given}],
-            "response_format": {"type": "json_schema", "json_schema": shape},
-        } | ({} if self.params.temperature is None else {"temperature": self.params.temperature})
-        key = digest(request)
-        if stored := self._cache.get([key]).get(key):
-            self._count(cached=1)
-            return schema.model_validate_json(stored)
+    def _file(self, question: Question[A]) -> Path:
+        model = str(self.params.base_url).rstrip("/"), self.params.model, self.params.temperature
+        return self._folder / f"{digest(model, question.job, question.text)}.json"
+
+    def ask(self, question: Question[A]) -> A:
+        """The stored answer, or else the model's.
+
+        Raises:
+            Declined: If the model or a filter refuses.
+            PassingFault: If the server is slow, busy or down.
+            ScriptgraphError: If no answer fits the schema, or the settings are wrong.
+        """
+        file = self._file(question)
+        with suppress(OSError, ValidationError):
+            answer = question.schema.model_validate_json(file.read_bytes())
+            self._count(stored=1)
+            return answer
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
         try:
-            answer = self._ask_server(request, schema, about)
+            answer = self._ask_server(question)
         except TooLong:
-            if not in_parts:
+            if not question.in_parts:
                 raise
-            answer = in_parts()
-        self._cache.put({key: answer.model_dump_json().encode()})
+            answer = question.in_parts()
+        with self._lock:  # equal parts of two questions share a file
+            file.touch(0o600)
+            write_text(file, answer.model_dump_json())
         return answer
 
-    def side_by_side(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Equal items are worked on once. After a fault, the calls under way are finished and no other starts."""
-        threads = ThreadPoolExecutor(self.params.parallel)
+    def ask_all(self, questions: Sequence[Question[A]]) -> list[A | None]:
+        """Says what they will cost, and asks side by side. One that is declined gets a warning, and None.
+
+        Equal questions are asked once. After any other fault, the calls under way are finished and no other starts.
+        """
+        files = list(map(self._file, questions))
+        distinct = dict(zip(files, questions))
+        tokens = [question.estimated_tokens for file, question in distinct.items() if not file.exists()]
+        if len(tokens) > 1:
+            log.info("%s: about to make %d calls, with about %d tokens in", self.params.model, len(tokens), sum(tokens))
         failed = threading.Event()
 
-        def unless_failed(item: T) -> Any:
+        def ask(question: Question[A]) -> A | None:
             try:
-                return None if failed.is_set() else work(item)
-            except ScriptgraphError:
+                return None if failed.is_set() else self.ask(question)
+            except Declined as error:
+                log.warning("%s This one is done without the model.", error)
+                return None
+            except Exception:
                 failed.set()
                 raise
 
-        try:
-            running = {item: threads.submit(unless_failed, item) for item in dict.fromkeys(items)}
-            for done in progress(as_completed(running.values()), "asking", len(running)):
-                done.result()
-        finally:
-            threads.shutdown(cancel_futures=True)
-        return [running[item].result() for item in items]
+        with ThreadPoolExecutor(self.params.parallel) as threads:
+            answers = dict(zip(distinct, progress(threads.map(ask, distinct.values()), "asking", len(distinct))))
+        return [answers[file] for file in files]
 
     def report(self) -> None:
+        """Logs what was spent. Tokens are the server's own count, or an estimate where it gives none."""
         if self.counts:
-            told = "%s: %d calls, %d tokens in and %d out; %d answers from the cache"
-            log.info(told, self.params.model, *(self.counts[name] for name in ("calls", "read", "written", "cached")))
+            told = "%s: %d calls, %d tokens in and %d out; %d answers were already stored"
+            log.info(told, self.params.model, *(self.counts[name] for name in ("calls", "read", "written", "stored")))

@@ -148,12 +148,12 @@ class Listener:
     @property
     def chosen_reader(self) -> Reader:
         """The language model, where the settings have it read, and else the trained reader."""
-        return ChatReader(self.chat) if self.chat and self.params.llm.reads else self.reader
+        return ChatReader(self.chat, self.reader) if self.chat and self.params.llm.reads else self.reader
 
 
 @contextmanager
 def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listener]:
-    chat = Chat(params.llm, cache) if params.llm.model else None
+    chat = Chat(params.llm) if params.llm.model else None
     with open_executor(params.cluster.scheduler) as executor:
         encoder = Encoder(params.encoder, cache, executor)
         reader = TrainedReader(params.encoder.int8, cache, executor)
