@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 Route = tuple[int, ...]  # step ids in the order done, none twice
 Pair = tuple[int, int]
@@ -117,6 +118,7 @@ class Library:
     methods: tuple[Route, ...] = ()  # stretches of listed order that describe one way to do the task
     conflicts: tuple[Pair, ...] = ()  # steps that no path holds both of
     notes: tuple[str, ...] = ()  # warnings
+    needs: tuple[str, ...] = ()  # the tools and materials that its procedure lists
     fixed: bool = False  # given by the user or by labels, so no step is ever dropped
     lines: tuple[Line, ...] = ()  # the articles, or the user's list, in their own order
     label_order: Route = ()  # where the steps are labels, their usual order
@@ -195,12 +197,14 @@ class Denial:
 
 @dataclass(frozen=True, slots=True)
 class Advice:
-    """What several narrators say not to do, and one moment at which it is said."""
+    """What narrators say beside the steps, and one moment at which it is said."""
 
     text: str
     videos: int
     video_id: str
     quote: Cue
+    kind: Literal["caution", "need", "amount"] = "caution"
+    step: int | None = None  # that it concerns
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from statistics import median_high, median_low
 
 import numpy as np
 
-from scriptgraph.graph.schema import Caution, Clip, SpokenSeconds, VideoSeconds
+from scriptgraph.graph.schema import Clip, Note, SpokenSeconds, VideoSeconds
 from scriptgraph.records import Advice, Denial, Grounding, Mention
 from scriptgraph.text.durations import spoken_seconds
 
@@ -74,12 +74,12 @@ def spoken_times(videos: Sequence[Grounding], texts: Sequence[str]) -> dict[int,
     return times
 
 
-def cautions(advice: Sequence[Advice], videos: Sequence[Grounding]) -> Iterator[Caution]:
+def cautions(advice: Sequence[Advice], videos: Sequence[Grounding]) -> Iterator[Note]:
     by_id = {video.video_id: video for video in videos}
     for one in advice:
         if video := by_id.get(one.video_id):
             start, end = (one.quote.start, one.quote.end) if video.timed else (None, None)
-            yield Caution(
+            yield Note(
                 one.text,
                 one.videos,
                 Clip(one.video_id, start, end, one.quote.text, 1, video.source, None, video.on_screen),

@@ -72,12 +72,13 @@ class SpokenSeconds:
 
 
 @dataclass(frozen=True, slots=True)
-class Caution:
-    """What several narrators say not to do, which need be no step."""
+class Note:
+    """A caution, a tool or material, or an amount. `videos` counts the drafted videos that say it."""
 
     text: str
-    videos: int
-    clip: Clip
+    videos: int = 0
+    clip: Clip | None = None  # none if it is from the user's own procedure
+    step: int | None = None  # that it concerns
 
 
 def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[str, ...]:
@@ -127,7 +128,11 @@ class GraphFile(BaseModel, frozen=True):
     conflicts: tuple[Pair, ...] = Field(default=(), description="Kept apart whatever the videos say.")
     linear: tuple[Route, ...] = Field(default=(), description="`label_order` if there is one, else the listed order.")
     notes: tuple[str, ...] = Field(default=(), description="Warnings: of the `conflicts`, and the articles' own.")
-    advice: tuple[Caution, ...] = ()
+    advice: tuple[Note, ...] = Field(
+        default=(), description="Cautions, each to be read before its step, if it has one."
+    )
+    needs: tuple[Note, ...] = Field(default=(), description="Tools and materials, with their amounts.")
+    amounts: tuple[Note, ...] = Field(default=(), description="The amounts, settings and times of steps.")
     methods: tuple[Route, ...] = Field(default=(), description="Of which one would do, by the article's word.")
     disagreements: tuple[str, ...] = Field(default=(), description="Where the videos go against overrides.yaml.")
     caveat: str = Field(default="", description="Says so when there are too few videos to claim relations.")
@@ -158,7 +163,8 @@ class GraphFile(BaseModel, frozen=True):
         of_pairs = self.interchangeable, self.requires, self.sequential, self.alternatives, self.conflicts
         orders = self.linear, self.article_order, self.label_order, self.likeliest_order, self.methods
         parts = [relation.steps for relation in self.relations], [line.steps for line in self.article]
-        named = collapse((of_steps, of_pairs, orders, parts))
+        noted = [note.step or 0 for note in (*self.advice, *self.amounts)]
+        named = collapse((of_steps, of_pairs, orders, parts, noted))
         if self.plan is not None and sorted(leaves(self.plan)) != list(range(len(self.steps))):
             raise ValueError("the plan must hold each step once")
         if unknown := [step for step in named if not 0 <= step < len(self.steps)]:
