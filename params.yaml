@@ -18,11 +18,12 @@ speech:
 
 llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
   base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it
-  model: null  # its name there; answers are cached under this name
-  reads: true  # it reads narration, in place of the trained reader
+  model: null  # its name there
+  reads: true  # it reads narration, audits and remarks, in place of the trained reader
   words: true  # it words the discovered steps
-  window_words: 600  # a longer transcript is asked about in parts
-  temperature: 0.0  # null for a model that takes none
+  window_words: 3000  # a longer transcript is asked about in parts
+  max_tokens: 4096  # of one answer, with the model's thoughts
+  temperature: 0.0  # null sends none
   parallel: 4  # calls at once
   timeout: 300  # seconds for a call
   retries: 3

@@ -56,6 +56,7 @@ class LlmParams(Section):
     reads: bool
     words: bool
     window_words: Annotated[int, Field(ge=50)]
+    max_tokens: Annotated[int, Field(ge=1)]
     temperature: Annotated[float, Field(ge=0)] | None
     parallel: Annotated[int, Field(ge=1, le=256)]
     timeout: PositiveFloat
