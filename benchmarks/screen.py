@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from rapidfuzz import fuzz
 
 from benchmarks.common import DATA, ffmpeg, measured, show
+from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.inputs.subtitles import read_vtt
 
 _SECONDS = 26
 _LOGO = "FITWAFFLE"
@@ -21,7 +21,7 @@ if __name__ == "__main__":
         with TemporaryDirectory() as folder:
             ffmpeg(DATA / "audio/muffins.mp4", "-an", "-vf", picture, Path(folder, "film.mp4"))
             cost = measured("scriptgraph", "transcribe", "film.mp4", "--out", ".", cwd=Path(folder))
-            read = " ".join(cue.text for cue in read_vtt(Path(folder, "film.vtt"), Skipped()))
+            read = next(read_captions([Path(folder, "film.vtt")], Skipped())).speech
         found = [len(read) > len(one) and fuzz.partial_ratio(one, read.lower()) >= 90 for one in _CAPTIONS.split("; ")]
         rows[name] = {"share_of_its_length": cost["seconds"] / _SECONDS, "captions": len(found), "read": sum(found)}
         rows[name]["logos_left"] = sum(fuzz.ratio(word, _LOGO) >= 60 for word in read.split())

@@ -11,19 +11,25 @@ from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.common import DATA, RELEASED, ROOT, ffmpeg, measured, released_code, show
+from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.sound import RATE, pieces
-from scriptgraph.inputs.subtitles import read_srt, read_vtt
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
 from scriptgraph.text.words import english_share, words
 
 _MODEL = "openai/whisper-base"
 _AUDIO = DATA / "audio/linux-commands.en.ogg"
+_REFERENCE = DATA / "audio/linux-commands.reference.srt"
+
+
+def _said(captions: Path, until: float = float("inf")) -> str:
+    (video,) = read_captions([captions], Skipped())
+    return " ".join(cue.text for cue in video.cues if cue.start < until)
 
 
 def _error_rate(text: str) -> float:
-    true = words(" ".join(cue.text for cue in read_srt(DATA / "audio/linux-commands.reference.srt", Skipped())))
+    true = words(_said(_REFERENCE))
     return Levenshtein.distance(true, words(text)) / len(true)
 
 
@@ -33,7 +39,7 @@ def _ours(audio: Path, *settings: str, code: Path = ROOT) -> tuple[dict[str, flo
         cost = measured(
             sys.executable, "-m", "scriptgraph", "transcribe", audio, "--out", out, *flags, cwd=code / "pipeline"
         )
-        return cost, " ".join(cue.text for cue in read_vtt(next(Path(out).iterdir()), Skipped()))
+        return cost, _said(next(Path(out).iterdir()))
 
 
 def _theirs() -> dict[str, float]:
@@ -66,10 +72,8 @@ def default_model() -> None:
 
 def hindi() -> None:
     """The same tutorial in Hindi, of which the first three minutes are taken, against the English captions."""
-    reference = " ".join(
-        cue.text for cue in read_srt(DATA / "audio/linux-commands.reference.srt", Skipped()) if cue.start < 180
-    )
-    unrelated = " ".join(cue.text for cue in read_vtt(DATA / "audio/muffins.reference.vtt", Skipped()))
+    reference = _said(_REFERENCE, until=180)
+    unrelated = _said(DATA / "audio/muffins.reference.vtt")
     multilingual = {
         "encoder.model": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "encoder.revision": "main",

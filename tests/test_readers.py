@@ -1,6 +1,6 @@
 """Files as other tools write them."""
 
-import json
+import os
 
 import pytest
 from helpers import records, scriptgraph, vtt, write
@@ -8,56 +8,14 @@ from helpers import records, scriptgraph, vtt, write
 from scriptgraph.cli.input_files import read
 from scriptgraph.corrections.overrides import cut_by_comments
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.articles import read_articles
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.inputs.pathsets import read_procedure
 
 
 def folder(root, files):
     for name, text in files.items():
         write(root / name, text)
     return list(read([root]))
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "## 1. Scope\nAll kettles.\n## 2. Tools\n1. A jug\n## 3. Procedure\n1. Fill it\n2. Boil it\n3. Rinse it",
-        "1. Get it ready:\n   1. Fill it\n   2. Boil it\n2. Rinse it",
-        "- [ ] Fill it\n  - [ ] Boil it\n- [ ] Rinse it",
-        "## Ingredients\n### Acid\n- vinegar\n### Other\n1. water\n## Method\n- Fill it\n- Boil it\n- Rinse it",
-        "**Ingredients**\n- vinegar\n\n**Steps:**\n- Fill it\n- Boil it\n- Rinse it",
-        "## Mix the ingredients\n- Fill it\n## Clean your tools\n- Boil it\n- Rinse it",
-        "1. Fill it\n## Later\nWhen it is full\n2. Boil it\n3. Rinse it.",
-        "## Step 1: Fill it\n- a hint\n## Step 2: Boil it\n## Step 3: Rinse it",
-        "## 1. Fill it\nWords.\n## 2. Boil it\n## 3. Rinse it",
-        "# Supplies\n- vinegar\n# Steps\n1. Fill it\n2. Boil it\n3. Rinse it",
-    ],
-)
-def test_markdown_gives_the_real_steps(tmp_path, body):
-    parts = folder(tmp_path, {"a.md": f"# Descale\n{body}\n"})
-    assert [(part["title"], step) for part in parts for step in part["steps"]] == [
-        ("Descale", step) for step in ("Fill it", "Boil it", "Rinse it")
-    ]
-
-
-def test_markdown_keeps_details_and_tells_titles_apart(tmp_path):
-    parts = folder(
-        tmp_path, {"a.md": "# Tea\n1. Mix:\n   - 2 g tea\n   - water\n\n   For 3 minutes.\n# Toast\n1. Slice\n"}
-    )
-    assert [(part["title"], part["steps"]) for part in parts] == [
-        ("Tea", ("Mix: For 3 minutes: 2 g tea; water",)),
-        ("Toast", ("Slice",)),
-    ]
-    assert read_procedure(tmp_path / "a.md", "toast").steps == ("Slice",)
-    with pytest.raises(ScriptgraphError, match="several tasks"):
-        read_procedure(tmp_path / "a.md")
-
-
-def test_steps_from_a_graph(built):
-    graph = built / "reports/graphs/repot-a-houseplant.json"
-    assert read_procedure(graph).steps == tuple(step["text"] for step in json.loads(graph.read_text())["steps"])
 
 
 def highlighted(words):
@@ -112,10 +70,140 @@ def test_the_better_track_is_read(tmp_path, best, other):
 def test_names_folders_and_links(tmp_path):
     write(tmp_path / "elsewhere/make.pie.vtt", vtt(["c"]))
     (tmp_path / "in").mkdir()
-    for name, target in (("linked", "elsewhere"), ("loop", "in"), ("gone.vtt", "nowhere")):
+    for name, target in (("linked", "elsewhere"), ("loop", "in")):
         (tmp_path / "in" / name).symlink_to(tmp_path / target)
     found = folder(tmp_path / "in", {"monday/talk.vtt": vtt(["a"]), "tuesday/talk.vtt": vtt(["b"])})
     assert [video["video_id"] for video in found] == ["make.pie", "monday/talk", "tuesday/talk"]
+    (tmp_path / "in/gone.vtt").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(ScriptgraphError, match=r"gone.vtt: this link leads nowhere"):
+        folder(tmp_path / "in", {})
+
+
+def speech_by_id(root, files):
+    for name, text in files.items():
+        write(root / name, text)
+    return {video.video_id: video.speech for video in read_captions([root], Skipped())}
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        {"tea/take_01.vtt": "tea/take_01", "soup/take_01.srt": "soup/take_01"},
+        {"tea/recording_1.vtt": "tea/recording_1", "soup/recording_1.srt": "soup/recording_1"},
+        {"shift.mo.vtt": "shift.mo", "shift.tu.vtt": "shift.tu"},
+        {"shift.fr.vtt": "shift.fr", "shift.sa.vtt": "shift.sa"},
+        {"Tea [final].vtt": "Tea [final]", "Soup [final].vtt": "Soup [final]"},
+        {"take (1).vtt": "take (1)", "take (2).vtt": "take (2)"},
+    ],
+)
+def test_different_videos_with_like_names_stay_apart(tmp_path, ids):
+    speech = dict(zip(ids, ["now boil the water", "now chop the onion"]))
+    found = speech_by_id(tmp_path, {name: vtt([text]) for name, text in speech.items()})
+    assert found == {ids[name]: text for name, text in speech.items()}
+
+
+@pytest.mark.parametrize(
+    ("video_id", "best", "other"),
+    [
+        ("talk", "talk.en.vtt", "talk.de.vtt"),
+        ("talk", "vtt/talk.vtt", "srt/talk.srt"),
+        ("talk.mo", "captions/talk.mo.vtt", "videos/talk.mo.mp4"),
+        ("talk", "talk.vtt", "talk.scc"),
+        ("aB3dE5gH7jK", "Tea [aB3dE5gH7jK].en (1).vtt", "Tea [aB3dE5gH7jK].de - Copy.vtt"),
+        ("aB3dE5gH7jK", "a/Tea [aB3dE5gH7jK].en.vtt", "b/Tee [aB3dE5gH7jK].de.vtt"),
+    ],
+)
+def test_the_files_of_one_video_are_one_video(tmp_path, video_id, best, other):
+    files = {best: vtt(["now boil the water"]), other: vtt(["jetzt das wasser kochen"])}
+    assert speech_by_id(tmp_path, files) == {video_id: "now boil the water"}
+
+
+def test_two_files_with_the_same_words_are_both_read(tmp_path):
+    assert speech_by_id(tmp_path, {"a.vtt": vtt(["stir"]), "b.vtt": vtt(["stir"])}) == {"a": "stir", "b": "stir"}
+
+
+TALK = "First I turn off the heating. Then I hold a cloth under the valve and open it slowly."
+
+
+@pytest.mark.parametrize(
+    ("other", "name", "text"),
+    [
+        ("a/one.vtt", "b/two.txt", "I open the valve."),
+        ("one.vtt", "two.txt", TALK),
+        ("a/one.vtt", "two.md", TALK),
+        ("one.vtt", "two.txt", "0:01 turn it\n0:05 open it"),
+        ("one.vtt", "two.lrc", "[00:01.00]turn it\n[00:05.00]open it"),
+    ],
+)
+def test_a_transcript_among_captions_is_a_video(tmp_path, other, name, text):
+    assert set(speech_by_id(tmp_path, {other: vtt(["stir"]), name: text})) == {"one", "two"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("two.scc", "Scenarist_SCC V1.0"),
+        ("two.rtf", "{\\rtf1 open it}"),
+        ("two transcript.pdf", "%PDF"),
+        ("two.json", '{"results": {"transcripts": [{"transcript": "go"}], "items": [{"start_time": "1"}]}}'),
+        ("two.json", '{"text": "open it"}'),
+        ("two.jsonl", '{"start": 1, "end": 2, "text": "open it"}'),
+        ("two.captions", vtt(["open it"])),
+    ],
+)
+def test_a_transcript_that_cannot_be_read_stops_the_folder(tmp_path, name, text):
+    with pytest.raises(ScriptgraphError, match=f"{name}: not a .* scriptgraph reads"):
+        speech_by_id(tmp_path, {"one.vtt": vtt(["stir"]), name: text})
+    unreadable = []
+    assert [video.video_id for video in read_captions([tmp_path], Skipped(), unreadable)] == ["one"]
+    assert [name in fault for fault in unreadable] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("shopping.txt", "buy milk"),
+        ("b/README.txt", TALK),
+        ("b/tea.txt", "1. Boil it\n2. Pour it"),
+        ("tea.md", f"# Tea\n\n{TALK}"),
+        ("manual.pdf", "%PDF"),
+        ("thumb.png", "\0"),
+        ("labels.csv", "video,start,end,label\none,1,2,stir"),
+        ("tea.json", '{"format": 1, "steps": [{"text": "Stir", "clips": [{"start": 1}]}]}'),
+        ("C0001M01.XML", '<NonRealTimeMeta lastUpdate="2020-01-01T10:00:00"/>'),
+    ],
+)
+def test_what_is_no_video_is_named_and_stops_nothing(tmp_path, name, text):
+    write(tmp_path / "one.vtt", vtt(["stir"]))
+    write(tmp_path / name, text)
+    skipped = Skipped()
+    assert [video.video_id for video in read_captions([tmp_path], skipped)] == ["one"]
+    assert [name in line for line in skipped.lines()] == [True]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.png": ""}, "no speech, steps"),
+        ({"a.srt": ""}, "no speech, steps"),
+        ({"a.vtt": vtt(["stir"]), "b.mp4": ""}, "have no captions .*b.mp4"),
+        ({"a.csv": "task,video,start,label\nTea,a,1,boil"}, "no column `end`"),
+    ],
+)
+def test_read_fails_if_it_read_nothing_or_left_a_video_out(tmp_path, files, message):
+    with pytest.raises(ScriptgraphError, match=message):
+        folder(tmp_path, files)
+
+
+def test_names_that_are_not_utf8_give_ids_or_a_refusal_that_can_be_stored(tmp_path):
+    for name in (b"t\xe9/caf\xe9 1.vtt", b"t\xe9/caf\xe8 1.vtt", b"th\xe9.mp4", b"\xe9.png"):
+        write(tmp_path / os.fsdecode(name), "" if name.endswith(b"png") else vtt(["stir"]))
+    skipped = Skipped()
+    unreadable = []
+    videos = list(read_captions([tmp_path], skipped, unreadable))
+    assert [(video.folder, video.video_id) for video in videos] == [("t%e9", "caf%e8 1"), ("t%e9", "caf%e9 1")]
+    assert unreadable == [f"{tmp_path}/th%e9.mp4: its name is not UTF-8. Rename it."]
+    assert "%e9.png" in skipped.lines()[0]
 
 
 def test_a_stray_quotation_mark_swallows_nothing(tmp_path):
@@ -136,7 +224,7 @@ def test_a_stray_quotation_mark_swallows_nothing(tmp_path):
     ("rows", "message"),
     [
         ([("Tea", "x" * 8000)], "over the limit of 2,000"),
-        ([("Tea", f"label {number}") for number in range(501)], "501 different labels"),
+        ([("Tea", f"label {number}") for number in range(501)], "501 different ones"),
         ([("x" * 301, "boil")], "over the limit of 300"),
     ],
 )
@@ -176,11 +264,21 @@ def test_an_unquoted_hash_in_overrides_is_pointed_at(tmp_path):
         "(0:04) sand it\r\n(1:05) oil\r\nit\r\n",
         "00:04 - sand it\n01:05 - oil it\n",
         "Speaker 1  0:04\nsand it\n\nSpeaker 2 (1:05):\noil it\n",
+        "[0:04] sand it [1:05] oil it",
+        "(00:00:04) sand it (00:01:05) oil it",
+        "Head Cook (00:04): sand it\nHead Cook (01:05): oil it",
+        "[00:04] Speaker 1: sand it\n[01:05] oil it",
+        "00;00;04;12\nHead Cook\nsand it\n\n00;01;05;00\nUnknown\noil it\n",
     ],
 )
 def test_plain_text_with_time_stamps(tmp_path, text):
     (found,) = folder(tmp_path, {"a.txt": text})
     assert list(map(list, found["cues"])) == [[4, 65, "sand it"], [65, 65.8, "oil it"]]
+
+
+def test_speech_before_the_first_stamp_is_kept(tmp_path):
+    (found,) = folder(tmp_path, {"a.txt": "Mix it (1:10) [00:01:00] sand it [00:02:00] oil it"})
+    assert found["cues"] == [(0, 60, "Mix it (1:10)"), (60, 120, "sand it"), (120, 120.8, "oil it")]
 
 
 def test_a_time_that_is_only_spoken_of_is_no_stamp(tmp_path):
@@ -190,29 +288,6 @@ def test_a_time_that_is_only_spoken_of_is_no_stamp(tmp_path):
         "10:15 is when it is dry",
         "Then oil it",
     ]
-
-
-def test_obsidians_marks_are_not_part_of_a_step(tmp_path):
-    body = "1. Get the [[Tools|oil]] %%which?%%\n2. Rub it ==in== ![[a.png]] ^rub\n\n> [!warning]\n> Rags burn\n\n"
-    path = write(tmp_path / "a.md", f"# Oil\n{body}3. See that `a[[0]]` is 2 ^3 and a == b == c\n")
-    (found,) = read_articles(path, Skipped())
-    assert found.steps == ("Get the oil", "Rub it in", "See that a[[0]] is 2 ^3 and a == b == c")
-    assert found.warnings == ("warning: Rags burn",)
-
-
-@pytest.mark.parametrize("suffix", ["txt", "md"])
-@pytest.mark.parametrize("marks", [("1.", "2.", "3)"), ("•", "• ", "•\t")])
-def test_lists_as_people_type_them(tmp_path, suffix, marks):
-    steps = ("Boil it", "Add the salt", "Stir")
-    file = write(tmp_path / f"soup.{suffix}", "".join(f"{mark}{step}\n" for mark, step in zip(marks, steps)))
-    assert read_procedure(file).steps == steps
-    assert read_procedure(write(tmp_path / "amounts.txt", "3.5 cups go in\n")).steps == ("3.5 cups go in",)
-
-
-@pytest.mark.parametrize(("opening", "closing"), [("<!--", "-->"), ("%%", "%%")])
-def test_a_list_inside_a_comment_is_no_step(tmp_path, opening, closing):
-    text = f"- [ ] Boil it\n\n{opening}\n- [ ] Add 5%\n\n- [ ] Old\n{closing}\n\n- [ ] Type `{opening}` first\n"
-    assert read_procedure(write(tmp_path / "soup.md", text)).steps == ("Boil it", f"Type {opening} first")
 
 
 @pytest.mark.parametrize(

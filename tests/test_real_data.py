@@ -10,6 +10,7 @@ from benchmarks import data, labels
 from benchmarks.common import DATA, SHARED, score
 from benchmarks.graphs import requires
 from scriptgraph.cli.input_files import read
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.articles import read_articles
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
@@ -17,6 +18,12 @@ from scriptgraph.inputs.pathsets import read_pathsets
 from scriptgraph.inputs.segments import read_labelled
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
+REFUSALS = {  # of files that are ambiguous
+    "labels-day-fractions": "fraction of a day",
+    "labels-elan": "no column `video`",
+    "labels-excel-clock": "hours:minutes",
+    "labels-milliseconds": "milliseconds",
+}
 
 
 def test_files_as_people_have_them():
@@ -85,16 +92,28 @@ def test_requires_against_human_graphs(name, least):
 
 @pytest.mark.parametrize("expected", sorted(DATA.glob("inputs/*/expected.json")), ids=lambda file: file.parent.name)
 def test_files_that_other_tools_write(expected):
-    wanted, found = json.loads(expected.read_text()), list(read([expected.with_name("input")]))
+    wanted = json.loads(expected.read_text())
+    folder = expected.with_name("input")
+    if refusal := wanted.get("refused") or REFUSALS.get(expected.parent.name):
+        assert "refused" in wanted or wanted["or_refused"]
+        with pytest.raises(ScriptgraphError, match=f"{folder.name}/labels.*{refusal}"):
+            list(read([folder]))
+        return
+    found = list(read([folder]))
     articles = {}
     for part in (record for record in found if "steps" in record):
         articles.setdefault(part["title"], []).extend(part["steps"])
-    videos = {record["video_id"]: list(map(list, record["cues"])) for record in found if "cues" in record}
     assert articles == wanted.get("articles", {})
+    labelled = [[row[name] for name in ("video", "start", "end", "label")] for row in found if "label" in row]
+    assert labelled == wanted.get("labels", [])
+    videos = {record["video_id"]: list(map(list, record["cues"])) for record in found if "cues" in record}
     assert len(videos) == len(wanted.get("videos", {}))
+
+    def about(time):
+        return ANY if time is None else pytest.approx(time, abs=wanted.get("within", 0))
+
     for ours, theirs in zip(sorted(videos.values()), sorted(wanted.get("videos", {}).values())):
-        # The data leaves the end of a last cue open where the file does not give it.
-        assert ours == [[start, ANY if end is None and start else end, text] for start, end, text in theirs]
+        assert ours == [[about(start), about(end), text] for start, end, text in theirs]
     assert {video for video in wanted.get("videos", {}) if not video.startswith("any")} <= set(videos)
 
 

@@ -54,7 +54,7 @@ def test_every_article_format_gives_the_same_steps(tmp_path, name, text, part, s
     steps = (
         ("Boil water, then wait", "Pour it") if (own := name == "tea.md") else ("Boil water, then wait.", "Pour it.")
     )
-    assert articles == [Article("How to Make Tea", part, steps, own)]
+    assert articles == [Article("How to Make Tea", part, steps, own, needs=("tea",) if own else ())]
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
@@ -72,6 +72,78 @@ def test_a_point_among_decimal_commas_is_not_guessed_at(tmp_path):
     assert read_labelled(write(tmp_path / "points.csv", table.format("4.25")), Skipped())[1][0].start == 1.2
     with pytest.raises(ScriptgraphError, match=r"line 2: the point in '1\.200'"):
         read_labelled(write(tmp_path / "commas.csv", table.format("4,25")), Skipped())
+
+
+def table(tmp_path, header, *spans, video="a"):
+    rows = "".join(f"Tea,{video},{span},boil\n" for span in spans)
+    return write(tmp_path / "labels.csv", f"task,video,{header},label\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("header", "span"),
+    [
+        ("start_ms,end_ms", "10500,1210500"),
+        ("Begin Time - msec,End Time - msec", "10500,1210500"),
+        ("Begin Time - ss.msec,End Time - ss.msec", "10.5,1210.5"),
+        ("Begin Time - hh:mm:ss.ms,End Time - hh:mm:ss.ms", "00:00:10.500,00:20:10.500"),
+        ("start_frame,start_timestamp,stop_timestamp", "315,00:00:10.50,00:20:10.50"),
+    ],
+)
+def test_a_header_may_name_the_unit(tmp_path, header, span):
+    (segment,) = read_labelled(table(tmp_path, header, span), Skipped())[1]
+    assert (segment.start, segment.end) == (10.5, 1210.5)
+
+
+def test_long_labels_in_seconds_are_read_once_the_header_says_so(tmp_path):
+    assert read_labelled(table(tmp_path, "start (s),end (s)", "0,1800"), Skipped())[1][0].end == 1800
+
+
+@pytest.mark.parametrize(
+    ("header", "spans", "message"),
+    [
+        ("start,end", ["0,8000", "8000,15000"], "line 2.*milliseconds or frames"),
+        ("start,end", ["0,0.000115741", "1.15741E-04,0.002"], "line 2.*fraction of a day"),
+        ("start,end", ["0:10,0:20", "0:20,0:30", "0:30,24:10:00"], "line 4.*hours:minutes"),
+        ("start,end", ["00:10:00,04:30:00", "04:30:00,05:00:00"], "line 2.*hours:minutes"),
+        ("start_frame,end_frame", ["0,250"], "in frames"),
+        ("Start (frames),End (frames)", ["0,250"], "in frames"),
+        ("start,finish", ["0,25"], "no column `end`"),
+    ],
+)
+def test_times_in_another_unit_are_refused_with_the_cause(tmp_path, header, spans, message):
+    with pytest.raises(ScriptgraphError, match=f"labels.csv.*{message}"):
+        read_labelled(table(tmp_path, header, *spans), Skipped())
+
+
+@pytest.mark.parametrize("lost", ["#NAME?", "#N/A", "#REF!", "7.12346E+18"])
+def test_a_value_that_a_spreadsheet_lost_is_no_id(tmp_path, lost):
+    with pytest.raises(ScriptgraphError, match=r"line 2: `video`.*a spreadsheet lost"):
+        read_labelled(table(tmp_path, "start,end", "1,2", video=lost), Skipped())
+
+
+def test_a_table_without_tasks_takes_the_default(tmp_path):
+    file = write(tmp_path / "labels.csv", "video,start,end,label\na,1,2,boil\n")
+    assert read_labelled(file, Skipped(), "Tea") == ([Task("Tea", "", ("boil",))], [Segment("Tea", "a", 1, 2, "boil")])
+    with pytest.raises(ScriptgraphError, match="no column `task`"):
+        read_labelled(file, Skipped())
+
+
+@pytest.mark.parametrize(
+    ("video", "task"),
+    [
+        ({"class": "BrewATea", "annotation": [{"segment": [1, 2.5], "label": "boil"}]}, "Brew A Tea"),
+        ({"recipe_type": "101", "annotations": [{"segment": ["1", "2.5"], "sentence": "boil"}]}, "101"),
+        ({"annotations": [{"segment": [1, 2.5], "label": "boil"}]}, "tea"),
+    ],
+)
+def test_labels_in_json(tmp_path, video, task):
+    write(tmp_path / "tea.json", json.dumps({"database": {"a": video}}))
+    assert read_labelled(tmp_path, Skipped())[1] == [Segment(task, "a", 1, 2.5, "boil")]
+
+
+def test_a_huge_cell_is_blamed_on_its_size(tmp_path):
+    with pytest.raises(ScriptgraphError, match="line 2: a cell is over the limit"):
+        read_labelled(table(tmp_path, "start,end", "1,2", video="x" * 5_000_000), Skipped())
 
 
 def test_crosstask_reads_the_same_from_a_folder_and_a_zip(tmp_path):
@@ -107,7 +179,7 @@ def test_the_papers_sequence_files_are_a_path_set(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"paths": [[2]]}, "no step 2"), ({"paths": [[True]]}, "paths.0.0"), ({"steps": ["x"] * 501}, "at most 500")],
+    [({"paths": [[2]]}, "no step 2"), ({"paths": [[True]]}, "paths.0.0"), ({"steps": ["x"] * 501}, "limit of 500")],
 )
 def test_a_bad_path_set_names_its_line(tmp_path, change, message):
     good = {"task": "a", "steps": ["x", "y"], "paths": [[0]]}

@@ -1,16 +1,18 @@
 """`scriptgraph read` and `transcribe`: what files become."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.articles import read_articles
-from scriptgraph.inputs.captions import read_captions
-from scriptgraph.inputs.files import Skipped, files_in
+from scriptgraph.inputs.captions import is_about_videos, read_captions
+from scriptgraph.inputs.documents import DOCUMENTS
+from scriptgraph.inputs.files import Skipped, as_text, files_in, opened
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.segments import read_labelled
-from scriptgraph.inputs.subtitles import to_vtt
+from scriptgraph.inputs.subtitles import has_times, to_vtt
 from scriptgraph.inputs.tables import SUFFIXES, find_header
 from scriptgraph.inputs.tracks import fullest, parse_name, with_its_other_parts
 from scriptgraph.inputs.video_titles import read_titles
@@ -19,42 +21,64 @@ from scriptgraph.progress import log
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_text
 
+# The columns that show a table's kind. One that lacks others is then told which.
 _TABLES = {
-    "articles": ("headline", "title"),
-    "labels": ("task", "video", "start", "end", "label"),
-    "titles": ("video", "title"),
+    "headline title": "articles",
+    "start end": "labels",
+    "video label": "labels",
+    "startframe": "labels",
+    "video title": "titles",
+    "video taskid": "titles",
 }
 
 
 def _kind(file: Path) -> str:
-    if file.suffix.lower() in (".md", ".markdown"):
-        return "articles"
-    is_a_table = file.suffix.lower() in SUFFIXES
-    tables = (kind for kind, columns in _TABLES.items() if is_a_table and find_header(file, columns))
-    return next(tables, "videos")
+    suffix = file.suffix.lower()
+    if suffix in DOCUMENTS and not file.name.startswith("~$"):
+        return "videos" if has_times(file) else "articles"
+    if suffix == ".json":
+        with opened(file) as text:
+            return "labels" if re.search(r'"database"\s*:\s*\{', text.read(4096)) else "videos"
+    if suffix not in SUFFIXES or (find_header(file, ("start", "end", "text")) and not is_about_videos(file)):
+        return "videos"
+    return next((kind for columns, kind in _TABLES.items() if find_header(file, columns.split())), "videos")
 
 
-def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
-    skipped = Skipped()
-    others = set()
-    for file in (file for path in paths for file in files_in(path)):
-        if (kind := _kind(file)) == "articles":
+def _records(paths: Sequence[Path], skipped: Skipped) -> Iterator[Mapping[str, object]]:
+    others = {file: kind for path in paths for file in files_in(path) if (kind := _kind(file)) != "videos"}
+    for file, kind in others.items():
+        if kind == "articles":
             for part in read_articles(file, skipped):
-                yield {"title": part.title, "part": part.part, "steps": part.steps}
+                lists = {name: items for name in ("warnings", "needs") if (items := getattr(part, name))}
+                yield {"title": part.title, "part": part.part, "steps": part.steps, **lists}
         elif kind == "labels":
-            for one in read_labelled(file, skipped)[1]:
+            for one in read_labelled(file, skipped, as_text(file.stem))[1]:
                 yield {"task": one.task, "video": one.video_id, "start": one.start, "end": one.end, "label": one.label}
-        elif kind == "titles":
+        else:
             yield from ({"video": title.video_id, "video_title": title.text} for title in read_titles(file, skipped))
-        others |= {file} if kind != "videos" else set()
+    recordings = []
     for video in read_captions(paths, skipped, leave=others):
-        if video.media:
-            skipped.add("recording without captions; `scriptgraph transcribe` writes some", video.media)
         if video.cues or video.chapters:
             cues = [astuple(cue) if video.timed else (None, None, cue.text) for cue in video.cues]
             chapters = {"chapters": list(map(astuple, video.chapters))} if video.chapters else {}
             yield {"video_id": video.video_id, "title": video.title, "cues": cues, **chapters}
+        elif video.media:
+            recordings.append(video.media)
+    if recordings:
+        raise ScriptgraphError(
+            f"{len(recordings)} recordings have no captions (first {recordings[0]}). Run `scriptgraph transcribe`."
+        )
+
+
+def read(paths: Sequence[Path]) -> Iterator[Mapping[str, object]]:
+    """What the readers make of these files and folders. It is an error if they make nothing of them."""
+    skipped = Skipped()
+    record = None
+    for record in _records(paths, skipped):
+        yield record
     skipped.report()
+    if not record:
+        raise ScriptgraphError(f"{paths[0]}: no speech, steps, labels or titles in it. Check the path and the format.")
 
 
 def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:

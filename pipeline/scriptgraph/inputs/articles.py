@@ -1,12 +1,12 @@
 """Article files and folders: Markdown, and Koupaee and Wang's two wikiHow tables."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
+from scriptgraph.inputs.documents import DOCUMENTS
 from scriptgraph.inputs.files import Skipped, files_in
-from scriptgraph.inputs.markdown import read_markdown
 from scriptgraph.inputs.tables import Row, find_header, read_rows
 from scriptgraph.records import Article
 from scriptgraph.text.instructions import precautions_in
@@ -46,17 +46,14 @@ def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
         yield Article(one_line(title), one_line(section), steps, warnings=_precautions(own))
 
 
-READERS: dict[str, Callable[[Path, Skipped], Iterator[Article]]] = {
-    ".csv": read_wikihow,
-    ".tsv": read_wikihow,
-    ".md": read_markdown,
-    ".markdown": read_markdown,
-}
-
-
 def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
+    """The parts of every article in a file or folder. Other files are counted in `skipped`."""
+    from scriptgraph.inputs.markdown import read_markdown  # its libraries are slow to import
+
     for file in files_in(path, skipped):
-        if reader := READERS.get(file.suffix.lower()):
-            yield from reader(file, skipped)
+        if file.suffix.lower() in (".csv", ".tsv"):
+            yield from read_wikihow(file, skipped)
+        elif file.suffix.lower() in DOCUMENTS and not file.name.startswith("~$"):  # Word's lock
+            yield from read_markdown(file, skipped)
         else:
-            skipped.add(f"not an article file ({' '.join(READERS)})", file)
+            skipped.add("not an article file (.csv .tsv .md .docx)", file)

@@ -1,140 +1,159 @@
-"""Files and folders of videos: their captions where they have any, and else the recordings to be transcribed."""
+"""Files and folders of videos: their captions where they have any, and else the recordings to be transcribed.
 
-import os
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+Every command reads its videos here. A file that may hold a video is read or refused, and never passed over.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.files import Skipped, files_in, read_json
+from scriptgraph.inputs.cues import make_cues
+from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
+from scriptgraph.inputs.files import BROKEN_LINK, Skipped, as_text, files_in, read_json
 from scriptgraph.inputs.media import is_recording
-from scriptgraph.inputs.subtitles import has_times, is_from_the_screen, read_plain, read_srt, read_vtt
-from scriptgraph.inputs.tables import find_header
-from scriptgraph.inputs.tracks import INFO, Files, by_video, fullest, parse_name
+from scriptgraph.inputs.subtitles import (
+    has_times,
+    is_from_the_screen,
+    read_plain,
+    read_styled_subtitles,
+    read_subtitles,
+)
+from scriptgraph.inputs.tables import SUFFIXES, find_header
+from scriptgraph.inputs.tracks import INFO, Files, fullest, parse_name
 from scriptgraph.inputs.transcripts import (
     holds_many_videos,
-    is_transcript,
     read_caption_table,
     read_chapters,
     read_many,
     read_transcript,
 )
-from scriptgraph.records import Cue, Video
-from scriptgraph.storage.cache import Cache, digest_files
-from scriptgraph.storage.versions import result_key
+from scriptgraph.records import Video
 
 # In order of preference, where a video has several tracks.
-READERS: dict[str, Callable[[Path, Skipped], tuple[Cue, ...]]] = {
-    ".vtt": read_vtt,
-    ".srt": read_srt,
-    ".json": read_transcript,
-    ".json3": read_transcript,
-    ".csv": read_caption_table,
-    ".tsv": read_caption_table,
-    ".txt": read_plain,
+READERS = {
+    suffix: reader
+    for reader, suffixes in {
+        read_subtitles: ".vtt .srt .sbv",
+        read_transcript: ".json .json3",
+        read_styled_subtitles: ".ttml .dfxp .itt .srv3 .srv2 .srv1 .xml .ass .ssa .smi .sami",
+        read_caption_table: ".csv .tsv",
+        read_plain: ".txt .lrc .md .markdown .docx",
+    }.items()
+    for suffix in suffixes.split()
 }
+_NO_VIDEO = re.compile(
+    r"""(?ix)
+    (?:\w+[ _-])? (?:read[ _-]?me|notes?|to[ _-]?do|licen[sc]e|changelog|steps|tasks|list|urls|links|archive|cookies)
+        [\d _-]* \.(?:txt|md|docx?|rtf|odt)
+    | .*\.(?:comments\.json|live_chat\.json|part|ytdl)  # what yt-dlp leaves
+    | ~\$.*  # Word's lock
+    """
+)
+_UNREAD_FORMAT = r"(?i)\.(?:scc|mcc|stl|sub|cap|sup|pac|usf|rtf|doc|odt)$|transcript.*\.(?:pdf|html?|xlsx)$"
+_SIGNS_OF_SPEECH = rb"""(?isx)
+    (?!.*"(?:steps|denied|database)":)  # graphs, results and labels have times and words too
+        (?=.*"(?:t?start|begin|from|offset|time|ts)\w*"\s*:) .*"(?:text|transcript|word|content|value|caption)\w*"\s*:
+    | \W*"(?:text|transcript|wireMagic|events)"
+    | .*<(?:tt|transcript|timedtext)[ >:]
+    | .*\d:\d\d[.,]\d+[ ]-->[ ]\d
+"""
+_MIN_TRANSCRIPT_WORDS = 15
 
 
-def _is_captions(file: Path, named: bool) -> bool:
-    """A file that the user `named` is read as captions whatever it holds, so that they learn what is wrong with it."""
-    reader = READERS.get(file.suffix.lower())
-    if reader is read_caption_table:
-        return not find_header(file, ("video", "title"))
-    if reader is read_transcript:
-        return not file.name.lower().endswith(".live_chat.json") and (named or is_transcript(file))
-    return reader is not None
+@contextmanager
+def _noting_faults(unreadable: list[str] | None) -> Iterator[None]:
+    try:
+        yield
+    except ScriptgraphError as error:
+        if unreadable is None:
+            raise
+        unreadable.append(as_text(error))
 
 
-class _Scan:
-    """The files below some paths, sorted by video."""
+def is_about_videos(table: Path) -> bool:
+    """Whether it is a table of titles or labels."""
+    return any(find_header(table, ("video", column)) for column in ("title", "label", "taskid"))
 
-    def __init__(self, skipped: Skipped, unreadable: list[str] | None, cache: Cache | None) -> None:
-        self.skipped = skipped
-        self._unreadable = unreadable
-        self._cache = cache
-        self.found: dict[tuple[Path, str], Files] = {}
-        self.collections: list[Path] = []
 
-    @contextmanager
-    def noting_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except ScriptgraphError as error:
-            if self._unreadable is None:
-                raise
-            self._unreadable.append(str(error))
+def _may_be_captions(file: Path) -> bool:
+    """False for what plainly is no video: a list, a procedure, a table about videos, a picture."""
+    suffix = file.suffix.lower()
+    if suffix in SUFFIXES and is_about_videos(file):
+        return False
+    if READERS.get(suffix) is read_plain:
+        text = read_document(file)
+        return has_times(file) or not (is_mostly_lists(text) or (suffix in DOCUMENTS and re.search(r"(?m)^#+ ", text)))
+    if (suffix in READERS and suffix not in (".json", ".xml")) or re.search(_UNREAD_FORMAT, file.name):
+        return True
+    with file.open("rb") as raw:
+        return bool(re.match(_SIGNS_OF_SPEECH, raw.read(2**16).replace(b"\0", b"")))
 
-    def cues(self, track: Path) -> tuple[Cue, ...]:
-        reader = READERS[track.suffix.lower()]
-        if not self._cache:
-            return reader(track, self.skipped)
 
-        def read() -> tuple[tuple[Cue, ...], Skipped]:
-            return reader(track, skipped := Skipped()), skipped
+def _is_a_jotting(track: Path) -> bool:
+    is_text = READERS.get(track.suffix.lower()) is read_plain
+    return is_text and len(read_document(track).split()) < _MIN_TRANSCRIPT_WORDS and not has_times(track)
 
-        key = result_key("captions", os.fsencode(track).hex(), digest_files(track))
-        cues, skipped = self._cache.remember(key, tuple[tuple[Cue, ...], Skipped], read)
-        self.skipped.include(skipped)
-        return cues
 
-    def _files(self, file: Path, folder: Path) -> Files:
-        stem = parse_name(file).stem
-        if (folder, stem) not in self.found:
-            files = self.found[folder, stem] = Files(folder, stem)
-            if (beside := file.with_name(stem + INFO)).exists() and isinstance(info := read_json(beside), dict):
-                files.info = {key: info.get(key) for key in ("id", "title", "chapters", "subtitles", "webpage_url")}
-        return self.found[folder, stem]
+def _info(file: Path) -> dict[str, Any]:
+    """Only what is used of yt-dlp's, since the rest is large."""
+    info = read_json(file) if file.exists() else None
+    used = "id title chapters subtitles webpage_url".split()
+    return {key: info.get(key) for key in used} if isinstance(info, dict) else {}
 
-    def add(self, file: Path, folder: Path, named: bool) -> None:
-        if file.name.lower().endswith(INFO):
-            self._files(file, folder)
-        elif file.suffix.lower() not in READERS and is_recording(file):
-            self._files(file, folder).media.append(file)
-        elif file.suffix.lower() == ".json" and holds_many_videos(file):
-            self.collections.append(file)
-        elif _is_captions(file, named):
-            self._files(file, folder).tracks.append(file)
-        elif named:
-            raise ScriptgraphError(
-                f"{file}: not a caption file or a recording. Give a recording, or one of: {' '.join(READERS)}."
-            )
+
+def _by_id(found: list[Files], named: set[Path], skipped: Skipped) -> dict[str, Files]:
+    """A few words without times, beside or above other videos and tied to none, are a note."""
+    sure = {
+        files
+        for files in found
+        if files.media
+        or files.info
+        or files.own_id
+        or named & set(files.tracks)
+        or not all(map(_is_a_jotting, files.tracks))
+    }
+    with_videos = {folder for files in sure for folder in (files.folder, *files.folder.parents)}
+    ids = {}
+    for files in found:
+        if files in sure or files.folder not in with_videos:
+            ids[files] = files.own_id or as_text(files.stem)
         else:
-            self.skipped.add("not a caption file", file)
-
-    def drop_stray_text(self, named: Iterable[Path]) -> None:
-        """A text file among timed captions or recordings is a note, unless its name ties it to a video."""
-        plain = [
-            files for files in self.found.values() if all(track.suffix.lower() == ".txt" for track in files.tracks)
-        ]
-        loose = {id(files): files for files in plain if not (files.media or files.info or files.has_own_id)}
-        timed = {files.folder for files in self.found.values() if id(files) not in loose}
-        for files in loose.values():
-            among_videos = files.folder in timed or self.collections or (timed and len(files.folder.parts) < 2)
-            if among_videos and set(files.tracks).isdisjoint(named):
-                for track in files.tracks:
-                    self.skipped.add("text file that belongs to no video", track)
-                files.tracks.clear()
+            skipped.add("short note beside the videos", files.tracks[0])
+    uses = Counter(ids.values())
+    return {
+        video_id if uses[video_id] == 1 else as_text((files.folder / files.stem).as_posix()): files
+        for files, video_id in ids.items()
+    }
 
 
-def _read_video(video_id: str, files: Files, scan: _Scan) -> Video | None:
-    video = Video(video_id, (), files.title, folder=files.folder.as_posix(), source=files.source)
-    read = False
+def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
+    chapters = read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}")
+    folder = as_text(files.folder.as_posix())
+    video = Video(video_id, (), files.title, chapters, folder=folder, source=files.source)
     for track in files.best_tracks(list(READERS)):
-        if video.cues:
-            scan.skipped.add("another track of the same video", track)
-            continue
-        with scan.noting_faults():
-            timed = track.suffix.lower() != ".txt" or has_times(track)
-            video = replace(video, cues=scan.cues(track), timed=timed, on_screen=is_from_the_screen(track))
-            read = True
-            if not video.cues:
-                scan.skipped.add("captions without speech", track)
-    with scan.noting_faults():
-        video = replace(video, chapters=read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}"))
-    if not video.cues and files.media:
-        video = replace(video, media=str(fullest(files.media)), timed=True)
-    return video if read or video.chapters or video.media else None
+        reader = READERS.get(track.suffix.lower())
+        if video.cues or (files.media and not reader):
+            skipped.add("another track of the same video", track)
+        elif not reader:
+            raise ScriptgraphError(
+                f"{track}: not a caption file or a recording in a format that scriptgraph reads. "
+                f"If it is a transcript, save it as one of {' '.join(READERS)}. If it is no video, move it."
+            )
+        elif cues := make_cues(reader(track), track, skipped):
+            timed = reader is not read_plain or has_times(track)
+            video = replace(video, cues=cues, timed=timed, on_screen=is_from_the_screen(track))
+        else:
+            skipped.add("captions without speech", track)
+    if video.cues or not files.media:
+        return video
+    if fullest(files.media).as_posix() != video.source:
+        raise ScriptgraphError(f"{video.source}: its name is not UTF-8. Rename it.")
+    return replace(video, media=video.source)
 
 
 def read_captions(
@@ -143,42 +162,65 @@ def read_captions(
     unreadable: list[str] | None = None,
     side_by_side: bool = False,
     leave: Container[Path] = (),
-    cache: Cache | None = None,
 ) -> Iterator[Video]:
     """Every video once. One that has no captions names its `media`, if it has a recording.
 
-    Given the list `unreadable`, a bad file is noted there and the others are still read. Folders that lie
-    `side_by_side` are read as one tree, as a workspace's captions and recordings are.
-    The files to `leave` are read elsewhere.
+    Args:
+        paths: Files and folders. A file that is named here is read as a video, whatever it seems to be.
+        skipped: Counts the files that are no videos, and the tracks that were not needed.
+        unreadable: Given this list, a bad file is noted there and the others are still read.
+        side_by_side: The folders are one tree, as a workspace's captions and recordings are.
+        leave: Files that are read elsewhere, such as the list of steps.
     """
-    scan = _Scan(skipped, unreadable, cache)
     paths = list(paths)
+    found: dict[object, Files] = {}
+    collections = []
+
+    def files_of(file: Path, path: Path) -> Files:
+        inside = path.is_dir() and (side_by_side or len(paths) == 1)
+        stem = parse_name(file).stem
+        files = Files(
+            file.parent.relative_to(path) if inside else file.parent, stem, _info(file.with_name(stem + INFO))
+        )
+        first = found.setdefault(files.identity, files)
+        first.info = first.info or files.info
+        return first
+
     for path in paths:
         for file in (file for file in files_in(path, skipped) if file not in leave):
-            with scan.noting_faults():
-                inside = path.is_dir() and (side_by_side or len(paths) == 1)
-                scan.add(file, file.parent.relative_to(path) if inside else file.parent, named=file == path)
-    scan.drop_stray_text(paths)
+            with _noting_faults(unreadable):
+                if file != path and _NO_VIDEO.fullmatch(file.name):
+                    skipped.add("not a caption file", file)
+                elif file.name.lower().endswith(INFO):
+                    files_of(file, path)
+                elif file.suffix.lower() not in READERS and is_recording(file):
+                    files_of(file, path).media.append(file)
+                elif file.suffix.lower() == ".json" and holds_many_videos(file):
+                    collections.append(file)
+                elif file == path or _may_be_captions(file):
+                    files_of(file, path).tracks.append(file)
+                else:
+                    skipped.add("not a caption file", file)
+    with _noting_faults(unreadable):
+        if link := skipped.first.get(BROKEN_LINK):
+            raise ScriptgraphError(f"{link}: this link leads nowhere. Mend it or delete it.")
 
     seen: set[str] = set()
-    wanted = [files for files in scan.found.values() if files.tracks or files.media or files.info.get("chapters")]
     silent: dict[str, Video] = {}
-    for video_id, files in by_video(wanted).items():
-        if (video := _read_video(video_id, files, scan)) and video.cues:
-            seen.add(video_id)
-            yield video
-        elif video:
-            silent[video_id] = video  # a collection may have its captions
-    for file in scan.collections:
-        with scan.noting_faults():
-            yield from _unseen(file, seen, silent, skipped)
-    yield from (video for video_id, video in silent.items() if video_id not in seen)
-
-
-def _unseen(file: Path, seen: set[str], silent: Mapping[str, Video], skipped: Skipped) -> Iterator[Video]:
-    for video in read_many(file, skipped):
-        if video.video_id in seen:
-            skipped.add("another track of the same video", f"{file}, video {video.video_id}")
-        else:
-            seen.add(video.video_id)
-            yield replace(silent[video.video_id], cues=video.cues, media="") if video.video_id in silent else video
+    wanted = [files for files in found.values() if files.tracks or files.media or files.info.get("chapters")]
+    for video_id, files in sorted(_by_id(wanted, set(paths), skipped).items()):
+        with _noting_faults(unreadable):
+            if (video := _read_video(video_id, files, skipped)).cues:
+                seen.add(video_id)
+                yield video
+            else:
+                silent[video_id] = video  # a collection may have its captions
+    for file in collections:
+        with _noting_faults(unreadable):
+            for video in read_many(file, skipped):
+                if video.video_id in seen:
+                    skipped.add("another track of the same video", f"{file}, video {video.video_id}")
+                else:
+                    seen.add(video.video_id)
+                    yield replace(silent.pop(video.video_id, video), cues=video.cues, media="")
+    yield from silent.values()

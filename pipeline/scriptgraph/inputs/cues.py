@@ -4,17 +4,25 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.tables import seconds
 from scriptgraph.records import Cue
-from scriptgraph.text.instructions import LEAD_IN
+from scriptgraph.text.headings import LEAD_IN
+from scriptgraph.text.words import one_line
 
+RawCues = Iterable[tuple[Any, Any, Any]]  # each start, end and text, as the file gives it
+SECONDS_A_WORD = 0.4  # stands in for the times that a file lacks
 MAX_CUES = 100_000  # about three days of speech
-_MAX_SECONDS = 1e7
-_MARKUP = re.compile(r"</?(?:[cibuv]|lang|ruby|rt|font)\b[^<>]{0,200}>|<[\d:.]+>|\{\\[^{}]{0,50}\}", re.IGNORECASE)
+_MAX_TIME = 1e9  # it may yet prove to be milliseconds
+_MARKUP = re.compile(
+    r"</?(?:[abcipsuv]|lang|ruby|rt|font|span|div|em|strong|strike|mark|su[bp])(?:[ .][^<>]{0,200})?>"
+    r"|<[\d:.]+>|\{\\[^{}]{0,50}\}|[\u200b\ufeff]",  # a word's time, SubStation's styles, marks of no width
+    re.IGNORECASE,
+)
 _SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _SPEAKER = re.compile(
     r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
@@ -25,18 +33,18 @@ _FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a momen
 def seconds_of(value: Any, where: str) -> float:
     if isinstance(value, str):
         value = seconds(value, where)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_SECONDS:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_TIME:
         raise ScriptgraphError(f"{where}: {value!r:.40} is not a time. Give seconds from the video's start.")
     return round(float(value), 3)
 
 
 def _lines(text: Any) -> list[str]:
-    if isinstance(text, int | float) and text == text:  # a caption such as `350`, which pandas saved as a number
-        text = str(text)
-    if not isinstance(text, str):
+    if not isinstance(text, str | int | float) or text != text:  # pandas saves `350` as a number, and nothing as NaN
         return []
-    spoken = (" ".join(_SOUNDS.sub(" ", html.unescape(_MARKUP.sub("", line))).split()) for line in text.split("\n"))
-    return [line for line in spoken if line]
+    # Each tool that handles a caption may escape it again, as in `didn&amp;#39;t`.
+    plain = html.unescape(re.sub("&(?:amp;)+", "&", str(text)))
+    lines = re.split(r"(?i)\n|</?br ?/?>", _MARKUP.sub("", plain))
+    return list(filter(None, (one_line(_SOUNDS.sub(" ", line)) for line in lines)))
 
 
 def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
@@ -53,17 +61,17 @@ def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
     return [[said for line in lines if (said := speech(line))] for lines in cues]
 
 
-def make_cues(
-    raw: Iterable[tuple[Any, Any, Any]], where: str, skipped: Skipped, lasting: bool = False
-) -> tuple[Cue, ...]:
-    """Cues from (start, end, text), or from (start, duration, text) if `lasting`."""
+def make_cues(raw: RawCues, where: object, skipped: Skipped) -> tuple[Cue, ...]:
+    """Cues in time order. One without an end lasts until the next. Messages name the file by `where`."""
     timed = []
-    for number, (first, second, text) in enumerate(raw, 1):
+    for number, ((first, last, text), following) in enumerate(pairwise(chain[Any](raw, [None])), 1):
         if number > MAX_CUES:
             raise ScriptgraphError(f"{where}: over the limit of {MAX_CUES:,} cues in a video. Split it.")
         place = f"{where}, cue {number}"
         start = seconds_of(first, place)
-        timed.append((start, max(start, round(seconds_of(second, place) + start * lasting, 3)), _lines(text)))
+        if last is None:
+            last = following[0] if following else start + len(str(text).split()) * SECONDS_A_WORD
+        timed.append((start, max(start, seconds_of(last, place)), _lines(text)))
     cues: list[Cue] = []
     shown: list[str] = []
     shown_until = 0.0

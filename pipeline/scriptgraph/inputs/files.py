@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
+import chardet
+
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import M, validated
 from scriptgraph.progress import log
@@ -16,6 +18,15 @@ from scriptgraph.storage.versions import check_version
 from scriptgraph.text.words import one_line
 
 MAX_DOCUMENT = 64 * 2**20  # for what is read whole: one video's captions, one procedure, one list
+BROKEN_LINK = "link that leads nowhere"
+# With every encoding allowed, a short file with one accent is often taken for another alphabet.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp1251 cp932 cp949 gb18030".split()
+_CHUNK = 2**20
+
+
+def as_text(name: object) -> str:
+    """A file's name that can be printed and stored, even if it is not UTF-8."""
+    return str(name).encode(errors="backslashreplace").decode().replace("\\udc", "%")
 
 
 @dataclass(slots=True)
@@ -27,11 +38,7 @@ class Skipped:
 
     def add(self, reason: str, where: object) -> None:
         self.counts[reason] += 1
-        self.first.setdefault(reason, str(where))
-
-    def include(self, other: "Skipped") -> None:
-        self.counts.update(other.counts)
-        self.first = other.first | self.first
+        self.first.setdefault(reason, as_text(where))
 
     def lines(self) -> list[str]:
         return [f"Skipped {count:,}: {reason} (first at {self.first[reason]})" for reason, count in self.counts.items()]
@@ -43,11 +50,14 @@ class Skipped:
 
 @contextmanager
 def opened(path: Path) -> Iterator[TextIO]:
+    """The file as text, in the encoding that its first megabyte shows."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open("rb") as raw:
+            encoding = chardet.detect(raw.read(_CHUNK), include_encodings=_ENCODINGS, max_bytes=_CHUNK)["encoding"]
+        with path.open(encoding="utf-8" if encoding == "ascii" else encoding or "utf-8") as file:
             yield file
-    except UnicodeDecodeError:
-        raise ScriptgraphError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except UnicodeError:
+        raise ScriptgraphError(f"{path}: not text in one known encoding. Save it as UTF-8.") from None
     except OSError as error:
         raise ScriptgraphError(f"{path}: {error.strerror}. Check the path.") from None
 
@@ -71,7 +81,7 @@ def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]
         if path.is_file():
             yield path
         elif not path.is_dir():
-            skipped.add("link that leads nowhere" if path.is_symlink() else "not a plain file", path)
+            skipped.add(BROKEN_LINK if path.is_symlink() else "not a plain file", path)
         elif path.resolve() in entered or folder.resolve().is_relative_to(path.resolve()):
             skipped.add("link to a folder that is read already", path)
         else:
@@ -85,7 +95,6 @@ def files_in(path: Path, skipped: Skipped | None = None) -> list[Path]:
     return list(_below(path, set(), skipped or Skipped())) if path.is_dir() else [path]
 
 
-_CHUNK = 2**20
 _KEY = re.compile(r'\s*([{,])\s*("(?:[^"\\]|\\.)*")\s*:\s*')
 
 

@@ -1,79 +1,72 @@
-"""Labelled videos: the CrossTask release as a zip file or a folder, and tables of task, video, start, end and label."""
+"""Labelled videos: the CrossTask release as a zip file or a folder, tables, and JSON annotations."""
 
 import re
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from statistics import mean
+from typing import Any
 from urllib.parse import unquote
 
-from more_itertools import map_reduce
+from more_itertools import grouper, map_reduce
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs import tables
-from scriptgraph.inputs.files import MAX_DOCUMENT, Skipped, files_in, read_text
-from scriptgraph.inputs.tables import Row
+from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json, read_text
+from scriptgraph.inputs.pathsets import own_article
+from scriptgraph.inputs.tables import SUFFIXES, Row, read_rows, spans
 from scriptgraph.inputs.tracks import on_youtube
-from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, MAX_TASK_NAME, Segment, Task
+from scriptgraph.records import MAX_TASK_NAME, Segment, Task
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import one_line
 
 TASKS = "tasks_primary.txt"
-
-
-def _wanted(name: PurePosixPath | Path) -> bool:
-    return name.name == TASKS or (name.parent.name == "annotations" and name.suffix == ".csv" and name.name[0] != ".")
+_USED = rf"\b(?:{TASKS}|annotations\W[^./\\][^/\\]*\.csv)$"
 
 
 def _files(path: Path) -> dict[str, str]:
-    if path.is_dir():
-        return {file.name: read_text(file) for file in files_in(path) if _wanted(file)}
+    """The text of each file of the release that is used, by its name."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            members = [member for member in archive.infolist() if _wanted(PurePosixPath(member.filename))]
-            if sum(member.file_size for member in members) > MAX_DOCUMENT:
-                raise ScriptgraphError(f"{path}: over the limit of {MAX_DOCUMENT >> 20} MB of annotations. Unpack it.")
-            return {PurePosixPath(member.filename).name: archive.read(member).decode("utf-8-sig") for member in members}
-    except (zipfile.BadZipFile, zlib.error, UnicodeDecodeError) as error:
+        files: list[Any] = files_in(path)
+        if not path.is_dir():
+            archive = zipfile.ZipFile(path)
+            files = [zipfile.Path(archive, name) for name in archive.namelist()]
+        return {file.name: read_text(file) for file in files if re.search(_USED, str(file))}
+    except (zipfile.BadZipFile, zlib.error) as error:
         raise ScriptgraphError(f"{path}: not a whole CrossTask zip file ({error}). Fetch it again.") from None
 
 
-def _tasks(text: str, where: str) -> dict[str, Task]:
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1) if line.strip()]
-    tasks = {}
-    for first in range(0, len(lines), 5):
-        task_id, name, url, count, steps = ([line for _, line in lines[first : first + 5]] + [""] * 4)[:5]
-        labels = tuple(label.strip() for label in steps.split(","))
+def _tasks(text: str, where: str) -> Iterator[tuple[str, Task]]:
+    for task_id, name, url, count, steps in grouper(filter(None, map(str.strip, text.split("\n"))), 5, fillvalue=""):
+        labels = tuple(map(str.strip, steps.split(",")))
         if count != str(len(labels)) or not all(labels):
             raise ScriptgraphError(
-                f"{where}, line {lines[first][0]}: a task is five lines: id, name, URL, step count, steps. Correct it."
+                f"{where}, task {task_id[:40]!r}: a task is five lines: id, name, URL, step count, steps. Correct it."
             )
-        tasks[task_id] = Task(name, unquote(url.rstrip("/").rsplit("/", 1)[-1]).replace("-", " "), labels)
-    return tasks
+        yield task_id, Task(name, unquote(Path(url).name).replace("-", " "), labels)
 
 
 def _segments(text: str, task: Task, video_id: str, where: str) -> Iterator[Segment]:
-    for number, line in enumerate(text.splitlines(), 1):
-        separator = next((mark for mark in ";\t" if mark in line), ",")
-        cells = [cell.strip(' "') for cell in line.split(separator)]
-        row = Row(dict(zip(("step", "start", "end"), cells)), f"{where}, line {number}", separator)
-        if not any(cells) or row["step"].lower() == "step":
+    for number, line in enumerate(text.replace('"', "").split("\n"), 1):
+        if re.fullmatch(r"(?i)\W*(?:step.*)?", line):
             continue
-        if any(cells[3:]) or not re.fullmatch(r"\d{1,4}", row["step"]) or not 1 <= int(row["step"]) <= len(task.labels):
+        found = re.fullmatch(r" *(?P<step>\d{1,4}) *([,;\t])(?P<start>.+?)\2(?P<end>(?:(?!\2).)+)\W*", line)
+        if not found or not 1 <= int(found["step"]) <= len(task.labels):
             raise ScriptgraphError(
-                f"{row.where}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it."
+                f"{where}, line {number}: expected step,start,end with a step from 1 to {len(task.labels)}. Correct it."
             )
-        yield Segment(task.name, video_id, *row.span(), task.labels[int(row["step"]) - 1], on_youtube(video_id))
+        span = Row(found.groupdict(), f"{where}, line {number}", found[2]).span()
+        yield Segment(task.name, video_id, *span, task.labels[int(found["step"]) - 1], on_youtube(video_id))
 
 
 def read_crosstask(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
     files = _files(path)
     if TASKS not in files:
         raise ScriptgraphError(f"{path}: no {TASKS} in it. Give the CrossTask release.")
-    tasks = _tasks(files.pop(TASKS), f"{path}, {TASKS}")
+    tasks = dict(_tasks(files.pop(TASKS), f"{path}, {TASKS}"))
     segments: list[Segment] = []
     for name, text in sorted(files.items()):
         task_id, _, video_id = name.removesuffix(".csv").partition("_")
@@ -90,11 +83,29 @@ def label_key(label: str) -> str:
     return " ".join(label.casefold().split()).rstrip(".")
 
 
-def read_label_table(path: Path) -> list[Segment]:
-    return [
-        Segment(one_line(row.required("task")), row.required("video"), start, end, one_line(row.required("label")))
-        for row, start, end in tables.with_spans(tables.read_rows(path, ("task", "video", "start", "end", "label")))
-    ]
+def _read_table(path: Path, task: str) -> Iterator[Segment]:
+    rows = list(read_rows(path, ("video", "start", "end", "label", *([] if task else ["task"]))))
+    for row, span in zip(rows, spans(rows)):
+        name = row.required("task") if "task" in row.cells else task
+        yield Segment(one_line(name), row.required("video"), *span, one_line(row.required("label")))
+
+
+def _read_database(path: Path, task: str) -> Iterator[Segment]:
+    """The layout of COIN, YouCook2 and ActivityNet."""
+    try:
+        for video_id, video in read_json(path)["database"].items():
+            name = str(video.get("class") or video.get("recipe_type") or task or as_text(path.stem))
+            name = re.sub(r"(?<=[A-Za-z])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", " ", name)  # COIN's are as `FixAFlat`
+            for one in video.get("annotation") or video.get("annotations", ()):
+                start, end = map(str, one["segment"])
+                label = one_line(one.get("label") or one["sentence"])
+                row = Row({"start": start, "end": end, "label": label}, f"{path}, video {video_id}")
+                yield Segment(name, video_id, *row.span(), row.required("label"), on_youtube(video_id))
+    except (LookupError, AttributeError, TypeError, ValueError):
+        raise ScriptgraphError(
+            f"{path}: labels in JSON need a `database` of videos, whose `annotation`s each have a `segment` and a "
+            "`label`. Correct it, or save the labels as CSV."
+        ) from None
 
 
 def _usual_order(segments: list[Segment]) -> list[str]:
@@ -106,46 +117,42 @@ def _usual_order(segments: list[Segment]) -> list[str]:
     return [spelled[label] for label in sorted(places, key=lambda label: (mean(places[label]), label))]
 
 
-def _within_limits(task: Task, path: Path) -> Task:
-    where = f"{path}, task {task.name[:40]!r}"
-    if len(task.name) > MAX_TASK_NAME:
-        raise ScriptgraphError(f"{where}: its name is over the limit of {MAX_TASK_NAME} characters. Shorten it.")
-    if len(task.labels) > MAX_STEPS:
-        raise ScriptgraphError(
-            f"{where}: {len(task.labels)} different labels, over the limit of {MAX_STEPS}. Use fewer."
-        )
-    if long := [label for label in task.labels if len(label) > MAX_STEP_LENGTH]:
-        raise ScriptgraphError(
-            f"{where}: the label {long[0][:40]!r}… is over the limit of {MAX_STEP_LENGTH:,} characters. Shorten it."
-        )
-    return task
+def read_labelled(path: Path, skipped: Skipped, default_task: str = "") -> tuple[list[Task], list[Segment]]:
+    """The tasks, each with all of its labels, and the segments. Spellings of one task or label are one.
 
-
-def read_labelled(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segment]]:
-    """The tasks, each with all of its labels, and the segments. Spellings of one task or label are one."""
+    Args:
+        path: A table, a JSON file of annotations, the CrossTask release, or a folder of those.
+        skipped: Counts the other files.
+        default_task: The task of a file that names none. Without it, a table needs a `task` column.
+    """
     files = files_in(path, skipped)
     releases = [file.parent for file in files if file.name == TASKS]
-    named: list[Task] = []
+    known: dict[str, Task] = {}
     segments: list[Segment] = []
-    for source in releases + [file for file in files if not any(file.is_relative_to(folder) for folder in releases)]:
-        if source.is_dir() or source.suffix.lower() == ".zip":
+    for source in releases + [file for file in files if not any(map(file.is_relative_to, releases))]:
+        suffix = source.suffix.lower()
+        if source.is_dir() or suffix == ".zip":
             tasks, found = read_crosstask(source, skipped)
-            named += tasks
+            known |= {task_key(task.name): task for task in tasks}
             segments += found
-        elif source.suffix.lower() in tables.SUFFIXES:
-            segments += read_label_table(source)
+        elif suffix in SUFFIXES:
+            segments += _read_table(source, default_task)
+        elif suffix == ".json":
+            segments += _read_database(source, default_task)
+        elif source == path or suffix in ".xlsx .xls .ods .eaf".split():
+            raise ScriptgraphError(f"{source}: scriptgraph does not read labels in this format. Save them as CSV.")
         else:
             skipped.add("neither CrossTask nor a table of labels", source)
 
-    by_task = map_reduce(segments, lambda segment: task_key(segment.task))
-    known = {task_key(task.name): task for task in named}
-    tasks = []
-    for key in known | by_task:
-        task = known.get(key) or Task(by_task[key][0].task)
+    for key, own in map_reduce(segments, lambda segment: task_key(segment.task)).items():
+        task = known.get(key) or Task(own[0].task)
+        where = f"{path}, task {task.name[:40]!r}"
+        if len(task.name) > MAX_TASK_NAME:
+            raise ScriptgraphError(f"{where}: its name is over the limit of {MAX_TASK_NAME} characters. Shorten it.")
         listed = set(map(label_key, task.labels))
-        others = [label for label in _usual_order(by_task.get(key, [])) if label_key(label) not in listed]
-        tasks.append(_within_limits(Task(task.name, task.article, (*task.labels, *others)), path))
-    return tasks, segments
+        others = [label for label in _usual_order(own) if label_key(label) not in listed]
+        known[key] = replace(task, labels=own_article([*task.labels, *others], where).steps)
+    return list(known.values()), segments
 
 
 def segments_by_video(segments: Sequence[Segment]) -> dict[str, list[Segment]]:

@@ -1,77 +1,74 @@
-"""Captions as text: WebVTT, SRT, and plain transcripts with time stamps or without."""
+"""Captions as text: subtitle formats, and transcripts with time stamps or without."""
 
 import html
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
-import pysubs2
-import webvtt
-from pysubs2.formats.webvtt import WebVTTFormat
+import regex
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.cues import make_cues, seconds_of
-from scriptgraph.inputs.files import Skipped, opened, read_text
+from scriptgraph.inputs.cues import SECONDS_A_WORD, RawCues
+from scriptgraph.inputs.documents import DOCUMENTS, read_document
+from scriptgraph.inputs.files import read_text
 from scriptgraph.records import Cue
 from scriptgraph.text.words import one_line
 
-_STAMP = r"(?:\d{1,2}:)?\d{1,2}:\d\d?[.,]\d{1,7}"
-_TIMING = re.compile(rf"^[ \t]*({_STAMP})[ \t]*-->[ \t]*({_STAMP})(?=\s|$).*$", re.MULTILINE)
-_WHOLE_SECONDS = re.compile(r"^[ \t]*(\d+:\d+:\d+)[ \t]*-->[ \t]*(\d+:\d+:\d+)(?=\s|$)", re.MULTILINE)
+_TIME = r"(?:\d{1,3}:)?\d{1,3}:[0-5]?\d[.,]\d{1,7}|\d{1,2}:\d\d?:[0-5]?\d"
+# WebVTT's and SRT's, which settings may follow, or SBV's
+_TIMING = rf"^[ \t]*(?|({_TIME})[ \t]*-->[ \t]*({_TIME})(?:[ \t].*)?|({_TIME}),({_TIME})[ \t]*)$"
+_NOT_SPOKEN = (
+    r"(?<=\n\n)(?:NOTE|STYLE|REGION)(?:[ \t].*)?(?:\n(?!.*-->).+)*$"  # WebVTT's other blocks
+    rf"|^[ \t]*\d+[ \t]*\n(?={_TIMING})|(?<=\n\n)\d+\s+(?={_TIMING})"  # a cue's number
+    rf"|^(?<=\n[ \t]*\n)(?:\S+|(?<!-->.*\s*)(?!.*-->).+)\n(?={_TIMING})"  # a cue's name
+)
 
 
-def _full(stamp: str) -> str:
-    clock, fraction = re.split("[.,]", stamp)
-    return ":".join(part.zfill(2) for part in ["0", *clock.split(":")][-3:]) + "." + fraction.ljust(3, "0")[:3]
+def read_subtitles(path: Path) -> RawCues:
+    """WebVTT, SRT and SBV. All the words up to the next timing are a cue's, wherever the blank lines are."""
+    text = read_text(path)
+    for broken in regex.finditer(rf"(?m)(?!{_TIMING})^[ \t]*(?:\d+:\d.*->|\S+[ \t]*-->[ \t]*\d+:\d).*", text):
+        number = text.count("\n", 0, broken.start()) + 1
+        raise ScriptgraphError(
+            f"{path}, line {number}: {broken[0][:50]!r} is not a whole timing. Write 00:01:05.000 --> 00:01:07.500."
+        )
+    above, *parts = regex.split(f"(?m){_TIMING}", regex.sub(f"(?m){_NOT_SPOKEN}", "", text))
+    if not parts and not re.fullmatch(r"\s*(?i:WEBVTT.*(?:\n.+)*)?\s*", above):
+        raise ScriptgraphError(f"{path}, line 1: no timing such as 00:01:05.000 --> 00:01:07.500. Fetch it again.")
+    return zip(parts[::3], parts[1::3], parts[2::3])
 
 
-def _checked(path: Path) -> str:
-    """The file with its timings spelled one way. Both parsers pass over a timing that they cannot read."""
-    text = _WHOLE_SECONDS.sub(r"\1.0 --> \2.0", read_text(path))
-    for number, line in enumerate(text.split("\n"), 1):
-        if re.match(r"\s*\d+:\d.*->|\s*\S+\s*-->\s*\d+:\d", line) and not _TIMING.match(line):
-            raise ScriptgraphError(
-                f"{path}, line {number}: {line[:50]!r} is not a whole timing. Write 00:01:05.000 --> 00:01:07.500."
-            )
-    return _TIMING.sub(lambda timing: f"{_full(timing[1])} --> {_full(timing[2])}", text)
+def read_styled_subtitles(path: Path) -> RawCues:
+    """TTML, SubStation, SAMI, and YouTube's srv1, srv2 and srv3."""
+    import pysubs2
 
-
-def read_vtt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    text = _checked(path).lstrip()
-    if not text:
-        return ()
-    if not text.upper().startswith("WEBVTT"):
-        raise ScriptgraphError(f"{path}, line 1: a WebVTT file starts with WEBVTT. Fetch it again, or rename it.")
-    # The parser ends a cue at any blank line, but YouTube opens its cues with one, and people leave them out.
-    text = _TIMING.sub(r"\n\g<0>\n[cue]", "WEBVTT" + text[6:])
-    text = re.sub(r"\[cue\]\n[ \t]+\n", "[cue]\n", text)
+    text = read_text(path)
     try:
-        captions = webvtt.from_string(text).captions
-    except webvtt.errors.MalformedCaptionError as error:
-        raise ScriptgraphError(f"{path}: {error}. Correct that timing.") from None
-    ours = (caption for caption in captions if caption.lines[:1] == ["[cue]"])
-    raw = ((caption.start, caption.end, "\n".join(caption.lines[1:])) for caption in ours)
-    return make_cues(raw, str(path), skipped)
-
-
-def read_srt(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    if not (text := _checked(path)).strip():
-        return ()
-    events = pysubs2.SSAFile.from_string(text, format_="srt", keep_html_tags=True).events
-    if not events:
-        raise ScriptgraphError(f"{path}: no timing such as 00:01:05,000 --> 00:01:07,500. Fetch the file again.")
-    return make_cues(((event.start / 1000, event.end / 1000, event.plaintext) for event in events), str(path), skipped)
+        if not re.search(r"<(?:timedtext|transcript)\b", text):
+            events = pysubs2.SSAFile.from_string(text) if text.strip() else ()
+            yield from ((one.start / 1000, one.end / 1000, one.plaintext) for one in events if not one.is_comment)
+            return
+        root = ElementTree.fromstring(re.sub(r"<br ?/>", "\n", text))
+        for cue in (*root.iter("p"), *root.iter("text")):
+            start, duration, unit = ("t", "d", 1000) if "t" in cue.attrib else ("start", "dur", 1)
+            begins = float(cue.attrib[start]) / unit
+            yield begins, begins + float(cue.get(duration, 0)) / unit, "".join(cue.itertext())
+    except Exception as error:  # each format's parser fails in its own way
+        raise ScriptgraphError(f"{path}: its captions cannot be read ({error}). Save them as WebVTT or SRT.") from None
 
 
 _FROM_THE_SCREEN = "WEBVTT\n\nNOTE These words were read from the picture, and not heard.\n"
 
 
 def is_from_the_screen(track: Path) -> bool:
-    with opened(track) as file:
-        return file.read(len(_FROM_THE_SCREEN)) == _FROM_THE_SCREEN
+    return track.suffix == ".vtt" and read_text(track).startswith(_FROM_THE_SCREEN)
 
 
 def to_vtt(cues: Sequence[Cue], on_screen: bool = False) -> str:
+    from pysubs2.formats.webvtt import WebVTTFormat
+
     blocks = [_FROM_THE_SCREEN if on_screen else "WEBVTT\n"]
     for cue in cues:
         start, end = (WebVTTFormat.ms_to_timestamp(round(1000 * time)) for time in (cue.start, cue.end))
@@ -79,45 +76,57 @@ def to_vtt(cues: Sequence[Cue], on_screen: bool = False) -> str:
     return "\n".join(blocks)
 
 
-_SECONDS_A_WORD = 0.4  # stands in for the times that the text lacks
-_TIME = r"(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?"
-_NAME = r"[^\W\da-z][\w.'’-]{0,30}(?: [^\Wa-z][\w.'’-]{0,30}){0,3}"
-_LINE_STAMP = re.compile(  # opens a line, or stands alone on one after the speaker's name
-    rf"^[ \t]*(?:{_NAME}:?[ \t]+(?=\S+[ \t]*$))?[\[(]?({_TIME})[\])]?(?:[ \t]*[-–—:])?(?=\s|$)", re.MULTILINE
+_CLOCK = r"((?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?)(?:[:;]\d\d)?"  # without a timecode's frames
+_RANGE = rf"{_CLOCK}(?:[ \t]*(?:-+>|[-–—]|to)[ \t]*{_CLOCK})?"
+_NAME = r"\p{Lu}[\w.'’-]{0,30}(?: [\p{Lu}\d][\w.'’-]{0,30}){0,3}"
+_STAMP = (
+    rf"(?m)(?|^[ \t]*(?:\d+\n(?=.*-->))?[\[(]?{_RANGE}(?:[\])]|(?=\s|$|:\s))"  # opens a line
+    # follows a speaker's name
+    rf"|^[ \t]*{_NAME}(?::|[ \t][-–|])?[ \t]+(?=\S+(?: - \S+)?[ \t]*$|[\[(])[\[(]?{_RANGE}[\])]?"
+    rf"|\[{_RANGE}\]|\((?=\d+:\d+:|0\d:){_RANGE}\))"  # stands in the running text
+    r"(?:[ \t]*[-–—:](?=\s))?"
+    # Video editors name the speaker on a line of its own.
+    rf"(?:\s+(?:Speaker \d+|Unknown)$|(?<=(?:[:;]\d\d){{3}})\n(?=.*\p{{Ll}}){_NAME}(?<!\.)$(?=\n.))?"
 )
-_MOST_LINES_A_STAMP = 12
+_MAX_LINES_A_STAMP = 30
+_MAX_TITLE_WORDS = 12
 
 
-def _stamped(text: str) -> list[str]:
-    """The heading, and then by turns a time and its words. Nothing, where a time only happens to occur."""
-    parts = _LINE_STAMP.split(text)
-    lines = sum(bool(line.strip()) for line in text.splitlines())
-    stamps = len(parts) // 2
-    return parts if stamps > 1 and lines <= _MOST_LINES_A_STAMP * stamps else []
+def _spoken_text(path: Path) -> str:
+    """Without Markdown's emphasis, escapes, link addresses, and the marks that open a line."""
+    text = re.sub(r"(\d\d);(\d\d);(?=\d\d;)", r"\1:\2:", read_document(path))  # a drop-frame timecode
+    marks = r"(?m)^(?:#+|[-*+>]) |[*`]|\\(?=\W)|(?<=\])\((?:http|#)[^)]*\)"
+    return re.sub(marks, "", text) if path.suffix.lower() in DOCUMENTS else text
+
+
+def _stamped(text: str) -> list[Any]:
+    """The text above, and then each start, end and text in turn. Nothing, where a time only happens to occur."""
+    parts = regex.split(_STAMP, text)
+    stamps = len(parts) // 3
+    is_stamped = stamps > bool(parts[0].strip()) and len(re.findall(r"\S.*", text)) <= _MAX_LINES_A_STAMP * stamps
+    return parts if is_stamped else []
 
 
 def has_times(path: Path) -> bool:
-    return bool(_stamped(read_text(path)))
+    return bool(_stamped(_spoken_text(path)))
 
 
-def _untimed(text: str) -> list[tuple[float, float, str]]:
-    """A cue for each sentence or line. Its times only keep the order, and are never reported."""
-    cues = []
+def read_plain(path: Path) -> RawCues:
+    """A transcript. If it has no times, each sentence is a cue, whose times only keep the order."""
+    text = _spoken_text(path)
+    if re.search(r"(?m)(?:^|\t)[\d:.,]+\t[\d:.,]+\t", text):
+        raise ScriptgraphError(
+            f"{path}: a table, not a transcript. Give it a header: `start`, `end` and `text` for captions "
+            "in a .tsv file, or `video`, `start`, `end` and `label` for labels."
+        )
+    if parts := _stamped(text):
+        above = parts[0]
+        if len(above.split()) > _MAX_TITLE_WORDS or above.rpartition("\n")[2].strip():
+            yield 0, None, above
+        yield from zip(parts[1::3], parts[2::3], parts[3::3])
+        return
     spoken = 0.0
     for sentence in re.split(r"(?<=[.!?])\s+|\n", text):
-        if length := len(sentence.split()) * _SECONDS_A_WORD:
-            cues.append((spoken, spoken + length, sentence))
+        if length := len(sentence.split()) * SECONDS_A_WORD:
+            yield spoken, spoken + length, sentence
             spoken += length + 1
-    return cues
-
-
-def read_plain(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    """Words that follow a time stamp last until the next one."""
-    if not (parts := _stamped(text := read_text(path))):
-        return make_cues(_untimed(text), str(path), skipped)
-    if parts[0].strip():
-        skipped.add("text above the first time stamp", path)
-    starts = [seconds_of(stamp, str(path)) for stamp in parts[1::2]]
-    texts = parts[2::2]
-    ends = [*starts[1:], starts[-1] + len(texts[-1].split()) * _SECONDS_A_WORD]
-    return make_cues(zip(starts, ends, texts), str(path), skipped)

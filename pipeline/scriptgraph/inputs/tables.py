@@ -2,22 +2,31 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import median
+
+from more_itertools import peekable, side_effect
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import opened
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_CELL = 4 * 2**20
-_HEADER_WITHIN = 30  # lines
+_MAX_LINES_ABOVE_HEADER = 30
+_MAX_USUAL_SECONDS = 600  # where a table's rows usually last longer, its times are not in seconds
+_UNIT = r"(?:time(?:stamp)?)?(?:in)?(?:ms|msec|millis|milliseconds|s|secs?|seconds|ssmsec|hhmmssms)?"
 _SYNONYMS = {
-    "videoid": "video", "youtubeid": "video", "videotitle": "title", "taskname": "task",
-    "starttime": "start", "begin": "start", "endtime": "end", "stop": "end",
-}  # fmt: skip
+    "video": "videoid|youtubeid",
+    "title": "videotitle",
+    "task": "taskname",
+    "start": f"(?:start|begin){_UNIT}",
+    "end": f"(?:end|stop){_UNIT}",
+}
+# What a spreadsheet leaves of a failed formula, of an id that starts with `-`, or of a long number
+_LOST_VALUE = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL)!|###+)|Err:5\d\d|\d[.,]\d+E\+\d\d")
 
 csv.field_size_limit(MAX_CELL)
 
@@ -27,6 +36,7 @@ class Row:
     cells: dict[str, str]
     where: str
     separator: str = ","
+    units_a_second: int = 0  # if the header names the unit of its times
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "").strip()
@@ -34,10 +44,18 @@ class Row:
     def required(self, column: str) -> str:
         if not self[column]:
             raise ScriptgraphError(f"{self.where}: `{column}` is empty. Fill it in or delete the row.")
+        if _LOST_VALUE.fullmatch(self[column]):
+            raise ScriptgraphError(
+                f"{self.where}: `{column}` is {self[column]}, so a spreadsheet lost its value. "
+                "Format the column as text, and type the value again."
+            )
         return self[column]
 
     def span(self) -> tuple[float, float]:
-        start, end = (seconds(self.required(name), self.where, self.separator == ";") for name in ("start", "end"))
+        start, end = (
+            seconds(self.required(name), self.where, self.separator == ";") / (self.units_a_second or 1)
+            for name in ("start", "end")
+        )
         if end < start:
             raise ScriptgraphError(f"{self.where}: it ends ({end} s) before it starts ({start} s). Correct the times.")
         return start, end
@@ -59,59 +77,53 @@ def seconds(text: str, where: str, decimal_comma: bool = False) -> float:
     return round(sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1))), 6)
 
 
-def with_spans(rows: Iterable[Row]) -> Iterator[tuple[Row, float, float]]:
-    """Each row with its start and end. Among decimal commas, the point in `1.200` may group thousands."""
-    commas = False
-    doubtful = ""
-    for row in rows:
-        span = row.span()
-        for time in (row["start"], row["end"]):
-            commas |= bool(re.search(r",\d+$", time))
-            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", time):
-                doubtful = doubtful or f"{row.where}: the point in {time!r}"
-        if commas and doubtful:
-            raise ScriptgraphError(
-                f"{doubtful} could mark decimals or thousands, since other times have a comma. Use one kind of mark."
-            )
-        yield row, *span
+def spans(rows: Sequence[Row]) -> list[tuple[float, float]]:
+    """Each row's start and end in seconds. A table whose times could mean something else is refused."""
+    found = [row.span() for row in rows]
+
+    def refuse(pattern: str, cause: str) -> None:
+        """The first time that fits the pattern."""
+        for row in rows:
+            for time in (row["start"], row["end"]):
+                if re.fullmatch(pattern, time):
+                    raise ScriptgraphError(f"{row.where}: {cause.format(repr(time))}")
+
+    as_hours = "{} may be minutes:seconds that a spreadsheet took for hours:minutes. Write the times in seconds."
+    refuse(r"(?:2[4-9]|[3-9]\d|[1-9]\d\d):\d\d:00", as_hours)
+    if any("," in row["start"] + row["end"] for row in rows):
+        refuse(r"[1-9]\d{0,2}\.\d{3}", "the point in {} may group thousands, among decimal commas. Use one mark.")
+    if rows and not rows[0].units_a_second:
+        if all(end < 1 for _, end in found):
+            refuse(r"0[.,]\d{3,}|.*[eE]-.*", "{} looks like a spreadsheet's fraction of a day. Write it in seconds.")
+        if median(end - start for start, end in found) >= _MAX_USUAL_SECONDS and not any(end % 1 for _, end in found):
+            refuse(r"\d+:\d\d:00", as_hours)
+            if "text" not in rows[0].cells:  # captions show their unit by the pace of their words
+                refuse(
+                    r"\d{3,}(?:\.0*)?", "{} may be milliseconds or frames. Name the column `start (ms)` or `start (s)`."
+                )
+    return found
 
 
 def _column(heading: str) -> str:
-    name = re.sub(r"\((s|sec|seconds)\)|[\W_]", "", heading.casefold())
-    return _SYNONYMS.get(name, name)
+    name = re.sub(r"[\W_]", "", heading.casefold())
+    return next((column for column, pattern in _SYNONYMS.items() if re.fullmatch(pattern, name)), name)
 
 
-def find_header(path: Path, required: Sequence[str]) -> tuple[int, str, list[str]] | None:
-    """The line number, separator and columns of the first line that names all the required columns."""
+def _likeliest_header(path: Path, required: Iterable[str]) -> tuple[int, str, list[str]]:
+    """The number, separator and cells of the first line that names the most of the required columns."""
     with opened(path) as file:
-        lines = [file.readline(10_000) for _ in range(_HEADER_WITHIN)]
-    for number, line in enumerate(lines, 1):
-        for separator in ",;\t|":
-            columns = [_column(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-            if set(required) <= set(columns):
-                return number, separator, columns
-    return None
+        lines = [file.readline(10_000) for _ in range(_MAX_LINES_ABOVE_HEADER)]
+    readings = (
+        (number, separator, next(csv.reader([line], delimiter=separator), []))
+        for number, line in enumerate(lines, 1)
+        for separator in ",;\t|"
+    )
+    return max(readings, key=lambda reading: len(set(map(_column, reading[2])).intersection(required)))
 
 
-class _Lines:
-    """A file's lines for `csv`. Those of a record that proves wrong can be read again."""
-
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
-        self._again = deque[str]()
-        self.taken: list[str] = []
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        self.taken.append(self._again.popleft() if self._again else next(self._lines))
-        return self.taken[-1]
-
-    def keep_first(self) -> str:
-        self._again.extendleft(reversed(self.taken[1:]))
-        del self.taken[1:]
-        return self.taken[0]
+def find_header(path: Path, required: Sequence[str]) -> bool:
+    """Whether one of the file's first lines names all the `required` columns."""
+    return set(map(_column, _likeliest_header(path, required)[2])).issuperset(required)
 
 
 def _is_a_row(line: str, separator: str, columns: Sequence[str]) -> bool:
@@ -125,42 +137,54 @@ def _is_a_row(line: str, separator: str, columns: Sequence[str]) -> bool:
 
 
 def _records(
-    file: Iterator[str], separator: str, columns: Sequence[str], path: Path, line: int
+    file: Iterable[str], separator: str, columns: Sequence[str], path: Path, line: int
 ) -> Iterator[tuple[str, list[str]]]:
     """Each record's place and cells. Tools that write tabs seldom quote, so there a stray mark is just a character."""
-    lines = _Lines(file)
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-    while True:
+    lines = peekable(file)
+    while lines:
         where = f"{path}, line {line}"
+        taken = list[str]()
+        reader = csv.reader(side_effect(taken.append, lines), delimiter=separator, strict=True, skipinitialspace=True)
         try:
-            if (cells := next(reader, None)) is None:
-                return
-            if any(_is_a_row(later, separator, columns) for later in lines.taken[1:]):
-                raise csv.Error("a quotation mark opens here and takes in the rows below")
-        except csv.Error as error:
-            first = lines.keep_first().rstrip("\n")
-            if separator == "\t" and "headline" not in columns and len(first) <= MAX_CELL:
+            cells = next(reader)
+            if any(_is_a_row(later, separator, columns) for later in taken[1:]):
+                raise csv.Error
+            line += len(taken)
+        except csv.Error:
+            first = taken[0].rstrip("\n")
+            lines.prepend(*taken[1:])
+            line += 1
+            if sum(map(len, taken)) > MAX_CELL:
+                raise ScriptgraphError(f"{where}: a cell is over the limit of 4 MB. Shorten it.") from None
+            if separator == "\t" and "headline" not in columns:
                 cells = first.split(separator)
-            elif '\\"' in first and first.endswith('"'):  # whisper.cpp escapes so
+            elif re.search(r'\\".*"$', first):  # whisper.cpp escapes so
                 cells = next(csv.reader([first], delimiter=separator, escapechar="\\"))
             else:
-                raise ScriptgraphError(f"{where}: {error}. Close that quotation, or take the mark out.") from None
+                raise ScriptgraphError(
+                    f"{where}: a quotation mark opens here and does not close with its cell. Close it, or take it out."
+                ) from None
         yield where, cells
-        line += len(lines.taken)
-        lines.taken.clear()
 
 
 def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    if not (header := find_header(path, required)):
-        raise ScriptgraphError(f"{path}: no header row with the columns {', '.join(required)}. Add or correct it.")
-    above, separator, columns = header
-    if twice := [name for name in required if columns.count(name) > 1]:
-        raise ScriptgraphError(f"{path}, line {above}: two columns mean `{twice[0]}`. Rename one.")
+    """The rows below the header, which must name the `required` columns. Empty rows are left out."""
+    above, separator, headings = _likeliest_header(path, required)
+    columns = list(map(_column, headings))
+    for name in required:
+        if name not in columns and f"{name}frame" in "".join(columns):
+            raise ScriptgraphError(f"{path}: its times are in frames. Divide by the frame rate, for `start` and `end`.")
+        if columns.count(name) != 1:
+            raise ScriptgraphError(
+                f"{path}, line {above}: {'two columns mean' if name in columns else 'the header has no column'} "
+                f"`{name}`. It needs one each of {', '.join(required)}. Add or rename a column."
+            )
+    start = dict(zip(columns, headings)).get("start", "").lower()
+    in_milliseconds = re.search(r"(?<!ss\.)(?:ms|milli)", start)
+    units_a_second = 1000 if in_milliseconds else int(bool(re.search(r"sec|[\W_]s\b", start)))
     with opened(path) as file:
         for where, cells in _records(islice(file, above, None), separator, columns, path, above + 1):
-            if any(cell.strip() for cell in cells[len(columns) :]):
+            if "".join(cells[len(columns) :]).strip():
                 raise ScriptgraphError(f"{where}: more cells than columns. Quote text that holds {separator!r}.")
-            row = Row(dict(zip(columns, cells)), where, separator)
-            repeats_header = all(_column(row[name][:40]) == name for name in required)
-            if any(cell.strip() for cell in cells) and not repeats_header:
-                yield row
+            if "".join(cells).strip() and cells != headings:
+                yield Row(dict(zip(columns, cells)), where, separator, units_a_second)

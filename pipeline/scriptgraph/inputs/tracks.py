@@ -1,28 +1,37 @@
 """Which video a file belongs to, and which of a video's caption tracks is best."""
 
-import glob
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
+from itertools import filterfalse
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from more_itertools import map_reduce
+import regex
 
+from scriptgraph.inputs.files import as_text
 from scriptgraph.inputs.media import MEDIA, contents
+from scriptgraph.text.words import english_share
 
 INFO = ".info.json"
-_KINDS = ("transcript", "", "default", "sdh", "cc", "auto", "forced")  # of track, best first
-_LANGUAGE = re.compile(r"(?P<language>[a-z]{2,3})(?P<rest>(?:[-_][\w-]+)?)", re.IGNORECASE | re.ASCII)
-_TRACK_ID = re.compile(r"(?:^|-)[\w-]{11}$")  # YouTube's, which may itself start with a dash
-_AFTER_A_LANGUAGE = re.compile(r".*\]\.[a-z]{2,3}(?:-\w+)?", re.DOTALL)
-_FORMAT_ID = re.compile(r"(?<=.)\.f\d{2,}(?:-\w+)?$|(?<=\])\.f(?:hls|dash|http|\d)[^.]*$")  # yt-dlp's, before merging
-_ONLY_THREE_LETTERS = ("fil", "yue", "haw", "ceb", "hmn", "und")  # common tags that have no two-letter form
-_WITH_ID = re.compile(r"(.*?)\s*\[([^\[\]\s]+)\]", re.DOTALL)
+_KINDS = ["transcript", "", "default", "sdh", "cc", "auto", "forced"]  # of track, best first
+_TAGS = rf"(?:\.(?:(?P<kind>{'|'.join(filter(None, _KINDS))})|{'|'.join(suffix[1:] for suffix in MEDIA)}))*"
+_TRACK_NAME = regex.compile(
+    rf"(?P<whole>(?P<stem>.+?){_TAGS}"  # whisper.cpp writes `talk.wav.json`
+    r"(?:\.(?P<language>[a-z]{2,3})(?:[-_](?P<variant>[\w-]+?))??(?:-[\w-]{11})?"  # with YouTube's id of the track
+    rf"(?:(?<=\]\.[^.]+)\.[^.]+)??)?){_TAGS}"
+    r"(?:(?<=\].*)(?: ?\(\d+\)| (?:- )?copy(?: \(?\d+\)?)?))?",  # a second download, as in `Tea [id].en (1).vtt`
+    regex.IGNORECASE | regex.ASCII | regex.DOTALL,
+)
+# `.info.json`, or a suffix with the format's id that yt-dlp puts before it until it has merged picture and sound
+_ENDING = r"(?i)\.info\.json$|(?:(?<=.)\.f[1-9]\d+(?:-\w+)?|(?<=\])\.f(?:hls|dash|http|\d)[^.]*)?\.[^.]*$"
+_ONLY_THREE_LETTERS = "fil yue haw ceb hmn und".split()  # common tags that have no two-letter form
+_FORMAT_FOLDER = re.compile(r"(?i)vtt|srt|json|txt|mp[34]|wav|subs|subtitles|captions|transcripts|videos?|audio|media")
+_MIN_UNIQUE_ID_LENGTH = 11  # YouTube's. A shorter one, such as `[final]` or a date, may be on many videos.
+_MIN_ENGLISH_SHARE = 0.8
 
 
-@dataclass(frozen=True, slots=True)
-class Name:
+class Name(NamedTuple):
     """A file's name, as in `Title [id].en-US.cc.vtt`."""
 
     stem: str
@@ -31,40 +40,27 @@ class Name:
     kind: str = ""
 
 
-def _language(tag: re.Match[str], stem: str) -> str:
-    """Most three-letter words are the code of some language, so such a tag needs more to show for itself."""
-    code = tag["language"].lower()
-    if len(code) == 2:
-        return code
-    from langcodes import standardize_tag
+def _language(tag: str, stem: str, track: Path) -> str:
+    """Most short words are the code of some language. `shift.fr.vtt` is Friday's, if its words are English."""
+    if tag in ("en", "", *_ONLY_THREE_LETTERS):
+        return tag
+    from langcodes import standardize_tag, tag_is_valid
 
-    short = standardize_tag(code)
-    return short if len(short) == 2 or code in _ONLY_THREE_LETTERS or stem.endswith("]") else ""
+    language = standardize_tag(tag)
+    if language == "en" or stem.endswith("]") or track.with_name(stem + INFO).exists():
+        return language
+    words = " ".join(re.findall(r"(?<= )(?:[a-z]+\b|[^\0-~])", track.read_text("latin-1")[:10_000].replace("\0", "")))
+    return language if len(language) == 2 and tag_is_valid(tag) and english_share(words) < _MIN_ENGLISH_SHARE else ""
 
 
 def parse_name(path: Path) -> Name:
-    if path.name.lower().endswith(INFO):
-        return Name(path.name[: -len(INFO)])
-    stem = path.stem
-    language = ""
-    variant = ""
-    kind = ""
-    if path.suffix.lower() in MEDIA:
-        return Name(_FORMAT_ID.sub("", stem))
-    while True:
-        rest, _, last = stem.rpartition(".")
-        if not rest:
-            break
-        if last.lower() in _KINDS and not kind:
-            kind = last.lower()
-        elif not language and (tag := _LANGUAGE.fullmatch(last)) and (language := _language(tag, rest)):
-            variant = _TRACK_ID.sub("", tag["rest"][1:])
-        elif _AFTER_A_LANGUAGE.fullmatch(rest):  # a track's id or name
-            pass
-        elif f".{last.lower()}" not in MEDIA:  # whisper.cpp writes `talk.wav.json`
-            break
-        stem = rest
-    return Name(stem, language, variant, kind)
+    stem = re.sub(_ENDING, "", path.name)
+    if path.name.lower().endswith((INFO, *MEDIA)) or not (found := _TRACK_NAME.fullmatch(stem)):
+        return Name(stem)
+    parts = found.groupdict("")
+    language = _language(parts["language"].lower(), parts["stem"], path)
+    is_false_tag = parts["language"] and not language
+    return Name(parts["whole" if is_false_tag else "stem"], language, parts["variant"], parts["kind"].lower())
 
 
 def fullest(recordings: Sequence[Path]) -> Path:
@@ -75,84 +71,66 @@ def fullest(recordings: Sequence[Path]) -> Path:
 def with_its_other_parts(recording: Path) -> list[Path]:
     """yt-dlp leaves the picture and the sound in two files where it cannot merge them."""
     stem = parse_name(recording).stem
-    others = recording.parent.glob(f"{glob.escape(stem)}.f*") if stem != recording.stem else ()
-    parts = {one for one in others if one.suffix.lower() in MEDIA and parse_name(one).stem == stem and one.is_file()}
-    return [recording, *sorted(parts - {recording})]
+    others = recording.parent.glob("*.f*.*") if stem != recording.stem else ()
+    return sorted({recording, *(one for one in others if one.suffix.lower() in MEDIA and parse_name(one).stem == stem)})
 
 
 def on_youtube(video_id: str) -> str:
     """The address of a video from a source that is known to hold YouTube's ids."""
-    return f"https://www.youtube.com/watch?v={video_id}" if re.fullmatch(r"[\w-]{11}", video_id, re.ASCII) else ""
+    return f"https://www.youtube.com/watch?v={video_id}" if re.fullmatch(r"(?a)[\w-]{11}", video_id) else ""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Files:
     """The files of one video."""
 
     folder: Path  # below the folder that was given
     stem: str
+    info: dict[str, Any]
     tracks: list[Path] = field(default_factory=list)
     media: list[Path] = field(default_factory=list)
-    info: dict[str, object] = field(default_factory=dict)
-
-    @property
-    def _named(self) -> tuple[str, str]:
-        printable = self.stem.encode(errors="replace").decode()
-        named = _WITH_ID.fullmatch(printable)
-        return (named[1], named[2]) if named else (printable if " " in printable else "", printable)
 
     @property
     def title(self) -> str:
-        return str(self.info.get("title") or self._named[0])
+        """A name without spaces or an id is no title."""
+        return as_text(self.info.get("title") or re.sub(r"\s*\[[^\[\]\s]+\]$|^[^ \[]*$", "", self.stem))
 
     @property
-    def video_id(self) -> str:
-        return str(self.info.get("id") or self._named[1])
+    def own_id(self) -> str:
+        """That in its `.info.json`, or at the end of its name."""
+        return as_text(self.info.get("id") or "".join(re.findall(r"\[([^\[\]\s]+)\]$", self.stem)))
 
     @property
-    def has_own_id(self) -> bool:
-        """Whether the id is the video's wherever its files lie, as YouTube's is, and not just a file's name."""
-        return bool(self.info.get("id") or _WITH_ID.fullmatch(self.stem))
+    def has_unique_id(self) -> bool:
+        return len(self.own_id) >= _MIN_UNIQUE_ID_LENGTH
+
+    @property
+    def identity(self) -> object:
+        """Files of one name in different folders are different videos, unless the folders are named for formats."""
+        folders = filterfalse(_FORMAT_FOLDER.fullmatch, self.folder.parts)
+        return self.own_id if self.has_unique_id else (self.stem, *folders)
 
     @property
     def source(self) -> str:
         """Where to watch it: its recording, the address in its `.info.json`, or YouTube if yt-dlp named it."""
-        address = str(self.info.get("webpage_url") or "")
-        if self.media or re.match(r"https?://", address):
-            return fullest(self.media).as_posix() if self.media else address
-        return on_youtube(self.video_id) if self.has_own_id and not address else ""
+        if self.media:
+            return as_text(fullest(self.media).as_posix())
+        address = str(self.info.get("webpage_url") or on_youtube(self.own_id))
+        return address if re.match(r"https?://", address) else ""
 
-    def best_tracks(self, suffixes: Sequence[str]) -> list[Path]:
+    def best_tracks(self, suffixes: list[str]) -> list[Path]:
         """What was spoken before its machine translations, then English first, then by kind and by format."""
-        names = {path: parse_name(path) for path in self.tracks}
+        names = {track: parse_name(track) for track in self.tracks}
         spoken = {name.language for name in names.values() if name.variant == "orig"}
-        by_hand = self.info.get("subtitles") if isinstance(self.info.get("subtitles"), dict) else {}
+        by_hand = self.info["subtitles"] if isinstance(self.info.get("subtitles"), dict) else ()
 
-        def rank(path: Path) -> tuple[object, ...]:
-            name = names[path]
+        def rank(track: Path) -> tuple[object, ...]:
+            _, language, variant, kind = names[track]
             # yt-dlp writes a region in capitals, and the source of a translation in small letters.
-            translated = bool(re.match(r"[a-z]{2,3}(?:-|$)", name.variant)) or (
-                bool(spoken) and name.language not in (*spoken, *by_hand, "")  # type: ignore[misc]
-            )
-            variant = 2 if name.variant == "orig" else bool(name.variant)
-            untimed = path.suffix.lower() == ".txt"
-            form = suffixes.index(path.suffix.lower())
-            return untimed, translated, name.language not in ("en", ""), _KINDS.index(name.kind), variant, form, path
+            translated = re.match(r"[a-z]{2,3}(?:-|$)", variant) or (spoken and language not in (*spoken, *by_hand, ""))
+            form = [*suffixes, track.suffix.lower()].index(track.suffix.lower())
+            is_plain = form >= suffixes.index(".txt")
+            is_foreign = language not in ("en", "")
+            return is_plain, bool(translated), is_foreign, _KINDS.index(kind), variant == "orig", variant, form
 
         return sorted(self.tracks, key=rank)
-
-
-def by_video(found: Sequence[Files]) -> dict[str, Files]:
-    """Files of one name in different folders are different videos, unless the name holds the video's own id."""
-    videos: dict[str, Files] = {}
-    for video_id, group in map_reduce(found, attrgetter("video_id")).items():
-        names = [path.name for files in group for path in (*files.tracks, *files.media)]
-        in_format_folders = on_youtube(video_id) and len(set(names)) == len(names)
-        for files in group:
-            same = len(group) == 1 or files.has_own_id or in_format_folders
-            first = videos.setdefault(video_id if same else (files.folder / video_id).as_posix(), files)
-            if first is not files:
-                first.tracks += files.tracks
-                first.media += files.media
-                first.info = first.info or files.info
-    return dict(sorted(videos.items()))

@@ -1,4 +1,4 @@
-"""Captions in JSON and tables: from HowTo100M, Whisper, whisper.cpp, YouTube and its tools."""
+"""Captions in JSON and tables: from HowTo100M, Whisper, YouTube and transcription services."""
 
 import re
 from collections.abc import Iterator
@@ -7,121 +7,109 @@ from statistics import median
 from typing import Any
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.cues import make_cues, seconds_of
-from scriptgraph.inputs.files import Skipped, first_character, read_json, read_members, read_text
-from scriptgraph.inputs.tables import read_rows, with_spans
+from scriptgraph.inputs.cues import RawCues, make_cues, seconds_of
+from scriptgraph.inputs.files import Skipped, as_text, first_character, read_json, read_members, read_text
+from scriptgraph.inputs.tables import read_rows, spans
 from scriptgraph.inputs.tracks import on_youtube
 from scriptgraph.records import MAX_STEP_LENGTH, Cue, Video
 from scriptgraph.text.words import one_line
 
-_MILLISECONDS = 200  # whole numbers are milliseconds where a cue usually lasts this many
+_MAX_SECONDS_A_WORD = 100  # times that make words last longer are milliseconds
+_SEGMENT_LISTS = ("segments", "transcription", "events", "chunks", "utterances", "transcript", "sentences", "words")
+_SYNONYMS = {"starttime": "start", "offset": "start", "endtime": "end", "dur": "duration", "word": "text"}
 
 
-def _lower_keys(entry: Any) -> dict[str, Any]:
-    return {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+def _fields(entry: Any) -> dict[str, Any]:
+    """By their usual names. Those that stand in the entry itself come before their synonyms."""
+    given = {key.lower().replace("_", ""): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    return {_SYNONYMS.get(key, key): value for key, value in given.items()} | given
 
 
-def _transcripts(document: Any) -> list[list[Any]] | None:
+def _transcripts(document: Any) -> list[Any]:
     """youtube-transcript-api writes a list for each video that it was asked for."""
-    is_nested = isinstance(document, list) and all(isinstance(one, list) for one in document)
-    return document if is_nested and document else None
+    return document if isinstance(document, list) and all(isinstance(one, list) for one in document) else [document]
 
 
 def holds_many_videos(path: Path) -> bool:
     """Whether this is HowTo100M's `{video_id: {start, end, text}}`, or several transcripts."""
-    if first_character(path) == "[":
-        return len(_transcripts(read_json(path)) or ()) > 1
-    first = next(read_members(path), None) if first_character(path) == "{" else ("", None)
-    return first is None or "start" in _lower_keys(first[1])
+    if first_character(path) == "{":
+        return isinstance(_fields(next(read_members(path), ("", {"start": []}))[1]).get("start"), list)
+    return first_character(path) == "[" and len(_transcripts(read_json(path))) > 1
 
 
 def read_many(path: Path, skipped: Skipped) -> Iterator[Video]:
     if first_character(path) == "[":
         for number, segments in enumerate(read_json(path), 1):
-            yield Video(f"{path.stem}-{number}", _cues(segments, f"{path}, transcript {number}", skipped))
+            where = f"{path}, transcript {number}"
+            yield Video(f"{as_text(path.stem)}-{number}", make_cues(_raw_cues(segments, where), where, skipped))
         return
     for video_id, entry in read_members(path):
         where = f"{path}, video {video_id}"
-        columns: list[Any] = [_lower_keys(entry).get(name) for name in ("start", "end", "text")]
+        columns: list[Any] = [_fields(entry).get(name) for name in ("start", "end", "text")]
         if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
             raise ScriptgraphError(f"{where}: `start`, `end` and `text` must be lists of one length. Correct them.")
         yield Video(video_id, make_cues(zip(*columns), where, skipped), source=on_youtube(video_id))
 
 
-def _segments(document: Any) -> list[Any] | None:
-    if isinstance(document, list):
-        return (_transcripts(document) or [document])[0]
-    lists = (_lower_keys(document).get(name) for name in ("segments", "transcription", "events"))
-    return next((found for found in lists if isinstance(found, list)), None)
+def _raw_cue(segment: Any, where: str) -> tuple[float, float | None, Any]:
+    unit = 1
+    match fields := _fields(segment):
+        case {"offsets": {"from": start, "to": end}, "text": text}:  # whisper.cpp
+            unit = 1000
+        case {"tstartms": int(start)}:  # YouTube's json3
+            unit = 1000
+            end = start + seconds_of(fields.get("ddurationms", 0), where)
+            pieces = fields["segs"] if isinstance(fields.get("segs"), list) else ()
+            text = "".join(str(_fields(piece).get("utf8", "")) for piece in pieces)
+        case {"timestamp": [start, end], "text": text} | {"start": start, "end": end, "text": text}:
+            pass
+        case {"start": start, "duration": duration, "text": text}:
+            end = seconds_of(start, where) + seconds_of(duration, where)
+        case _:
+            raise ScriptgraphError(f"{where}: it needs `text`, `start`, and `end` or `duration`. Add what is missing.")
+    return seconds_of(start, where) / unit, None if end is None else seconds_of(end, where) / unit, text
 
 
-def _in_seconds(milliseconds: Any) -> Any:
-    return milliseconds / 1000 if isinstance(milliseconds, int | float) else milliseconds
+def _in_seconds(cues: list[Any]) -> RawCues:
+    paces = [
+        (end - start) / len(text.split()) for start, end, text in cues if end and isinstance(text, str) and text.strip()
+    ]
+    unit = 1000 if paces and median(paces) >= _MAX_SECONDS_A_WORD else 1
+    return ((start / unit, end and end / unit, text) for start, end, text in cues)
 
 
-def _entry(segment: Any) -> dict[str, Any]:
-    """A segment as `text`, `start`, and `end` or `duration`."""
-    entry = _lower_keys(segment)
-    if offsets := _lower_keys(entry.get("offsets")):  # whisper.cpp
-        return entry | {"start": _in_seconds(offsets.get("from")), "end": _in_seconds(offsets.get("to"))}
-    if "tstartms" in entry:  # YouTube's json3
-        pieces = entry["segs"] if isinstance(entry.get("segs"), list) else []
-        text = "".join(str(_lower_keys(piece).get("utf8", "")) for piece in pieces)
-        start, duration = (_in_seconds(entry.get(name, 0)) for name in ("tstartms", "ddurationms"))
-        return {"start": start, "duration": duration, "text": text}
-    return entry
+def _raw_cues(segments: list[Any], where: str) -> RawCues:
+    return _in_seconds([_raw_cue(segment, f"{where}, cue {number}") for number, segment in enumerate(segments, 1)])
 
 
-def is_transcript(path: Path) -> bool:
-    """Downloads come with other JSON, such as comments, whose entries have no start."""
-    segments = _segments(read_json(path)) if first_character(path) else []
-    return segments is not None and (not segments or any("start" in _entry(segment) for segment in segments))
-
-
-def _cues(segments: list[Any], where: str, skipped: Skipped) -> tuple[Cue, ...]:
-    entries = list(map(_entry, segments))
-    ending = "duration" if entries and "end" not in entries[0] else "end"
-    for number, entry in enumerate(entries, 1):
-        if not {"text", "start", ending} <= entry.keys():
-            raise ScriptgraphError(
-                f"{where}, cue {number}: it needs `text`, `start` and `{ending}`. Add what is missing."
-            )
-    raw = ((entry["start"], entry[ending], entry["text"]) for entry in entries)
-    return make_cues(raw, where, skipped, lasting=ending == "duration")
-
-
-def read_transcript(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    segments = _segments(read_json(path)) if first_character(path) else []
-    if segments is None:
-        raise ScriptgraphError(
-            f"{path}: not captions. Give Whisper's JSON, HowTo100M's, or a list of {{text, start, duration}}."
-        )
-    return _cues(segments, str(path), skipped)
-
-
-def read_caption_table(path: Path, skipped: Skipped) -> tuple[Cue, ...]:
-    if not read_text(path).strip():  # which also holds it to the limit on one video's captions
-        return ()
-    rows = list(with_spans(read_rows(path, ("start", "end", "text"))))
-    whole = all(row["start"].isdecimal() and row["end"].isdecimal() for row, _, _ in rows)
-    unit = 1000 if rows and whole and median(end - start for _, start, end in rows) >= _MILLISECONDS else 1
-    cues = (
-        (start / unit, end / unit, "" if row["text"] in ("NaN", "nan") else row["text"]) for row, start, end in rows
+def read_transcript(path: Path) -> RawCues:
+    document = next(iter(_transcripts(read_json(path))), []) if first_character(path) else []
+    for segments in (document, *map(_fields(document).get, _SEGMENT_LISTS)):
+        if isinstance(segments, list):
+            return _raw_cues(segments, str(path))
+    raise ScriptgraphError(
+        f"{path}: not a JSON format of captions that scriptgraph reads. Save them as WebVTT or SRT, "
+        "or as a list of {text, start, end}."
     )
-    return make_cues(cues, str(path), skipped)
+
+
+def read_caption_table(path: Path) -> RawCues:
+    # Reading it whole holds it to the limit on one video's captions.
+    rows = list(read_rows(path, ("start", "end", "text"))) if read_text(path).strip() else []
+    if len({row["video"] for row in rows}) > 1:
+        raise ScriptgraphError(f"{path}: it holds the captions of several videos. Give each its own file.")
+    return _in_seconds([(*span, re.sub("^(?:NaN|nan)$", "", row["text"])) for row, span in zip(rows, spans(rows))])
 
 
 def read_chapters(chapters: Any, where: str) -> tuple[Cue, ...]:
     """From yt-dlp's `.info.json`, without their numbers and without those that it made up a title for."""
     found = []
-    for number, entry in enumerate(map(_lower_keys, chapters if isinstance(chapters, list) else ()), 1):
-        start = seconds_of(entry.get("start_time"), f"{where}, chapter {number}")
-        end = seconds_of(entry.get("end_time", start), f"{where}, chapter {number}")
-        title = one_line(str(entry.get("title") or ""))
-        title = re.sub(r"^(?:step ?\d+\W*|\d+[.)] )|^<Untitled.*", "", title, flags=re.I)
+    for number, entry in enumerate(map(_fields, chapters if isinstance(chapters, list) else ()), 1):
+        place = f"{where}, chapter {number}"
+        start = seconds_of(entry.get("start"), place)
+        title = re.sub(r"(?i)^(?:step ?\d+\W*|\d+[.)] )|^<Untitled.*", "", one_line(str(entry.get("title") or "")))
         if len(title) > MAX_STEP_LENGTH:
-            raise ScriptgraphError(
-                f"{where}, chapter {number}: its title is over {MAX_STEP_LENGTH:,} characters. Shorten it."
-            )
-        found += [Cue(start, max(start, end), title)] if title else []
+            raise ScriptgraphError(f"{place}: its title is over {MAX_STEP_LENGTH:,} characters. Shorten it.")
+        if title:
+            found.append(Cue(start, max(start, seconds_of(entry.get("end", start), place)), title))
     return tuple(sorted(found, key=lambda chapter: chapter.start))

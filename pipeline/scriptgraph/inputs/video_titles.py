@@ -49,6 +49,6 @@ def read_titles(path: Path, skipped: Skipped) -> Iterator[Title]:
             continue
         for row in read_rows(file, ("video", "title")):
             if row["title"]:
-                yield Title(row.required("video"), one_line(row["title"]))
+                yield Title(row.required("video"), one_line(row.required("title")))
             else:
                 skipped.add("video without a title", row.where)

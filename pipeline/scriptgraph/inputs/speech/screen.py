@@ -20,18 +20,18 @@ from scriptgraph.inputs.media import open_media, pictures
 from scriptgraph.inputs.speech.sound import Unplayable, origin
 from scriptgraph.records import Cue
 
-# seconds between looks, and pixels
-_EVERY = 0.75
-_LONGEST_SIDE = 640
-# a picture is read again if this share of its pixels has changed by so much
-_CHANGED = 0.0005
-_LEVELS = 40
-_SAME = 85  # of 100: two readings of one line
-_SMALL = 0.25  # of the picture's width
-# of a logo: the shares of time that it spans and is read; its readings
-_THROUGHOUT = 0.85
-_MOSTLY = 0.5
-_ALIKE = 60
+_SECONDS_BETWEEN_LOOKS = 0.75
+_LONGEST_SIDE = 640  # pixels
+_MIN_CHANGED_SHARE = 0.0005  # of its pixels, for a picture to be read again
+_MIN_CHANGE = 40  # of 255 levels, for a pixel to count as changed
+# Rings and corners, such as a plughole's, are read as a few letters, but less surely than print.
+_MAX_SHORT_LETTERS = 3
+_MIN_SHORT_SCORE = 0.97
+_MIN_LINE_LIKENESS = 85  # of 100, between two readings of one line
+_MIN_LOGO_LIKENESS = 60
+_MIN_LOGO_SPAN = 0.85  # the share of the video from its first reading to its last
+_MIN_LOGO_SHARE = 0.5  # of the looks, in which it is read; half of that for a small one
+_SMALL_WIDTH = 0.25  # of the picture's
 
 
 @cache
@@ -50,7 +50,7 @@ def _looks(path: Path) -> Iterator[tuple[float, np.ndarray]]:
         for frame in container.decode(stream):
             if frame.time is not None and (time := frame.time - origin(container)) >= due:
                 scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
-                due = (time // _EVERY + 1) * _EVERY
+                due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
                 picture = frame.to_ndarray(
                     width=int(frame.width * scale), height=int(frame.height * scale), format="bgr24"
                 )
@@ -73,11 +73,11 @@ class _Reading:
 Looks = list[tuple[float, list[_Reading]]]  # each time, with its lines from the top
 
 
-def _read(picture: np.ndarray) -> list[_Reading]:
+def _read(picture: np.ndarray) -> Iterator[_Reading]:
     found = _engine()(picture)
-    lines = zip(found.txts, found.boxes / picture.shape[1]) if found.txts else ()
-    readings = (_Reading(text.strip(), (*box.min(axis=0), *box.max(axis=0))) for text, box in lines)
-    return [one for one in readings if sum(map(str.isalnum, one.text)) > 1]
+    for text, box, score in zip(found.txts, found.boxes / picture.shape[1], found.scores) if found.txts else ():
+        if sum(map(str.isalnum, text)) > (1 if score >= _MIN_SHORT_SCORE else _MAX_SHORT_LETTERS):
+            yield _Reading(text.strip(), (*box.min(axis=0), *box.max(axis=0)))
 
 
 def _read_all(path: Path) -> Looks:
@@ -86,12 +86,15 @@ def _read_all(path: Path) -> Looks:
     lines = list[_Reading]()
     try:
         for time, picture in _looks(path):
-            if last.shape != picture.shape or (np.abs(picture - last).max(axis=2) > _LEVELS).mean() > _CHANGED:
+            if (
+                last.shape != picture.shape
+                or (np.abs(picture - last).max(axis=2) > _MIN_CHANGE).mean() > _MIN_CHANGED_SHARE
+            ):
                 last = picture.astype(np.int16)
-                lines = _read(picture)
+                lines = list(_read(picture))
             looks.append((time, lines))
     except av.FFmpegError as error:
-        raise Unplayable(f"it is damaged at {len(looks) * _EVERY:.0f} s ({error.strerror})") from None
+        raise Unplayable(f"it is damaged at {len(looks) * _SECONDS_BETWEEN_LOOKS:.0f} s ({error.strerror})") from None
     return looks
 
 
@@ -101,13 +104,15 @@ def _logos(looks: Looks) -> list[_Reading]:
 
     def is_a_logo(line: _Reading) -> bool:
         def shows(lines: list[_Reading]) -> bool:
-            return any(one.lies_in(line) and fuzz.ratio(one.text, line.text) >= _ALIKE for one in lines)
+            return any(one.lies_in(line) and fuzz.ratio(one.text, line.text) >= _MIN_LOGO_LIKENESS for one in lines)
 
         seen = [at for at, (_, lines) in enumerate(looks) if shows(lines)]
-        if seen[-1] + 1 - seen[0] < _THROUGHOUT * len(looks):
+        if seen[-1] + 1 - seen[0] < _MIN_LOGO_SPAN * len(looks):
             return False
-        is_small = line.box[2] - line.box[0] < _SMALL and len(seen) >= _MOSTLY / 2 * len(looks)
-        return is_small or len(by_text[line.text]) >= _MOSTLY * len(looks)  # captions in one place may be alike too
+        is_small = line.box[2] - line.box[0] < _SMALL_WIDTH and len(seen) >= _MIN_LOGO_SHARE / 2 * len(looks)
+        return is_small or len(by_text[line.text]) >= _MIN_LOGO_SHARE * len(
+            looks
+        )  # captions in one place may be alike too
 
     commonest = sorted(by_text.values(), key=len, reverse=True)[:10]
     return [own[len(own) // 2] for own in commonest if len(own) > 1 and is_a_logo(own[len(own) // 2])]
@@ -128,7 +133,9 @@ def _is_the_same(earlier: str, text: str) -> bool:
     """It may be misread by a letter, be partly hidden, or be typed out bit by bit. `Step 1` is not `Step 2`."""
     earlier = utils.default_process(earlier)
     text = utils.default_process(text)
-    misread = fuzz.ratio(earlier, text) >= _SAME and Levenshtein.distance(earlier, text) <= 1 + len(text) // 25
+    misread = (
+        fuzz.ratio(earlier, text) >= _MIN_LINE_LIKENESS and Levenshtein.distance(earlier, text) <= 1 + len(text) // 25
+    )
     return (
         earlier in text
         or (text in earlier and 2 * len(text) > len(earlier))
@@ -143,8 +150,8 @@ def read_screen(path: Path) -> tuple[Cue, ...]:
     showing = list[_Line]()
     logos = _logos(looks)
     for time, readings in looks:
-        showing = [line for line in showing if line.end >= time - 1.5 * _EVERY]
-        end = time + _EVERY
+        showing = [line for line in showing if line.end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
+        end = time + _SECONDS_BETWEEN_LOOKS
         for text in (one.text for one in readings if not any(map(one.lies_in, logos))):
             line = next((one for one in showing if one.end < end and _is_the_same(one.text, text)), None)
             if not line:

@@ -29,7 +29,7 @@ def _raw_cues(container: Any, stream: Any) -> Iterator[tuple[float, float, str]]
         if packet.pts is not None:
             start = max(float(packet.pts * packet.time_base) - origin(container), 0)
             lines = (one.dialogue.decode(errors="replace") for one in packet.decode() if hasattr(one, "dialogue"))
-            yield start, float((packet.duration or 0) * packet.time_base), "\n".join(lines)
+            yield start, start + float((packet.duration or 0) * packet.time_base), "\n".join(lines)
 
 
 def embedded_subtitles(path: Path, only_english: bool) -> tuple[Cue, ...]:
@@ -39,7 +39,7 @@ def embedded_subtitles(path: Path, only_english: bool) -> tuple[Cue, ...]:
         texts = (one for one in container.streams.subtitles if one.codec_context and one.codec.text_sub)
         whole = [one for one in texts if not one.disposition & av.stream.Disposition.forced]
         if fitting := [one for one in whole if not _rank(one)[0] or spoken & {"", _language(one)}]:
-            cues = make_cues(_raw_cues(container, min(fitting, key=_rank)), str(path), Skipped(), lasting=True)
+            cues = make_cues(_raw_cues(container, min(fitting, key=_rank)), path, Skipped())
             text = "".join(cue.text.replace(" ", "") for cue in cues)
             return (
                 cues if sum(not (mark.isascii() and not mark.isalpha()) for mark in text) >= _WORDY * len(text) else ()
