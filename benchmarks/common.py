@@ -25,8 +25,7 @@ from scriptgraph.params import load_params
 from scriptgraph.records import PathSet
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import to_json
-from scriptgraph.workspace.creating import tool_environment
-from scriptgraph.workspace.dag import warm
+from scriptgraph.workspace.creation import tool_environment
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("SCRIPTGRAPH_EVALUATION", ROOT.parent / "shared"))
@@ -35,7 +34,7 @@ CORPUS = SHARED / "data/corpus"
 WORK = ROOT / ".scriptgraph/benchmarks"  # kept between runs
 
 
-RELEASED = "41e3e3d"
+RELEASED = "62df2cf"
 
 
 def released_code() -> Path:
@@ -130,10 +129,7 @@ def measured(*command: object, cwd: Path | None = None, out: Path = Path(os.devn
         while _is_running(process):
             with suppress(psutil.Error):
                 root = psutil.Process(process.pid)
-                stages = (
-                    one for one in psutil.process_iter(["cmdline"]) if warm.__name__ in (one.info["cmdline"] or ())
-                )
-                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True), *stages)))
+                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}

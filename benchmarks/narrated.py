@@ -27,7 +27,7 @@ from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.text.instructions import clean
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.captions import all_captions
+from scriptgraph.workspace.caption_store import all_captions
 from scriptgraph.workspace.tables import by_task, read_table
 from training.lessons import reader_without, said_lesson, said_tasks
 

@@ -15,7 +15,7 @@ from scriptgraph.inputs.video_titles import read_titles
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
 from scriptgraph.storage.cache import Cache, digest
-from scriptgraph.workspace.captions import CaptionStore
+from scriptgraph.workspace.caption_store import CaptionStore
 from scriptgraph.workspace.layout import VIDEOS
 
 

@@ -15,7 +15,7 @@ import httpx2
 from benchmarks.common import narrated_workspace, show
 from scriptgraph.graph.schema import read_graphs
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.creating import tool_environment
+from scriptgraph.workspace.creation import tool_environment
 
 
 def timed(client: httpx2.Client, task: str) -> dict[str, float]:

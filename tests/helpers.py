@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from scriptgraph.workspace.creating import tool_environment
+from scriptgraph.workspace.creation import tool_environment
 
 ROOT = Path(__file__).resolve().parents[1]
 COFFEE = "Brew Pour Over Coffee"

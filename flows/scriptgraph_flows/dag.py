@@ -15,8 +15,8 @@ import networkx as nx
 from dvc.repo import Repo
 
 from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
-from scriptgraph.workspace.creating import tool_environment
-from scriptgraph.workspace.parents import FLOW_PID, dvc_runs
+from scriptgraph.workspace.creation import tool_environment
+from scriptgraph.workspace.runs import FLOW_PID, dvc_runs
 
 _GRACE_SECONDS = 10
 

@@ -18,15 +18,16 @@ from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.graph.comparison import changes_in_words
 from scriptgraph.graph.schema import GraphFile, read_graphs
 from scriptgraph.inputs.files import read_json
-from scriptgraph.params import Params, edit_params
-from scriptgraph.workspace import layout, locks
-from scriptgraph.workspace.dag.declarations import BY_NAME
-from scriptgraph.workspace.dag.running import OUTDATED, open_workspace, read_dag
-from scriptgraph.workspace.grounded import unpublished_paths
+from scriptgraph.params import Params, edit_params, load_params
+from scriptgraph.storage.locks import locked
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.entry import open_workspace
+from scriptgraph.workspace.results import unpublished_paths
 from scriptgraph_flows import dag
 
 WORKSPACE = "SCRIPTGRAPH_WORKSPACE"
-_LAST_GROUNDING_STAGE = "paths"
+_FIRST_STAGE = "version"  # it always runs, and tells the others what has changed
+_LAST_GROUNDING_STAGE = "ground"
 _Results = tuple[dict[str, Any], dict[str, GraphFile]]
 
 
@@ -63,11 +64,12 @@ def stage(name: str) -> None:
 def _reproduce(target: str | None) -> list[str]:
     """One task for each stage that is stale or follows a stale one. Returns those stages."""
     graph = dag.stage_graph(target)
-    stale = status()
+    stage.with_options(task_run_name=_FIRST_STAGE)(_FIRST_STAGE)
+    stale = status() - {_FIRST_STAGE}
     due = [name for name in nx.topological_sort(graph) if stale & {name, *nx.ancestors(graph, name)}]
     for name in due:
         stage.with_options(task_run_name=name)(name)
-    get_run_logger().info("%d of %d stages were up to date", len(graph) - len(due), len(graph))
+    get_run_logger().info("%d of %d stages were up to date", len(graph) - len(due) - 1, len(graph) - 1)
     return due
 
 
@@ -96,11 +98,8 @@ def _publish_changes(before: _Results) -> None:
 def _in_turn() -> Iterator[Params]:
     os.chdir(os.environ.get(WORKSPACE, "."))
     layout.require_workspace()
-    with locks.locked("flow"):
-        params = open_workspace()
-        if BY_NAME.keys() - read_dag()[1]:
-            get_run_logger().warning("%s", OUTDATED)
-        yield params
+    with locked("flow"):
+        yield open_workspace()
 
 
 @flow
@@ -109,11 +108,15 @@ def induce(target: str | None = None, overrides: dict[str, Any] | None = None) -
 
     Args:
         target: The last stage to run. By default, all run.
-        overrides: Values to write to params.yaml first, such as {"decode.edge_threshold": 0.2}.
+        overrides: Values to write to params.yaml first, such as {"decode.edge_threshold": 0.2}. They may not change
+            where data is sent.
     """
-    with _in_turn():
+    with _in_turn() as params:
         dag.stage_graph(target)  # a wrong target changes nothing
         if overrides:
+            wanted = load_params(layout.PARAMS, overrides)
+            if (wanted.llm, wanted.cluster) != (params.llm, params.cluster):
+                raise ScriptgraphError("`llm` and `cluster` say where data is sent. Change them in params.yaml itself.")
             edit_params(layout.PARAMS, overrides)
         before = _results()
         _reproduce(target)

@@ -2,7 +2,7 @@ from .api.graphs import Graph as Graph
 from .api.graphs import Model as Model
 from .api.graphs import load_graph as load_graph
 from .api.graphs import load_model as load_model
-from .api.inducing import induce as induce
+from .api.one_task import induce as induce
 from .api.workspaces import Workspace as Workspace
 from .api.workspaces import load_workspace as load_workspace
 from .errors import ScriptgraphError as ScriptgraphError

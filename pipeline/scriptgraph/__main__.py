@@ -1,18 +1,14 @@
-"""The `scriptgraph` command. A stage goes to the run's warm process, if it can, before anything more is imported."""
+"""The `scriptgraph` command. Its process is set up before NumPy is imported; the Python API leaves that alone."""
 
 import gc
-import sys
-
-from scriptgraph.process import tune_process
+import os
 
 
 def main() -> None:
-    tune_process()
-    if sys.argv[1:2] == ["stage"]:
-        from scriptgraph.workspace.dag.warm import run_warm
-
-        if (code := run_warm(sys.argv[1:])) is not None:
-            sys.exit(code)
+    # Modules and tables are many objects that stay, and the default of 700 has them looked over again and again.
+    gc.set_threshold(200_000)
+    # NumPy, SciPy and torch each have threads. Idle ones would spin for 2^26 cycles, on the cores that the others need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
     from scriptgraph import cli
 
     try:

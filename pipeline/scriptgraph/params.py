@@ -2,7 +2,7 @@
 
 import re
 from copy import deepcopy
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -16,6 +16,7 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
 from ruamel.yaml import YAML, YAMLError
 
 from scriptgraph.errors import ScriptgraphError
@@ -24,7 +25,6 @@ from scriptgraph.storage.disk import PACKAGE, replacing
 Share = Annotated[float, Field(ge=0, le=1)]
 ModelName = Literal["bart", "bart-paper", "markov"]
 NarrationMethod = Literal["joint", "paper"]
-OWN_KEYS = ("never_together",)  # mappings whose keys are the user's, so that no default is added to them
 _SERVER = r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^@?#\s]*)?"
 M = TypeVar("M", bound=BaseModel)
 
@@ -190,7 +190,11 @@ class RegroundParams(Section):
     retrain_share: Share
 
 
-class Params(Section):
+class Params(BaseSettings):
+    """What is not given comes from the package's own params.yaml."""
+
+    model_config = SettingsConfigDict(extra="forbid", frozen=True, case_sensitive=True)
+
     sources: str
     device: Literal["auto", "cpu", "cuda", "mps"]
     encoder: EncoderParams
@@ -210,6 +214,19 @@ class Params(Section):
     relations: RelationParams
     reground: RegroundParams
 
+    @classmethod
+    def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, **_: Any) -> Any:  # type: ignore[override]
+        usual = deepcopy(defaults())
+        library = init_settings().get("library")
+        if isinstance(library, dict) and "never_together" in library:  # its keys are the user's, so none is added
+            del usual["library"]["never_together"]
+        return init_settings, InitSettingsSource(settings_cls, usual)
+
+    def for_hearing(self) -> dict[str, Any]:
+        """Those that can change what is heard in a video. How fast a language model is asked changes no answer."""
+        sections = {"encoder", "llm", "library", "labels", "discover", "narration"}
+        return self.model_dump(include=sections, exclude={"llm": {"parallel", "timeout", "retries"}})
+
 
 def validated(kind: type[M], value: Any, where: str | Path) -> M:
     """`value` as a `kind`, or an error that names each faulty field."""
@@ -225,31 +242,19 @@ def validated(kind: type[M], value: Any, where: str | Path) -> M:
         raise ScriptgraphError(f"{where}: {'; '.join(faults)}. Correct it and run again.") from None
 
 
-@lru_cache(maxsize=8)
-def _parsed(content: bytes, kind: str) -> Any:
-    reader = YAML(typ=kind, pure=True)
-    reader.preserve_quotes = True
-    return reader.load(content) or {}
-
-
 def read_yaml(path: Path, kind: str = "safe") -> Any:
+    """`kind` is one of ruamel's: `safe`, `base` for text alone, or `rt` to write it back."""
+    reader = YAML(typ=kind, pure=kind != "safe")
+    reader.preserve_quotes = True
     try:
-        return (
-            _parsed.__wrapped__(path.read_bytes(), kind) if kind == "rt" else deepcopy(_parsed(path.read_bytes(), kind))
-        )
+        return reader.load(path) or {}
     except (YAMLError, RecursionError) as error:
         raise ScriptgraphError(f"{path}: not valid YAML. Correct it and run again.\n{error}") from None
 
 
-def _over(usual: Any, given: Any, key: str = "") -> Any:
-    if not (isinstance(usual, dict) and isinstance(given, dict)) or key in OWN_KEYS:
-        return given
-    return usual | {name: _over(usual.get(name), value, name) for name, value in given.items()}
-
-
 @cache
 def defaults() -> dict[str, Any]:
-    return YAML(typ="safe").load(TEMPLATE / "params.yaml")
+    return read_yaml(TEMPLATE / "params.yaml")
 
 
 def _without_own_sections(path: Path) -> Any:
@@ -262,14 +267,28 @@ def _without_own_sections(path: Path) -> Any:
     return {name: value for name, value in given.items() if name in defaults() or name not in named}
 
 
+def _set(document: Any, dotted: str, value: Any) -> None:
+    """A mapping for a section changes only the keys that it has."""
+    if isinstance(value, dict) and not dotted.endswith("never_together"):
+        for name, inner in value.items():
+            _set(document, f"{dotted}.{name}", inner)
+        return
+    *sections, name = dotted.split(".")
+    for section in sections:
+        if not isinstance(document.get(section), dict):
+            document[section] = {}
+        document = document[section]
+    document[name] = value
+
+
 def load_params(path: Path | None = None, changes: dict[str, Any] | None = None) -> Params:
     """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted."""
-    values = _over(defaults(), _without_own_sections(path)) if path else defaults()
+    given = _without_own_sections(path) if path else {}
+    if not (isinstance(given, dict) and all(isinstance(name, str) and name[:1] != "_" for name in given)):
+        raise ScriptgraphError(f"{path}: it has to hold sections such as `decode:`. Correct it and run again.")
     for dotted, value in (changes or {}).items():
-        for name in reversed(dotted.split(".")):
-            value = {name: value}
-        values = _over(values, value)
-    return validated(Params, values, path or "parameters")
+        _set(given, dotted.lstrip("_"), value)
+    return validated(Params, given, path or "parameters")
 
 
 def parse_settings(settings: list[str]) -> dict[str, Any]:
@@ -291,11 +310,7 @@ def edit_params(path: Path, changes: dict[str, Any]) -> None:
     load_params(path, changes)
     document = read_yaml(path, "rt")
     for dotted, value in changes.items():
-        *sections, name = dotted.split(".")
-        place = document
-        for section in sections:
-            place = place.setdefault(section, {})
-        place[name] = value
+        _set(document, dotted, value)
     write_yaml(path, document)
 
 

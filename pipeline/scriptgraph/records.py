@@ -17,7 +17,16 @@ MAX_CELLS = 5_000_000
 # Reasons for dropping a video
 NOTHING_HEARD = "no step heard"
 OFF_TOPIC = "captions are about something else"
+NO_STEPS = "the task has no steps"
+EXCLUDED = "excluded in overrides.yaml"
+IGNORED = "ignored in overrides.yaml"
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
+
+# Reasons for dropping a step
+DROPPED = "dropped in overrides.yaml"
+MERGED = "merged into"
+
+VOUCHED_FOR = ("overrides", "labels")  # a video that is found so is used whatever its captions say
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +59,12 @@ class Video:
     media: str = ""  # the recording to transcribe, where it has no captions
     source: str = ""  # where to watch it: its recording, or an address that its files give
     on_screen: bool = False  # its cues were read from the picture
+    has_own_id: bool = False  # its id is its own wherever its files lie, as YouTube's is
+
+    @property
+    def recording(self) -> str:
+        """Its `source`, if that is a file."""
+        return "" if "://" in self.source else self.source
 
     @property
     def speech(self) -> str:
@@ -82,6 +97,7 @@ class Task:
     name: str
     article: str = ""  # the title that a data set names for it
     labels: tuple[str, ...] = ()  # in their usual order
+    from_the_inbox: bool = False  # only a folder there names it
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,12 +134,12 @@ class Library:
     methods: tuple[Route, ...] = ()  # stretches of listed order that describe one way to do the task
     conflicts: tuple[Pair, ...] = ()  # steps that no path holds both of
     notes: tuple[str, ...] = ()  # warnings
-    needs: tuple[str, ...] = ()  # the tools and materials that its procedure lists
     fixed: bool = False  # given by the user or by labels, so no step is ever dropped
     lines: tuple[Line, ...] = ()  # the articles, or the user's list, in their own order
     label_order: Route = ()  # where the steps are labels, their usual order
     menus: tuple[Route, ...] = ()  # steps that read like options, of which one would do
     rivals: tuple[Route, ...] = ()  # the article's methods of which one would do, each by the steps that only it has
+    needs: tuple[str, ...] = ()  # the tools and materials that its procedure lists
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -162,7 +178,7 @@ class Retrieved:
     title: str
     found_by: str
     similarity: float
-    digest: str  # of its captions
+    digest: str  # of its captions; empty if it has none
     dropped: str = ""
     source: str = ""
 

@@ -87,7 +87,7 @@ class Graph:
 
     def audit(self, videos: Files) -> list[Audit]:
         """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""
-        from scriptgraph.api.auditing import audit_files
+        from scriptgraph.api.audits import audit_files
 
         return audit_files(self._file, as_paths(videos), load_params())
 

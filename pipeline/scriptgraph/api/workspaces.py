@@ -1,6 +1,5 @@
 """The public API of a workspace: its results as tables, and one more video against what it has learned."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from operator import attrgetter
 from os import PathLike
@@ -19,13 +18,13 @@ from scriptgraph.grounding.given_videos import as_record, ground_videos, open_vi
 from scriptgraph.inputs.files import read_json
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import ClusterParams, Params, load_params
-from scriptgraph.records import Grounding, Library
+from scriptgraph.records import Library
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.evidence import claims, read_groundings
+from scriptgraph.workspace.migrations import stored_claims, stored_groundings
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
 _MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
@@ -53,13 +52,6 @@ class Workspace:
                 return found[0]
         raise ScriptgraphError(f"{self._root} has no graph for {task!r}.{did_you_mean(task, graphs)}")
 
-    def _videos(self) -> list[Grounding]:
-        return read_groundings(self._root / layout.GROUNDED)
-
-    def _with_step_texts(self, rows: Iterable[dict[str, Any]], columns: tuple[str, ...]) -> pd.DataFrame:
-        found = pd.DataFrame(rows, columns=columns).drop(columns="text")
-        return found.merge(self.steps()[["task", "step", "text"]], "left", ["task", "step"])[list(columns)]
-
     def steps(self) -> pd.DataFrame:
         rows = (
             dict(step)
@@ -69,20 +61,22 @@ class Workspace:
         )
         return pd.DataFrame(rows, columns=_STEP)
 
+    def _claims(self) -> pd.DataFrame:
+        return pd.DataFrame(map(asdict, stored_claims(self._root)), columns=[*_EVIDENCE, "score"])
+
     def mentions(self) -> pd.DataFrame:
-        rows = (
-            asdict(claim) | {"heard": claim.verdict != "inferred", "labelled": video.labelled}
-            for video in self._videos()
-            for claim in claims(replace(video, denials=()))
-        )
-        return self._with_step_texts(rows, _MENTION)
+        """The evidence without its denials."""
+        claims = self._claims().query("verdict != 'denied'").reset_index(drop=True)
+        claims["heard"] = claims.verdict != "inferred"
+        claims["labelled"] = claims.verdict == "labelled"
+        return claims[list(_MENTION)]
 
     def evidence(self) -> pd.DataFrame:
         """A row for each time that a video's step is heard, denied, labelled or inferred."""
-        return self._with_step_texts((asdict(claim) for video in self._videos() for claim in claims(video)), _EVIDENCE)
+        return self._claims()[list(_EVIDENCE)]
 
     def paths(self) -> pd.DataFrame:
-        return pd.DataFrame(map(attrgetter(*_PATH), self._videos()), columns=_PATH)
+        return pd.DataFrame(map(attrgetter(*_PATH), stored_groundings(self._root)), columns=_PATH)
 
     def event_log(self, task: str) -> pd.DataFrame:
         """The labelled and heard mentions that have times, under the column names of the XES standard."""
@@ -96,12 +90,12 @@ class Workspace:
     def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
         texts = tuple(step.text for step in graph.steps)
-        file = self._root / layout.task_model_file(graph.task)
+        file = self._root / layout.LEARNED / layout.task_model_file(graph.task)
         plain = replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
         if not file.exists() or params.narration.method == "paper":
             return plain
         model = TaskModel.from_bytes(file.read_bytes(), file)
-        learned_with = read_json(self._root / layout.NARRATED_GROUNDING / "encoder.json")["revision"]
+        learned_with = read_json(self._root / layout.LEARNED / "encoder.json")["revision"]
         learned = list(map(key_of, names_of(model.background.library.texts)))
         keys = [step.key or key_of(name) for step, name in zip(graph.steps, names_of(texts))]
         if learned[: len(keys)] != keys[: len(learned)] or learned_with != encoder.revision:

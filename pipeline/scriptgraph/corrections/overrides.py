@@ -13,12 +13,9 @@ from scriptgraph.inputs.pathsets import StepText, StepTexts
 from scriptgraph.inputs.tables import seconds
 from scriptgraph.params import Section, read_yaml, validated
 from scriptgraph.records import MAX_STEPS
+from scriptgraph.storage.cache import digest
 from scriptgraph.text.titles import task_key
 
-EXCLUDED = "excluded in overrides.yaml"
-IGNORED = "ignored in overrides.yaml"
-DROPPED = "dropped in overrides.yaml"
-MERGED = "merged into"
 Time = Annotated[float, BeforeValidator(lambda given: seconds(str(given), "overrides.yaml, at"))]
 
 
@@ -75,6 +72,10 @@ class Override(_Entry):
     def _one_order_needs_no_outer_list(cls, value: Any) -> Any:
         return [value] if isinstance(value, list) and all(isinstance(step, str) for step in value) else value
 
+    def early_digest(self) -> str:
+        """Of the keys that decide what a task learns from, which only a run can apply."""
+        return digest(self.articles, self.labels, self.steps, self.videos.pin, self.videos.exclude)
+
     def renamed(self, rename: Callable[[str, str], str]) -> "Override":
         """With `rename(key, name)` in place of each name of a step."""
         changes: dict[str, object] = {
@@ -98,7 +99,8 @@ class Overrides(Section):
 
 
 def read_overrides(path: Path) -> Overrides:
-    return as_overrides(read_yaml(path, "base"), path)  # every value stays text, so that ids such as 007 survive
+    """Every value stays text, so that ids such as 007 survive. Without the file, there are none."""
+    return as_overrides(read_yaml(path, "base") if path.exists() else {}, path)
 
 
 def as_overrides(document: Any, path: Path) -> Overrides:

@@ -1,46 +1,33 @@
-"""Writing to overrides.yaml. Each change starts from the file as it is now, and leaves the rest of it alone."""
+"""Writing to overrides.yaml. Each change starts from the file as it is now, and keeps all else that it says."""
 
-from collections.abc import Callable
-from copy import deepcopy
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from more_itertools import unique_everseen
 from ruamel.yaml import YAMLError
 
 from scriptgraph.corrections.overrides import Overrides, as_overrides, read_overrides
-from scriptgraph.corrections.yaml_editing import edited, load
+from scriptgraph.corrections.yaml_merge import edited, load
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_text
-from scriptgraph.storage.disk import write_text
+from scriptgraph.storage.disk import write_bytes
+from scriptgraph.storage.locks import locked
 from scriptgraph.text.titles import task_key
-from scriptgraph.workspace import layout, locks
 
 Entry = dict[str, Any]  # a task's overrides, as the file has them
-_BOM = "\ufeff"
+Document = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Revision:
-    before: str
-    after: str
+    """The file before and after a change, and what it said each time."""
 
-
-def _text() -> str:
-    read_text(layout.OVERRIDES)  # for its messages; it also changes the line endings, which have to stay
-    read_overrides(layout.OVERRIDES)
-    return layout.OVERRIDES.read_bytes().decode()
-
-
-def _data(text: str) -> dict[str, Any]:
-    """An alias becomes a copy, so that a change to one place is a change to no other."""
-
-    def copied(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: copied(own) for key, own in value.items()}
-        return list(map(copied, value)) if isinstance(value, list) else value
-
-    return dict(copied(load(text.removeprefix(_BOM))))
+    before: bytes
+    after: bytes
+    said_before: Document
+    said_after: Document
 
 
 def _tidied(new: Any, old: Any) -> Any:
@@ -48,44 +35,49 @@ def _tidied(new: Any, old: Any) -> Any:
     if not isinstance(new, dict):
         return new
     old = old if isinstance(old, dict) else {}
-    own = {key: _tidied(value, old.get(key)) for key, value in new.items()}
-    return {key: value or old[key] for key, value in own.items() if value or (key in old and not old[key])}
+    tidy = {key: _tidied(value, old.get(key)) for key, value in new.items()}
+    return {key: value or old[key] for key, value in tidy.items() if value or (key in old and not old[key])}
 
 
-def _revise(make: Callable[[str], str], approve: Callable[[Overrides], object]) -> Revision:
-    with locks.locked("correction"):
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
+
+
+def _revise(path: Path, make: Callable[[Document], Document], approve: Callable[[Overrides], object]) -> Revision:
+    with locked("correction", path.parent):
         while True:
-            before = _text()
+            before = _content(path)
+            read_overrides(path)
+            text = read_text(path) if before else ""
+            said = {"format": "1"} | load(text)
+            wanted = _tidied(make({"format": "1"} | load(text)), said)
+            approve(as_overrides(wanted, path))
             try:
-                after = make(before)
+                after = before if wanted == said else edited(text, wanted).encode()
             except YAMLError as error:
-                told = f"{layout.OVERRIDES} is left as it was, since it could not be changed safely: {error}"
+                told = f"{path} is left as it was, since it could not be changed safely: {error}"
                 raise ScriptgraphError(f"{told}. Make the change by hand.") from None
-            approve(as_overrides(_data(after), layout.OVERRIDES))
-            if layout.OVERRIDES.read_bytes() == before.encode():  # else somebody has just saved it
-                write_text(layout.OVERRIDES, after)
-                return Revision(before, after)
-
-
-def _saying(text: str, data: dict[str, Any]) -> str:
-    return _BOM * text.startswith(_BOM) + edited(text.removeprefix(_BOM), _tidied(data, _data(text)))
+            if b"\r\n" in before and after != before:
+                after = after.replace(b"\n", b"\r\n")
+            if _content(path) == before:  # else somebody has just saved it
+                write_bytes(path, after)
+                return Revision(before, after, said, wanted)
 
 
 def change_tasks(
-    changes: dict[str, Callable[[Entry], object]], approve: Callable[[Overrides], object] = bool
+    path: Path, changes: Mapping[str, Callable[[Entry], object]], approve: Callable[[Overrides], object] = bool
 ) -> Revision:
     """Each function changes its task's entry in place. `approve` may refuse the result before it is written."""
 
-    def make(text: str) -> str:
-        data: dict[str, Any] = {"format": "1"} | _data(text)
-        tasks = data["tasks"] = data.get("tasks") or {}
+    def make(document: Document) -> Document:
+        tasks = document["tasks"] = document.get("tasks") or {}
         for task, change in changes.items():
             name = next((name for name in tasks if task_key(name) == task_key(task)), task)
             tasks[name] = tasks.get(name) or {}
             change(tasks[name])
-        return _saying(text, data)
+        return document
 
-    return _revise(make, approve)
+    return _revise(path, make, approve)
 
 
 def _reverted(now: Any, before: Any, after: Any) -> Any:
@@ -93,34 +85,30 @@ def _reverted(now: Any, before: Any, after: Any) -> Any:
     if before == after:
         return now
     if now == after:
-        return deepcopy(before) if before else type(now)()
+        return before or type(now)()
     if isinstance(now, dict):
         before = before or {}
         after = after or {}
         return {key: _reverted(now.get(key, ""), before.get(key, ""), after.get(key, "")) for key in now | before}
     if isinstance(now, list):
-        before = before or []
-        after = after or []
-        lost = [item for item in before if item not in after]
-        return list(unique_everseen([*(item for item in now if item in before or item not in after), *lost], repr))
+        kept = [item for item in now if item in (before or ()) or item not in (after or ())]
+        lost = [item for item in before or () if item not in (after or ())]
+        return list(unique_everseen([*kept, *lost], repr))
     return now if after else now or before
 
 
-def undo(revision: Revision) -> None:
+def undo(path: Path, revision: Revision) -> None:
     """What somebody has typed into the file since then stays."""
-
-    def make(text: str) -> str:
-        if text == revision.after:
-            return revision.before
-        before = {"format": "1"} | _data(revision.before)
-        return _saying(text, _reverted(_data(text), before, _data(revision.after)))
-
-    _revise(make, bool)
+    if _content(path) == revision.after:
+        write_bytes(path, revision.before)
+    else:
+        _revise(path, lambda now: _reverted(now, revision.said_before, revision.said_after), bool)
 
 
 def append(entry: Entry, key: str, item: Any) -> None:
     entry[key] = entry.get(key) or []
-    entry[key] += [item] * (item not in entry[key])
+    if item not in entry[key]:
+        entry[key].append(item)
 
 
 def move_video(entry: Entry, video: str, source: str, target: str) -> None:

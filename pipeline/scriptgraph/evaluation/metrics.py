@@ -1,7 +1,7 @@
 """The figures of metrics.json that are read from the graphs and their videos."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
@@ -14,18 +14,26 @@ from scriptgraph.paths import move_counts, move_shares, moves
 from scriptgraph.prediction.edges import cut
 from scriptgraph.records import Grounding, Pair, PathSet, Route
 
-SELF_CONSISTENCY = (
+_SELF_CONSISTENCY = (
     "On narrated paths, prediction, plans and graph_quality score the product against its own grounding, so read each "
     "beside its control. Accuracy is in prediction.labelled, plans.labelled and narration_against_labels."
 )
 
 
-def _coverage(videos: list[Grounding]) -> dict[str, Any]:
-    lengths = [len(video.path) for video in videos if video.path]
+@dataclass(frozen=True, slots=True)
+class TaskFigures:
+    labelled: list[int]  # the length of each video's path
+    narrated: list[int]
+    size: Scores | None  # of its graph
+    plan: Scores | None
+
+
+def _coverage(every: list[int]) -> dict[str, Any]:
+    lengths = list(filter(None, every))
     return {
-        "videos": len(videos),
+        "videos": len(every),
         "grounded": len(lengths),
-        "coverage": round(len(lengths) / max(len(videos), 1), 4),
+        "coverage": round(len(lengths) / max(len(every), 1), 4),
         "steps_per_path": round(fmean(lengths or [0]), 2),
     }
 
@@ -37,18 +45,26 @@ def _size(graph: GraphFile) -> Scores:
     return {"steps": len(graph.drawn), **edges, "unconfirmed": unconfirmed, **claims}
 
 
-def _plan_scores(graphs: list[GraphFile]) -> dict[str, object]:
-    """Means over the videos. A plan that only echoes its list gains nothing over it, and one that ignores time nothing
-    over the shuffled videos."""
-    rows = []
-    videos = []
-    for graph in graphs:
-        if (fit := graph.plan_fit) and fit.list and fit.shuffled:
-            ours, listed, shuffled = (one.order_score for one in (fit.plan, fit.list, fit.shuffled))
-            controls = {"control_list": listed, "control_shuffled_videos": shuffled}
-            rows.append({**asdict(fit.plan), "order_score": ours, **controls, "gain": ours - max(listed, shuffled)})
-            videos.append(graph.videos)
-    return {"tasks": len(rows), **mean_scores(rows, videos)}
+def _plan_scores(graph: GraphFile) -> Scores | None:
+    """A plan that echoes its list gains nothing over it, and one that ignores time nothing over shuffled videos."""
+    fit = graph.plan_fit
+    if not (fit and fit.list and fit.shuffled):
+        return None
+    controls = {"control_list": fit.list.order_score, "control_shuffled_videos": fit.shuffled.order_score}
+    gain = fit.plan.order_score - max(controls.values())
+    return {**asdict(fit.plan), "order_score": fit.plan.order_score, **controls, "gain": gain}
+
+
+def task_figures(graph: GraphFile | None, videos: Sequence[Grounding]) -> TaskFigures:
+    labelled = [len(video.path) for video in videos if video.labelled]
+    narrated = [len(video.path) for video in videos if not video.labelled]
+    return TaskFigures(labelled, narrated, _size(graph) if graph else None, _plan_scores(graph) if graph else None)
+
+
+def _mean_plan(tasks: Sequence[TaskFigures]) -> dict[str, object]:
+    """A task weighs as much as its grounded videos."""
+    weights = [sum(map(bool, task.labelled + task.narrated)) for task in tasks if task.plan]
+    return {"tasks": len(weights), **mean_scores([task.plan for task in tasks if task.plan], weights)}
 
 
 def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Scores:
@@ -71,20 +87,19 @@ def edge_quality(
     return {name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}
 
 
-def graph_metrics(
-    graphs: dict[str, GraphFile], videos: dict[str, list[Grounding]], qualities: list[dict[str, Scores]]
-) -> dict[str, object]:
-    """`videos` has those of every task, with a graph or without."""
-    every = [video for own in videos.values() for video in own]
-    is_narrated = {task: any(video.path and not video.labelled for video in videos[task]) for task in graphs}
-    labelled = [graph for task, graph in graphs.items() if not is_narrated[task]]
-    narrated = [graph for task, graph in graphs.items() if is_narrated[task]]
+def graph_metrics(tasks: Sequence[TaskFigures], qualities: list[dict[str, Scores]]) -> dict[str, object]:
+    """Of every task, with a graph or without. `qualities` are those of `edge_quality`."""
+    sizes = [task.size for task in tasks if task.size]
     return {
         "grounding": {
-            "labelled": _coverage([video for video in every if video.labelled]),
-            "narrated": _coverage([video for video in every if not video.labelled]),
+            "labelled": _coverage([length for task in tasks for length in task.labelled]),
+            "narrated": _coverage([length for task in tasks for length in task.narrated]),
         },
-        "graphs": {"tasks": len(videos), "with_graph": len(graphs), **mean_scores(list(map(_size, graphs.values())))},
-        "plans": {"labelled": _plan_scores(labelled), "narrated_against_own_grounding": _plan_scores(narrated)},
+        "graphs": {"tasks": len(tasks), "with_graph": len(sizes), **mean_scores(sizes)},
+        "plans": {
+            "labelled": _mean_plan([task for task in tasks if not any(task.narrated)]),
+            "narrated_against_own_grounding": _mean_plan([task for task in tasks if any(task.narrated)]),
+        },
         "graph_quality": {name: mean_scores([task[name] for task in qualities]) for name in (qualities or [{}])[0]},
+        "note": _SELF_CONSISTENCY,
     }

@@ -61,7 +61,8 @@ def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None
             _frame(drawing, inner, framed)
 
 
-def layout(graph: GraphFile) -> pygraphviz.AGraph:
+def layout(graph: GraphFile, upright: bool = True) -> pygraphviz.AGraph:
+    """`upright` turns the edges that lead back, and their arrows, for a tidier picture that a program misreads."""
     drawing = pygraphviz.AGraph(
         name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
     )
@@ -99,11 +100,13 @@ def layout(graph: GraphFile) -> pygraphviz.AGraph:
 
     for edge in graph.edges:
         backwards = order.index(edge.source) > order.index(edge.target)
+        turned = backwards and upright
         swapped = any({edge.source, edge.target} == set(pair) for pair in graph.interchangeable)
         drawing.add_edge(
-            *((edge.target, edge.source) if backwards else (edge.source, edge.target)),
+            *((edge.target, edge.source) if turned else (edge.source, edge.target)),
             id=f"edge-{edge.source}-{edge.target}",
-            dir="back" if backwards else "forward",
+            dir="back" if turned else "forward",
+            constraint=str(upright or not backwards).lower(),
             label=f" {edge.share} ",
             penwidth=f"{0.8 + 2.4 * edge.weight:.1f}",
             weight=str(1 + int(10 * edge.weight)),

@@ -1,18 +1,15 @@
 """A graph in other tools' formats. Users' text is escaped for each."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import networkx as nx
 
-from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.drawing import layout, to_svg
-from scriptgraph.graph.schema import GraphFile, read_graph_file
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.prediction.edges import Node
-from scriptgraph.storage.disk import write_text
-from scriptgraph.text.titles import slugs
 from scriptgraph.text.words import printable
 
 
@@ -56,26 +53,11 @@ def to_mermaid(graph: GraphFile) -> str:
 EXPORTS: dict[str, Callable[[GraphFile], str]] = {
     "json": lambda graph: graph.model_dump_json(indent=1) + "\n",
     "svg": to_svg,
-    "dot": lambda graph: layout(graph).string(),
+    "dot": lambda graph: layout(graph, upright=False).string(),
     "mmd": to_mermaid,
     "graphml": to_graphml,
     "md": to_checklist,
 }
-
-
-def check_graph_folder(folder: Path) -> list[Path]:
-    """The graphs that are in it. Only graphs are ever replaced."""
-    if folder.exists() and not folder.is_dir():
-        raise ScriptgraphError(f"{folder} is a file, and graphs go in a folder. Choose another --out.")
-    earlier = sorted(folder.glob("*.json"))
-    for file in earlier:
-        try:
-            read_graph_file(file)
-        except ScriptgraphError:
-            raise ScriptgraphError(
-                f"{file} is not a graph, and a graph folder holds no other JSON. Choose another --out."
-            ) from None
-    return earlier
 
 
 def exported(graph: GraphFile, folder: Path) -> dict[str, str]:
@@ -83,13 +65,3 @@ def exported(graph: GraphFile, folder: Path) -> dict[str, str]:
     return {
         suffix: to_checklist(graph, folder) if suffix == "md" else export(graph) for suffix, export in EXPORTS.items()
     }
-
-
-def write_exports(by_task: Mapping[str, Mapping[str, str]], folder: Path) -> None:
-    for task, name in slugs(by_task).items():
-        for suffix, text in by_task[task].items():
-            write_text(folder / f"{name}.{suffix}", text)
-
-
-def write_graphs(graphs: Sequence[GraphFile], folder: Path) -> None:
-    write_exports({graph.task: exported(graph, folder) for graph in graphs}, folder)

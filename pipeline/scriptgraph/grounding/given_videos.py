@@ -12,21 +12,24 @@ from scriptgraph.grounding.narration import align_videos
 from scriptgraph.grounding.trainees import hear_trainees
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.inputs.speech.transcription import with_speech
+from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Grounding, Library, Video
 from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache
 
 MAX_VIDEOS = 20_000
 
 
-@contextmanager
-def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Video], Listener]]:
-    """The videos, by their captions where they have any and else by their speech, and the means to hear them."""
+def read_videos(paths: Sequence[Path], listener: Listener, cache: Cache, leave: Collection[Path] = ()) -> list[Video]:
+    """By their captions where they have any, and else by their speech, which is kept in the `cache`.
+
+    The files to `leave` are no videos, though they may lie among them.
+    """
     skipped = Skipped()
-    videos = list(islice(read_captions(paths, skipped), MAX_VIDEOS + 1))
+    videos = list(islice(read_captions(paths, skipped, leave=leave), MAX_VIDEOS + 1))
     skipped.report()
     where = paths[0] if paths else "The list of videos"
     if not videos:
@@ -35,8 +38,16 @@ def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Vi
         raise ScriptgraphError(
             f"{where}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
         )
+    recordings = [Path(video.media) for video in videos if video.media]
+    heard = transcribe(recordings, listener.params.speech, cache, listener.executor)
+    return [next(heard).of(video) if video.media else video for video in videos]
+
+
+@contextmanager
+def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Video], Listener]]:
+    """The videos, and the means to hear them."""
     with open_listener(params) as listener:
-        yield with_speech(videos, params.speech, listener.executor), listener
+        yield read_videos(paths, listener, Cache()), listener
 
 
 def ground_videos(

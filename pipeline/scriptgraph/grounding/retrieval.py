@@ -10,7 +10,6 @@ import numpy as np
 from more_itertools import chunked, map_reduce
 
 from scriptgraph.compute import working_device
-from scriptgraph.corrections.overrides import EXCLUDED, Overrides
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.trained import names_step
@@ -97,7 +96,6 @@ def speaks_of(task: str, said: set[str], share: float = 0.75) -> bool:
     return bool(keywords) and len(keywords & said) >= share * len(keywords)
 
 
-VOUCHED_FOR = ("overrides", "labels")  # videos found so are used whatever their captions say
 _Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the cosine, and why it is dropped
 
 
@@ -107,19 +105,18 @@ class VideoStore(Protocol):
 
     def titles(self) -> Iterator[Title]: ...
 
-    def load(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
+    def stream(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
 
 
 def find_videos(
     tasks: Sequence[str],
     store: VideoStore,
     vouched: Mapping[str, Mapping[str, str]],
-    overrides: Overrides,
     embed: Embed,
     k2: float,
     cache: Cache | None = None,
 ) -> Iterator[Retrieved]:
-    """`vouched` has, for a task, the videos that are its own by their `labels` or their `folder`."""
+    """`vouched` has, for a task, the videos that are its own by `overrides`, their `labels` or their `folder`."""
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
     titles = [title for title in store.titles() if title.video_id in store.digests]
     own = {title.video_id: title for title in titles if not title.listed}
@@ -131,7 +128,7 @@ def find_videos(
     found: dict[str, _Found] = defaultdict(dict)
 
     def settled(task: str, titles: dict[str, str]) -> dict[str, str]:
-        return settle(task, titles, {video.video_id: video.speech for video in store.load(titles)})
+        return settle(task, titles, {video.video_id: video.speech for video in store.stream(titles)})
 
     for task, videos in progress(similar.items(), "titles"):
         texts = {video: title.text for video, (title, _) in videos.items()}
@@ -144,18 +141,16 @@ def find_videos(
     if lacking := len(store.digests.keys() - filed - own.keys()):
         told = "%d videos have no title: %d are found by their task ids and %d by their captions"
         log.info(told, lacking, lacking - len(untitled), len(untitled))
-    for video in progress(store.load(untitled), "captions", len(untitled)):
+    for video in progress(store.stream(untitled), "captions", len(untitled)):
         said = stems(video.speech)
         for task in tasks:
             if speaks_of(task, said):
                 found[task][video.video_id] = "captions", 0.0, ""
 
     for task in tasks:
-        choice = overrides.of(task).videos
-        sure = {**vouched.get(task, {}), **dict.fromkeys(choice.pin, "overrides")}
+        sure = vouched.get(task, {})
         found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in store.digests}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
-            reason = EXCLUDED if video_id in choice.exclude else dropped
             named = own[video_id].text if video_id in own else ""
             source = store.sources.get(video_id, "")
-            yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], reason, source)
+            yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], dropped, source)

@@ -3,6 +3,7 @@
 A matrix for K steps is [K + 1, K + 1]. Its last row is START and its last column is END.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal
 
@@ -63,6 +64,14 @@ def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     to_step = nx.shortest_path(cost, size, weight="weight")
     from_step = nx.shortest_path(cost, None, size, "weight")
     return edges.union(*(pairwise(ways[step]) for step in kept for ways in (to_step, from_step)))
+
+
+def edge_weights(edges: Iterable[Edge], size: int) -> np.ndarray:
+    """The matrix of these edges alone."""
+    weights = np.zeros((size + 1, size + 1))
+    for edge in edges:
+        weights[tuple(end if isinstance(end, int) else size for end in (edge.source, edge.target))] = edge.weight
+    return weights
 
 
 def graph_edges(weights: np.ndarray, observed: np.ndarray, params: DecodeParams) -> tuple[Edge, ...]:

@@ -1,7 +1,6 @@
 """What comes next by a task's own list, for tasks with few paths. How far people stray is learned from all tasks."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -9,11 +8,10 @@ from scriptgraph.paths import done_matrix, next_counts, some_paths
 from scriptgraph.prediction.scorers import Scorer, normalised
 from scriptgraph.records import PathSet, Route, first_occurrences
 
-ListBlend = Literal["shared", "added"]  # `with_list` and `with_list_added`
-
 # Before any path is seen: mostly the next step of the list, sometimes the one after, seldom one that was passed.
 _FOLLOWING = np.array([1.0, -1.0, -1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
 _HALF_WAY = 6  # paths that weigh as much as the list; chosen on training paths
+_LEAST_WEIGHT = 0.1  # under this the list hardly counts, and is left out
 _CELLS = 20_000  # of a task's prefixes times steps; past this, a sample of its paths is used
 
 
@@ -84,17 +82,12 @@ def _trust(paths: Sequence[Route], listed: Route, size: int, list_weights: np.nd
     return float(np.exp(-np.logaddexp(0, -log_odds)))
 
 
-def _say(library: PathSet, count: float, list_weights: Sequence[float]) -> float:
-    """The list's weight beside so many paths, 6 / (6 + count), or 0 where there is no list or it hardly counts."""
-    weight = _HALF_WAY / (_HALF_WAY + count)
-    return weight if library.linear and list_weights and weight >= 0.1 else 0.0
-
-
 def with_list(
     scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, list_weights: Sequence[float]
 ) -> Scorer:
     """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count). `paths` are the distinct ones."""
-    if not (weight := _say(library, count, list_weights)):
+    weight = _HALF_WAY / (_HALF_WAY + count)
+    if not (library.linear and list_weights and weight >= _LEAST_WEIGHT):
         return scorer
     size = len(library.steps)
     weights = np.array(list_weights)
@@ -104,17 +97,5 @@ def with_list(
         done, features = _features(prefixes, library.linear[0], size)
         own = np.where(done, 0, scorer(prefixes))
         return normalised(np.where(done, -np.inf, (1 - weight) * own + weight * features @ weights))
-
-    return leaning
-
-
-def with_list_added(scorer: Scorer, library: PathSet, count: float, list_weights: Sequence[float]) -> Scorer:
-    """log P = log scorer + w log P(list), where w = 6 / (6 + count). Stored models that did this keep their answers."""
-    if not (weight := _say(library, count, list_weights)):
-        return scorer
-
-    def leaning(prefixes: Sequence[Route]) -> np.ndarray:
-        by_the_list = _features(prefixes, library.linear[0], len(library.steps))[1] @ np.array(list_weights)
-        return normalised(scorer(prefixes) + weight * by_the_list)
 
     return leaning

@@ -14,7 +14,7 @@ from safetensors.numpy import load, save
 
 from scriptgraph.params import MarkovParams
 from scriptgraph.paths import done_matrix, next_counts, some_paths
-from scriptgraph.prediction.list_prior import ListBlend, fit_list_weights, with_list, with_list_added
+from scriptgraph.prediction.list_prior import fit_list_weights, with_list
 from scriptgraph.prediction.scorers import Scorer, mixed, normalised
 from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.cache import Cache
@@ -187,11 +187,10 @@ def uniform(size: int) -> Scorer:
 @dataclass(frozen=True, slots=True)
 class Markov:
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
-    list_weights: tuple[float, ...] = ()  # see `listed`; a model of an earlier release has none
-    list_blend: ListBlend = "shared"
+    list_weights: tuple[float, ...] = ()  # see list_prior.py
 
     def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0.0) -> Scorer:
-        """A network shares the say of the paths, with this weight. It takes none of the list's."""
+        """With a `network`, that is mixed in by its `weight` before the task's list is."""
         if counts := self.tasks.get((library.task, library.steps)):
             by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
             paths = counts.commonest_paths()
@@ -200,9 +199,6 @@ class Markov:
             by_paths = uniform(len(library.steps))
             paths = []
             count = 0
-        if self.list_blend == "added" and library.linear and self.list_weights:
-            listed = with_list_added(by_paths, library, count, self.list_weights)
-            return mixed(network, listed, weight) if network else listed
         if network:
             by_paths = mixed(network, by_paths, weight) if counts else network
         return with_list(by_paths, library, paths, count, self.list_weights)
@@ -234,5 +230,5 @@ def fit_markov(
 ) -> Markov:
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
     key = result_key("path model", labelled)
-    straying = (cache or Cache()).remember(key, tuple[float, ...], fit_list_weights, labelled)
-    return Markov(fit_tasks(labelled, narrated, params, cache), straying)
+    list_weights = (cache or Cache()).remember(key, tuple[float, ...], fit_list_weights, labelled)
+    return Markov(fit_tasks(labelled, narrated, params, cache), list_weights)

@@ -1,6 +1,8 @@
 """A trained model and its folder."""
 
 import shutil
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from itertools import chain
@@ -8,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
@@ -17,17 +19,18 @@ from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.inputs.pathsets import check_ids
 from scriptgraph.params import DecodeParams, MarkovParams, Recipe
 from scriptgraph.prediction.edges import adjacency
-from scriptgraph.prediction.list_prior import ListBlend
 from scriptgraph.prediction.markov import Markov, TaskWeights
 from scriptgraph.prediction.scorers import PathModel, Scorer
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.records import PathSet, Query
 from scriptgraph.storage.cache import digest
 from scriptgraph.storage.disk import write_json, write_text
+from scriptgraph.storage.outputs import Outputs, names_below
 
 MANIFEST = "model.json"
 NETWORK = "network"
 _COUNTS = "counts.safetensors"
+_CARD = "README.md"
 
 
 class Manifest(BaseModel):
@@ -37,13 +40,12 @@ class Manifest(BaseModel):
     markov: MarkovParams
     recipe: Recipe | None
     revision: str  # of the checkpoint that training began from
-    training: str  # a digest of the data, settings and code
+    training: str  # a digest of the data, settings and version
     bart_weight: float
     scores: dict[str, float]
     history: list[dict[str, Any]]
     tasks: list[PathSet]
-    straying: tuple[float, ...] = ()  # `Markov.list_weights`
-    list_blend: ListBlend = "added"
+    list_weights: tuple[float, ...] = Field(default=(), alias="straying")
 
 
 @cache
@@ -94,8 +96,7 @@ class FittedModel:
         counts = self.markov.tasks.get((library.task, library.steps))
         arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
         network = self.manifest.recipe and self.manifest.training
-        of_the_list = self.markov.list_weights, self.markov.list_blend
-        return digest(library.steps, library.conflicts, arrays, of_the_list, network)
+        return digest(library.steps, library.conflicts, arrays, self.markov.list_weights, network)
 
     def library_for(self, query: Query, where: str) -> PathSet:
         known = self.tasks.get(query.task)
@@ -124,6 +125,23 @@ def _card(manifest: Manifest) -> str:
     )
 
 
+def model_outputs(folder: Path, kept: Path | None = None) -> Outputs:
+    """A model that has no ledger is known by its manifest. Its card counts as written only if it is unchanged."""
+    outputs = Outputs(folder, kept=kept)
+    if not outputs.written:
+        with suppress(ScriptgraphError, OSError):
+            manifest = read_model(folder).manifest
+            outputs.adopt([MANIFEST, _COUNTS, *(f"{NETWORK}/{name}" for name in names_below(folder / NETWORK))])
+            if (folder / _CARD).read_text(encoding="utf-8") == _card(manifest):
+                outputs.adopt([_CARD])
+    return outputs
+
+
+def check_destination(folder: Path, inputs: Collection[Path]) -> None:
+    outputs = model_outputs(folder)
+    outputs.check([MANIFEST, _COUNTS, _CARD, *outputs.written], inputs)
+
+
 def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
     """Everything but the network, which training writes."""
     arrays = {
@@ -133,9 +151,8 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
         for part in fields(counts)
     }
     save_file(arrays, folder / _COUNTS)
-    write_text(folder / "README.md", _card(manifest))
-    of_the_list = {"straying": markov.list_weights, "list_blend": markov.list_blend}
-    write_json(folder / MANIFEST, manifest.model_copy(update=of_the_list))
+    write_text(folder / _CARD, _card(manifest))
+    write_json(folder / MANIFEST, manifest.model_copy(update={"list_weights": markov.list_weights}))
     for weights in folder.rglob("*.safetensors"):
         shutil.copymode(folder / MANIFEST, weights)  # safetensors makes them private to their owner
 
@@ -157,4 +174,4 @@ def read_model(folder: Path) -> FittedModel:
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }
-    return FittedModel(folder.resolve(), manifest, Markov(counts, manifest.straying, manifest.list_blend))
+    return FittedModel(folder.resolve(), manifest, Markov(counts, manifest.list_weights))

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_json
 from scriptgraph.params import Params, Recipe, TrainParams
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import Markov, fit_markov, fit_tasks
-from scriptgraph.prediction.model_folder import MANIFEST, NETWORK, FittedModel, Manifest, write_model
+from scriptgraph.prediction.model_folder import NETWORK, FittedModel, Manifest, model_outputs, write_model
 from scriptgraph.prediction.scorers import choices, mean_loss, mixture_losses
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.progress import log
@@ -22,6 +21,7 @@ from scriptgraph.records import PathSet
 from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.storage.disk import remove, replacing, write_json
 from scriptgraph.storage.hub import fetch
+from scriptgraph.storage.outputs import Outputs
 from scriptgraph.storage.versions import result_key
 
 if TYPE_CHECKING:
@@ -96,28 +96,12 @@ def markov_adjacency(labelled: PathSet, narrated: PathSet, params: Params) -> np
     return adjacency(scorer, task, params.decode)
 
 
-def check_destination(out: Path) -> None:
-    if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not (out / MANIFEST).exists())):
-        raise ScriptgraphError(f"{out} exists and is not a model, so it will not be replaced. Choose another --out.")
-    own = {MANIFEST, NETWORK, "README.md", "counts.safetensors"}
-    if others := sorted(file.name for file in out.glob("[!.]*") if file.name not in own):
-        raise ScriptgraphError(
-            f"{out} also holds {others[0]}, which a new model would remove. Move it, or choose another --out."
-        )
-
-
-def training_key(
-    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, pretrained: Path
-) -> str:
-    return digest(labelled, narrated, params.markov, read_json(pretrained / _RECORD)["training"])
-
-
 def finetune(
     labelled: Sequence[PathSet],
     narrated: Sequence[PathSet],
     params: TrainParams,
     pretrained: Path,
-    out: Path,
+    out: Outputs,
     checkpoints: Path,
     cache: Cache | None = None,
 ) -> Manifest:
@@ -127,7 +111,7 @@ def finetune(
     # A task that has narrated paths only is trained on again, or fine-tuning would forget it.
     tasks = [task for task in labelled if task.paths]
     tasks += [task for task in narrated if task.paths and task.task not in with_labels]
-    key = training_key(labelled, narrated, params, pretrained)
+    key = digest(labelled, narrated, params.markov, begun["training"])
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov, cache)
     scores = {}
@@ -137,8 +121,7 @@ def finetune(
         recipe = None
     else:
         scores["training_loss_of_markov"] = mean_loss(*choices(markov, tasks))
-    with replacing(out) as partial:
-        partial.mkdir()
+    with out.publishing(alone=True) as partial:
         if recipe:
             from scriptgraph.prediction.bart.scorer import Bart
 
@@ -179,11 +162,14 @@ def finetune(
 
 
 def with_new_counts(
-    model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], out: Path, cache: Cache | None = None
+    model: FittedModel,
+    labelled: Sequence[PathSet],
+    narrated: Sequence[PathSet],
+    out: Outputs,
+    cache: Cache | None = None,
 ) -> None:
     """Write the same network, with `markov` fitted on these paths."""
-    with replacing(out) as partial:
-        partial.mkdir()
+    with out.publishing(alone=True) as partial:
         if model.manifest.recipe:
             shutil.copytree(model.folder / NETWORK, partial / NETWORK, copy_function=shutil.copyfile)
         manifest = model.manifest.model_copy(update={"tasks": joined(labelled, narrated)})
@@ -192,9 +178,8 @@ def with_new_counts(
 
 def fit(labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: TrainParams, out: Path) -> Manifest:
     """Both stages. Unfinished work waits beside `out`, for a later run with the same data and settings."""
-    check_destination(out)
     work = out.resolve().with_name(f".{out.resolve().name}.training")
     pretrain(narrated, params, work / "pretrained", work)
-    manifest = finetune(labelled, narrated, params, work / "pretrained", out, work)
+    manifest = finetune(labelled, narrated, params, work / "pretrained", model_outputs(out), work)
     remove(work)
     return manifest

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +14,12 @@ from markdown_it import MarkdownIt
 
 from scriptgraph.graph.checklist import outline, support, to_checklist
 from scriptgraph.graph.drawing import drawings_by_threshold
+from scriptgraph.graph.induced import Induction
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
+from scriptgraph.prediction.edges import edge_weights
 from scriptgraph.procedure.tree import leaves
-from scriptgraph.records import MAX_STEPS, Grounding, Library
+from scriptgraph.records import MAX_STEPS, Grounding
 from scriptgraph.report.remedies import Remedy, for_a_task, for_a_video
 from scriptgraph.report.summary import differences, summary, to_review, why_no_graph
 from scriptgraph.storage.disk import to_json
@@ -41,33 +44,63 @@ class Entry:
     task: str
     videos: int
     problem: str
-    details: str
+    details: str = ""
     steps: int = 0
     review: tuple[str, ...] = ()
     remedies: tuple[Remedy, ...] = ()
 
-
-def entry_of(graph: GraphFile, details: str, remarks: Sequence[str] = (), lacking: Sequence[str] = ()) -> Entry:
-    review = tuple(to_review(graph, remarks, lacking))
-    return Entry(graph.task, graph.videos, "", details, len(leaves(graph.followed_plan)), review)
-
-
-def entry_without_graph(
-    library: Library, problem: str, videos: list[Grounding], details: str, remarks: Sequence[str] = ()
-) -> Entry:
-    why = why_no_graph(problem, bool(library.steps), videos)
-    remedies = for_a_task(library.task, bool(library.steps), videos)
-    return Entry(library.task, 0, why, details, 0, (f"No graph: {why}.", *remarks), tuple(remedies))
+    @classmethod
+    def of(
+        cls, graph: GraphFile, details: str = "", remarks: Sequence[str] = (), lacking: Sequence[str] = ()
+    ) -> "Entry":
+        review = tuple(to_review(graph, remarks, lacking))
+        return cls(graph.task, graph.videos, "", details, len(leaves(graph.followed_plan)), review)
 
 
-def task_details(
+def task_entry(
+    induction: Induction,
     graph: GraphFile | None,
-    weights: list[list[float]],
-    videos: Sequence[Grounding],
+    weights: np.ndarray,
     params: DecodeParams,
     folder: Path,
     in_a_workspace: bool = True,
     every_threshold: bool = True,
+    remarks: Sequence[str] = (),
+) -> Entry:
+    """A task's part of the page that lies in `folder`. `graph` is the induction's, with the edges of `weights`."""
+    library = induction.library
+    videos = [video if in_a_workspace else _seen_from(folder, video) for video in induction.published]
+    details = _details(graph, weights, videos, params, folder, in_a_workspace, every_threshold)
+    remarks = (*induction.remarks, *remarks)
+    if graph:
+        return Entry.of(graph, details, remarks, [step.text for step in induction.discovery.lacking])
+    why = why_no_graph(induction.problem, bool(library.steps), videos)
+    remedies = for_a_task(library.task, bool(library.steps), videos)
+    return Entry(library.task, 0, why, details, 0, (f"No graph: {why}.", *remarks), tuple(remedies))
+
+
+def graph_entry(graph: GraphFile, params: DecodeParams, folder: Path) -> Entry:
+    """From a graph alone, without its videos."""
+    return Entry.of(
+        graph, _details(graph, edge_weights(graph.edges, len(graph.steps)), [], params, folder, False, False)
+    )
+
+
+def _seen_from(folder: Path, video: Grounding) -> Grounding:
+    """The page looks for a recording from the folder above its own."""
+    if not (video.source and Path(video.source).exists()):
+        return video
+    return replace(video, source=Path(os.path.relpath(video.source, folder.resolve().parent)).as_posix())
+
+
+def _details(
+    graph: GraphFile | None,
+    weights: np.ndarray,
+    videos: Sequence[Grounding],
+    params: DecodeParams,
+    folder: Path,
+    in_a_workspace: bool,
+    every_threshold: bool,
 ) -> str:
     details: dict[str, object] = {
         "graph": graph,
@@ -85,7 +118,7 @@ def task_details(
             "checklist": (checklist := to_checklist(graph, folder)),
             "checklistHtml": _MARKDOWN.render(checklist),
             "slug": slugs([graph.task])[graph.task],
-            "cuts": drawings_by_threshold(graph, np.array(weights), videos, params, every_threshold),
+            "cuts": drawings_by_threshold(graph, weights, videos, params, every_threshold),
             "threshold": params.edge_threshold,
         }
     return base64.b64encode(gzip.compress(to_json(details).encode(), 6, mtime=0)).decode()

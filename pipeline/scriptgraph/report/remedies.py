@@ -7,15 +7,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scriptgraph.records import NOTHING_HEARD, OFF_TOPIC, TOO_LONG, Grounding
+from scriptgraph.records import NO_STEPS, NOTHING_HEARD, OFF_TOPIC, TOO_LONG, Grounding
 from scriptgraph.text.titles import task_name
 
-_NO_STEPS = "the task has no steps"
 _A_PIN_WOULD_NOT_HELP = {
     "no speech": "Give it captions, or a recording that has speech.",
     NOTHING_HEARD: "If it does say a step, add that moment in `scriptgraph review`.",
     "no label matched": "Give its labels their steps, under `labels` in overrides.yaml.",
-    _NO_STEPS: "Give the task its steps.",
+    NO_STEPS: "Give the task its steps.",
     TOO_LONG: "Split it into shorter videos.",
 }
 

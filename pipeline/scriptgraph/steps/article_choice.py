@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process, utils
 
-from scriptgraph.corrections.overrides import EXCLUDED, Choice
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.params import LibraryParams
-from scriptgraph.records import Task
+from scriptgraph.records import EXCLUDED, Task
 from scriptgraph.text.titles import bare_title, task_key
 from scriptgraph.text.words import negated, stems
 
@@ -72,11 +71,11 @@ class TitleIndex:
 
 
 def choose_articles(
-    task: Task, index: TitleIndex, embed: Embed, params: LibraryParams, choice: Choice
+    task: Task, index: TitleIndex, embed: Embed, params: LibraryParams, pins: Sequence[str], exclusions: Sequence[str]
 ) -> list[Candidate]:
     """The articles considered, best first, each kept or with the reason that it is not."""
-    pinned = index.resolve(task.name, choice.pin)
-    excluded = index.resolve(task.name, choice.exclude)
+    pinned = index.resolve(task.name, pins)
+    excluded = index.resolve(task.name, exclusions)
     own = {title for name in (task.name, task.article) if name for title in index.titled(name)} - set(excluded)
     titles = sorted({*pinned, *own, *index.matching(task.name, params)})
     vectors = embed([task_key(task.name), *(re.sub(r"(?<=[^\d\s])\d$", "", task_key(title)) for title in titles)])

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from scriptgraph.arrays import unit
-from scriptgraph.corrections.overrides import Overrides
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_lines
 from scriptgraph.networks.encoder import Encoder
@@ -23,13 +22,22 @@ FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
 def gather_tasks(
     listed: Path,
     labelled: Iterable[Task],
-    overrides: Overrides,
+    overridden: Mapping[str, bool],
+    filed: Iterable[str],
     titles: Collection[str],
     of_the_videos: Callable[[], Iterable[str]],
 ) -> list[Task]:
     """Those in tasks.txt, those of labelled videos, and those given steps in overrides. One name is one task.
 
     Failing the first two, they are the user's own articles and, failing those, what the videos suggest.
+
+    Args:
+        listed: The path of tasks.txt.
+        labelled: The tasks of the labelled videos.
+        overridden: The tasks of overrides.yaml, each with whether it is given steps there.
+        filed: The names of the inbox's folders, each of which is a task too.
+        titles: Of the articles.
+        of_the_videos: Gives the tasks that the videos' folders or titles suggest.
     """
     tasks: dict[str, Task] = {}
     for name in read_lines(listed):
@@ -43,8 +51,11 @@ def gather_tasks(
     if not tasks and len(titles) <= FEW_ARTICLES:
         tasks = {task_key(title): Task(bare_title(title)) for title in sorted(titles)}
     tasks = tasks or {task_key(name): Task(name) for name in of_the_videos()}
-    for name, override in overrides.tasks.items():
-        if override.steps:
+    for name in filed:
+        if all(task_key(task_name(task.name)) != task_key(name) for task in tasks.values()):
+            tasks[task_key(name)] = Task(name, from_the_inbox=True)
+    for name, has_steps in overridden.items():
+        if has_steps:
             tasks.setdefault(task_key(name), Task(name))
         elif task_key(name) not in tasks:
             nearest = did_you_mean(name, (task.name for task in tasks.values()))

@@ -21,11 +21,18 @@ from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.progress import log
+from scriptgraph.records import Video
 from scriptgraph.storage.disk import as_plain, to_json
 
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(to_json(values).encode()).hexdigest()[:32]
+
+
+def captions_digest(video: Video) -> str:
+    """The same for copies of one video, whatever they are named. It is empty for a video without words."""
+    cues = [(cue.start, cue.end, cue.text) for cue in video.cues]
+    return digest(cues, video.chapters, video.timed, video.on_screen) if cues or video.chapters else ""
 
 
 def digest_files(*paths: Path) -> str:
@@ -40,7 +47,7 @@ def digest_files(*paths: Path) -> str:
 T = TypeVar("T")
 _SHARDS = "0123456789abcdef"
 _in_use = threading.Lock()  # so that no thread removes a damaged shard that another has just made anew
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def _today() -> int:
@@ -114,7 +121,18 @@ class Cache:
         """`compute(*arguments)`, which is stored as JSON."""
         if (stored := self.get([key]).get(key)) is None:
             self.put({key: (stored := json.dumps(compute(*arguments), default=as_plain).encode())})
-        return _adapter(kind).validate_python(json.loads(stored))
+        return adapter_for(kind).validate_python(json.loads(stored))
+
+    def digest_content(self, files: Sequence[Path]) -> str:
+        """Of their names and bytes. A file is read again only if its size or time has changed."""
+        stats = [file.stat() for file in files]
+        names = [ascii(file.as_posix()) for file in files]
+        keys = [digest(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in zip(names, stats)]
+        known = self.get(keys)
+        fresh = {key: digest_files(file).encode() for key, file in zip(keys, files) if key not in known}
+        self.put(fresh)
+        known |= fresh
+        return digest(names, [known[key].decode() for key in keys])
 
     def prune(self, days: int) -> int:
         """Remove the entries that were not used in the last `days` days, and count them."""

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from scriptgraph.errors import ScriptgraphError
 
 PACKAGE = Path(__file__).resolve().parents[1]
+PRIVATE = Path(".scriptgraph")  # in a workspace or a folder of graphs; all of it can be made again
 
 
 def remove(path: Path) -> None:
@@ -24,35 +25,44 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a name to write a file or folder under. It takes the place of `path` if the block ends well."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    remove(partial)
+def scratch_for(path: Path) -> Iterator[Path]:
+    """Yield a free name beside `path`. Whatever is left under it at the end is removed."""
+    scratch = path.with_name(f".{path.name}.partial")
     try:
-        yield partial
-        if partial.is_dir():
-            remove(path)
-        partial.replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        remove(scratch)
+        yield scratch
     except (OSError, SafetensorError) as error:
         raise ScriptgraphError(
             f"{path} could not be written ({error}). Make room or mend that, and run again."
         ) from None
     finally:
-        remove(partial)
+        remove(scratch)
 
 
-def write_text(path: Path, text: str) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write a file or folder under. It takes the place of `path` if the block ends well."""
+    path = path.resolve()
+    with scratch_for(path) as partial:
+        yield partial
+        if partial.is_dir():
+            remove(path)
+        partial.replace(path)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """A file that has this content already is left alone, so that DVC need not hash it again."""
+    if path.is_file() and path.read_bytes() == content:
+        return
     with replacing(path) as partial:
-        partial.write_bytes(text.encode())
+        partial.write_bytes(content)
         if path.exists():
             shutil.copymode(path, partial)
 
 
-def write_if_changed(path: Path, text: str) -> None:
-    if not path.is_file() or path.read_text(encoding="utf-8") != text:
-        write_text(path, text)
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def as_plain(value: Any) -> Any:
@@ -69,11 +79,7 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, to_json(value, indent=1) + "\n")
 
 
-def link(path: Path, target: Path) -> bool:
-    """Make `path` a symbolic link to `target`, and say whether it was anything else before."""
-    if path.is_symlink() and path.readlink() == target:
-        return False
+def link(path: Path, target: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    remove(path)
+    path.unlink(missing_ok=True)
     path.symlink_to(target)
-    return True

@@ -54,6 +54,12 @@ def words_of_a_file_name(name: str) -> str:
     return " ".join(telling) if all(map(is_english, telling)) else ""
 
 
+def names_a_task(folder: str, has_titles: bool) -> bool:
+    """`2027-01-02` names none. Nor does one word, such as `uploads`, over videos whose titles say what they are."""
+    telling = [word for word in re.findall(r"[^\W\d_]{2,}", folder.casefold()) if word not in WORDS["from_a_camera"]]
+    return len(telling) > has_titles
+
+
 def names_no_step(chapter: str) -> bool:
     return stems(chapter) <= set(map(stem, WORDS["no_step"]))
 

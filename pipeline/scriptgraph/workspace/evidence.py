@@ -1,5 +1,6 @@
 """The evidence table, in which grounding ends: a row for each claim that a video makes about a step."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
@@ -7,10 +8,10 @@ from pathlib import Path
 from more_itertools import map_reduce
 
 from scriptgraph.records import Denial, Grounding, Mention
-from scriptgraph.workspace.tables import open_table, read_table, write_table
+from scriptgraph.workspace.tables import read_table, write_table
 
-_VIDEOS = "groundings.parquet"
-_EVIDENCE = "evidence.parquet"
+VIDEOS = "groundings.parquet"
+EVIDENCE = "evidence.parquet"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,21 +25,26 @@ class Claim:
     verdict: str  # heard, denied, labelled or inferred
     quote: str
     score: float | None  # the chance that the step is being done at that moment
+    text: str = ""  # the step's
 
 
-def claims(video: Grounding) -> list[Claim]:
+def claims(video: Grounding, texts: Sequence[str] = ()) -> list[Claim]:
     def claim(moment: Mention | Denial, verdict: str, score: float | None) -> Claim:
         start, end = (moment.start, moment.end) if video.timed else (None, None)
-        return Claim(video.task, video.video_id, moment.step, start, end, moment.chance, verdict, moment.text, score)
+        text = texts[moment.step] if texts else ""
+        return Claim(
+            video.task, video.video_id, moment.step, start, end, moment.chance, verdict, moment.text, score, text
+        )
 
     shown = "labelled" if video.labelled else "heard"
     mentions = [claim(mention, shown if mention.heard else "inferred", mention.score) for mention in video.mentions]
     return mentions + [claim(denial, "denied", None) for denial in video.denials]
 
 
-def write_groundings(folder: Path, videos: list[Grounding]) -> None:
-    write_table(folder / _VIDEOS, Grounding, videos, without=("mentions", "denials", "candidates"))
-    write_table(folder / _EVIDENCE, Claim, (claim for video in videos for claim in claims(video)))
+def write_groundings(folder: Path, videos: Sequence[Grounding], texts: Mapping[str, Sequence[str]]) -> None:
+    """`texts` has each task's steps."""
+    write_table(folder / VIDEOS, Grounding, videos, without=("mentions", "denials", "candidates"))
+    write_table(folder / EVIDENCE, Claim, (claim for video in videos for claim in claims(video, texts[video.task])))
 
 
 def _with_claims(video: Grounding, rows: list[Claim]) -> Grounding:
@@ -55,9 +61,8 @@ def _with_claims(video: Grounding, rows: list[Claim]) -> Grounding:
     return replace(video, mentions=tuple(mentions), denials=tuple(denials))
 
 
-def read_groundings(folder: Path) -> list[Grounding]:
-    videos = list(read_table(folder / _VIDEOS, Grounding))
-    if "mentions" in open_table(folder / _VIDEOS).schema_arrow.names:  # before format 3, each video held its own
-        return videos
-    rows = map_reduce(read_table(folder / _EVIDENCE, Claim), attrgetter("task", "video_id"))
+def read_groundings(folder: Path, tasks: Collection[str] | None = None) -> list[Grounding]:
+    """Those of these tasks, or of all."""
+    videos = list(read_table(folder / VIDEOS, Grounding, tasks))
+    rows = map_reduce(read_table(folder / EVIDENCE, Claim, tasks), attrgetter("task", "video_id"))
     return [_with_claims(video, rows.get((video.task, video.video_id), [])) for video in videos]

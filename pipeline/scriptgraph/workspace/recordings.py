@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -12,14 +12,13 @@ from pydantic import BaseModel
 from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.progress import log
 from scriptgraph.records import Video
-from scriptgraph.storage.disk import link, to_json, write_if_changed
+from scriptgraph.storage.disk import link, write_json
 from scriptgraph.storage.versions import FORMATS
 from scriptgraph.workspace import layout
 
 _KIND = "list of recordings"
 _SAMPLED = 2**18  # bytes at each of a few places, since reading gigabytes would take minutes
-# that are searched for a lost recording
-_LEVELS_UP = 2
+_LEVELS_UP = 2  # folders above a lost recording's place that are searched for it
 _MOST_FILES = 200_000
 
 
@@ -56,49 +55,34 @@ def _mark(path: Path) -> str:
     return f"{size}-{sample.hexdigest()[:16]}"
 
 
-def _is_local(video: Video) -> bool:
-    return bool(video.source) and "://" not in video.source
-
-
-def with_first_ids(videos: Iterable[Video]) -> Iterator[Video]:
-    """A copy is a video of its own, and a file that is recorded anew under its name is still the same video."""
+def with_first_ids(videos: Collection[Video]) -> list[Video]:
+    """A file that is recorded anew under its name is still the same video. This also writes down the new ones."""
     known = _known()
-    waiting = list[Video]()
-    ids = {one.video_id for one in known.values()}
-    for video in videos:
-        if _is_local(video) or video.video_id in ids:
-            waiting.append(video)
-        else:
-            yield video
-    marks = {video.source: _mark(Path(video.source)) for video in waiting if _is_local(video)}
+    first_at = {one.path: one.video_id for one in known.values()}
+    marks = {video.source: _mark(Path(video.source)) for video in videos if video.recording}
     found: dict[str, Video] = {}
     others = []
-    at_home = {one.path: mark for mark, one in known.items()}
-    for video in waiting:
-        first = known.get(mark := marks.get(video.source, ""))
+    for video in videos:
+        mark = marks.get(video.source, "")
+        first = known.get(mark)
         if first and first.video_id not in found and (first.path == video.source or _mark(Path(first.path)) != mark):
             found[first.video_id] = replace(video, video_id=first.video_id, title=first.title or video.title)
         else:
             others.append(video)
     for video in others:
-        if (moved := found.get(video.video_id)) and not _is_local(video):  # the captions that it has left behind
+        moved = found.get(video.video_id)
+        if moved and not video.recording:  # the captions that it has left behind
             found[video.video_id] = replace(video, source=moved.source) if moved.media else moved
             continue
-        earlier = known.get(at_home.get(video.source, ""))
-        wanted = (*([earlier.video_id] if earlier else []), video.video_id, video.source)
-        free = next(one for one in wanted if one not in found)
+        wanted = (first_at.get(video.source), video.video_id, video.source)
+        free = next(name for name in wanted if name and name not in found)
         found[free] = replace(video, video_id=free)
-    now = {
-        marks[one.source]: _Known(one.video_id, one.title, one.source)
-        for one in [*found.values()][::-1]
-        if _is_local(one)
-    }
-    if now:
-        whole = {mark: one for mark, one in known.items() if one.video_id not in found} | now
-        write_if_changed(
-            layout.RECORDINGS, to_json({"format": FORMATS[_KIND], "recordings": dict(sorted(whole.items()))}, 1) + "\n"
-        )
-    yield from found.values()
+
+    absent = {mark: one for mark, one in known.items() if one.video_id not in found}
+    recorded = [video for video in reversed(found.values()) if video.recording]
+    present = {marks[video.source]: _Known(video.video_id, video.title, video.source) for video in recorded}
+    write_json(layout.RECORDINGS, {"format": FORMATS[_KIND], "recordings": dict(sorted((absent | present).items()))})
+    return list(found.values())
 
 
 def _files_near(folders: Iterable[Path]) -> Iterator[Path]:

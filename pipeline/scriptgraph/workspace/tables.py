@@ -10,10 +10,10 @@ from typing import Any, TypeVar, get_args, get_origin
 import pyarrow as pa
 import pyarrow.parquet as pq
 from more_itertools import chunked, map_reduce
-from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import Corrections, LabelUse, Library
+from scriptgraph.records import Library
+from scriptgraph.storage.cache import adapter_for
 from scriptgraph.storage.disk import replacing
 from scriptgraph.storage.versions import FORMATS, check_version
 
@@ -27,16 +27,6 @@ class TaskLibrary:
 
     library: Library
     problem: str = ""
-    labels: tuple[LabelUse, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class VideoFiles:
-    """Where a video's files lie, and the recording to transcribe if it has no captions."""
-
-    video_id: str
-    folder: str
-    media: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,26 +35,7 @@ class Member:
 
     task: str
     video_id: str
-
-
-@dataclass(frozen=True, slots=True)
-class Split:
-    """A video's side of the split."""
-
-    video_id: str
-    held_out: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Review:
-    """What the videos imply for a task's steps, and what its user should look at."""
-
-    task: str
-    dropped: tuple[str, ...]  # for each step, why it is left out of the graph; empty if it is not
-    remarks: tuple[str, ...]
-    library: Library | None = None  # as the user has corrected it; tables before format 3 have none
-    corrections: Corrections | None = None
-    learned_with: str = ""  # a digest of the overrides that apply before grounding
+    found_by: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +69,15 @@ def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collec
     schema = pa.schema(columns, {"scriptgraph.format": str(FORMATS["table"])})
     count = 0
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
-        for rows in chunked(map(TypeAdapter(kind).dump_python, records), _ROWS_A_GROUP):
+        for rows in chunked(map(adapter_for(kind).dump_python, records), _ROWS_A_GROUP):
             writer.write_table(pa.Table.from_pylist(rows, schema))
             count += len(rows)
     return count
+
+
+def _format_of(table: pq.ParquetFile) -> int | None:
+    version = (table.schema_arrow.metadata or {}).get(b"scriptgraph.format", b"")
+    return int(version) if version.isdigit() else None
 
 
 def open_table(path: Path) -> pq.ParquetFile:
@@ -109,15 +85,25 @@ def open_table(path: Path) -> pq.ParquetFile:
         table = pq.ParquetFile(path)
     except (OSError, pa.ArrowInvalid):
         raise ScriptgraphError(f"{path} is missing or damaged. Run `dvc repro` to make it again.") from None
-    version = (table.schema_arrow.metadata or {}).get(b"scriptgraph.format", b"")
-    check_version(int(version) if version.isdigit() else None, path, "table")
+    check_version(_format_of(table), path, "table")
     return table
 
 
-def read_table(path: Path, kind: type[T]) -> Iterator[T]:
-    adapter = TypeAdapter(kind)
+def table_format(path: Path) -> int:
+    return _format_of(open_table(path)) or 0
+
+
+def read_rows(rows: pa.Table | pa.RecordBatch, kind: type[T]) -> Iterator[T]:
+    return map(adapter_for(kind).validate_python, rows.to_pylist())
+
+
+def read_table(path: Path, kind: type[T], tasks: Collection[str] | None = None) -> Iterator[T]:
+    """The rows of these tasks, or all."""
+    wanted = None if tasks is None else set(tasks)
     for batch in open_table(path).iter_batches(_ROWS_A_GROUP):
-        yield from map(adapter.validate_python, batch.to_pylist())
+        if wanted is not None:
+            batch = batch.filter([task in wanted for task in batch["task"].to_pylist()])
+        yield from read_rows(batch, kind)
 
 
 def by_task(records: Iterable[T]) -> dict[str, list[T]]:

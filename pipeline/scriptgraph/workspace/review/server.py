@@ -4,7 +4,7 @@ import asyncio
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -22,7 +22,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import parse_json
 from scriptgraph.params import Params, validated
 from scriptgraph.storage.disk import to_json
-from scriptgraph.workspace.review.reviewing import Review
+from scriptgraph.workspace.review.session import Review
 
 _MOST_BYTES = 65_536  # of a change
 # With no referrer, a link to a video does not give the token away.
@@ -93,7 +93,7 @@ def serve_review(params: Params, port: int, say: Callable[[str], object]) -> Non
     except OSError as error:
         raise ScriptgraphError(f"Port {port} cannot be used ({error.strerror}). Choose another --port.") from None
     token = secrets.token_urlsafe(24)
-    with listening, closing(Review(params)) as review, suppress(KeyboardInterrupt):
+    with listening, Review(params) as review, suppress(KeyboardInterrupt):
         say(f"http://127.0.0.1:{listening.getsockname()[1]}/{token}/review/")
         config = uvicorn.Config(make_app(review, token), log_level="warning", proxy_headers=False)
         uvicorn.Server(config).run([listening])

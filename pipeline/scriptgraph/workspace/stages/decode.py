@@ -4,7 +4,7 @@ from scriptgraph.params import Params
 from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.progress import progress
 from scriptgraph.records import PathSet
-from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import Adjacency, write_table
@@ -14,11 +14,10 @@ def run(params: Params) -> None:
     final = read_model(layout.MODEL)
     scored = read_model(layout.SCORED_MODEL)
     cache = Cache(layout.CACHE)
-    code = result_key("evidence")
     settings = params.decode
 
     def matrix(model: FittedModel, task: PathSet) -> list[list[float]]:
-        key = digest(code, model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
+        key = result_key("path model", model.fingerprint(task), task, settings.method, settings.samples, settings.beams)
         return cache.remember(key, list, lambda: model.adjacency(task, settings).tolist())
 
     training = scored.tasks

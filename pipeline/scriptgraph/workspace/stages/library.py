@@ -1,29 +1,32 @@
-from collections.abc import Mapping, Sequence
+"""Each task's steps, from its articles and labels. A step gets its id here."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
-from scriptgraph.corrections.overrides import Override, read_overrides
+from scriptgraph.corrections.overrides import Overrides, read_overrides
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.grounding.labelled_videos import ground_labelled
 from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.inputs.segments import label_key
 from scriptgraph.networks.encoder import Embed, Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.label_matches import match_labels
-from scriptgraph.records import Article, Library, Segment, Task
-from scriptgraph.report.review_files import review_library
+from scriptgraph.records import Article, Grounding, Library, Segment, Task
+from scriptgraph.report.review_files import review_labels, review_library
 from scriptgraph.steps.article_choice import TitleIndex, choose_articles
-from scriptgraph.steps.labels import with_labels
-from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps, with_hazards
+from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps
+from scriptgraph.steps.task_labels import labelled_library
 from scriptgraph.steps.wordings import simplify
 from scriptgraph.storage.cache import Cache
-from scriptgraph.storage.disk import write_json, write_text
+from scriptgraph.storage.disk import write_json
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import read_segments
+from scriptgraph.workspace.stages.common import write_for_review
 from scriptgraph.workspace.tables import TaskLibrary, open_table, read_table, write_table
 
 
@@ -58,64 +61,57 @@ def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     return ids
 
 
-def _labelled(
-    task: Task,
-    article: Library,
-    segments: list[Segment],
-    override: Override,
-    ids: list[str],
-    embed: Embed,
-    params: Params,
-) -> TaskLibrary:
-    remaps = {label_key(label): text or label for label, text in override.labels.items()}
-    if unknown := remaps.keys() - set(ids):
-        raise ScriptgraphError(
-            f"overrides.yaml, {task.name}: there is no label {min(unknown)!r}. There are: {', '.join(task.labels)}."
-        )
-    used = [segment for segment in segments if segment.video_id not in override.videos.exclude]
-    matches = match_labels(task.labels, article, embed, params.labels)
-    library, uses = with_labels(article, matches, used, remaps, ids, params.labels.method == "paper")
-    return TaskLibrary(with_hazards(library, params.library), "", tuple(uses))
+def _article_libraries(
+    tasks: Sequence[Task], overrides: Overrides, embed: Embed, params: Params
+) -> Iterator[tuple[TaskLibrary, Callable[[Library], str]]]:
+    """Each task's library before its labels, and a function that describes how the final one came about."""
+    index = TitleIndex(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
+    candidates = {}
+    for task in progress(tasks, "articles"):
+        override = overrides.of(task.name)
+        given = task, index, embed, params.library, override.articles.pin, override.articles.exclude
+        candidates[task.name] = [] if override.steps else choose_articles(*given)
+    wanted = {candidate.title for found in candidates.values() for candidate in found if not candidate.dropped}
+    chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
+    articles = map_reduce(chosen, attrgetter("title"))
+    lines = (clean(step) for parts in articles.values() for part in parts if not part.own for step in part.steps)
+    rewrites = simplify(list(lines), params.library.simplifier) if params.library.simplify else {}
+
+    for task in progress(tasks, "libraries"):
+        if steps := overrides.of(task.name).steps:
+            entry = TaskLibrary(library_of_steps(task.name, steps, params.library))
+        else:
+            parts = [part for found in candidates[task.name] if not found.dropped for part in articles[found.title]]
+            entry = _from_articles(task.name, parts, rewrites, index, embed, params)
+        yield entry, partial(review_library, candidates=candidates[task.name], rewrites=rewrites, problem=entry.problem)
 
 
 def run(params: Params) -> None:
     overrides = read_overrides(layout.OVERRIDES)
     tasks = list(read_table(layout.TASKS, Task))
-    index = TitleIndex(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
     embed = Encoder(params.encoder, Cache(layout.CACHE))
-    segments = read_segments()
+    segments = map_reduce(read_table(layout.LABELLED / "segments.parquet", Segment), lambda one: task_key(one.task))
     ids = _label_ids(tasks)
-    candidates = {
-        task.name: choose_articles(task, index, embed, params.library, overrides.of(task.name).articles)
-        for task in progress(tasks, "articles")
-        if not overrides.of(task.name).steps
-    }
-    wanted = {candidate.title for found in candidates.values() for candidate in found if not candidate.dropped}
-    chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
-    articles = map_reduce(chosen, attrgetter("title"))
-    lines = [clean(step) for parts in articles.values() for part in parts if not part.own for step in part.steps]
-    rewrites = simplify(lines, params.library.simplifier) if params.library.simplify else {}
 
-    def build(task: Task) -> TaskLibrary:
-        override = overrides.of(task.name)
-        if override.steps:
-            entry = TaskLibrary(library_of_steps(task.name, override.steps, params.library))
-        else:
-            chosen = [part for found in candidates[task.name] if not found.dropped for part in articles[found.title]]
-            entry = _from_articles(task.name, chosen, rewrites, index, embed, params)
-        if labelled := segments.get(task_key(task.name)):
-            return _labelled(task, entry.library, labelled, override, ids[task.name], embed, params)
-        return entry
+    entries = []
+    labelled = []
+    of_libraries = ""
+    of_labels = ""
+    for task, (entry, describe) in zip(tasks, _article_libraries(tasks, overrides, embed, params)):
+        if own := segments.get(task_key(task.name)):
+            override = overrides.of(task.name)
+            library, uses = labelled_library(
+                task, entry.library, own, override.labels, override.videos.exclude, embed, params, ids[task.name]
+            )
+            entry = TaskLibrary(library)
+            labelled += ground_labelled(task.name, uses, own)
+            of_labels += review_labels(library, uses) + "\n"
+        entries.append(entry)
+        of_libraries += describe(entry.library) + "\n"
 
-    built = [build(task) for task in progress(tasks, "libraries")]
-    write_table(layout.LIBRARIES, TaskLibrary, built)
+    write_table(layout.LIBRARIES, TaskLibrary, entries)
+    write_table(layout.LABELLED_GROUNDING, Grounding, labelled)
     write_json(layout.LABEL_IDS, {"format": 1, "labels": ids})
-    reviews = (
-        review_library(entry.library, candidates.get(entry.library.task, ()), rewrites, entry.problem)
-        for entry in built
-    )
-    write_text(layout.REVIEW / "libraries.txt", "\n".join(reviews))
-    for entry in built:
-        if entry.problem:
-            log.info("%s: %s. Steps will be sought in its videos.", entry.library.task, entry.problem)
-    log.info("%d libraries; review them in %s", sum(not entry.problem for entry in built), layout.REVIEW)
+    write_for_review({"libraries": of_libraries, "labels": of_labels or "No task has labelled videos.\n"})
+    with_steps = sum(bool(entry.library.steps) for entry in entries)
+    log.info("%d of %d tasks have steps; review them in %s", with_steps, len(entries), layout.REVIEW)

@@ -1,62 +1,101 @@
-"""The metrics and the page, which only read the graphs."""
+"""Writes the graphs, the page and the metrics. A task whose induction and edges are the same comes from the cache."""
 
-import shutil
-from operator import attrgetter
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from more_itertools import partition
+from pydantic import TypeAdapter
 
-from scriptgraph.evaluation.metrics import SELF_CONSISTENCY, edge_quality, graph_metrics
-from scriptgraph.graph.schema import read_graphs
+from scriptgraph.evaluation.metrics import TaskFigures, edge_quality, graph_metrics, task_figures
+from scriptgraph.evaluation.prediction import score_predictions
+from scriptgraph.graph.exports import exported
+from scriptgraph.graph.induced import Induction
 from scriptgraph.inputs.files import read_json
 from scriptgraph.params import Params
-from scriptgraph.paths import path_set
+from scriptgraph.prediction.model_folder import read_model
+from scriptgraph.prediction.training import joined
 from scriptgraph.progress import log, progress
-from scriptgraph.report.page import entry_of, entry_without_graph, page, task_details
-from scriptgraph.steps.findings import Discovery
+from scriptgraph.report.page import Entry, page, task_entry
 from scriptgraph.storage.cache import Cache
-from scriptgraph.storage.disk import replacing, write_json, write_text
+from scriptgraph.storage.disk import replacing, to_json, write_bytes, write_text
+from scriptgraph.storage.outputs import Outputs, names_below
 from scriptgraph.storage.versions import result_key
+from scriptgraph.text.titles import slugs
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import read_discoveries, read_grounded
+from scriptgraph.workspace.results import read_inductions, read_path_sets, read_results
 from scriptgraph.workspace.tables import Adjacency, read_table
+
+_MOST_NAMED = 50  # tasks without a graph
+
+
+@dataclass(frozen=True, slots=True)
+class _Shown:
+    entry: Entry
+    files: dict[str, str]  # by suffix
+    figures: TaskFigures
 
 
 def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
-    graphs = read_graphs(layout.GRAPHS)
-    tasks = list(read_grounded())
-    discoveries = read_discoveries()
-    cache = Cache(layout.CACHE)
-    entries = []
-    qualities = []
-    for task in progress(tasks, "pages"):
-        name = task.library.task
-        videos = task.published
-        remarks = task.review.remarks
-        if graph := graphs.get(name):
-            key = result_key("evidence", graph, videos, matrices[name], params.decode)
-            shown = graph, matrices[name].weights, videos, params.decode, layout.PAGE.parent
-            details = cache.remember(key, str, task_details, *shown)
-            lacking = [step.text for step in discoveries.get(name, Discovery()).lacking]
-            entries.append(entry_of(graph, details, remarks, lacking))
-            training, test = (path_set(task.library, side) for side in partition(attrgetter("held_out"), task.videos))
-            if training.paths and test.paths:
-                weights = np.array(matrices[name].scored_weights)
-                qualities.append(edge_quality(weights, training, test.paths, params.decode))
-        else:
-            details = task_details(None, [], videos, params.decode, layout.PAGE.parent)
-            entries.append(entry_without_graph(task.library, task.problem, videos, details, remarks))
-            log.warning("No graph for %s: %s", name, entries[-1].problem)
-    write_text(layout.PAGE, page(entries))
-    metrics = {
-        "format": 1,
-        "note": SELF_CONSISTENCY,
-        "prediction": read_json(layout.EVALUATION / "scores.json"),
-        "narration_against_labels": read_json(layout.GROUNDED / "narration_scores.json"),
-        **graph_metrics(graphs, {task.library.task: task.published for task in tasks}, qualities),
+    tasks = _shown_tasks(matrices, params)
+    for entry in [task.entry for task in tasks if task.entry.problem][:_MOST_NAMED]:
+        log.warning("No graph for %s: %s", entry.task, entry.problem)
+
+    graphs = {task.entry.task: task.files for task in tasks if task.files}
+    files = {
+        f"graphs/{stem}.{suffix}": text for name, stem in slugs(graphs).items() for suffix, text in graphs[name].items()
     }
-    write_json(layout.METRICS, metrics)
-    with replacing(layout.PUBLISHED) as published:
-        shutil.copyfile(layout.GROUNDED / "videos.json", published)
+    files[layout.PAGE.name] = page([task.entry for task in tasks])
+    files[layout.METRICS.name] = to_json(_metrics(tasks, matrices, params), indent=1) + "\n"
+
+    outputs = Outputs(layout.REPORTS)
+    outputs.set_aside(f"graphs/{name}" for name in names_below(layout.GRAPHS))
+    outputs.write(files, alone=True)
+    layout.GRAPHS.mkdir(exist_ok=True)
+    write_bytes(layout.PUBLISHED, layout.CONTENTS.read_bytes())
     log.info("%d graphs in %s. Open %s to read them.", len(graphs), layout.GRAPHS, layout.PAGE)
+
+
+def _shown(induction: Induction, matrix: Adjacency | None, params: Params) -> _Shown:
+    weights = np.array(matrix.weights if matrix else [])
+    graph = induction.graph_with_edges(weights, params.decode) if induction.graph else None
+    entry = task_entry(induction, graph, weights, params.decode, layout.REPORTS)
+    return _Shown(entry, exported(graph, layout.GRAPHS) if graph else {}, task_figures(graph, induction.published))
+
+
+def _shown_tasks(matrices: dict[str, Adjacency], params: Params) -> list[_Shown]:
+    results = read_results()
+    adapter = TypeAdapter(_Shown)
+    keys = [
+        result_key("graph", "shown", result.key, task in matrices and matrices[task].weights, params.decode)
+        for task, result in results.items()
+    ]
+
+    def make(tasks: list[str]) -> list[bytes]:
+        inductions = read_inductions([results[task] for task in tasks])
+        return [
+            adapter.dump_json(_shown(inductions[task], matrices.get(task), params))
+            for task in progress(tasks, "graphs")
+        ]
+
+    return list(map(adapter.validate_json, Cache(layout.CACHE).map(keys, list(results), make)))
+
+
+def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params) -> dict[str, Any]:
+    model = read_model(layout.SCORED_MODEL)
+    tests = read_path_sets("test")
+    answers, scores = score_predictions(model, *tests, params.predict.beams, Cache(layout.CACHE))
+    with replacing(layout.EVALUATION) as folder:
+        write_text(folder / "predictions.jsonl", "".join(to_json(answer) + "\n" for answer in answers) or "\n")
+    training = model.tasks
+    qualities = [
+        edge_quality(np.array(matrices[test.task].scored_weights), training[test.task], test.paths, params.decode)
+        for test in joined(*tests)
+        if test.task in training and test.task in matrices
+    ]
+    return {
+        "format": 1,
+        "prediction": scores,
+        "narration_against_labels": read_json(layout.GROUNDED / "narration_scores.json"),
+        **graph_metrics([task.figures for task in tasks], qualities),
+    }

@@ -1,0 +1,109 @@
+"""From one task's videos to its graph. `induce`, the `ground` stage and `review` all call `induce_task`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+
+from scriptgraph.corrections.corrector import Corrected, Corrector
+from scriptgraph.corrections.override_ids import Meanings
+from scriptgraph.corrections.overrides import Override
+from scriptgraph.graph.assembly import build_graph
+from scriptgraph.graph.induced import Induction
+from scriptgraph.grounding.task_videos import Hearing, TaskVideos
+from scriptgraph.paths import move_shares, path_set
+from scriptgraph.procedure.support import dropped_steps, without_dropped
+from scriptgraph.records import DROPPED, EXCLUDED, MERGED, NO_STEPS, VOUCHED_FOR, Grounding, Library, Retrieved
+from scriptgraph.steps.findings import Discovery, with_discovered
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """All that a task's graph is made from, but for the captions themselves and the parameters."""
+
+    library: Library  # from articles, a list or labels; it may have no steps
+    narrated: Sequence[Retrieved] = ()
+    labelled: Sequence[Grounding] = ()
+    problem: str = ""  # why the library has no steps
+    override: Override = field(default_factory=Override)
+    meanings: Meanings = field(default_factory=dict)
+    needs_videos: bool = True  # if not, its list alone makes a graph
+
+
+def induce_task(material: Material, videos: TaskVideos) -> Induction:
+    """Find the task's steps, ground its videos, apply the user's corrections, and fit the procedure and its graph."""
+    params = videos.listener.params
+    discovery = _discover(material, videos)
+    material = replace(material, library=with_discovered(material.library, discovery))
+    corrected, hearing = gather_evidence(material, videos)
+    library = corrected.library
+    edits = corrected.edits
+
+    dropped = list(dropped_steps(library, corrected.videos, params.narration, edits.wanted))
+    for step in edits.dropped:
+        dropped[step] = DROPPED
+    for step, into in edits.merged.items():
+        dropped[step] = f"{MERGED} “{library.texts[into]}”"
+
+    task = path_set(library, without_dropped(corrected.videos, dropped))
+    graph = None
+    if task.paths or (library.steps and not material.needs_videos):
+        no_moves = move_shares((), len(library.steps))  # those come from a path model
+        graph = build_graph(
+            task, no_moves, params, library, corrected.videos, dropped, edits.corrections, discovery.advice
+        )
+
+    labelled = {video.video_id for video in material.labelled if video.path}
+    return Induction(
+        library=library,
+        videos=corrected.videos,
+        dropped=tuple(dropped),
+        graph=graph,
+        discovery=discovery,
+        problem="" if library.steps else discovery.problem or material.problem,
+        remarks=corrected.remarks,
+        meanings=corrected.meanings,
+        heard_too=[video for video in hearing.videos if video.video_id in labelled and not video.labelled],
+        knowledge=hearing.knowledge,
+    )
+
+
+def _screened(material: Material) -> list[Retrieved]:
+    """The narrated videos, with the excluded ones and the copies of another marked as dropped."""
+    originals: dict[str, str] = {}
+    rows = []
+    for row in sorted(material.narrated, key=lambda row: (len(row.video_id), row.video_id)):
+        dropped = EXCLUDED if row.video_id in material.override.videos.exclude else row.dropped
+        if row.digest and not dropped and originals.setdefault(row.digest, row.video_id) != row.video_id:
+            dropped = f"a copy of {originals[row.digest]}"
+        rows.append(replace(row, dropped=dropped))
+    return sorted(rows, key=attrgetter("video_id"))
+
+
+def _discover(material: Material, videos: TaskVideos) -> Discovery:
+    rows = [row for row in _screened(material) if not row.dropped]
+    # A correction is the user's last word, and a labelled video would seem to skip any step that is added.
+    may_add = not (material.override.steps or material.library.label_order)
+    return videos.discover(rows, material.library, may_add) if rows else Discovery()
+
+
+def gather_evidence(material: Material, videos: TaskVideos) -> tuple[Corrected, Hearing]:
+    """What each video shows of the library's steps, as the user has corrected it; and as it was first heard."""
+    library = material.library
+    rows = _screened(material)
+    used = [row for row in rows if not row.dropped]
+    hearing = videos.hear(used, library, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
+
+    heard = {video.video_id: video for video in hearing.videos}
+    found = {video.video_id: video for video in material.labelled}
+    for excluded in found.keys() & material.override.videos.exclude:
+        found[excluded] = replace(found[excluded], mentions=(), dropped=EXCLUDED)
+    for row in rows:
+        unused = Grounding(library.task, row.video_id, title=row.title, dropped=row.dropped or NO_STEPS)
+        video = heard.get(row.video_id, unused)
+        labels = found.get(row.video_id)
+        if labels:  # a video that has labels goes by them
+            video = replace(labels, title=row.title, denials=video.denials)
+        found[row.video_id] = replace(video, source=row.source or video.source)
+
+    correct = Corrector({row.video_id: row for row in rows}, videos)
+    return correct(library, list(found.values()), material.override, material.meanings), hearing

@@ -1,0 +1,151 @@
+"""`scriptgraph check`: what a run would read, skip and lack. No model is loaded."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+from typing import TypeVar
+
+from more_itertools import map_reduce
+
+from scriptgraph.corrections.edits import no_such
+from scriptgraph.corrections.override_ids import OverrideIds, with_names
+from scriptgraph.corrections.overrides import Override, cut_by_comments, read_overrides
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.grounding.retrieval import speaks_of
+from scriptgraph.inputs.articles import read_articles
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped, read_lines
+from scriptgraph.inputs.segments import read_labelled
+from scriptgraph.inputs.video_titles import read_titles
+from scriptgraph.params import Params
+from scriptgraph.records import Article, Task
+from scriptgraph.steps.article_choice import TitleIndex
+from scriptgraph.steps.names import StepFinder, names_of
+from scriptgraph.steps.tasks import FEW_ARTICLES, gather_tasks
+from scriptgraph.text.instructions import clean
+from scriptgraph.text.titles import names_a_task, task_key, task_name
+from scriptgraph.text.words import stems
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.recordings import first_ids
+from scriptgraph.workspace.results import read_inductions, read_results
+
+T = TypeVar("T")
+_QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
+
+
+def _candidates(task: Task, index: TitleIndex, override: Override, params: Params) -> set[str]:
+    index.resolve(task.name, override.articles.exclude)
+    pinned = index.resolve(task.name, override.articles.pin)
+    return {*index.matching(task.name, params.library), *index.titled(task.article), *pinned}
+
+
+def _judge(
+    task: Task, index: TitleIndex, override: Override, labelled: int, hints: list[set[str]], params: Params
+) -> str:
+    articles = _candidates(task, index, override, params)
+    narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
+    steps = "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
+    if not (override.steps or articles) and index.titles:
+        steps += f" (nearest: {'; '.join(index.nearest(task.name))})"
+    videos = f"{labelled} labelled videos, about {narrated} narrated" if labelled or narrated else "NO VIDEOS"
+    return f"  {task.name}: {steps}; {videos}"
+
+
+def _lost_steps(task: Task, articles: Sequence[Article], override: Override) -> list[str]:
+    """The steps of an override that a run would not find, as far as that can be told without a model."""
+    lines = [line if article.own else clean(line) for article in articles for line in article.steps]
+    texts = [*(override.steps or lines), *task.labels, *override.labels.values()]
+    results = read_results().values() if layout.RETRIEVED.exists() else ()
+    for earlier in read_inductions([one for one in results if task_key(one.task) == task_key(task.name)]).values():
+        for step in earlier.library.steps:
+            is_rewritten = step.name not in texts and any(wording in texts for wording in step.wordings)
+            if is_rewritten or (step.discovered and not override.steps):
+                texts.append(step.name)
+    names = names_of([*texts, *override.add])
+    meanings = OverrideIds.read(layout.OVERRIDE_IDS).meanings(task.name, override)
+    override = with_names(override, meanings, names)[0]
+    find = StepFinder(names, override.reword)
+    lost = []
+
+    def note(key: str, name: str) -> str:
+        if texts and find(name) is None:  # with no texts, the steps are yet to be discovered
+            lost.append(no_such("step", name, names, key))
+        return name
+
+    override.renamed(note)
+    return list(dict.fromkeys(lost))
+
+
+def check_workspace(params: Params, everything: bool, say: Callable[[str], object]) -> None:
+    """Each source is read, whatever is wrong with the others."""
+    sources = Path(params.sources)
+    skipped = Skipped()
+    labelled = list[Task]()
+    unreadable = list[str]()
+    faults = list[str]()
+    stopped = list[str]()
+
+    def read(what: str, records: Iterable[T]) -> list[T]:
+        limit = None if everything else _QUICK.get(what)
+        found = list[T]()
+        try:
+            found.extend(islice(records, limit))
+        except ScriptgraphError as error:
+            faults.append(str(error))
+        stopped.extend([what] * (len(found) == limit))
+        say(f"{len(found):>9,} {what}" + (", and stopped there: --all reads the rest" if what in stopped else ""))
+        return found
+
+    def labelled_videos() -> Iterator[tuple[str, str]]:
+        tasks, segments = read_labelled(sources / "labelled", skipped)
+        labelled.extend(tasks)
+        yield from {(task_key(segment.task), segment.video_id) for segment in segments}
+
+    articles = read("article lists", read_articles(sources / "articles", skipped))
+    index = TitleIndex([one.title for one in articles])
+    by_title = map_reduce(articles, attrgetter("title"))
+    pairs = read("labelled videos", labelled_videos())
+    titles = dict(read("titles", ((one.video_id, one.text) for one in read_titles(sources / "titles", skipped))))
+    videos = read("narrated videos", read_captions(layout.video_folders(params.sources), skipped, side_by_side=True))
+    videos += read("videos in the inbox", read_captions(filter(Path.exists, [layout.INBOX]), skipped, unreadable))
+    if untitled := sum(not video.title and video.video_id not in titles for video in videos):
+        say(f"{untitled:,} videos have no title, so their captions will stand in for one.")
+    for line in (
+        *skipped.lines(),
+        *(f"Will be skipped: {fault}" for fault in unreadable),
+        *cut_by_comments(layout.OVERRIDES),
+    ):
+        say(line)
+    if faults:
+        raise ScriptgraphError("\n".join(faults))
+    if recordings := sum(bool(video.media) for video in videos):
+        say(f"{recordings:,} recordings have no captions, and will be transcribed.")
+
+    overrides = read_overrides(layout.OVERRIDES)
+    names = sources / layout.TASK_NAMES
+    known = {video.video_id for video in videos} | {video for _, video in pairs}
+    known |= first_ids()
+    for name, override in overrides.tasks.items():
+        answered = [entry.video for entry in override.confirm] + [entry.video for entry in override.reject]
+        for video in dict.fromkeys((*(video for _, given in override.videos for video in given), *answered)):
+            if video not in known and not stopped:
+                say(f"overrides.yaml, {name}: there is no video {video!r}.")
+        task = next((one for one in labelled if task_key(one.name) == task_key(name)), Task(name))
+        chosen = [
+            part for title in sorted(_candidates(task, index, override, params)) for part in by_title.get(title, ())
+        ]
+        for line in () if "article lists" in stopped else _lost_steps(task, chosen, override):
+            say(f"{name}: {line}")
+    if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
+        say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
+        return
+    with_steps = {name: bool(override.steps) for name, override in overrides.tasks.items()}
+    filed = [task_name(path.name) for path in layout.INBOX.glob("[!.]*/") if names_a_task(path.name, False)]
+    tasks = gather_tasks(names, labelled, with_steps, filed, index.titles, list)
+    counts = Counter(task for task, _ in pairs)
+    hints = [stems(video.title or titles.get(video.video_id) or video.speech) for video in videos]
+    say(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if stopped else ":"))
+    for task in tasks:
+        say(_judge(task, index, overrides.of(task.name), counts[task_key(task.name)], hints, params))

@@ -1,1 +1,0 @@
-"""The DAG: its stages declared once, dvc.yaml made from that, and workspaces kept in step with the code."""

@@ -1,0 +1,85 @@
+"""The folder that `induce` and `graph` write: graphs, a page for all of them, and what `review` needs to redo each."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.graph.exports import EXPORTS, exported
+from scriptgraph.graph.schema import GraphFile, read_graph_file
+from scriptgraph.induction import Material
+from scriptgraph.params import Params
+from scriptgraph.records import Video
+from scriptgraph.report.page import Entry, graph_entry, page
+from scriptgraph.storage.cache import digest
+from scriptgraph.storage.disk import PRIVATE, write_bytes
+from scriptgraph.storage.outputs import Outputs
+from scriptgraph.text.titles import slugs, task_key
+
+PAGE = "index.html"
+OVERRIDE_IDS = ".override_ids"
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """One task, as `induce` was given it."""
+
+    material: Material
+    videos: list[Video]
+    params: Params
+    base: str  # the folder from which the paths of its recordings lead
+    entry: Entry
+
+
+_SAVED = TypeAdapter(Saved)
+
+
+class GraphFolder:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._outputs = Outputs(folder)
+        self.graphs: dict[str, GraphFile] = {}  # that are in it, by the stem of their file
+        for file in sorted(folder.glob("*.json")):
+            with suppress(ScriptgraphError):  # any other JSON is the user's
+                self.graphs[file.stem] = read_graph_file(file)
+
+    def _stems(self, tasks: Iterable[str]) -> dict[str, str]:
+        """A task keeps the files that it has here, and takes no other task's."""
+        present = {task_key(graph.task): stem for stem, graph in self.graphs.items()}
+        tasks = list(tasks)
+        fresh = slugs({*tasks, *(graph.task for graph in self.graphs.values())})
+        return {task: present.get(task_key(task), fresh[task]) for task in tasks}
+
+    def check(self, tasks: Iterable[str], inputs: Collection[Path], with_page: bool = False) -> None:
+        """Refuse, before any work, if these tasks' files would replace one of the `inputs` or a file of the user's."""
+        names = [f"{stem}.{suffix}" for stem in self._stems(tasks).values() for suffix in EXPORTS]
+        # Where there are graphs and no ledger, nothing tells which files were changed. They are all set aside.
+        is_unknown = bool(self.graphs) and not self._outputs.written
+        self._outputs.check([*names, PAGE] if with_page else names, inputs, may_set_aside=is_unknown)
+
+    def write(self, graphs: Mapping[str, GraphFile]) -> None:
+        stems = self._stems(graphs)
+        self.graphs |= {stems[task]: graph for task, graph in graphs.items()}
+        views = {stems[task]: exported(graph, self.folder) for task, graph in graphs.items()}
+        self._outputs.write({f"{stem}.{suffix}": text for stem in views for suffix, text in views[stem].items()})
+
+    def _saved_file(self, task: str) -> Path:
+        return self.folder / PRIVATE / "tasks" / digest(task_key(task))
+
+    def saved(self, task: str) -> Saved | None:
+        with suppress(OSError, ValidationError):
+            return _SAVED.validate_json(self._saved_file(task).read_bytes())
+        return None
+
+    def add(self, graph: GraphFile, saved: Saved) -> None:
+        """Write a task's graph, and the page anew with every task that is here."""
+        write_bytes(self._saved_file(graph.task), _SAVED.dump_json(saved, by_alias=True))
+        self.write({graph.task: graph})
+        entries = []
+        for present in self.graphs.values():
+            own = self.saved(present.task)
+            entries.append(own.entry if own else graph_entry(present, saved.params.decode, self.folder))
+        self._outputs.write({PAGE: page(entries)})
