@@ -212,6 +212,7 @@ FAULTS = {
     "only whitespace": (completion("{" + " " * 500, "length"), ScriptgraphError, "not fit"),
     "busy": (error(429, "Rate limit reached"), PassingFault, "answered 429"),
     "broken": (error(500, "context deadline exceeded"), PassingFault, "answered 500"),
+    "crowded": (error(500, "Context size has been exceeded."), PassingFault, "lower llm.parallel"),
 }
 
 
@@ -273,7 +274,7 @@ def test_a_slow_server_and_a_dead_one(stub, hear):
         hear(timeout=0.1, retries=0)
     stub.shutdown()
     stub.socket.close()
-    with pytest.raises(PassingFault, match="No server answers"):
+    with pytest.raises(PassingFault, match="cannot be reached"):
         hear(retries=0)
 
 
@@ -398,8 +399,8 @@ def test_grounding_takes_the_models_word_with_the_transcripts_quotes(stub, setti
     heard = [[(one.step, one.start) for one in own.mentions if one.heard] for own in found]
     assert (heard, found[1].dropped) == ([[(0, 5), (1, 10), (2, 15)], [], [(2, 0)]], OFF_TOPIC)
     assert [one.text in video("a").speech for one in found[0].mentions] == [True] * 3
-    assert "about to make 3 calls" in caplog.text
-    assert "3 calls, 2700 tokens in and 30 out" in caplog.text
+    assert "About to make 3 calls" in caplog.text
+    assert "3 calls, with 2700 tokens in and 30 out" in caplog.text
 
 
 def test_an_audit_gets_what_is_done_what_is_unsure_and_what_is_wrong_and_why(stub, settings):
@@ -453,7 +454,9 @@ def test_a_real_server_keeps_to_the_schema_and_tells_what_is_too_long(settings, 
         reader = ChatReader(chat, Deaf())
         question = [Speech("a", video("a").cues, None)], TASK, STEPS[:1], Voice.NARRATOR, [None]
         (verdicts,) = reader.hear(*question)
+        # The server has cached this one's start, which must not pass for a cut.
+        reader.hear([Speech("b", video("b").cues, None)], *question[1:])
         with pytest.raises(TooLong):
             chat.ask(Question("Say nothing.", LINES * 50, Answer, "too much"))
-    assert (verdicts.is_final, chat.counts["calls"], chat.counts["read"] > 300) == (True, 1, True)
+    assert (verdicts.is_final, len(chat.spent), chat.spent[0][0] > 300) == (True, 2, True)
     assert (reader.hear(*question)[0].says == verdicts.says).all()  # the server is gone by now

@@ -3,20 +3,20 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.accuracy import narration_scores
 from scriptgraph.grounding.given_videos import ground_videos, open_videos
+from scriptgraph.grounding.labelled_videos import ground_labelled
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.inputs.segments import label_key, read_labelled, segments_by_video
+from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.reader.trained import Listener
-from scriptgraph.records import Grounding, Mention, Segment, Task, Video
+from scriptgraph.records import Grounding, LabelUse, Segment, Task, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.text.titles import task_key
 
@@ -24,43 +24,40 @@ Pairs = list[tuple[Grounding, Grounding]]  # a video as it was heard, and as it 
 
 
 def _pairs(task: Task, segments: Sequence[Segment], videos: dict[str, Video], listener: Listener) -> Pairs:
-    ids = {label_key(label): step for step, label in enumerate(task.labels)}
-    labelled = []
-    for video, own in segments_by_video(segments).items():
-        spans = (Mention(ids[label_key(one.label)], one.start, one.end, 1, one.label) for one in own)
-        labelled.append(Grounding(task.name, video, tuple(spans), labelled=True))
+    uses = [LabelUse(label, step, 1, "") for step, label in enumerate(task.labels)]
+    labelled = ground_labelled(task.name, uses, segments)
     library = library_of_steps(task.name, task.labels, listener.params.library)
     return list(zip(ground_videos([videos[one.video_id] for one in labelled], library, listener), labelled))
 
 
 def _row(reader: str, pairs: Pairs) -> dict[str, object]:
     scores = narration_scores(pairs)
-    return {"reader": reader, **{name: scores[name] for name in ("videos", "precision", "recall", "step_f1")}}
+    return {"reader": reader} | {name: scores[name] for name in ("videos", "precision", "recall", "step_f1")}
 
 
 def score_readers(labels: Path, paths: Sequence[Path], params: Params) -> Iterator[dict[str, object]]:
     """A row for each reader, and one for its control: each video gets the mentions of another of its task."""
-    tasks, segments = read_labelled(labels, skipped := Skipped())
+    skipped = Skipped()
+    tasks, segments = read_labelled(labels, skipped)
     skipped.report()
     with open_videos(paths, params) as (given, listener):
         # Chapters would stand in for the reader.
         videos = {video.video_id: replace(video, chapters=()) for video in given if video.timed and video.cues}
-        if not (usable := [segment for segment in segments if segment.video_id in videos]):
+        usable = [segment for segment in segments if segment.video_id in videos]
+        if not usable:
             raise ScriptgraphError(f"{labels}: none of its videos has timed speech among those given. Check the ids.")
         if lacking := sorted({segment.video_id for segment in segments} - videos.keys()):
             log.warning(
                 "%d labelled videos have no timed speech, and are left out (first %s)", len(lacking), lacking[0]
             )
         by_task = map_reduce(usable, lambda segment: task_key(segment.task))
+        named = {task_key(task.name): task for task in tasks}
         readers = {"trained": replace(listener, chat=None)}
-        if listener.chat:
-            reading = params.model_copy(update={"llm": params.llm.model_copy(update={"reads": True})})
-            readers[f"llm: {params.llm.model}"] = replace(listener, params=reading)
+        if listener.chat and params.llm.reads:
+            readers[f"llm: {params.llm.model}"] = listener
         for name, own in readers.items():
             began = time.monotonic()
-            found = [
-                _pairs(task, by_task[key], videos, own) for task in tasks if (key := task_key(task.name)) in by_task
-            ]
-            yield _row(name, list(chain(*found))) | {"seconds": round(time.monotonic() - began, 1)}
+            found = [_pairs(named[key], segments, videos, own) for key, segments in by_task.items()]
+            yield _row(name, list(flatten(found))) | {"seconds": round(time.monotonic() - began, 1)}
             traded = [(pairs[at - 1][0], pairs[at][1]) for pairs in found for at in range(len(pairs))]
             yield _row(f"{name}, with another video's mentions", traded)

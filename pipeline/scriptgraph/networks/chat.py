@@ -12,10 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
-from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.params import LlmParams
@@ -25,7 +24,7 @@ from scriptgraph.storage.disk import to_json, write_text
 
 KEY = "OPENAI_API_KEY"
 _KEPT = "The answers so far are kept."
-_LOOPBACK = r"(.+\.)?localhost\.?|127[\d.]*|0\.0\.0\.0|::1?|::ffff:127[\d.]*"
+_LOOPBACK = r"(?i)https?://(([\w.-]+\.)?localhost\.?|127[\d.]*|0\.0\.0\.0|\[[0:]+1?\])(:|/|$)"
 _CHARACTERS_PER_TOKEN = 4
 _SMALLEST_CONTEXT = 128  # a lower count of a prompt's tokens is a placeholder
 
@@ -35,15 +34,13 @@ _FILTERED = r"(?i)content[ _](filter|policy|management)|invalid_prompt"
 _NO_CREDIT = "insufficient_quota"
 
 
-class Answer(BaseModel):
+class Answer(
+    BaseModel, json_schema_extra={"additionalProperties": False}, json_schema_serialization_defaults_required=True
+):
     """The base of every schema. Strict servers want all fields required and no others allowed.
 
     Other servers promise neither, so a field with a default may be missing, and an unknown field is ignored.
     """
-
-    model_config = ConfigDict(
-        json_schema_extra={"additionalProperties": False}, json_schema_serialization_defaults_required=True
-    )
 
 
 A = TypeVar("A", bound=Answer)
@@ -67,6 +64,7 @@ class Question(Generic[A]):
         schema: What the answer must fit.
         about: Names the question in messages, such as "video abc". It is not sent.
         in_parts: Gives the answer by shorter questions, if this one proves too long.
+        min_calls: Over 1 if it is known to be too long, so that it goes in parts at once.
     """
 
     job: str
@@ -74,15 +72,16 @@ class Question(Generic[A]):
     schema: type[A]
     about: str
     in_parts: Callable[[], A] | None = None
+    min_calls: int = 1
 
     @cached_property
     def text(self) -> str:
         """As JSON, no line of the data can pose as another, or as one of a chat template's marks."""
-        text = to_json(self.data, indent=0).replace("<", "\\u003c")
-        return text.encode(errors="replace").decode()
+        return to_json(self.data, indent=0).replace("<", "\\u003c").encode(errors="replace").decode()
 
     @property
-    def estimated_tokens(self) -> int:
+    def tokens(self) -> int:
+        """An estimate."""
         return len(self.job + self.text) // _CHARACTERS_PER_TOKEN
 
     def was_cut(self, tokens_read: int) -> bool:
@@ -96,32 +95,24 @@ class Question(Generic[A]):
             json.dumps(self.schema.model_json_schema(mode="serialization")),
             object_hook=lambda part: {key: part[key] for key in part if key not in ("default", *without)},
         )
-        named = {"name": "answer", "strict": True, "schema": schema}
-        return {"response_format": {"type": "json_schema", "json_schema": named}}
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    reasoning_content: str | None = None
-    reasoning: str | None = None
-    refusal: str | None = None
+        return {
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            }
+        }
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()
+    message: dict[str, Any] = {}
     finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
 
 
 class _Completion(BaseModel):
     """The client checks nothing of what a server returns, so this does."""
 
     choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+    usage: dict[str, Any] | None = None
 
 
 def _json_in(text: str) -> str:
@@ -141,12 +132,13 @@ class Chat:
 
     def __init__(self, params: LlmParams) -> None:
         self.params = params
-        self.counts = Counter[str]()
-        self._lock = threading.Lock()
-        self._folder = user_data_path("scriptgraph") / "answers"
+        self._server = str(params.base_url).rstrip("/")
+        self.spent: list[tuple[int, int]] = []  # the tokens that each call read and wrote
+        self._writing = threading.Lock()
         self._refused_forms = Counter[str]()  # for each option, how many of its forms this server has refused
-        self._key = os.environ.get(KEY, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
+        # The client wants a key, though a local server does not.
+        self._key = os.environ.get(KEY, "").strip() or "no-key-given"
+        if not re.fullmatch("[ -~]+", self._key):
             raise ScriptgraphError(f"{KEY} holds a character that no key has. Set it again.")
 
     @cached_property
@@ -158,29 +150,24 @@ class Chat:
         # Text goes only where the user said: after no redirect, and to this machine through no proxy.
         http_client = openai.DefaultHttpxClient(
             follow_redirects=False,
-            trust_env=not re.fullmatch(_LOOPBACK, str(urlsplit(self.params.base_url).hostname)),
+            trust_env=not re.match(_LOOPBACK, self._server),
             event_hooks={"response": [_stop_without_credit]},
         )
         # It retries a lost connection, a timeout, a 408, 409, 429 or 5xx, and heeds Retry-After up to two minutes.
         return openai.OpenAI(
-            base_url=self.params.base_url,
-            api_key=self._key or "none",  # the client wants one, though a local server does not
+            base_url=self._server,
+            api_key=self._key,
             timeout=self.params.timeout,
             max_retries=self.params.retries,
             http_client=http_client,
         )
 
-    def _count(self, **more: int) -> None:
-        with self._lock:
-            self.counts.update(more)
-
     def _quoted(self, text: str) -> str:
         """A server's own words, which may repeat the key."""
-        return repr((text.replace(self._key, "…") if self._key else text)[:300])
+        return repr(text.replace(self._key, "…")[:300])
 
     def _post(self, request: dict[str, Any]) -> Any:
-        client = self._client
-        server = self.params.base_url
+        client = self._client  # it says so if the extra is missing
         import openai
 
         try:
@@ -188,10 +175,10 @@ class Chat:
         except openai.APIStatusError as error:
             return error.response
         except openai.APITimeoutError:
-            slow = f"{server} gave no answer in {self.params.timeout:g} seconds."
-            raise PassingFault(f"{slow} Raise llm.timeout, or lower llm.parallel. {_KEPT}") from None
+            fault = f"gave no answer in {self.params.timeout:g} seconds. Raise llm.timeout, or lower llm.parallel"
         except openai.APIConnectionError:
-            raise PassingFault(f"No server answers at {server}. Start it, or correct llm.base_url. {_KEPT}") from None
+            fault = "cannot be reached. Start the server, or correct llm.base_url"
+        raise PassingFault(f"{self._server} {fault}. {_KEPT}")
 
     def _options(self, question: Question[A]) -> dict[str, list[dict[str, Any]]]:
         """Each option's forms, from the best to none at all, under the words with which a server refuses one.
@@ -229,14 +216,14 @@ class Chat:
         with suppress(ValidationError):
             return _Completion.model_validate_json(words)
 
-        told = f"Asked about {question.about}, {self.params.base_url} answered {status}: {self._quoted(words)}."
+        told = f"Asked about {question.about}, {self._server} answered {status}: {self._quoted(words)}."
         if re.search(_FILTERED, words):
             raise Declined(told)
         for refusal, choices in options.items():
             if status in (400, 422) and choices[forms[refusal]] and re.search(refusal, words.lower()):
                 self._refused_forms[refusal] = forms[refusal] + 1
                 return self._complete(question, prompt)
-        if status == 413 or re.search(_TOO_LONG, words):
+        if status == 413 or (status < 500 and re.search(_TOO_LONG, words)):
             raise TooLong(f"{told} Give the server a longer context. {_KEPT}")
         if _NO_CREDIT in words:
             raise ScriptgraphError(f"{told} Add credit to the account. {_KEPT}")
@@ -251,21 +238,20 @@ class Chat:
         for _ in range(self.params.retries + 1):
             completion = self._complete(question, prompt)
             choice = completion.choices[0]
-            message = choice.message
-            text = message.content or message.reasoning_content or message.reasoning or ""
-            usage = completion.usage or _Usage()
-            self._count(
-                calls=1,
-                read=usage.prompt_tokens or question.estimated_tokens,
-                written=usage.completion_tokens or len(text) // _CHARACTERS_PER_TOKEN,
-            )
-            if message.refusal or choice.finish_reason == "content_filter":
-                raise Declined(f"{asked} refused: {self._quoted(message.refusal or text)}.")
+            part = choice.message.get
+            text = str(part("content") or part("reasoning_content") or part("reasoning"))
+            usage = Counter(completion.usage)  # some servers give none
+            read = usage["prompt_tokens"] or 0
+            written = usage["completion_tokens"] or len(text) // _CHARACTERS_PER_TOKEN
+            self.spent.append((read or question.tokens, written))
+            if part("refusal") or choice.finish_reason == "content_filter":
+                raise Declined(f"{asked} refused: {self._quoted(str(choice))}.")
             # A model that is held to a schema may run on in whitespace, for which a shorter question is no cure.
-            is_cut_off = choice.finish_reason == "length" and not text[-10:].isspace()
-            if is_cut_off or question.was_cut(usage.prompt_tokens):
-                remedy = "Give the server a longer context, or raise llm.max_tokens."
-                raise TooLong(f"{asked} had the question or its answer cut off. {remedy} {_KEPT}")
+            if (choice.finish_reason == "length" and not text[-10:].isspace()) or question.was_cut(read):
+                raise TooLong(
+                    f"{asked} had the question or its answer cut off. "
+                    f"Give the server a longer context, or raise llm.max_tokens. {_KEPT}"
+                )
             try:
                 return question.schema.model_validate_json(_json_in(text))
             except ValidationError as error:
@@ -277,8 +263,8 @@ class Chat:
         )
 
     def _file(self, question: Question[A]) -> Path:
-        model = str(self.params.base_url).rstrip("/"), self.params.model, self.params.temperature
-        return self._folder / f"{digest(model, question.job, question.text)}.json"
+        key = digest(self._server, self.params.model, self.params.temperature, question.job, question.text)
+        return user_data_path("scriptgraph") / f"answers/{key}.json"
 
     def ask(self, question: Question[A]) -> A:
         """The stored answer, or else the model's.
@@ -290,17 +276,17 @@ class Chat:
         """
         file = self._file(question)
         with suppress(OSError, ValidationError):
-            answer = question.schema.model_validate_json(file.read_bytes())
-            self._count(stored=1)
-            return answer
-        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+            return question.schema.model_validate_json(file.read_bytes())
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
         try:
+            if question.min_calls > 1:
+                raise TooLong
             answer = self._ask_server(question)
         except TooLong:
             if not question.in_parts:
                 raise
             answer = question.in_parts()
-        with self._lock:  # equal parts of two questions share a file
+        with self._writing:  # equal parts of two questions share a file
             file.touch(0o600)
             write_text(file, answer.model_dump_json())
         return answer
@@ -312,9 +298,10 @@ class Chat:
         """
         files = list(map(self._file, questions))
         distinct = dict(zip(files, questions))
-        tokens = [question.estimated_tokens for file, question in distinct.items() if not file.exists()]
-        if len(tokens) > 1:
-            log.info("%s: about to make %d calls, with about %d tokens in", self.params.model, len(tokens), sum(tokens))
+        new = [question for file, question in distinct.items() if not file.exists()]
+        calls = sum(question.min_calls for question in new)
+        if calls > 1:
+            log.info("About to make %d calls, of about %d tokens in all", calls, sum(one.tokens for one in new))
         failed = threading.Event()
 
         def ask(question: Question[A]) -> A | None:
@@ -333,6 +320,5 @@ class Chat:
 
     def report(self) -> None:
         """Logs what was spent. Tokens are the server's own count, or an estimate where it gives none."""
-        if self.counts:
-            told = "%s: %d calls, %d tokens in and %d out; %d answers were already stored"
-            log.info(told, self.params.model, *(self.counts[name] for name in ("calls", "read", "written", "stored")))
+        if self.spent:
+            log.info("Made %d calls, with %d tokens in and %d out", len(self.spent), *map(sum, zip(*self.spent)))
