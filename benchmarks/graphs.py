@@ -18,10 +18,10 @@ from scriptgraph.graph.schema import read_graphs
 from scriptgraph.params import load_params
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import fit_markov
-from scriptgraph.procedure.model import Priors, fit_procedure
+from scriptgraph.procedure.model import fit_procedure
 from scriptgraph.procedure.observations import as_labelled, observe
 from scriptgraph.procedure.precedence import closure, direct_pairs
-from scriptgraph.records import PathSet
+from scriptgraph.records import Corrections, Library, PathSet, Step
 from scriptgraph.storage.disk import write_json
 
 
@@ -80,7 +80,10 @@ def rules(tasks: Sequence[PathSet], truth: str) -> dict[str, float]:
         return direct_pairs(closure(sorted(holding, key=lambda pair: before[pair[1], pair[0]]), len(task.steps)))
 
     def ours(task: PathSet) -> object:
-        return direct_pairs(fit_procedure(observe(as_labelled(task.paths), task.steps), Priors()).must)
+        library = Library(task.task, tuple(map(Step, task.steps)))
+        return direct_pairs(
+            fit_procedure(observe(as_labelled(task.paths), task.steps), library, (), Corrections()).must
+        )
 
     def shuffled(task: PathSet) -> object:
         return ours(

@@ -31,7 +31,7 @@ def test_planted_relations_are_recovered_and_nothing_else_is_claimed(params, kin
     paths = [sum(choice, ()) for choice in product(*blocks)]
     graph = graph_of(paths * (1 + 60 // len(paths)), params)
     assert set(graph.optional) <= planted["skip"]
-    # The limit that docs/method.md states: where most steps are skipped, a skip looks like a labeller's miss.
+    # The limit that docs/plans.md states: where most steps are skipped, a skip looks like a labeller's miss.
     assert set(graph.optional) == planted["skip"] or 2 * len(planted["skip"]) > len(graph.steps)
     assert set(graph.interchangeable) == planted["swap"]
     assert set(graph.alternatives) == planted["either"]

@@ -4,10 +4,10 @@ from scriptgraph.corrections.overrides import Choice
 from scriptgraph.procedure.support import dropped_steps
 from scriptgraph.records import Article, Grounding, Mention, Task
 from scriptgraph.steps.article_choice import TitleIndex, choose_articles
-from scriptgraph.steps.library import library_of_articles, library_of_procedures
+from scriptgraph.steps.library import hazards, library_of_articles, library_of_procedures
 from scriptgraph.steps.wordings import simplify
 from scriptgraph.storage.hub import fetch
-from scriptgraph.text.instructions import keeps_meaning
+from scriptgraph.text.instructions import is_optional, is_warning, keeps_meaning
 from scriptgraph.text.titles import slugs
 
 TITLES = [
@@ -23,7 +23,7 @@ TITLES = [
 @pytest.fixture
 def build(encoder, params):
     def build(task, *lists):
-        articles = [Article(f"{task} {number}", "", tuple(steps)) for number, steps in enumerate(lists)]
+        articles = [Article(f"{task} {letter}", "", tuple(steps)) for letter, steps in zip("ABC", lists)]
         return library_of_articles(task, articles, {}, encoder, params.library)
 
     return build
@@ -39,16 +39,14 @@ def build(encoder, params):
     ],
 )
 def test_a_task_gets_its_own_articles(encoder, params, task, choice, kept):
-    candidates = choose_articles(Task(task), TitleIndex(TITLES), encoder, params.library, choice)
+    candidates = choose_articles(Task(task), TitleIndex(TITLES), encoder, params.library, choice.pin, choice.exclude)
     assert [candidate.title for candidate in candidates if not candidate.dropped] == kept
 
 
-def test_paraphrases_merge_under_the_clearest_wording_which_keeps_its_place(build):
-    library = build(
-        "Bake", ["Preheat your oven to a high heat.", "Sift flour."], ["Wash up.", "2. Preheat the oven (gas)."]
-    )
+def test_a_further_articles_paraphrase_merges_into_the_first_articles_step(build):
+    library = build("Bake", ["2. Preheat the oven (gas).", "Sift flour."], ["Wash up.", "Preheat your oven."])
     assert library.texts == ("Preheat the oven", "Sift flour", "Wash up")
-    assert (library.steps[0].article, library.steps[0].place) == ("Bake 1", 2)
+    assert library.steps[0].wordings == ("Preheat your oven",)
 
 
 @pytest.mark.parametrize(
@@ -65,10 +63,9 @@ def test_different_steps_stay_apart(build, pair):
     assert build("Grow a Rose Cutting", *([step] for step in pair)).texts == pair
 
 
-def test_a_step_said_again_with_more_detail_begins_another_method(build):
-    first = ["Remove excess leaves.", "Dip it in hormone.", "Stick it in a pot.", "Wait for roots."]
-    library = build("Grow a Rose", [*first, "Prepare your rose by removing excess leaves.", "Stand it in a vase."])
-    assert library.methods == ((0, 1, 2, 3), (0, 4))
+def test_an_article_that_lists_a_step_twice_keeps_both(build):
+    steps = ("Rinse the rice", "Soak the rice", "Rinse the rice")
+    assert build("Cook Rice", steps).texts == steps
 
 
 def test_warnings_become_notes(build):
@@ -76,10 +73,58 @@ def test_warnings_become_notes(build):
     assert (library.texts, library.notes) == (("Heat the oil",), ("Never add water to hot oil",))
 
 
-def test_alternative_methods_are_no_sequence(build):
-    library = build("Clean a Sink", ["Use baking soda.", "Use a steamer.", "Try a wire brush.", "Rinse well."])
-    assert library.methods == ((0, 3), (1, 3), (2, 3))
-    assert build("Clean a Sink", ["Scrub with bleach.", "Dry it.", "Spray ammonia."]).conflicts == ((0, 2),)
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("Never add water to hot oil", True),
+        ("Don’t touch the blade", True),
+        ("Take care not to spill it", True),
+        ("Be careful to avoid the edge", True),
+        ("Never forget to open the vent", False),
+        ("Don't skip the primer", False),
+        ("Do not fail to tighten the nut", False),
+        ("Take care to close the valve", False),
+        ("Avoid lumps by sifting the flour", False),
+        ("Caution: always unplug it first", False),
+    ],
+)
+def test_a_warning_asks_for_no_work(text, warns):
+    assert is_warning(text) == warns
+
+
+@pytest.mark.parametrize(
+    ("text", "optional"),
+    [
+        ("Add nuts if you'd like", True),
+        ("If desired, garnish it", True),
+        ("Add the milk, the vanilla, and syrup (if desired)", False),
+        ("Add more sugar if you like it sweet", False),
+    ],
+)
+def test_an_author_may_leave_a_step_open(text, optional):
+    assert is_optional(text) == optional
+
+
+def test_options_make_a_menu_and_tools_for_different_jobs_do_not(build):
+    options = ["Use baking soda.", "Apply lemon juice.", "Use a steamer.", "Try a wire brush.", "Rinse well."]
+    assert build("Clean a Sink", options).menus == ((0, 1, 2, 3),)
+    assert build("Make a Box", ["Use a saw to cut it.", "Use glue to join it.", "Use a clamp."]).menus == ()
+
+
+@pytest.mark.parametrize(
+    ("step", "is_a_hazard"),
+    [
+        ("Scrub with diluted bleach", True),
+        ("Bleach the grout", True),
+        ("Line the tin with bleached paper", False),
+        ("Spray a bleach-free cleaner", False),
+        ("Scrub it without bleach", False),
+        ("Use soap instead of bleach", False),
+        ("Never use bleach on marble", False),
+    ],
+)
+def test_a_hazard_needs_the_substance_to_be_used(params, step, is_a_hazard):
+    assert bool(hazards([step, "Stir in the lemon juice"], params.library.never_together)) == is_a_hazard
 
 
 @pytest.mark.parametrize(
@@ -133,17 +178,9 @@ def test_a_users_steps_are_never_dropped_merged_or_cut(params):
     assert not any(dropped_steps(library, videos, params.narration))
 
 
-def test_an_articles_unheard_step_stays_in_a_short_gap(build, params):
-    steps = [
-        "Ask a neighbour",
-        "Read a book",
-        "Think hard",
-        "Dig a hole",
-        "Set the trunk in the hole",
-        "Tread the soil",
-    ]
-    library = build("Plant a Tree", [*steps, "Water it", "Take a photograph"])
-    videos = [Grounding("", str(video), tuple(Mention(step, 0, 1, 1, "") for step in (0, 4, 6))) for video in range(9)]
-    reasons = dropped_steps(library, videos, params.narration)
-    assert [step for step, reason in enumerate(reasons) if not reason] == [0, 4, 5, 6]
-    assert reasons[1] == "said in none of the videos"
+def test_the_chosen_article_stays_whole_and_support_decides_about_a_further_one(build, params):
+    library = build(
+        "Plant a Tree", ["Ask a neighbour", "Dig a hole", "Tread the soil"], ["Water it", "Take a photograph"]
+    )
+    videos = [Grounding("", str(video), tuple(Mention(step, 0, 1, 1, "") for step in (1, 3))) for video in range(9)]
+    assert dropped_steps(library, videos, params.narration) == ("", "", "", "", "too few videos say it")

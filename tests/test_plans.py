@@ -14,7 +14,7 @@ from scriptgraph.inputs.markdown import read_markdown
 from scriptgraph.paths import move_shares
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.records import Grounding, Library, Mention, PathSet, Step
-from scriptgraph.text.durations import stated_seconds
+from scriptgraph.text.durations import lasting, stated_seconds
 
 BELOW = {"sequence": ["any_order", "one_of"], "any_order": ["sequence", "one_of"], "one_of": ["sequence", "any_order"]}
 
@@ -110,6 +110,7 @@ def test_an_unsure_quote_counts_as_heard_but_is_no_clip(params):
     videos = [Grounding("", str(number), mentions) for number in range(5)]
     steps = graph_of([video.path for video in videos], params, videos).steps
     assert [(step.videos, len(step.clips)) for step in steps] == [(5, 3), (5, 0)]
+    assert (steps[0].quote.text, steps[1].quote) == ("sure", None)
 
 
 def test_our_reader_takes_a_checklist_back(params, tmp_path):
@@ -140,6 +141,11 @@ def test_our_reader_takes_a_checklist_back(params, tmp_path):
         ("Wait a quarter of an hour", (900, 900)),
         ("Roast for between 45 minutes and an hour", (2700, 3600)),
         ("Bake 1 hour and 10 minutes", (4200, 4200)),
+        ("Bake for 10 minutes (15 minutes from frozen)", (600, 600)),
+        ("Bake for 10 minutes, or 15 minutes if frozen", (600, 900)),
+        ("Bake for 20 minutes, turning after 10 minutes", (1200, 1200)),
+        ("Boil for 5 minutes or until soft, then rest for 2 minutes", (420, 420)),
+        ("Chill (about 2 hours)", (7200, 7200)),
         ("Fold the second sheet", None),
         ("Salt it 40 minutes before grilling", None),
         ("Add a second egg, at 240°F", None),
@@ -147,3 +153,16 @@ def test_our_reader_takes_a_checklist_back(params, tmp_path):
 )
 def test_the_time_that_a_step_states(text, seconds):
     assert stated_seconds(text) == seconds
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("Chill for at least one hour", "at least 1 hour"),
+        ("Soak for 30 minutes or longer", "at least 30 minutes"),
+        ("Steep for no more than 3 minutes", "up to 3 minutes"),
+        ("Fry at least four eggs for 2 to 3 minutes", "2 to 3 minutes"),
+    ],
+)
+def test_a_time_keeps_its_bound(text, told):
+    assert lasting(*stated_seconds(text), text) == told

@@ -1,6 +1,7 @@
 """The model of a procedure: what follows from it agrees, and rests on the videos."""
 
-from itertools import pairwise, permutations
+import re
+from itertools import combinations, pairwise, permutations
 from random import Random
 
 import networkx as nx
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scriptgraph.api.graphs import Graph
+from scriptgraph.cli.audit_text import in_words
 from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.audit import audit_video
 from scriptgraph.graph.checklist import to_checklist
@@ -17,12 +19,14 @@ from scriptgraph.graph.exports import EXPORTS
 from scriptgraph.graph.queries import Rules
 from scriptgraph.paths import move_shares
 from scriptgraph.procedure.observations import as_labelled
+from scriptgraph.procedure.support import OFFERED, dropped_steps, without_dropped
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
-from scriptgraph.records import Corrections, Denial, Grounding, Library, Mention, PathSet, Step
+from scriptgraph.records import Corrections, Denial, Grounding, Library, Line, Mention, PathSet, Step
+from scriptgraph.report.summary import differences, summary
 from scriptgraph.text.hedges import bare_refusal_at, leaves_it_open
 
 
-def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):
+def narrated(path, hedged=(), denied=(), inferred=(), chance=0.9):
     mentions = tuple(
         Mention(step, 10 * at, 10 * at + 3, 0.7, "if you like" * (step in hedged), step not in inferred, chance)
         for at, step in enumerate(path)
@@ -30,12 +34,18 @@ def narrated(path, hedged=(), denied=(), inferred=(), chance=0.8):
     return Grounding("Task", "", mentions, denials=tuple(Denial(step, 0, 1, 0.9, "no") for step in denied))
 
 
-def graph_of(videos, params, listed, texts=None, conflicts=(), corrections=None):
-    texts = texts or tuple(f"step {step}" for step in range(len(listed)))
-    paths = tuple(video.path for video in videos if video.path)
+def graph_of(videos, params, listed, texts=None, conflicts=(), corrections=None, wanted=()):
+    texts = texts or texts_of(len(listed))
+    steps = tuple(Step(text, discovered=step not in listed) for step, text in enumerate(texts))
+    library = Library("Task", steps, fixed=True, lines=tuple(Line(texts[step], "", (step,)) for step in listed))
+    dropped = dropped_steps(library, videos, params.narration, wanted)
+    paths = tuple(video.path for video in without_dropped(videos, dropped) if video.path)
     task = PathSet("Task", texts, paths, (tuple(listed),), conflicts)
-    library = Library("Task", tuple(map(Step, texts)))
-    return build_graph(task, move_shares(paths, len(texts)), params, library, videos, (), corrections)
+    return build_graph(task, move_shares(paths, len(texts)), params, library, videos, dropped, corrections)
+
+
+def texts_of(size):
+    return tuple(f"step {step}" for step in range(size))
 
 
 def half_heard(random, path):
@@ -60,14 +70,14 @@ def any_task(random, params):
     own = random.sample(range(size), random.choice([0, 0, 2, min(size, 3)]))
     corrections = Corrections(tuple(random.sample(range(size), random.randint(0, 1))), order=tuple(pairwise(own)))
     conflicts = (tuple(sorted(random.sample(range(size), 2))),) * (random.random() < 0.3)
-    return graph_of(videos, params, listed, conflicts=conflicts, corrections=corrections), corrections
+    return graph_of(videos, params, listed, conflicts=conflicts, corrections=corrections), corrections, videos
 
 
 @settings(max_examples=150)
 @given(st.integers(0, 10**6))
 @pytest.mark.slow
 def test_no_part_of_a_graph_contradicts_another(params, seed):
-    file, corrections = any_task(random := Random(seed), params)
+    file, corrections, _ = any_task(random := Random(seed), params)
     size, graph, rules = len(file.steps), Graph(file), Rules(file)
     sequence, free, rivals = (pairs(file.plan, kind, size) for kind in ("sequence", "any_order", "one_of"))
     assert sorted(leaves(file.plan)) == list(range(size))
@@ -103,9 +113,144 @@ def test_half_heard_videos_put_a_shuffled_list_in_order(params, seed):
 
 
 def test_a_few_videos_outweigh_a_list_but_it_places_what_they_never_say(params):
-    graph = graph_of([narrated([0, 1, 4, 3, 5, 6])] * 6, params, range(7))
+    graph = graph_of([narrated([0, 1, 4, 3, 5, 6], chance=0.95)] * 8, params, range(7))
     assert graph.plan == Group("sequence", (0, 1, 2, 4, 3, 5, 6))
-    assert not any(2 in pair for pair in graph.requires)
+    assert not any(2 in relation.steps for relation in graph.relations)
+
+
+@pytest.mark.parametrize(("chance", "order"), [(0.6, (0, 1, 2, 3, 4, 5, 6, 7)), (0.97, (0, 2, 3, 4, 1, 5, 6, 7))])
+def test_no_number_of_unsure_quotes_moves_a_step_and_sure_ones_move_it_past_an_unsaid_one(params, chance, order):
+    graph = graph_of([narrated([0, 2, 4, 1, 5, 6, 7], chance=chance)] * 200, params, range(8))
+    assert [step for step in leaves(graph.plan) if step != 3] == [step for step in order if step != 3]
+
+
+def test_a_step_found_in_the_videos_is_offered_and_accepting_it_moves_no_other(params):
+    videos = [narrated([0, 1, 5, 2, 4])] * 8
+    offered = graph_of(videos, params, range(5), texts_of(6))
+    step = offered.steps[5]
+    assert (step.dropped, step.discovered, step.videos, step.quote.start) == (OFFERED, True, 8, 20)
+    assert offered.followed_plan == Group("sequence", tuple(range(5)))
+    assert "| step 5 | Said in 8 of 8 videos." in to_checklist(offered)
+    assert audit_video(narrated(range(5)), Rules(offered)).ok
+    accepted = graph_of(videos, params, range(5), texts_of(6), wanted=[5])
+    assert accepted.followed_plan == Group("sequence", (0, 1, 5, 2, 3, 4))
+
+
+@given(st.integers(0, 10**6))
+def test_each_of_the_users_edits_is_drawn_as_fixed_and_moves_no_other_step(params, seed):
+    random = Random(seed)
+    videos = [narrated(half_heard(random, range(8)), chance=0.7) for _ in range(random.choice([0, 6, 30]))]
+    listed = random.choice([range(8), random.sample(range(8), 8)])
+    first, second, third, fourth = random.sample(range(8), 4)
+    before = pairs(
+        graph_of(videos, params, listed, corrections=Corrections(order=((first, second),))).plan, "sequence", 8
+    )
+    edited = graph_of(videos, params, listed, corrections=Corrections(order=((first, second), (third, fourth))))
+    after = pairs(edited.plan, "sequence", 8)
+    assert after[first, second] & after[third, fourth]
+    changed = np.argwhere(before != after)
+    assert any((changed == moved).any(axis=1).all() for moved in (third, fourth))
+
+
+def test_an_added_step_goes_where_the_user_puts_it(params):
+    after_the_second = Corrections(order=((1, 5),))
+    graph = graph_of([narrated(range(5))] * 8, params, range(5), texts_of(6), corrections=after_the_second, wanted=[5])
+    assert graph.plan == Group("sequence", (0, 1, 5, 2, 3, 4))
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 10**6))
+def test_what_is_said_of_the_videos_and_of_the_list_is_true(params, seed):
+    graph, _, videos = any_task(Random(seed), params)
+    sequence = pairs(graph.plan, "sequence", len(graph.steps))
+    listed = graph.article_order
+    told = " ".join([*summary(graph), *differences(graph), to_checklist(graph)])
+    paths = [video.path for video in videos]
+
+    counts = re.findall(r"\| step (\d) \| \w+ in (\d+) of (\d+) video", told)
+    assert sorted(tuple(map(int, one)) for one in counts) == [
+        (step.id, sum(step.id in path for path in paths), len(paths)) for step in graph.steps
+    ]
+    moves = [tuple(map(int, pair)) for pair in re.findall(r"the plan has “step (\d)” before “step (\d)”", told)]
+    reversals = [(a, b) for b, a in combinations(listed, 2) if sequence[a, b]]
+    assert set(moves) <= set(reversals)
+    assert ("reverses nothing" in told) == (not reversals)
+    if "do not follow the list" not in told:
+        assert all({a, b} & set(sum(moves, ())) for a, b in reversals)
+    for a, b, against, of in (
+        map(int, one) for one in re.findall(r"put “step (\d)” before “step (\d)”, but (\d+) of (\d+)", told)
+    ):
+        both = [path for path in paths if a in path and b in path]
+        assert (against, of) == (sum(path.index(a) > path.index(b) for path in both), len(both))
+        assert 2 * against > of
+    for step in graph.varying:
+        orders = {(other, path.index(step) < path.index(other)) for path in paths if step in path for other in path}
+        assert any((other, not is_first) in orders for other, is_first in orders)
+
+
+def test_without_a_list_nothing_is_said_of_one(params):
+    paths = ((3, 2, 1, 0),) * 9
+    library = Library("Task", tuple(Step(text, discovered=True) for text in texts_of(4)))
+    graph = build_graph(PathSet("Task", texts_of(4), paths, ((0, 1, 2, 3),)), move_shares(paths, 4), params, library)
+    assert summary(graph) == ["4 steps from 9 videos."]
+
+
+@pytest.mark.parametrize("experts", [0, 1, 3, 5, 40])
+def test_a_procedures_order_is_enforced_with_any_number_of_experts_and_a_late_step_is_one_finding(params, experts):
+    rules = Rules(graph_of([narrated(range(2, 15))] * experts, params, range(15)))
+    assert audit_video(narrated(range(15)), rules).ok
+    assert audit_video(narrated([*range(1, 15), 0]), rules).misordered == ((0, 1),)
+    assert audit_video(narrated([14, *range(14)]), rules).misordered == ((13, 14),)
+
+
+def test_an_order_that_the_experts_vary_is_not_enforced(params):
+    experts = [narrated([0, 1, 2, 3, 4], chance=0.97), narrated([0, 2, 1, 3, 4], chance=0.97)] * 6
+    rules = Rules(graph_of(experts, params, range(5)))
+    assert audit_video(narrated([0, 2, 1, 3, 4]), rules).ok
+    assert audit_video(narrated([0, 1, 3, 2, 4]), rules).misordered == ((2, 3),)
+
+
+@pytest.mark.parametrize(
+    ("says", "denies", "verdict", "is_unsure"),
+    [
+        ([(10, 0.9)], [], "heard", False),
+        ([(10, 0.9)], [(12, 0.2)], "heard", False),
+        ([(10, 0.3)], [], "unheard", True),
+        ([(10, 0.7)], [(14, 0.9)], "denied", False),
+        ([(14, 0.7)], [(10, 0.9)], "denied", False),
+        ([(10, 0.95)], [(40, 0.7)], "unheard", True),
+        ([(40, 0.8)], [(10, 0.9)], "heard", False),
+        ([], [], "unheard", False),
+    ],
+)
+def test_only_a_step_that_is_surely_heard_passes_an_audit(params, says, denies, verdict, is_unsure):
+    graph = graph_of([], params, range(2))
+    words = [Mention(0, 0, 3, 1, "first", chance=1), *(Mention(1, at, at + 3, p, "words", chance=p) for at, p in says)]
+    denials = tuple(Denial(1, at, at + 3, chance, "words") for at, chance in denies)
+    sure = tuple(one for one in words if one.chance > 0.5)
+    audit = audit_video(Grounding("", "", sure, denials=denials, candidates=tuple(words)), Rules(graph))
+    assert (audit.steps[1].verdict, bool(audit.steps[1].unsure), audit.ok) == (verdict, is_unsure, verdict == "heard")
+    if is_unsure:
+        assert re.search(
+            rf"! unsure +step 1 \({says[0][1]:.0%} that it was done\)\s+0:\d+ “words”", in_words([audit], graph)
+        )
+
+
+def test_a_step_that_is_listed_twice_has_to_be_heard_twice(params):
+    rules = Rules(graph_of([], params, range(3), ("Stir", "Add the flour", "Stir")))
+
+    def audit(*stirring):
+        said = [(10, 1), *((at, step) for at in stirring for step in (0, 2))]
+        return audit_video(Grounding("", "", tuple(Mention(step, at, at, 1, "") for at, step in sorted(said))), rules)
+
+    assert (audit(0, 20).ok, audit(0).ok, audit(20).ok) == (True, False, False)
+
+
+def test_an_audit_excuses_a_warning_and_one_of_two_ways_but_not_a_reminder(params):
+    texts = ("Never touch the lid", "Never forget to open the vent", "Hold it with a wrench", "Or wedge it", "Lift it")
+    rules = Rules(graph_of([], params, range(5), texts))
+    assert audit_video(narrated([1, 3, 4]), rules).ok
+    assert audit_video(narrated([4]), rules).missing == (1, 2)
 
 
 def test_a_list_that_is_plainly_out_of_order_places_nothing(params):
@@ -118,7 +263,7 @@ def test_a_list_that_is_plainly_out_of_order_places_nothing(params):
 def test_inferred_mentions_alone_claim_nothing(params):
     graph = graph_of([narrated(range(4), inferred=[1, 2])] * 30, params, range(4))
     assert [step.status for step in graph.steps] == ["required", "unconfirmed", "unconfirmed", "required"]
-    assert graph.requires == ((0, 3),)
+    assert [relation.steps for relation in graph.relations] == [(0, 3)]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -142,7 +287,7 @@ def test_steps_that_are_missed_at_random_are_no_rivals_and_none_is_optional(para
 @pytest.mark.parametrize(
     ("videos", "status", "counts"),
     [
-        ([narrated([0, 2, 3])] * 20, "unconfirmed", "Not confirmed: said in 10 of 30 videos."),
+        ([narrated([0, 2, 3])] * 20, "unconfirmed", "Said in 10 of 30 videos."),
         ([narrated([0, 2, 3], denied=[1])] * 5, "optional", "10 of 15 videos; skipped or advised against in 5."),
         ([narrated(range(4), hedged=[1])] * 5, "optional", "15 of 15 videos; called optional in 5."),
         ([narrated([0, 2, 3], denied=[1])], "required", "10 of 11 videos; skipped or advised against in 1."),
@@ -201,6 +346,26 @@ def test_the_users_word_stands_and_the_videos_objections_are_said(params):
     assert Graph(graph).check([0, 1, 2, 3]).misordered == (("step 3", "step 2"),)
     assert "You require “step 1”, but 20 of 30 videos" in to_checklist(graph)
     assert "You put “step 3” before “step 2”, but 30 of 30 videos" in to_checklist(graph)
+
+
+def test_a_step_that_the_user_moves_far_is_objected_to_once_and_only_by_most_videos(params):
+    order = Corrections(order=tuple((7, step) for step in range(6, -1, -1)))
+    usual = as_labelled([range(8)] * 10)
+    assert len(graph_of(usual, params, range(8), corrections=order).disagreements) == 1
+    agreeing = as_labelled([(7, *range(7))] * 12)
+    assert graph_of(usual + agreeing, params, range(8), corrections=order).disagreements == ()
+
+
+def test_narrators_who_do_without_a_precaution_do_not_make_it_optional(params):
+    videos = [narrated(range(3), hedged=[0, 1])] * 8
+    assert graph_of(videos, params, range(3), ("Wear goggles", "Add nuts", "Serve")).optional == (1,)
+
+
+def test_a_hazard_is_warned_of_and_keeps_its_counts(params):
+    texts = ("Scrub the grout with bleach", "Spray vinegar on the tiles", "Rinse")
+    graph = graph_of([narrated(range(3))] * 5, params, range(3), texts, conflicts=((0, 1),))
+    assert ([step.videos for step in graph.steps], graph.alternatives) == ([5, 5, 5], ())
+    assert to_checklist(graph).count("never together with") == 2
 
 
 @pytest.mark.parametrize("videos", [1, 8])

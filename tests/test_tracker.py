@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import subprocess
 import sys
 
@@ -114,7 +115,8 @@ def test_match_and_follow(file, tmp_path):
     talk = scriptgraph(
         "follow", write(tmp_path / "cake.json", file.model_dump_json()), input="I beat the eggs\nundo\n99\n"
     ).stdout
-    assert "Done: Beat the eggs\nMissed: Melt the butter (0)\nNext: Add the sugar (2)" in talk
+    assert "Done: Beat the eggs\nWait: “Melt the butter” should come first." in talk
+    assert "Missed: Melt the butter.\nNext: Add the sugar\n" in talk
     assert "There is no step 99" in talk
 
 
@@ -171,7 +173,7 @@ def test_a_whole_conversation(tap):
     [
         ("what's next?", "Next: Shut off the water"),
         ("what is left?", "5 left: Shut off the water; Soak"),
-        ("how long will the rest take?", "Left: over 30 min"),
+        ("how long will the rest take?", "Left: at least 30 min"),
         ("how long does the vinegar soak take?", "takes 30 minutes"),
         ("can I skip the towel?", "Yes, “Lay a towel"),
         ("can I skip this?", "No, “Shut off the water” is required. Said in 14 of 14 videos."),
@@ -198,6 +200,48 @@ def test_a_short_answer_to_its_own_question(file, tracker, answers, done):
     for answer in answers:
         tracker.hear(answer)
     assert tracker.done == done
+
+
+def test_passing_a_needed_step_is_spoken_of_and_brings_its_warning_back_until_it_is_reported(params):
+    steps = ("Unplug the mixer", "Eject the beaters", "Wash the beaters", "Wipe the housing")
+    library = Library("Clean a Mixer", tuple(map(Step, steps)), notes=("Never touch it while it has power",))
+    task = PathSet(library.task, steps, linear=((0, 1, 2, 3),))
+    tracker = Graph(build_graph(task, move_shares((), 4), params, library)).track()
+    assert "Wait: “Unplug the mixer” should come first" in tracker.hear("I ejected the beaters").reply
+    assert (tracker.mark(2).reply, tracker.missed(), tracker.warnings()) == ("", (0,), library.notes)
+    assert heard(tracker, "I unplugged the mixer") == [0]
+    assert (tracker.missed(), tracker.warnings(), ids(tracker.next_steps())) == ((), (), [3])
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("why do I sift the flour?", "v1 at 0:40: “we sift it because lumps never bake out”"),
+        (
+            "how high do I hold the sieve when I sift the flour?",
+            "v0 at 0:40: “sift the flour with the sieve held high”",
+        ),
+        ("why do I melt the butter?", "The videos hold no answer to that."),
+    ],
+)
+def test_how_and_why_are_answered_in_the_narrators_words_where_those_hold_an_answer(params, question, answer):
+    talks = ("sift the flour with the sieve held high", "we sift it because lumps never bake out")
+    melting = Mention(0, 0, 5, 0.9, "melt the butter", chance=0.9)
+    videos = [
+        Grounding("", f"v{n}", (melting, Mention(4, 40, 45, 0.9, talk, chance=0.9))) for n, talk in enumerate(talks)
+    ]
+    task = PathSet("Bake a Cake", STEPS, ((0, 4),) * 2, (tuple(range(8)),))
+    assert (
+        answer
+        in Graph(build_graph(task, move_shares(task.paths, 8), params, videos=videos)).track().hear(question).reply
+    )
+
+
+def test_replies_show_no_ids(file, tracker):
+    replies = [tracker.hear(remark).reply for remark in ("what's next?", "I stirred the mixture")]
+    assert replies[0] == "Next: Melt the butter"
+    assert "“Stir the mixture” after “Sift in the flour”" in replies[1]
+    assert not re.search(r"\d", replies[1])
 
 
 def test_a_state_of_format_1_opens(file):
@@ -237,7 +281,7 @@ def test_the_mcp_tools_with_the_official_client(tap, tmp_path):
 
             assert all(tool.description for tool in (await client.list_tools()).tools)
             assert await call("list_tasks") == {"tasks": [{"task": "Descale a Tap", "videos": 14}]}
-            assert "One of the article's methods" in (await call("get_plan", **task))["checklist"]
+            assert "One of these" in (await call("get_plan", **task))["checklist"]
             assert (await call("get_evidence", step="rinse", **task))["clips"][0]["text"] == "words 5"
             heard = await call("hear", run=(await call("start_run", **task))["run"], remark="I shut off the water")
             assert heard["done"] == [0]

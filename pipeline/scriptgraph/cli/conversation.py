@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 
 from scriptgraph.api.graphs import Graph, load_graph, load_model
 from scriptgraph.errors import PassingFault, ScriptgraphError
-from scriptgraph.graph.queries import NextStep
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.inputs.files import read_json_lines
 from scriptgraph.inputs.pathsets import StepTexts, read_procedure
@@ -31,17 +30,12 @@ def match(questions: Path) -> Iterator[dict[str, object]]:
         yield {"done": done, "unsure": unsure}
 
 
-def react(graph: Graph, tracker: Tracker, line: str) -> Heard:
-    """To a remark, a step's number or `undo`. What cannot be done is a reply, so that a conversation goes on."""
+def react(tracker: Tracker, line: str) -> Heard:
+    """To a remark, a step's id or `undo`. What cannot be done is a reply, so that a conversation goes on."""
     try:
         if line.lower() == "undo":
-            last = tracker.done[-1:]
-            tracker.undo()
-            return Heard(undone=tuple(NextStep(step, graph.steps[step], 1.0) for step in last))
-        if line.isdecimal() and len(line) < 9:
-            tracker.mark(step := int(line))
-            return Heard((NextStep(step, graph.steps[step], 1.0),))
-        return tracker.hear(line)
+            return tracker.undo()
+        return tracker.mark(int(line)) if line.isdecimal() and len(line) < 9 else tracker.hear(line)
     except PassingFault:
         raise
     except ScriptgraphError as error:
@@ -63,25 +57,25 @@ def as_record(heard: Heard, tracker: Tracker) -> dict[str, Any]:
 def follow_as_records(graph: Graph, lines: Iterable[str]) -> Iterator[dict[str, Any]]:
     """Each line gets a record, an empty one too, so that a program never waits in vain."""
     tracker = graph.track()
-    return (as_record(react(graph, tracker, line.strip()), tracker) for line in lines)
+    return (as_record(react(tracker, line.strip()), tracker) for line in lines)
 
 
 def _advice(graph: GraphFile, tracker: Tracker) -> Iterator[str]:
-    yield from (f"Missed: {graph.steps[step].text} ({step})" for step in tracker.missed())
+    yield replies.missed(graph, tracker.missed())
     yield from (f"Warning: {warning}" for warning in tracker.warnings())
     yield replies.coming(graph, [step.id for step in tracker.next_steps()])
     if (left := tracker.time_left()).seconds:
-        yield replies.time_left(left.seconds, left.video_seconds, len(left.unknown))
+        yield str(left)
 
 
 def follow(file: GraphFile, lines: Iterable[str], say: Callable[[str], object]) -> None:
-    tracker = (graph := Graph(file)).track()
-    say(f"{graph.task}. Say what you have done or ask a question, or type a step's number, `undo` or `quit`.")
-    say("\n".join(_advice(file, tracker)))
+    tracker = Graph(file).track()
+    say(f"{file.task}. Say what you have done or ask a question, or type `undo` or `quit`.")
+    say("\n".join(map(printable, filter(None, _advice(file, tracker)))))
     for line in filter(None, map(str.strip, lines)):
         if line.lower() == "quit":
             return
-        heard = react(graph, tracker, line)
+        heard = react(tracker, line)
         changes = {"Done": heard.done, "Taken back": heard.undone, "Skipped": heard.skipped, "Going by": heard.chosen}
         told = [f"{label}: {step.text}" for label, steps in changes.items() for step in steps]
         advice = () if heard.unsure or (heard.question and not told) else _advice(file, tracker)

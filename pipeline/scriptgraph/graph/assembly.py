@@ -1,24 +1,27 @@
 """Putting a task's steps, clips, edges, relations and plan together."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
-from more_itertools import first, map_reduce
+from more_itertools import map_reduce
 
-from scriptgraph.graph.moments import best_denials, best_moments, cautions, spoken_times, video_seconds
+from scriptgraph.graph.moments import cautions, moments_of_step
 from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
 from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import graph_edges
-from scriptgraph.procedure.model import Priors, Procedure, fit_procedure, held_out_fit
+from scriptgraph.procedure.model import fit_procedure, held_out_fit
 from scriptgraph.procedure.observations import as_labelled, observe, often
 from scriptgraph.procedure.plan import likeliest_order
-from scriptgraph.procedure.precedence import closure, direct_pairs
+from scriptgraph.procedure.precedence import closure, direct_pairs, misplaced
 from scriptgraph.procedure.relations import claim, find_relations, varying
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
+from scriptgraph.procedure.support import UNSUPPORTED, article_orders, without_dropped
+from scriptgraph.procedure.tree import pairs
 from scriptgraph.records import Advice, Corrections, Grounding, Library, PathSet, Step, first_occurrences
 from scriptgraph.steps.names import key_of, named
 from scriptgraph.text.durations import stated_seconds
@@ -33,24 +36,16 @@ def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections)
 
 
 def _disagreements(
-    texts: Sequence[str], corrections: Corrections, procedure: Procedure, verdicts: Sequence[Verdict], min_share: float
+    texts: Sequence[str], corrections: Corrections, before: np.ndarray, verdicts: Sequence[Verdict], order: list[int]
 ) -> Iterator[str]:
-    """Where the videos go against the user's own word, which stands all the same."""
-    for step in sorted(corrections.required):
+    """Where most videos go against the user's own word, which stands all the same. A moved step is named once."""
+    for step in corrections.required:
         if verdicts[step].status == "optional":
             without, of = verdicts[step].grounds
             yield f"You require “{texts[step]}”, but {without} of {of} videos do without it or call it optional."
-    for a, b in np.argwhere(closure(corrections.order, len(texts))).tolist():
-        kept = int(procedure.before[a, b])
-        broken = int(procedure.before[b, a])
-        if often(broken, kept + broken, min_share):
-            yield f"You put “{texts[a]}” before “{texts[b]}”, but {broken} of {kept + broken} videos have it after."
-
-
-def _precautions(library: Library, steps: Sequence[GraphStep]) -> tuple[str, ...]:
-    """The article's warnings, and those of its lines that guard against harm and are not in the plan."""
-    lost = (line.text for line in library.lines if all(steps[step].dropped for step in line.steps))
-    return tuple(dict.fromkeys((*library.notes, *filter(is_precaution, lost))))
+    both = before + before.T
+    for a, b in misplaced(closure(corrections.order, len(texts)) & often(before.T, both, 0.5), order):
+        yield f"You put “{texts[a]}” before “{texts[b]}”, but {before[b, a]:g} of {both[a, b]:g} videos have it after."
 
 
 def build_graph(
@@ -63,88 +58,104 @@ def build_graph(
     corrections: Corrections | None = None,
     advice: Sequence[Advice] = (),
 ) -> GraphFile:
-    size = len(task.steps)
-    corrections = corrections or Corrections()
-    library = named(library or Library(task.task, tuple(map(Step, task.steps))))
-    seen = observe(videos or as_labelled(task.paths), task.steps)
-    least = params.relations.min_videos
-    priors = Priors(task.linear, library.menus, task.conflicts, corrections, library.rivals)
-    if len(task.paths) >= least:
-        procedure = fit_procedure(seen, priors)
-        verdicts, visibility = judge_steps(seen, procedure.plan, task.steps, params.relations.min_share)
-        relations = find_relations(task, videos, procedure, params.relations.min_share)
-        fit = held_out_fit(seen, priors) if len(task.paths) > 1 else None
-        extra: dict[str, Any] = {"visibility": round(visibility, 3), "plan_fit": fit}
-    else:
-        procedure = fit_procedure(observe((), task.steps), priors)
-        verdicts = [Verdict()] * size
-        relations = []
-        too_few = f"Too few videos ({len(task.paths)}) to tell how the steps relate: that takes {least}."
-        extra = {"caveat": too_few + " The order is only the list's." * any(task.linear)}
+    """A task's graph.
 
-    moments = best_moments(videos)
-    lasting = video_seconds(videos)
-    spoken = spoken_times(videos, task.steps)
-    denials = best_denials(videos)
-    denied = Counter(denial.step for video in videos for denial in video.denials)
+    Args:
+        task: Its paths, which hold no dropped step. There may be none.
+        weights: [K + 1, K + 1], of the moves from step to step.
+        params: `relations` and `decode` are read.
+        library: Its steps, where more is known of them than their words.
+        videos: The videos behind the paths, with their mentions of dropped steps. Without them, paths count as labels.
+        dropped: For each step, why it is no part of the plan, or nothing.
+        corrections: The user's word on status and order.
+        advice: What narrators say beside the steps.
+    """
+    texts = task.steps
+    size = len(texts)
+    corrections = corrections or Corrections()
+    dropped = dropped or [""] * size
+    in_plan = np.equal(dropped, "")
+    conflicts = tuple(pair for pair in task.conflicts if in_plan[list(pair)].all())
+    library = replace(named(library or Library(task.task, tuple(map(Step, texts)), fixed=True)), conflicts=conflicts)
+    used = [video for video in videos or as_labelled(task.paths) if in_plan[list(video.path)].any()]
+    min_videos = params.relations.min_videos
+    min_share = params.relations.min_share
+    too_few = len(used) < min_videos
+    telling = [] if too_few else used
+
+    # Dropped steps are placed too, so that to drop a step, or to accept one, moves no other.
+    lists = task.linear if library.fixed else article_orders(library) or task.linear
+    fit = partial(fit_procedure, library=library, lists=lists, corrections=corrections)
+    procedure = fit(observe(telling, texts))
+    order = likeliest_order(procedure.relations, pairs(procedure.plan, "sequence", size)).tolist()
+    requires = direct_pairs(procedure.must & np.outer(in_plan, in_plan))
+    telling = without_dropped(telling, dropped)
+    seen = observe(telling, texts)
+    before = seen.before(seen.shown)
+    verdicts, visibility = judge_steps(seen, procedure.plan, texts, min_share)
+    relations = find_relations(telling, seen, procedure, requires, min_share)
+
+    counted = observe(used, texts)
     steps = []
     for number, (step, verdict) in enumerate(zip(library.steps, verdicts)):
         status, status_by = _status(number, step, verdict, corrections)
         if status == verdict.status == "optional":
-            relations.append(claim("optional", (number,), *verdict.grounds))
+            relations.append(claim("optional", [number], *verdict.grounds))
         steps.append(
             GraphStep(
                 id=number,
                 key=key_of(step.name),
                 text=step.text,
-                videos=int(seen.shown[:, number].sum()),
+                videos=counted.shown[:, number].sum(),
                 article=step.article,
                 place=step.place,
                 detail=step.detail,
                 status=status,
                 status_by=status_by,
-                dropped=dropped[number] if dropped else "",
+                dropped=dropped[number],
                 discovered=step.discovered,
-                clips=tuple(clip for clip in moments.get(number, ()) if clip.is_sure),
-                quote=first(moments.get(number, ()), None),
-                denied=denied[number],
-                denials=denials.get(number, ()),
-                hedged=int(seen.hedged[:, number].sum()),
+                denied=counted.denied[:, number].sum(),
+                hedged=counted.hedged[:, number].sum(),
                 left_out=verdict.left_out,
                 could_show=verdict.could_show,
-                video_seconds=lasting.get(number),
                 stated_seconds=stated_seconds(step.text),
-                spoken_seconds=spoken.get(number),
+                **moments_of_step(number, step.text, used if videos else ()),
             )
         )
 
     claimed = defaultdict(tuple, map_reduce(relations, attrgetter("kind"), attrgetter("steps"), tuple))
-    edges = graph_edges(weights, move_counts(task.paths, size), params.decode)
+    # A line that guards against harm is still worth reading where no step stands for it.
+    lost = (line.text for line in library.lines if all(dropped[step] == UNSUPPORTED for step in line.steps))
+    caveat = f"Too few videos ({len(used)}) to tell how the steps relate: that takes {min_videos}."
     return GraphFile(
         format=1,
         task=task.task,
-        videos=len(task.paths),
+        videos=len(used),
         steps=tuple(steps),
-        edges=edges,
+        edges=graph_edges(weights, move_counts(task.paths, size), params.decode),
         optional=tuple(step.id for step in steps if step.status == "optional" and not step.dropped),
         interchangeable=claimed["interchangeable"],
-        requires=tuple(direct_pairs(procedure.must)),
+        requires=tuple(requires),
         sequential=claimed["sequential"],
         alternatives=claimed["alternative"],
         repeatable=tuple(step for (step,) in claimed["repeatable"]),
         relations=tuple(relations),
-        conflicts=task.conflicts,
+        conflicts=conflicts,
         linear=task.linear,
-        notes=(*conflict_warnings(task.conflicts, task.steps), *_precautions(library, steps)),
+        notes=tuple(
+            dict.fromkeys((*conflict_warnings(conflicts, texts), *library.notes, *filter(is_precaution, lost)))
+        ),
         advice=tuple(cautions(advice, videos)),
         methods=library.rivals,
-        disagreements=tuple(_disagreements(task.steps, corrections, procedure, verdicts, params.relations.min_share)),
+        disagreements=tuple(_disagreements(texts, corrections, before, verdicts, order)),
+        caveat=caveat if too_few else "",
         plan=procedure.plan,
-        likeliest_order=tuple(likeliest_order(procedure.plan, procedure.relations)),
-        varying=tuple(np.flatnonzero(varying(procedure, params.relations.min_share).any(axis=1)).tolist()),
+        likeliest_order=tuple(order),
+        varying=tuple(np.flatnonzero(varying(procedure, before, min_share).any(axis=1))),
+        plan_fit=held_out_fit(seen, fit, task.linear) if len(telling) > 1 else None,
         list_trust=round(procedure.list_trust, 3) if any(task.linear) else None,
+        visibility=None if too_few else round(visibility, 3),
         article=library.lines,
         article_order=first_occurrences(step for line in library.lines for step in line.steps),
         label_order=library.label_order,
-        **extra,
     )

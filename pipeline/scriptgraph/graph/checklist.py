@@ -1,85 +1,22 @@
-"""A graph's plan as a Markdown checklist, which `sources/markdown.py` reads back."""
+"""A graph's plan as a Markdown checklist, which reads back as a procedure.
+
+Steps are `[ ]` items, and all that is said of them stands in quotes and tables, which that reading passes over.
+"""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations, cycle
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from string import ascii_uppercase
 from textwrap import indent
 from urllib.parse import quote
 
+from scriptgraph.graph.outline import Section, counted, outline, remarks, support
 from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep, clock
-from scriptgraph.procedure.tree import Group, PartKind, Plan, groups, leaves
-from scriptgraph.records import Pair
-from scriptgraph.text.instructions import is_optional
+from scriptgraph.procedure.support import OFFERED
+from scriptgraph.procedure.tree import Plan, leaves
+from scriptgraph.records import Line
+from scriptgraph.text.instructions import is_optional, is_warning
 from scriptgraph.text.words import printable
-
-ANY_ORDER = "In any order"
-_UNSETTLED = "The videos do not settle the order of these; this is the likeliest"
-_UNPLACED = "The videos do not settle where each of these comes among the others"
-_UNITS = ((86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
-
-
-@dataclass(frozen=True, slots=True)
-class Section:
-    kind: PartKind
-    heading: str
-    parts: "tuple[int | Section, ...]"
-
-    @property
-    def steps(self) -> list[int]:
-        return [step for part in self.parts for step in ([part] if isinstance(part, int) else part.steps)]
-
-
-def _choice_heading(choice: Group, graph: GraphFile) -> str:
-    branch = {step: number for number, inner in enumerate(choice.parts) for step in leaves(inner)}
-
-    def across(claims: Sequence[Pair]) -> bool:
-        return any(a in branch and b in branch and branch[a] != branch[b] for a, b in claims)
-
-    kept = list(filter(None, ([step for step in method if step in branch] for method in graph.methods)))
-    if across(graph.conflicts):
-        return "Only one of these, since some must never be combined"
-    if across([(one[0], other[0]) for one, other in combinations(kept, 2)]):
-        return "One of the article's methods"
-    return "One of these" if across(graph.alternatives) else "Probably one of these, though the videos do not settle it"
-
-
-def _outline(part: Plan, graph: GraphFile, is_whole: bool = False) -> int | Section:
-    if not isinstance(part, Group):
-        return part
-    steps = leaves(part)
-    nested = list(groups(part))[1:]
-    parts = [_outline(inner, graph) for inner in part.parts]
-    if part.kind != "any_order":
-        heading = "In this order" if part.kind == "sequence" else _choice_heading(part, graph)
-    elif 2 * len(set(steps) & set(graph.varying)) > len(steps):
-        heading = ANY_ORDER
-    elif nested and (is_whole or any(inner.kind == "one_of" for inner in nested)):
-        heading = _UNPLACED
-        parts = sorted(parts, key=lambda inner: isinstance(inner, int))
-    else:  # Weak evidence makes runs within runs that nobody could follow, so they are written out in a row.
-        heading = _UNSETTLED
-        parts = [step for step in graph.likeliest_order or steps if step in steps]
-    return Section(part.kind, heading, tuple(parts))
-
-
-def outline(graph: GraphFile) -> int | Section:
-    return _outline(graph.followed_plan, graph, is_whole=True)
-
-
-def support(step: GraphStep, graph: GraphFile) -> str:
-    """The counts behind a step's status."""
-    how = "seen" if graph.label_order or any(other.could_show for other in graph.steps) else "said"
-    seen = f"{how} in {step.videos} of {graph.videos} videos" if step.videos else "no video was heard to say it"
-    facts = [f"Not confirmed: {seen}" if step.status == "unconfirmed" and not graph.caveat else seen.capitalize()]
-    facts += [f"called optional in {step.hedged}"] * bool(step.hedged)
-    facts += [f"skipped or advised against in {step.denied}"] * bool(step.denied)
-    if step.left_out and step.status != "required":
-        facts.append(f"missing from {step.left_out} of the {step.could_show} labelled videos that could have shown it")
-    return "; ".join(facts) + "."
 
 
 def _plain(text: str) -> str:
@@ -103,75 +40,70 @@ def _link(clip: Clip, folder: Path) -> str:
     return f"[{name}]({address}{'' if clip.start is None else time})"
 
 
-def _quoted(clip: Clip, folder: Path) -> str:
-    return f"“{_plain(clip.text)}” ({'read on screen in ' * clip.on_screen}{_link(clip, folder)})"
-
-
-def lasting(low: float, high: float) -> str:
-    size, unit = next((pair for pair in _UNITS if low >= pair[0] and low % (pair[0] / 2) == 0), _UNITS[-1])
-    amounts = dict.fromkeys(f"{round(seconds / size, 1):g}" for seconds in (low, high))
-    return f"{' to '.join(amounts)} {unit}{'s' * (high != size)}"
-
-
-def _videos(count: int) -> str:
-    return f"{count} video{'s' * (count != 1)}"
-
-
-def _remarks(step: GraphStep, graph: GraphFile, folder: Path) -> Iterator[str]:
-    yield "**Found in the videos**, not in the list. " * (step.discovered and bool(graph.article)) + support(
-        step, graph
+def _quoted(clip: Clip | None, folder: Path) -> str:
+    return (
+        f"“{_plain(clip.text)}” ({'read on screen in ' if clip.on_screen else ''}{_link(clip, folder)})" if clip else ""
     )
-    if best := step.quote or next(iter(step.clips), None):
-        yield "Perhaps: " * (not best.is_sure) + _quoted(best, folder)
-    if time := step.spoken_seconds:
-        told = f"Time, by {_videos(time.videos)}: {lasting(time.low, time.high)}."
-        yield told if best and best.text == time.clip.text else f"{told} {_quoted(time.clip, folder)}"
-    if step.denials:
-        yield f"Against it: {_quoted(step.denials[0], folder)}"
-    if step.detail:
-        yield _plain(f"The article's nearest line, matched automatically: {step.detail}.")
-    rivals = (graph.steps[a + b - step.id].text for a, b in graph.conflicts if step.id in (a, b))
-    if named := "; ".join(rivals):
-        yield _plain(f"Not together with: {named}.")
 
 
-def _item(part: int | Section, graph: GraphFile, folder: Path, method: str = "") -> str:
-    if isinstance(part, int):
-        step = graph.steps[part]
-        suffix = " (optional)" if step.status == "optional" and not is_optional(step.text) else ""
-        remarks = "  \n".join(f"> {line}" for line in _remarks(step, graph, folder))  # two spaces break a line
-        return f"[ ] {_plain(step.text)}{suffix}\n{remarks}"
-    lines = [f"**Method {method}.** {part.heading}:" if method else f"{part.heading}:"]
-    sources = {graph.steps[step].article for step in part.steps} - {""}
-    if method and len(sources) == 1 and len({step.article for step in graph.steps} - {""}) > 1:
-        lines.append(f"> From {_plain(*sources)}")
-    return "\n".join([*lines, *_items(part, graph, folder)])
+def _item(part: Plan, graph: GraphFile, folder: Path, option: str) -> str:
+    """`option` says which of a choice's options it is, since its heading may be a page away."""
+    if isinstance(part, Section):
+        return "\n".join([f"{option}{_plain(part.heading)}:", *_items(part, graph, folder)])
+    step = graph.steps[leaves(part)[0]]
+    suffix = " (optional)" if step.status == "optional" and not is_optional(step.text) else ""
+    told = option + _plain(" ".join(remarks(step, graph)))
+    if step.clips and step.clips[0].source:
+        told += f" Watch: {_link(step.clips[0], folder)}"
+    return f"[ ] {_plain(step.text)}{suffix}\n{indent(told.strip(), '> ')}".strip()
 
 
-def _items(part: Section, graph: GraphFile, folder: Path) -> Iterator[str]:
-    letters = cycle(ascii_uppercase)
-    for number, inner in enumerate(part.parts, 1):
-        marker = f"{number}. " if part.kind == "sequence" else "- "
-        method = next(letters) if part.kind == "one_of" and isinstance(inner, Section) else ""
-        yield marker + indent(_item(inner, graph, folder, method), " " * len(marker)).lstrip()
+def _items(section: Section, graph: GraphFile, folder: Path) -> Iterator[str]:
+    for number, part in enumerate(section.parts, 1):
+        marker = f"{number}. " if section.kind == "sequence" else "- "
+        option = f"**Option {number} of {len(section.parts)}.** " if section.kind == "one_of" else ""
+        yield marker + indent(_item(part, graph, folder, option), " " * len(marker)).lstrip()
+
+
+def _steps(graph: GraphFile, folder: Path) -> Iterator[str]:
+    plan = outline(graph)
+    whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", (plan,))
+    for part, item in zip(whole.parts, _items(whole, graph, folder)):
+        yield from (f"\n> Caution: {_plain(note.text)}\n" for note in graph.advice if note.step in leaves(part))
+        yield item
+
+
+def _table(heading: str, rows: Iterable[tuple[str, str]]) -> list[str]:
+    lines = [f"| {_plain(text)} | {cell} |" for text, cell in rows]
+    return lines and [f"| {heading} |", "|---|---|", *lines]
 
 
 def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     """For a file in that folder, from which the links to recordings lead."""
-    plan = outline(graph)
-    texts = {step.text for step in graph.steps if not step.dropped}
-    whole = plan if isinstance(plan, Section) and plan.kind == "sequence" else Section("sequence", "", (plan,))
-    found = " The steps were found in their narration." if all(step.discovered for step in graph.steps) else ""
-    origin = f"From {_videos(graph.videos)}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
-    dropped = [step for step in graph.steps if step.dropped and not step.discovered]
-    table = ["| Step | Why |", "|---|---|", *(f"| {_plain(step.text)} | {_plain(step.dropped)} |" for step in dropped)]
-    advice = [f"- {_plain(one.text)}, in {_videos(one.videos)}: {_quoted(one.clip, folder)}" for one in graph.advice]
+
+    def evidence(step: GraphStep) -> tuple[str, str]:
+        against = f"Against it: {_quoted(step.denials[0], folder)}" if step.denials else ""
+        quoted = _quoted(step.clips[0], folder) if step.clips else ""
+        return step.text, f"{support(step, graph)} {quoted} {against}".strip()
+
+    steps = [graph.steps[step] for step in leaves(outline(graph))]
+    found = " The steps were found in their narration." if all(step.discovered for step in steps) else ""
+    origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
+    warnings = [*graph.notes, *(note.text for note in graph.advice if note.step is None)]
+    offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
+    lost: list[Line | GraphStep] = [line for line in graph.article if line.dropped and not is_warning(line.text)]
+    lost += [step for step in graph.steps if step.dropped and not step.discovered]
+    said = [(note.text, _quoted(note.clip, folder)) for note in (*graph.advice, *graph.needs) if note.clip]
+    texts = {step.text for step in steps}
     sections = {
-        "Warnings": [f"- {_plain(note)}" for note in graph.notes if note not in texts],
-        "What narrators advise against": advice,
-        "Notes": [f"- {_plain(note)}" for note in graph.disagreements],
-        "Steps": list(_items(whole, graph, folder)),
-        "Left out of the article": table if dropped else [],
+        "What you need": [f"- {_plain(note.text)}" for note in graph.needs],
+        "Warnings": [f"- {_plain(text)}" for text in warnings if text not in texts],
+        "Steps": list(_steps(graph, folder)),
+        "Found in the videos": offered
+        and ["The list lacks these. They are no part of the plan until you add them.", "", *offered],
+        "Left out of the plan": _table("Step | Why", ((one.text, _plain(one.dropped)) for one in lost)),
+        "Where the videos disagree": [f"{_plain(note)}\n" for note in graph.disagreements],
+        "Evidence": _table("Step | In the videos", [*map(evidence, steps), *said]) if graph.videos else [],
     }
     filled = ("\n".join([f"## {heading}", "", *lines, ""]) for heading, lines in sections.items() if lines)
-    return "\n".join([f"# {_plain(graph.task)}", "", origin, "", *filled])
+    return re.sub("\n{3,}", "\n\n", "\n".join([f"# {_plain(graph.task)}", "", origin, "", *filled]))

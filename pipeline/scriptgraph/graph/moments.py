@@ -1,77 +1,86 @@
-"""The moments and times that a graph shows for each step."""
+"""The quotes and times that a graph shows for each step. It shows no quote sooner than a wrong one."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median_high, median_low
+from typing import Any
 
 import numpy as np
+from more_itertools import first, unique_everseen
 
 from scriptgraph.graph.schema import Clip, Note, SpokenSeconds, VideoSeconds
 from scriptgraph.records import Advice, Denial, Grounding, Mention
 from scriptgraph.text.durations import spoken_seconds
 
-_CLIPS = 3
-_FEWEST_SPANS = 3
+MIN_QUOTE_CHANCE = 0.7
+_MIN_DENIAL_CHANCE = 0.8
+_MAX_CLIPS = 3
+_MAX_EXPLAINERS = 5  # videos whose words about a step are kept, to answer questions with
+_EXPLANATION_SECONDS = 20  # from a sure quote, within which other words about the step are taken to explain it
+_MIN_SPANS = 3
 
 
-def _clip(video: Grounding, moment: Mention | Denial, score: float) -> Clip:
+def clip_of(video: Grounding, moment: Mention | Denial) -> Clip:
     start, end = (moment.start, moment.end) if video.timed else (None, None)
+    score = moment.score if isinstance(moment, Mention) else moment.chance
     return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance, video.on_screen)
 
 
-def _surest(clips: Iterable[tuple[int, Clip]]) -> dict[int, tuple[Clip, ...]]:
-    """By step, those whose words are surest, each from another video."""
-    by_step: dict[int, dict[str, Clip]] = defaultdict(dict)
-    for step, clip in sorted(clips, key=lambda pair: (-(pair[1].chance or pair[1].score), pair[1].video)):
-        by_step[step].setdefault(clip.video, clip)
-    return {step: tuple(found.values())[:_CLIPS] for step, found in by_step.items()}
+def _surest(moments: Iterable[tuple[Grounding, Any]], min_chance: float) -> list[tuple[Grounding, Any]]:
+    """One of each video, the surest first. A label has no chance, and is sure."""
+    sure = [(video, moment) for video, moment in moments if (moment.chance or 1) >= min_chance]
+    sure.sort(key=lambda pair: (-(pair[1].chance or pair[1].score), pair[0].video_id))
+    return list(unique_everseen(sure, key=lambda pair: pair[0].video_id))
 
 
-def best_moments(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    return _surest((one.step, _clip(video, one, one.score)) for video in videos for one in video.mentions if one.heard)
+def _video_seconds(step: int, videos: Sequence[Grounding]) -> VideoSeconds | None:
+    """From its labelled spans or, lacking those, from the gap until the next step if both were heard."""
+    spans = (
+        sum(one.end - one.start for one in video.mentions if one.step == step) for video in videos if video.labelled
+    )
+    moves = (move for video in videos if video.timed and not video.labelled for move in pairwise(video.mentions))
+    gaps = (later.start - one.start for one, later in moves if one.step == step and one.heard and later.heard)
+    for basis, samples in (("labelled spans", spans), ("gaps between heard steps", gaps)):
+        if len(seconds := list(filter(None, samples))) >= _MIN_SPANS:
+            usual, low, high = np.percentile(seconds, [50, 25, 75]).round(1).tolist()
+            return VideoSeconds(usual, low, high, basis)
+    return None
 
 
-def best_denials(videos: Sequence[Grounding]) -> dict[int, tuple[Clip, ...]]:
-    return _surest((one.step, _clip(video, one, one.chance)) for video in videos for one in video.denials)
+def _spoken_time(text: str, clips: Iterable[Clip]) -> SpokenSeconds | None:
+    """The medians of the least and the most that the clips give, with the clip that is nearest to them."""
+    times = {clip: seconds for clip in clips if (seconds := spoken_seconds(clip.text, text))}
+    if not times:
+        return None
+    lows, highs = zip(*times.values())
+    medians = median_low(lows), median_high(highs)
+    return SpokenSeconds(*medians, len(times), min(times, key=lambda clip: math.dist(times[clip], medians)))
 
 
-def video_seconds(videos: Sequence[Grounding]) -> dict[int, VideoSeconds]:
-    """By step, from its labelled spans or, lacking those, from the gap until the next step if both were heard."""
-    spans = defaultdict(list)
-    gaps = defaultdict(list)
-    for video in videos:
-        if video.labelled:
-            for step in video.path:
-                spans[step].append(sum(span.end - span.start for span in video.mentions if span.step == step))
-        elif video.timed:
-            for mention, later in pairwise(video.mentions):
-                if mention.heard and later.heard and later.start > mention.start and mention.end > mention.start:
-                    gaps[mention.step].append(later.start - mention.start)
-    lasting = {}
-    for basis, samples in (("gaps between heard steps", gaps), ("labelled spans", spans)):
-        for step, seconds in samples.items():
-            if len(seconds) >= _FEWEST_SPANS:
-                usual, low, high = np.percentile(seconds, [50, 25, 75]).round(1).tolist()
-                lasting[step] = VideoSeconds(usual, low, high, basis)
-    return lasting
-
-
-def spoken_times(videos: Sequence[Grounding], texts: Sequence[str]) -> dict[int, SpokenSeconds]:
-    """By step, from the first time that each video gives for it."""
-    found: dict[int, dict[str, tuple[float, float, Clip]]] = defaultdict(dict)
-    for video in sorted(videos, key=lambda video: video.video_id):
-        for one in video.mentions if not video.labelled else ():
-            if one.heard and (seconds := spoken_seconds(one.text, texts[one.step])):
-                found[one.step].setdefault(video.video_id, (*seconds, _clip(video, one, one.score)))
-    times = {}
-    for step, own in found.items():
-        lows, highs, _ = zip(*own.values())
-        low = median_low(lows)
-        high = median_high(highs)
-        *_, nearest = min(own.values(), key=lambda one: (abs(one[0] - low) + abs(one[1] - high), -(one[2].chance or 0)))
-        times[step] = SpokenSeconds(low, high, len(own), nearest)
-    return times
+def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[str, Any]:
+    """The fields of a `GraphStep` that hold its quotes and times."""
+    heard = ((video, one) for video in videos for one in video.mentions if one.step == step and one.heard)
+    said = _surest(heard, MIN_QUOTE_CHANCE)
+    denied = _surest(
+        ((video, one) for video in videos for one in video.denials if one.step == step), _MIN_DENIAL_CHANCE
+    )
+    clips = [clip_of(*pair) for pair in said]
+    narrated = [(video, sure) for video, sure in said if not video.labelled]
+    explanations = (
+        clip_of(video, one)
+        for video, sure in narrated[:_MAX_EXPLAINERS]
+        for one in dict.fromkeys((sure, *video.candidates))
+        if one.step == step and abs(one.start - sure.start) <= _EXPLANATION_SECONDS
+    )
+    return {
+        "quote": first(clips, None),
+        "clips": clips[:_MAX_CLIPS],
+        "denials": [clip_of(*pair) for pair in denied[:_MAX_CLIPS]],
+        "explanations": list(explanations),
+        "video_seconds": _video_seconds(step, videos),
+        "spoken_seconds": _spoken_time(text, (clip_of(*pair) for pair in narrated)),
+    }
 
 
 def cautions(advice: Sequence[Advice], videos: Sequence[Grounding]) -> Iterator[Note]:

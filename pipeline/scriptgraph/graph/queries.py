@@ -1,22 +1,22 @@
 """Questions that a graph file can answer by itself."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.paths import done_matrix
+from scriptgraph.prediction.edges import edge_weights
 from scriptgraph.prediction.scorers import Scorer, normalised
-from scriptgraph.prediction.search import without_conflicts
-from scriptgraph.procedure.precedence import closure
+from scriptgraph.procedure.precedence import closure, misplaced
 from scriptgraph.procedure.tree import Group, Plan, leaves, only, pairs
 from scriptgraph.records import Pair, Route
+from scriptgraph.text.instructions import is_warning
 
-_EARLIER_EDGE = 0.05
+_EARLIER_EDGE = 0.05  # of its weight, for an edge from a step before the last
 _NO_EDGE = 0.001
-_TOO_EARLY = 0.05
+_OUT_OF_TURN = 0.05  # of its weight, for a step that comes too early or too late
 _DUE = 0.15  # the least weight of a needed step whose turn has come, though no video may show it
 
 
@@ -43,7 +43,7 @@ class Check:
 
 
 class Rules:
-    """What a graph asks of somebody who follows it."""
+    """What a graph asks of somebody who follows it, and does without the steps in `left_out`."""
 
     def __init__(self, graph: GraphFile, left_out: Collection[int] = ()) -> None:
         plan = only(graph.followed_plan, lambda step: step not in left_out)
@@ -51,62 +51,80 @@ class Rules:
         self.plan = Group("sequence", ()) if plan is None else plan
         size = len(graph.steps)
         self.order = leaves(self.plan)
-        self.must = closure(graph.requires, size)  # by the videos or the user, the row's step has to come first
+        # A warning that stands among the steps, such as "Never touch the blade", is nothing to be done.
+        self._is_work = np.array([not is_warning(step.text) for step in graph.steps])
+        of_work = np.outer(self._is_work, self._is_work)
+        self.must = closure(graph.requires, size) & of_work  # the row's step has to come first
         # The plan also orders steps that the videos say little of. A graph without one has only `requires`.
-        self.usually = self.must | (pairs(self.plan, "sequence", size) & ~self.must.T & (graph.plan is not None))
+        self.usually = self.must | (pairs(self.plan, "sequence", size) & of_work & (graph.plan is not None))
         self.rivals = pairs(self.plan, "one_of", size)
         for a, b in (*graph.conflicts, *(graph.alternatives if graph.plan is None else ())):
             self.rivals[a, b] = self.rivals[b, a] = True
+        self._is_excused = ~self._is_work
+        self._is_excused[list(graph.optional)] = True
+        if graph.plan is None:
+            self._is_excused |= [2 * step.videos < graph.videos for step in graph.steps] & ~self.rivals.any(axis=0)
 
-    def _chosen(self, part: Plan, taken: Collection[int]) -> list[int]:
+    def _chosen(self, part: Plan, taken: set[int]) -> list[int]:
         """Its steps, of each choice those of the branches taken, or else of the commonest."""
         if not isinstance(part, Group):
             return [part]
         parts = list(part.parts)
         if part.kind == "one_of":
-            begun = [branch for branch in parts if any(step in taken for step in leaves(branch))]
-            videos = [max(self.graph.steps[step].videos for step in leaves(branch)) for branch in parts]
-            parts = begun or [parts[videos.index(max(videos))]]
+            commonest = max(parts, key=lambda branch: max(self.graph.steps[step].videos for step in leaves(branch)))
+            parts = [branch for branch in parts if taken.intersection(leaves(branch))] or [commonest]
         return [step for branch in parts for step in self._chosen(branch, taken)]
+
+    def ruled_out(self, done: Collection[int]) -> np.ndarray:
+        """[K]: the rivals of what is done."""
+        return self.rivals[list(done)].any(axis=0)
+
+    def passed(self, done: Collection[int]) -> np.ndarray:
+        """[K]: the steps that come before one that is done."""
+        return self.usually[:, list(done)].any(axis=1)
 
     def needed(self, done: Collection[int]) -> list[int]:
         """The steps that are left and are not known to be optional, in the plan's order."""
-        graph = self.graph
-        settled = list(done)
-        needed = []
-        chosen = self._chosen(self.plan, done)
-        for step in sorted(chosen, key=lambda step: graph.steps[step].status_by != "overrides"):  # before their rivals
-            rare = graph.plan is None and 2 * graph.steps[step].videos < graph.videos and not self.rivals[step].any()
-            if not (step in done or step in graph.optional or rare or self.rivals[step, settled].any()):
-                needed.append(step)
-                settled.append(step)
-        return sorted(needed, key=chosen.index)
+        chosen = self._chosen(self.plan, set(done))
+        settled = self._is_excused | self.ruled_out(done)
+        settled[list(done)] = True
+        # Of two steps that must not be combined, the one that the user requires is needed.
+        for step in sorted(chosen, key=lambda step: self.graph.steps[step].status_by != "overrides"):
+            if not settled[step]:
+                settled |= self.rivals[step]
+        return [step for step in chosen if not settled[step]]
+
+    def missed(self, done: Collection[int]) -> list[int]:
+        """The needed steps that a later one has passed."""
+        passed = self.passed(done)
+        return [step for step in self.needed(done) if passed[step]]
+
+    def ahead(self, done: Collection[int]) -> list[int]:
+        """The other needed steps."""
+        passed = self.passed(done)
+        return [step for step in self.needed(done) if not passed[step]]
 
     def misordered(self, path: Route) -> list[Pair]:
-        """Each pair as (the step that has to come first, the one that did)."""
-        return [(b, a) for a, b in combinations(path, 2) if self.must[b, a]]
+        """A pair for each misplaced step: (the step that has to come first, the one that did)."""
+        place = np.full(len(self.must), np.nan)
+        place[list(path)] = range(len(path))
+        return misplaced(self.must & (place[:, None] > place), path)
 
     def conflicting(self, path: Route) -> list[Pair]:
         return [(a, b) for a, b in self.graph.conflicts if a in path and b in path]
 
-    def passed(self, step: int, done: Collection[int]) -> bool:
-        """Whether a step that comes after this one is done."""
-        return bool(self.usually[step, list(done)].any())
-
     def open_steps(self, done: Route) -> list[int]:
         """The steps that nothing holds back, nothing has passed and nothing rules out, in the plan's order."""
+        passed = self.passed(done)
+        # A step waits for the needed steps before it, but not for those of a way that it rules out.
+        closed = (self.usually & ~self.rivals)[self.ahead(done)].any(axis=0) | passed | self.ruled_out(done)
+        closed[list(done)] = True
 
-        def pending(taken: Route) -> list[int]:
-            return [step for step in self.needed(taken) if not self.passed(step, done)]
+        def waits_for_its_own_way(step: int) -> bool:
+            return any(self.usually[other, step] and not passed[other] for other in self.needed((*done, step)))
 
-        def held_back(step: int) -> bool:
-            # To take one way of a choice is to need that way's earlier steps, and not another's.
-            return bool(self.usually[pending((*done, step)) if self.rivals[step].any() else usual, step].any())
-
-        usual = pending(done)
-        ruled_out = self.rivals[:, list(done)].sum(axis=1)
-        left = (step for step in self.order if not (step in done or ruled_out[step] or self.passed(step, done)))
-        return [step for step in left if not held_back(step)]
+        free = (step for step in self.order if self._is_work[step] and not closed[step])
+        return [step for step in free if not (self.rivals[step].any() and waits_for_its_own_way(step))]
 
     def completed(self, done: Route, likely: Route) -> list[int]:
         """The `likely` rest of a path, with every step that is still needed put in its place."""
@@ -120,34 +138,28 @@ class Rules:
 def graph_scorer(rules: Rules) -> Scorer:
     """Follow the edges from the last step. Off the edges, fall back on those of earlier steps, and on the plan."""
     graph = rules.graph
-    size = len(rules.graph.steps)
-    weights = np.zeros((size + 1, size + 1))
-    for edge in graph.edges:
-        weights[tuple(end if isinstance(end, int) else size for end in (edge.source, edge.target))] = edge.weight
-    dropped = np.array([*(bool(step.dropped) for step in graph.steps), False])
+    size = len(graph.steps)
+    weights = edge_weights(graph.edges, size)
+    dropped = np.array([bool(step.dropped) for step in graph.steps])
 
-    def chances(prefix: Route) -> np.ndarray:
+    def scores(prefix: Route) -> np.ndarray:
         earlier = weights[[size, *prefix]].sum(axis=0)
         onward = weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * earlier + _NO_EDGE
-        pending = [step for step in rules.needed(prefix) if not rules.passed(step, prefix)]
-        blocked = np.r_[rules.usually[pending].any(axis=0), bool(pending)]
-        due = [step for step in pending if not blocked[step] and graph.plan is not None]
+        ahead = rules.ahead(prefix)
+        blocked = np.r_[rules.usually[ahead].any(axis=0), bool(ahead)]
+        due = [step for step in ahead if not blocked[step] and graph.plan is not None]
         onward[due] = np.maximum(onward[due], _DUE)
-        onward[blocked] *= _TOO_EARLY
-        onward[:size][rules.must[:, list(prefix)].any(axis=1)] *= _TOO_EARLY
-        return onward
+        onward[blocked] *= _OUT_OF_TURN
+        onward[:size][rules.must[:, list(prefix)].any(axis=1)] *= _OUT_OF_TURN
+        return np.where(np.r_[dropped | rules.ruled_out(prefix), False], -np.inf, np.log(onward))
 
-    def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        scores = np.log([chances(prefix) for prefix in prefixes])
-        return normalised(np.where(done_matrix(prefixes, size) | dropped, -np.inf, scores))
-
-    return without_conflicts(scorer, size, [(int(a), int(b)) for a, b in np.argwhere(rules.rivals)])
+    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size), -np.inf, list(map(scores, prefixes))))
 
 
 def check_path(rules: Rules, path: Route, finished: bool) -> Check:
     texts = [step.text for step in rules.graph.steps]
     return Check(
-        tuple(texts[step] for step in sorted(rules.needed(path)) if finished or rules.passed(step, path)),
+        tuple(texts[step] for step in sorted(rules.needed(path) if finished else rules.missed(path))),
         tuple((texts[a], texts[b]) for a, b in rules.misordered(path)),
         tuple((texts[a], texts[b]) for a, b in rules.conflicting(path)),
     )

@@ -17,9 +17,8 @@ _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have 
 _AGAINST = 5.5  # the prior log odds against two given steps being rivals
 _IN_A_MENU = 2.0  # the prior log odds for it, where an article words them like options
 _JOINS = 1.5  # the log likelihood that a further step must add to a way
-# ways grow from the pairs with this much log likelihood, and from so many at most
-_SEED = 1.0
-_SEEDS = 30
+_SEED = 1.0  # the log likelihood of a pair from which ways are grown
+_MAX_SEEDS = 30
 
 
 def _apartness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -68,8 +67,8 @@ def rivalry(seen: Observations, menus: Sequence[Route]) -> np.ndarray:
     alone = _apartness(seen.shown, seen.shown)
     evidence = alone.copy()
     seeds = np.argwhere(np.triu(alone > _SEED, 1)).tolist()
-    for seed in sorted(seeds, key=lambda pair: -round(alone[pair[0], pair[1]], 6))[:_SEEDS]:
+    for seed in sorted(seeds, key=lambda pair: -round(alone[pair[0], pair[1]], 6))[:_MAX_SEEDS]:
         (one, other), pooled = _grown(seen.shown, seed)
         across = np.ix_(one, other)
         evidence[across] = np.where(alone[across] > 0, np.maximum(evidence[across], pooled), evidence[across])
-    return np.maximum(evidence, evidence.T) + prior
+    return seen.discounted(np.maximum(evidence, evidence.T), 0) + prior

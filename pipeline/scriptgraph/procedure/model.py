@@ -1,35 +1,29 @@
 """Fitting the model of a procedure, and scoring it on held-out videos. A graph reads order and choice from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 
 from scriptgraph.paths import listed_order
 from scriptgraph.procedure.methods import rivalry
 from scriptgraph.procedure.observations import Observations
 from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, posterior
 from scriptgraph.procedure.plan import best_plan
-from scriptgraph.procedure.precedence import closure, simplest_order
+from scriptgraph.procedure.precedence import closure, direct_pairs, simplest_order, surest_order
+from scriptgraph.procedure.reordering import reordered
 from scriptgraph.procedure.tree import Plan, group, pairs
-from scriptgraph.records import Corrections, Pair, Route
+from scriptgraph.records import Corrections, Library, Route
+from scriptgraph.text.instructions import either_or
 
-_FEWEST_VIDEOS = 2  # that show a direct requirement
-_BY_RULE = 30.0  # log odds
+_MIN_VIDEOS = 2  # that show a direct requirement
+_BY_RULE = 30.0  # log odds, for the author's or the user's word
+_CONFLICT = 4.0  # log odds: enough to make a choice of near steps, and not to undo the order between far ones
+_USUAL_ORDER = 0.65  # the weight of the labels' order, which is only the usual one, beside that of a procedure
+_SURE_TRUST = 0.9
 _DECISIVE = 3  # a choice excuses steps, so a plan weighs it more than an order and lets no other step slip into it
-
-
-@dataclass(frozen=True, slots=True)
-class Priors:
-    """What is known of a task without its videos."""
-
-    lists: tuple[Route, ...] = ()
-    menus: tuple[Route, ...] = ()
-    conflicts: tuple[Pair, ...] = ()
-    corrections: Corrections = field(default_factory=Corrections)
-    rivals: tuple[Route, ...] = ()  # methods, by their author's word
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,29 +31,51 @@ class Procedure:
     relations: np.ndarray  # [4, K, K]: the log probability of each relation between two steps
     must: np.ndarray  # [K, K]: the row's step has to come first; transitively closed, and part of the plan
     plan: Plan
-    before: np.ndarray  # [K, K]: the videos in which both steps are labelled or heard, the row's first
     list_trust: float
 
 
-def fit_procedure(seen: Observations, priors: Priors) -> Procedure:
-    size = seen.shown.shape[1]
-    apart = rivalry(seen, priors.menus)
-    across = (pair for one, other in combinations(priors.rivals, 2) for pair in product(one, other))
-    for a, b in (*priors.conflicts, *across):
-        apart[a, b] = apart[b, a] = _BY_RULE
-    demanded = list(priors.corrections.required)  # to be one option among several would make them less than required
+def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], corrections: Corrections) -> Procedure:
+    """The order of a task's steps, and the choices among them.
+
+    Args:
+        seen: What the videos show.
+        library: The steps, with the choices that their author makes or hints at, and those that must not be combined.
+        lists: The orders in which the steps are listed, if any.
+        corrections: The user's word, which stands whatever the videos show.
+    """
+    size = len(library.steps)
+    apart = rivalry(seen, library.menus)
+    across = (pair for one, other in combinations(library.rivals, 2) for pair in product(one, other))
+    by_rule = dict.fromkeys(library.conflicts, _CONFLICT) | dict.fromkeys(
+        (*across, *either_or(library.texts)), _BY_RULE
+    )
+    for (a, b), log_odds in by_rule.items():
+        apart[a, b] = apart[b, a] = log_odds
+    demanded = list(corrections.required)  # to be one option among several would make them less than required
     apart[demanded] = apart[:, demanded] = -size * _BY_RULE
-    likelihood = likelihoods(seen)
-    listed = listed_order(priors.lists, size) > 0
-    trust = list_trust(likelihood, listed)
-    relations = posterior(likelihood, listed, trust, apart)
+    weighed = seen.before(seen.weight)
+    listed = listed_order(lists, size) > 0
+    # An article or a draft is always in order. A user's list may just name the steps.
+    trust = list_trust(weighed, listed) if library.fixed else 1.0
+    has_labels = seen.labelled.any()
+    is_a_procedure = not has_labels or (library.lines and not library.label_order)
+    weight = trust if is_a_procedure else _USUAL_ORDER * trust
+    orders = posterior(likelihoods(seen, weighed), listed, weight, has_labels)
+    relations = log_softmax([*orders, apart], axis=0)
 
     before = seen.before(seen.shown)
-    log_odds = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
-    borne_out = (log_odds > 0) & (before >= _FEWEST_VIDEOS) & (before > before.T)
-    must = simplest_order(log_odds, borne_out, closure(priors.corrections.order, size))
-    plan = best_plan(posterior(likelihood, listed, trust, _DECISIVE * apart), must)
-    return Procedure(relations, must, plan, before, trust)
+    fixed = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
+    if weight > _SURE_TRUST and listed.any():
+        # Each pair of the list stands on its own evidence, which a step that the list lacks cannot sway.
+        must = surest_order(fixed, (fixed > 0) & (listed | listed.T))
+    else:
+        must = simplest_order(fixed, (fixed > 0) & (before >= _MIN_VIDEOS) & (before > before.T))
+    plan = best_plan(log_softmax([*orders, _DECISIVE * apart], axis=0), must)
+    plan = reordered(plan, corrections.order, size)
+    in_order = pairs(plan, "sequence", size)
+    if listed.any() and trust >= 0.5 and is_a_procedure:
+        return Procedure(relations, in_order, plan, trust)
+    return Procedure(relations, closure([*corrections.order, *direct_pairs(must & in_order)], size), plan, trust)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,15 +115,15 @@ def _fit(folds: Sequence[tuple[Plan, Observations]]) -> Fit:
     return Fit(*(round(float(share), 3) for share in (np.mean(whole), 1 - broken, fixed)))
 
 
-def held_out_fit(seen: Observations, priors: Priors) -> PlanFit:
-    """Each half of the videos, against a plan from the other half."""
+def held_out_fit(seen: Observations, fit: Callable[[Observations], Procedure], lists: Sequence[Route]) -> PlanFit:
+    """Each half of the videos, against the plan that `fit` makes from the other half."""
     random = np.random.default_rng(0)
     videos = random.permutation(len(seen.shown))
     halves = seen.of_videos(videos[::2]), seen.of_videos(videos[1::2])
     shuffled = [replace(half, place=random.random(half.place.shape).argsort(axis=1)) for half in halves]
 
     def crossed(sources: Sequence[Observations]) -> Fit:
-        return _fit([(fit_procedure(source, priors).plan, test) for source, test in zip(sources, halves[::-1])])
+        return _fit([(fit(source).plan, test) for source, test in zip(sources, halves[::-1])])
 
-    by_list = _fit([(group("sequence", priors.lists[0]), seen)]) if any(priors.lists[:1]) else None
+    by_list = _fit([(group("sequence", lists[0]), seen)]) if any(lists[:1]) else None
     return PlanFit(crossed(halves), by_list, crossed(shuffled))

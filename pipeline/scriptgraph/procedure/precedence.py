@@ -12,9 +12,8 @@ import numpy as np
 
 from scriptgraph.records import Pair
 
-# in log odds; a step with nothing before it, or nothing after, as a share of that
-_COST = 3.0
-_LOOSE_END = 0.5
+_COST = 3.0  # of a direct requirement, in log odds
+_LOOSE_END = 0.5  # of a step with nothing before it or nothing after it, as a share of that
 
 
 def true_pairs(matrix: np.ndarray) -> list[Pair]:
@@ -40,16 +39,36 @@ def direct_pairs(order: np.ndarray) -> list[Pair]:
     return true_pairs(order & (_between(order) == 0))
 
 
-def simplest_order(log_odds: np.ndarray, borne_out: np.ndarray, fixed: np.ndarray) -> np.ndarray:
+def misplaced(wrong: np.ndarray, order: Sequence[int]) -> list[Pair]:
+    """One of the `wrong` pairs [K, K] for each of the few steps of `order` that explain them all.
+
+    A step that comes ten places late is wrong against ten others. It is paired with the farthest of them.
+    """
+    left = (wrong | wrong.T)[np.ix_(order, order)]
+    found = []
+    while left.any():
+        place = left.sum(axis=0).argmax()
+        farthest = (left[place] * np.abs(np.arange(len(order)) - place)).argmax()
+        pair = order[place], order[farthest]
+        found.append(pair if wrong[pair] else pair[::-1])
+        left[place] = left[:, place] = False
+    return found
+
+
+def surest_order(log_odds: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """[K, K], closed. It has each of the `wanted` pairs that goes against no surer ones."""
+    return closure(sorted(true_pairs(wanted), key=lambda pair: -round(log_odds[pair], 6)), len(wanted))
+
+
+def simplest_order(log_odds: np.ndarray, borne_out: np.ndarray) -> np.ndarray:
     """[K, K], closed. From all the pairs that are `borne_out`, it lets go of one direct requirement at a time.
 
-    Each direct requirement that is left is borne out, or is one of the user's `fixed` pairs.
+    Each direct requirement that is left is borne out.
     """
-    surest_first = sorted(true_pairs(borne_out), key=lambda pair: -round(log_odds[pair], 6))
-    order = closure([*direct_pairs(fixed), *surest_first], len(fixed))
+    order = surest_order(log_odds, borne_out)
     between = _between(order)
     while True:
-        first, second = np.nonzero(order & (between == 0) & ~fixed)
+        first, second = np.nonzero(order & (between == 0))
         # Letting go of a < b makes p < b direct if only a lay between them, and likewise a < s if only b did.
         exposed = (order[:, first] & (between[:, second] == 1)).sum(axis=0)
         exposed += (order[second] & (between[first] == 1)).sum(axis=1)

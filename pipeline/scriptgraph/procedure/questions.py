@@ -13,7 +13,7 @@ import numpy as np
 from more_itertools import map_reduce
 
 from scriptgraph.procedure.observations import observe
-from scriptgraph.procedure.status import videos_to_be_required
+from scriptgraph.procedure.status import min_share_to_require
 from scriptgraph.records import Grounding, Mention
 
 
@@ -29,8 +29,9 @@ def questions(videos: Sequence[Grounding], texts: Sequence[str], settled: Collec
     """One for each video and step, the best first. The status of the `settled` steps is the user's already."""
     seen = observe(videos, texts)
     counts = seen.shown.sum(axis=0)
+    videos_seen = max(len(seen.shown), 1)
     before = seen.before(seen.shown)
-    to_spare = counts - videos_to_be_required(counts, len(seen.shown))
+    to_spare = counts - np.ceil(min_share_to_require(np.quantile(counts, 0.75) / videos_seen) * videos_seen)
     near_a_tie = 1 / (1 + np.abs(before - before.T))
     found = []
     for video in videos:

@@ -10,17 +10,16 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scriptgraph.paths import done_matrix, move_counts
+from scriptgraph.paths import move_counts
 from scriptgraph.procedure.model import Procedure
-from scriptgraph.procedure.observations import often, wilson
+from scriptgraph.procedure.observations import Observations, often, wilson
 from scriptgraph.procedure.pairs import FREE, RIVAL
-from scriptgraph.procedure.precedence import direct_pairs
+from scriptgraph.procedure.precedence import direct_pairs, true_pairs
 from scriptgraph.procedure.tree import pairs
-from scriptgraph.records import Grounding, PathSet
+from scriptgraph.records import Grounding, Pair
 
-# the second is more than a menu's wording gives alone
 _SURELY_FREE = np.log(0.9)
-_SURELY_RIVALS = np.log(0.97)
+_SURELY_RIVALS = np.log(0.97)  # more than a menu's wording gives alone
 _AS_LONG = 0.75  # a closing repeat this long, beside the first time, is no recap
 
 
@@ -41,52 +40,6 @@ def claim(kind: Kind, steps: Sequence[int], count: float, total: float) -> Relat
     return Relation(kind=kind, steps=tuple(steps), videos=int(count), of=int(total), interval=wilson(count, total))
 
 
-def _alternatives(task: PathSet, procedure: Procedure) -> list[Relation]:
-    size = len(task.steps)
-    done = done_matrix(task.paths, size)[:, :-1]
-    uses = done.sum(axis=0)
-    found = []
-    rivals = pairs(procedure.plan, "one_of", size) & (procedure.relations[RIVAL] > _SURELY_RIVALS)
-    for a, b in np.argwhere(np.triu(rivals) & np.outer(uses >= 2, uses >= 2)).tolist():
-        if (a, b) not in task.conflicts:  # those are kept apart by rule, whatever people do
-            found.append(claim("alternative", (a, b), (done[:, a] ^ done[:, b]).sum(), (done[:, a] | done[:, b]).sum()))
-    return found
-
-
-def varying(procedure: Procedure, min_share: float) -> np.ndarray:
-    """[K, K]: the plan leaves a pair free because videos do it both ways, and not just because they say too little."""
-    before = procedure.before
-    free = pairs(procedure.plan, "any_order", len(before)) & (procedure.relations[FREE] > _SURELY_FREE)
-    for a, b in np.argwhere(free).tolist():
-        free[a, b] = often(min(before[a, b], before[b, a]), before[a, b] + before[b, a], min_share)
-    return free
-
-
-def _neighbours(task: PathSet, procedure: Procedure, min_share: float) -> list[Relation]:
-    size = len(task.steps)
-    before = procedure.before
-    direct = move_counts(task.paths, size)[:size, :size]
-    both = before + before.T
-    in_sequence = pairs(procedure.plan, "sequence", size)
-    free = varying(procedure, min_share)
-    import networkx as nx  # slow to import, and reading a graph file needs only `Relation`
-
-    found = []
-    sequence = nx.DiGraph()
-    for a, b in np.argwhere(direct).tolist():
-        rarer = min(before[a, b], before[b, a])
-        if often(rarer, both[a, b], min_share):
-            if free[a, b] and a < b and direct[b, a]:
-                found.append(claim("interchangeable", (a, b), rarer, both[a, b]))
-        elif in_sequence[a, b] and often(min(direct[a, b], before[a, b]), both[a, b], min_share):
-            sequence.add_edge(a, b)
-    for a, b in sorted(sequence.edges):
-        passes_one_by = any(sequence.has_edge(between, b) for between in sequence[a])
-        if not passes_one_by:
-            found.append(claim("sequential", (a, b), min(direct[a, b], before[a, b]), both[a, b]))
-    return found
-
-
 def done_twice(video: Grounding) -> set[int]:
     """The steps that a video comes back to. Brief repeats after the last new step are a recap."""
     mentions = [mention for mention in video.mentions if mention.heard]
@@ -101,21 +54,38 @@ def done_twice(video: Grounding) -> set[int]:
     return twice
 
 
-def _repeatable(videos: Sequence[Grounding], min_share: float) -> list[Relation]:
-    uses = Counter(step for video in videos for step in video.path)
-    twice = Counter(step for video in videos for step in done_twice(video))
-    steps = (step for step in sorted(twice) if often(twice[step], uses[step], 2 * min_share))
-    return [claim("repeatable", (step,), twice[step], uses[step]) for step in steps]
+def varying(procedure: Procedure, before: np.ndarray, min_share: float) -> np.ndarray:
+    """[K, K]: the plan leaves a pair free because videos do it both ways, and not just because they say too little."""
+    free = pairs(procedure.plan, "any_order", len(before)) & (procedure.relations[FREE] > _SURELY_FREE)
+    return free & often(np.minimum(before, before.T), before + before.T, min_share)
 
 
 def find_relations(
-    task: PathSet, videos: Sequence[Grounding], procedure: Procedure, min_share: float
+    videos: Sequence[Grounding], seen: Observations, procedure: Procedure, requires: Sequence[Pair], min_share: float
 ) -> list[Relation]:
-    before = procedure.before
-    shown = [(a, b) for a, b in direct_pairs(procedure.must) if before[a, b] > before[b, a]]  # or it is only the user's
+    """All but the optional steps. Of `requires`, those pairs that most videos bear out."""
+    uses = seen.shown.sum(axis=0)
+    size = len(uses)
+    before = seen.before(seen.shown)
+    both = before + before.T
+    rarer = np.minimum(before, before.T)
+    direct = np.minimum(move_counts((video.path for video in videos), size)[:size, :size], before)
+    follows = pairs(procedure.plan, "sequence", size) & often(direct, both, min_share) & ~often(rarer, both, min_share)
+    swapped = varying(procedure, before, min_share) & (direct * direct.T > 0)
+    together = seen.shown.T.astype(float) @ seen.shown
+    either = uses[:, None] + uses - together
+    rivals = pairs(procedure.plan, "one_of", size) & (procedure.relations[RIVAL] > _SURELY_RIVALS)
+    # Steps that are rivals by rule may be so whatever people do.
+    rivals &= np.outer(uses >= 2, uses >= 2) & (2 * together < np.minimum.outer(uses, uses))
+    twice = Counter(step for video in videos for step in done_twice(video))
     return [
-        *_neighbours(task, procedure, min_share),
-        *(claim("requires", (a, b), before[a, b], before[a, b] + before[b, a]) for a, b in shown),
-        *_alternatives(task, procedure),
-        *_repeatable(videos, min_share),
+        *(claim("interchangeable", pair, rarer[pair], both[pair]) for pair in true_pairs(np.triu(swapped))),
+        *(claim("sequential", pair, direct[pair], both[pair]) for pair in direct_pairs(follows)),
+        *(claim("requires", pair, before[pair], both[pair]) for pair in requires if before[pair] > rarer[pair]),
+        *(claim("alternative", pair, (either - together)[pair], either[pair]) for pair in true_pairs(np.triu(rivals))),
+        *(
+            claim("repeatable", [step], twice[step], uses[step])
+            for step in sorted(twice)
+            if often(twice[step], uses[step], 2 * min_share)
+        ),
     ]

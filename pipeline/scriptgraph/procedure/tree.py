@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -24,7 +23,7 @@ Plan = int | Group
 def group(kind: PartKind, parts: Iterable[Plan]) -> Plan:
     opened = (part.parts if isinstance(part, Group) and part.kind == kind else [part] for part in parts)
     flat = [inner for some in opened for inner in some]
-    return Group(kind, tuple(flat)) if len(flat) > 1 else flat[0]
+    return flat[0] if len(flat) == 1 else Group(kind, tuple(flat))
 
 
 def leaves(plan: Plan) -> list[int]:
@@ -51,8 +50,8 @@ def pairs(plan: Plan, kind: PartKind, size: int) -> np.ndarray:
     found = np.zeros((size, size), dtype=bool)
     for one in groups(plan):
         if one.kind == kind:
-            for first, second in combinations(map(leaves, one.parts), 2):
-                found[np.ix_(first, second)] = True
+            part = np.repeat(range(len(one.parts)), [len(leaves(part)) for part in one.parts])
+            found[np.ix_(leaves(one), leaves(one))] |= part[:, None] < part
     return found if kind == "sequence" else found | found.T
 
 

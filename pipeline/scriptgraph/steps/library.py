@@ -7,26 +7,33 @@ from dataclasses import replace
 from itertools import accumulate, chain, pairwise, product
 from string import digits
 
+from more_itertools import split_when
+
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.params import LibraryParams
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
-from scriptgraph.steps.wordings import clearest, group_wordings
+from scriptgraph.steps.wordings import group_wordings
 from scriptgraph.text.instructions import (
     clean,
     is_filler,
     is_optional,
     is_precaution,
     is_warning,
+    menu_of,
     names_a_method,
-    option_runs,
     split_methods,
     starts_again,
 )
 from scriptgraph.text.words import stems, words
 
 _A_WARNING = "it is a warning, and stands among the notes"
-_RESTART_GAP = 4  # a paraphrase this many steps later begins the task again; nearer, it is the same job going on
+# `Bleached paper` holds no bleach, and nor does `a bleach-free cleaner` or `soap instead of bleach`.
+_NOT_USED = re.compile(
+    r"\w+ed\b|\w+-free\b|\b(?:non-|(?:no|not|without|instead of|rather than) (?:using )?)\w+", re.IGNORECASE
+)
+_MIN_OWN_OPTIONS = 4  # in a user's list, three may well be tools that are all needed
+_MENU_GAP = 3  # options of an article that are so near take in the steps between them
 
 
 def with_hazards(library: Library, params: LibraryParams) -> Library:
@@ -78,16 +85,11 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
     edges = pairwise(accumulate((len(part.steps) for part in parts), initial=0))
     rivals = _rivals([tuple(range(*own)) for part, own in zip(parts, edges) if names_a_method(part.part)])
-    library = Library(task, steps, (tuple(range(len(steps))),), notes=notes, fixed=True, lines=lines, rivals=rivals)
+    order = tuple(range(len(steps)))
+    menu = menu_of([step.text for step in steps])
+    menus = (menu,) if len(menu) >= _MIN_OWN_OPTIONS else ()
+    library = Library(task, steps, (order,), notes=notes, fixed=True, lines=lines, menus=menus, rivals=rivals)
     return with_hazards(library, params)
-
-
-def _restarts(groups: Sequence[Sequence[int]]) -> list[int]:
-    restarts = [0]
-    for later, earlier in sorted((later, earlier) for group in groups for earlier, later in pairwise(group)):
-        if restarts[-1] <= earlier <= later - _RESTART_GAP:
-            restarts.append(later)
-    return restarts
 
 
 def library_of_articles(
@@ -100,6 +102,7 @@ def library_of_articles(
     menus: list[Route] = []
     rivals: list[Route] = []
     notes: list[str] = []
+    titles: list[str] = []  # of each step's article
     for article in articles:
         first = len(found)
         source = _source(article, task)
@@ -116,25 +119,22 @@ def library_of_articles(
                 found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
         notes += article.warnings
         rivals += [tuple(range(first, len(found)))] if names_a_method(article.part) else []
-        if texts := [step.text for step in found[first:]]:
-            stretches = split_methods(texts, _restarts(group_wordings(texts, embed, params)))
-            methods += [tuple(first + place for place in stretch) for stretch in stretches]
-            menus += [tuple(first + place for place in run) for run in option_runs(texts)]
+        texts = [step.text for step in found[first:]]
+        titles += [article.title.rstrip(digits)] * len(texts)
+        methods += [tuple(first + place for place in stretch) for stretch in split_methods(texts)]
+        runs = split_when(menu_of(texts), lambda option, later: later - option > _MENU_GAP)
+        menus += [tuple(range(first + run[0], first + run[-1] + 1)) for run in runs if run[2:]]
 
     texts = [step.text for step in found]
-    if not (rivals or menus) and len({article.title.rstrip(digits) for article in articles}) == 1:
+    if not (rivals or menus) and len(set(titles)) == 1:
         worded = {method: [texts[at] for at in method] for method in methods}
-        again = (
-            (first, later) for first, later in pairwise(methods) if starts_again(worded[first], worded[later], task)
-        )
+        again = (pair for pair in pairwise(methods) if starts_again(worded[pair[0]], worded[pair[1]], task))
         rivals = list(dict.fromkeys(chain(*again)))
-    method_of = {step: number for number, method in reversed(list(enumerate(methods))) for step in method}
-    groups = group_wordings(texts, embed, params, [method_of[step] for step in range(len(found))])
+    groups = group_wordings(texts, embed, params, titles)
     steps = []
     for group in groups:
-        best = found[clearest(group, texts)]
-        others = {wording for step in group for wording in (texts[step], *found[step].wordings)} - {best.text}
-        steps.append(replace(best, wordings=tuple(sorted(others))))
+        others = {wording for step in group for wording in (texts[step], *found[step].wordings)} - {texts[group[0]]}
+        steps.append(replace(found[group[0]], wordings=tuple(sorted(others))))
     merged = {step: number for number, group in enumerate(groups) for step in group}
     library = Library(
         task,
@@ -150,10 +150,11 @@ def library_of_articles(
 
 def hazards(steps: Sequence[str], never_together: Mapping[str, Sequence[str]]) -> set[Pair]:
     """The pairs of steps that name substances which must not meet."""
-    said = [stems(step) for step in steps]
+    said = [set() if is_warning(step) else stems(_NOT_USED.sub("", step)) for step in steps]
 
     def naming(substance: str) -> list[int]:
-        return [place for place, words in enumerate(said) if stems(substance) <= words]
+        wanted = stems(_NOT_USED.sub("", substance) or substance)
+        return [place for place, words in enumerate(said) if wanted <= words]
 
     substances = ((one, other) for one, others in never_together.items() for other in others)
     pairs = (pair for one, other in substances for pair in product(naming(one), naming(other)))

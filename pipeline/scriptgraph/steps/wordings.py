@@ -19,21 +19,22 @@ _NEAREST = 3  # groups that a text is read against
 
 
 def group_wordings(
-    texts: Sequence[str], embed: Embed, params: LibraryParams, methods: Sequence[int] = ()
+    texts: Sequence[str], embed: Embed, params: LibraryParams, articles: Sequence[str] = ()
 ) -> list[list[int]]:
     """Spelling and cosines suggest pairs, and the reader decides.
 
-    Groups are in order of first appearance. An author who lists two steps in one of the `methods` means two steps.
+    Groups are in order of first appearance. An author who lists two steps in one of the `articles` means two steps.
     """
     vectors = embed(texts)
 
     def belongs(later: int, group: list[int]) -> bool:
+        if articles and any(articles[step] == articles[later] for step in group):
+            return False
         first = texts[group[0]]
         second = texts[later]
         if Levenshtein.normalized_distance(first.lower(), second.lower(), weights=_WEIGHTS) >= params.edit_distance:
             adds_detail = stems(first) <= stems(second) or stems(second) <= stems(first)
-            alike = adds_detail or vectors[group[0]] @ vectors[later] >= params.paraphrase_similarity
-            if not alike or (methods and any(methods[step] == methods[later] for step in group)):
+            if not adds_detail and vectors[group[0]] @ vectors[later] < params.paraphrase_similarity:
                 return False
         return words(first) == words(second) or (names_step(first, second) and names_step(second, first))
 
@@ -45,11 +46,6 @@ def group_wordings(
         else:
             groups.append([later])
     return groups
-
-
-def clearest(group: Sequence[int], texts: Sequence[str]) -> int:
-    """The shortest wording that still has a verb and an object."""
-    return min(group, key=lambda step: (len(stems(texts[step])) < 2, len(words(texts[step])), step))
 
 
 _BATCH = 16

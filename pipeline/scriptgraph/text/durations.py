@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import dropwhile, pairwise
 
 from text_to_num import alpha2digit
 
@@ -21,12 +22,23 @@ _AS_NUMBERS = (  # what `alpha2digit` leaves in words
     (r"\bbetween ([^,;]{1,20}) and ", r"\1 to "),
 )
 _DURATION = re.compile(
-    rf"(?P<lead>\b(?:within|every|once|twice|times|per) )?(?<![\w.,/-])"
+    rf"(?P<lead>\b(?:within|every|once|twice|times|per|after|first|last|final) )?(?<![\w.,/-])"
     rf"(?:(?P<low>{_NUMBER}) ?(?P<low_unit>{_UNIT})?(?: to | or | ?[-–] ?))?"
     rf"(?P<high>{_NUMBER})(?: more)?[ -]?(?P<unit>{_UNIT})(?P<tail> (?:before|ahead|in advance))?"
 )
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_OTHERWISE = re.compile(
+    r"\b(?:or|if|otherwise|instead|up to)\b(?!.*\b(?:then|another)\b)"
+)  # between a time and its alternative
+_BOUNDS = {
+    "at least": rf"(?:at least|minimum of|no less than) (?:\S+ ){{1,3}}{_UNIT}|{_UNIT},? (?:or more|or longer|minimum)",
+    "up to": rf"(?:up to|at most|maximum of|no \w+ than) (?:\S+ ){{1,3}}{_UNIT}|{_UNIT},? (?:or less|at most)",
+}
+_SHOWN_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_AFTER_THE_OBJECT = re.compile(r"\b(?:for|in|into|on|at|over|with|under|to|about|around|another)\b")
 _CLAUSE = re.compile(r"[.!?;] |\b(?:and|but|so|then|until|when|while|after|before|because)\b")
 _HOW_LONG = re.compile(r"\b(?:for|about|around|another|least|approximately)\b(?: \w+){0,2} $")  # not "in a minute"
+_PARTICLES = stems("up down off out just there here now again slightly completely gently well")
 _LONGEST_CLAUSE = 14  # words
 
 
@@ -53,20 +65,49 @@ def _spans(plain: str) -> Iterator[tuple[str, float, float]]:
 
 
 def stated_seconds(text: str) -> tuple[float, float] | None:
-    """The least and the most that a written step takes."""
-    spans = list(_spans(_in_numbers(text)))
-    return (sum(low for _, low, _ in spans), sum(high for *_, high in spans)) if spans else None
+    """The least and the most that a written step takes. Its times add up, but for asides and alternatives."""
+    plain = _in_numbers(text)
+    spans = list(_spans(_ASIDE.sub("", plain))) or list(_spans(plain))
+    if not spans:
+        return None
+    _, low, high = spans[0]
+    for (earlier, *_), (before, least, most) in pairwise(spans):
+        if _OTHERWISE.search(_DURATION.sub("", before[len(earlier) :])):
+            high = max(high, most)
+        else:
+            low += least
+            high += most
+    return low, high
 
 
 def spoken_seconds(quote: str, step: str) -> tuple[float, float] | None:
     """A quote often runs on into the next step, so a time counts only in a clause that names this one."""
-    if not re.search(_UNIT, quote, re.IGNORECASE):
-        return None
     own = stem_list(step)
     verbs = set(own[1:] if WORDS["letting"].intersection(own[:1]) else own[:1])
     for before, low, high in _spans(_in_numbers(quote)):
         clause = _CLAUSE.split(before)[-1]
-        named = stems(" ".join(clause.split()[-_LONGEST_CLAUSE:]))
-        if _HOW_LONG.search(clause) and (named & verbs or len(named.intersection(own)) > 1):
+        said = clause.split()[-_LONGEST_CLAUSE:]
+        from_the_verb = " ".join(dropwhile(lambda word: not stems(word) & verbs, said))
+        acted_on = set(stem_list(_AFTER_THE_OBJECT.split(from_the_verb)[0])[1:]) - _PARTICLES
+        # "Melt it" may be of the caramels, but "melt your chocolate" is not.
+        is_this_step = (
+            acted_on.intersection(own) or not acted_on
+            if from_the_verb
+            else len(stems(" ".join(said)).intersection(own)) > 1
+        )
+        if _HOW_LONG.search(clause) and is_this_step:
             return low, high
     return None
+
+
+def bound_in(words: str) -> str:
+    """`at least` or `up to`, if the words give their time so."""
+    return next((bound for bound, pattern in _BOUNDS.items() if re.search(pattern, words.casefold())), "")
+
+
+def lasting(low: float, high: float, words: str = "") -> str:
+    """Seconds as people say them, such as `8 to 10 minutes`, with the bound of the `words` that gave them."""
+    unit = next((unit for unit, size in _SHOWN_UNITS.items() if low >= size and low % (size / 2) == 0), "second")
+    amounts = dict.fromkeys(f"{round(seconds / _SHOWN_UNITS[unit], 1):g}" for seconds in (low, high))
+    bound = bound_in(words) if low == high or bound_in(words) == "at least" else ""
+    return f"{bound} {' to '.join(amounts)} {unit}{'' if high == _SHOWN_UNITS[unit] else 's'}".strip()

@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
-from scriptgraph.records import Route
+from more_itertools import split_after, split_before
+
+from scriptgraph.records import Pair, Route
 from scriptgraph.text.words import WORDS, one_line, stem_list, stems, words
 
 _WARNING = re.compile(
-    r"^(?:if [^,]+, )?(?:don'?t|do not|never|avoid|beware|be careful|take care|warning|caution|"
+    r"(?:if [^,]+, )?(?:don'?t|do not|never|avoid|beware|be careful|take care|warning|caution|"
     r"(?:make sure|ensure|be sure) (?:that )?(?:no|not|you (?:are not|aren't|don't|do not)))\b",
+    re.IGNORECASE,
+)
+_ASKS_FOR_WORK = re.compile(
+    r"(?:n'?t|not|never|avoid)(?: ever| to)? (?:forget|fail|neglect|skip|omit|overlook|miss|hesitate|be afraid)"
+    r"|\b(?:be careful|take care) to (?!not|never|avoid)|\bby \w+ing\b"
+    r"|\b(?:always|remember to|instead,|[,;.] (?:and )?then)\s",
     re.IGNORECASE,
 )
 _FILLER = re.compile(r"(?:finished|done|you're done|all done|the end|enjoy|voila|that's it)?", re.IGNORECASE)
@@ -26,7 +35,9 @@ def clean(text: str) -> str:
 
 
 def is_warning(text: str) -> bool:
-    return bool(_WARNING.match(text))
+    """Whether it only says what not to do. `Never forget to open the vent` asks for something to be done."""
+    plain = text.replace("’", "'")
+    return bool(_WARNING.match(plain)) and not _ASKS_FOR_WORK.search(plain)
 
 
 _HARM = re.compile(
@@ -53,7 +64,10 @@ def is_filler(text: str) -> bool:
 
 
 _OPTIONAL = re.compile(
-    r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$", re.IGNORECASE
+    r"[(\[]\s*optional(?:ly)?\s*[)\]]|^\W*optional(?:ly\b|\s*[:,.–—-])|[,;–—-]\s*optional\W*$"
+    # "Add the milk, and syrup if desired" leaves only the syrup open.
+    r"|^(?:(?!, \w+ \w+ \w|\band\b).)*\bif (?:desired|you(?:['’]d| would)? (?:like|wish|prefer))\b(?! it| your)",
+    re.IGNORECASE,
 )
 
 
@@ -64,42 +78,30 @@ def is_optional(text: str) -> bool:
 
 _CLOSING = re.compile(r"(?:^|\band )(?:serve|enjoy|eat)\b", re.IGNORECASE)
 _OPTION = re.compile(r"(?:use|utili[sz]e|try)\b", re.IGNORECASE)
-_WITH_A_PURPOSE = re.compile(r"\bto (\w+)", re.IGNORECASE)
+_OR = re.compile(r"(?:or|alternatively)\b", re.IGNORECASE)
+_JOB = re.compile(r"\b(?:to|for|on) \w+", re.IGNORECASE)
 
 
-def option_runs(steps: Sequence[str]) -> list[range]:
-    """Stretches such as `Use vinegar`, `Use a brush`, `Try steam`, which read like a menu and not a sequence.
+def menu_of(steps: Sequence[str]) -> Route:
+    """Steps such as `Use vinegar`, `Use a brush` and `Try steam`, which read like options and not like a sequence.
 
-    That is only a guess, so it keeps no step off a path. It gives them no order; videos can make them a choice.
+    That is only a guess, which videos that do several of them overrule.
     """
-    runs: list[list[int]] = []
-    for place, step in enumerate(steps):
-        if _OPTION.match(step):
-            if runs and place - runs[-1][-1] <= 3:
-                runs[-1].append(place)
-            else:
-                runs.append([place])
-
-    def is_menu(run: list[int]) -> bool:
-        # `Use a saw to cut` and `Use glue to join` are tools for different jobs, and both are needed.
-        purposes = {found[1].lower() for place in run if (found := _WITH_A_PURPOSE.search(steps[place]))}
-        return len(run) >= 3 and len(purposes) <= 1
-
-    return [range(run[0], run[-1] + 1) for run in runs if is_menu(run)]
+    options = [place for place, step in enumerate(steps) if _OPTION.match(step)]
+    # `Use a saw to cut` and `Use glue to join` are tools for different jobs, and both are needed.
+    jobs = {found[0].lower() for place in options if (found := _JOB.search(steps[place]))}
+    return tuple(options) if len(jobs) <= 1 else ()
 
 
-def split_methods(steps: Sequence[str], restarts: Sequence[int] = ()) -> list[Route]:
-    """The stretches whose order the article vouches for. A method ends where the dish is served, or at a restart."""
-    menus = option_runs(steps)
-    inside_menus = {place for menu in menus for place in menu}
-    cuts = {place + 1 for place, step in enumerate(steps) if _CLOSING.search(step)} | set(restarts)
-    bounds = sorted({0, len(steps), *cuts})
-    methods = []
-    for start, stop in zip(bounds, bounds[1:]):
-        plain = [place for place in range(start, stop) if place not in inside_menus]
-        options = [place for place in range(start, stop) if place in inside_menus]
-        methods += [tuple(sorted([*plain, option])) for option in options] or [tuple(plain)]
-    return methods
+def either_or(steps: Sequence[str]) -> list[Pair]:
+    """The pairs of which their author says that one will do, by starting a step with `Or`."""
+    runs = split_before(range(len(steps)), lambda step: not _OR.match(steps[step]))
+    return [pair for run in runs for pair in combinations(run, 2)]
+
+
+def split_methods(steps: Sequence[str]) -> list[Route]:
+    """The places of the steps, cut wherever the dish is served."""
+    return list(map(tuple, split_after(range(len(steps)), lambda place: bool(_CLOSING.search(steps[place])))))
 
 
 _NAMES_A_METHOD = re.compile(r"(?:method|option|way|alternative|approach|version) (?:#?\d|[a-z]\b|one|two|three)", re.I)
@@ -111,8 +113,8 @@ def names_a_method(heading: str) -> bool:
 
 
 def starts_again(first: Sequence[str], later: Sequence[str], task: str) -> bool:
-    """Whether the first steps finish the task, and the later ones work on the same things anew."""
-    if min(len(first), len(later)) < _FEWEST_STEPS or not _CLOSING.search(first[-1]):
+    """Whether, after steps that finish the task, the later ones work on the same things anew."""
+    if min(len(first), len(later)) < _FEWEST_STEPS:
         return False
     things = stems(" ".join(later)) - stems(task)
     return 3 * sum(bool(things.intersection(stem_list(step)[1:])) for step in first[:-1]) >= 2 * (len(first) - 1)
@@ -131,24 +133,3 @@ def keeps_meaning(original: str, rewrite: str) -> bool:
     ends_well = bool(after) and bool(stems(after[-1]))
     keeps_enough = opening <= stems(rewrite) and WORDS["decisive"] & set(before) <= set(after)
     return in_order and ends_well and keeps_enough and len(after) < len(before)
-
-
-_ASIDES = r"ingredients?|tools|materials|supplies|equipment|tips?|notes?|see also|references|(?:table of )?contents"
-_ASIDES += r"|prerequisites|requirements|nutrition|variations|troubleshooting"
-_STEPS_HEADING = re.compile(r"(?:the )?(?:steps|method|directions|instructions|procedure|preparation)\b", re.I)
-WARNING_HEADING = re.compile(r"(?:warnings?|cautions?|danger|safety|precautions)\b", re.I)
-LEAD_IN = re.compile(
-    r"(?:step|part|(?:pro )?tip|note|warning|caution|important|optional|remember|first|next|then)\b", re.I
-)
-
-
-def heading_kind(heading: str, is_numbered: bool) -> str:
-    """What the list under a heading holds: `steps`, `warnings`, `asides`, or nothing that the heading says."""
-    if _STEPS_HEADING.match(heading):
-        return "steps"
-    if WARNING_HEADING.fullmatch(heading) or (WARNING_HEADING.match(heading) and not is_numbered):
-        return "warnings"
-    # `Dry ingredients` names things, but `Mix the dry ingredients` is a piece of work.
-    is_work = is_numbered or re.search(r"\w (?:the|your|all) ", heading, re.I)
-    opens_so = re.match(rf"(?:the )?(?:{_ASIDES})\b|.*\byou.{{0,6}} need", heading, re.I)
-    return "asides" if opens_so or (re.search(rf"\b(?:{_ASIDES})\b", heading, re.I) and not is_work) else ""

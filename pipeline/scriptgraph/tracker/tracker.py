@@ -2,29 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
-from more_itertools import first
 from pydantic import BaseModel, StrictInt
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.queries import NextStep, Rules, graph_scorer
 from scriptgraph.graph.schema import Clip
 from scriptgraph.inputs.files import parse_json, stored
-from scriptgraph.reader.remarks import (
-    ORDINALS,
-    SURE_OF_THE_ACT,
-    Meaning,
-    Situation,
-    steps_meant,
-    understand,
-)
+from scriptgraph.reader.interface import ORDINALS, Meaning, Reader, Situation
+from scriptgraph.reader.remarks import SURE_OF_THE_ACT, steps_meant, understand
 from scriptgraph.reader.step_names import find_step
-from scriptgraph.records import Route, first_occurrences
 from scriptgraph.storage.cache import digest
 from scriptgraph.text.words import stems
 from scriptgraph.tracker import replies
+from scriptgraph.tracker.timing import TimeLeft, time_of
 
 MAX_REMARK = 5_000  # characters
 _WHERE = "the tracker's state"
@@ -43,17 +38,6 @@ class Heard:
     question: str = ""  # next, left, long, skippable, show or other
     reply: str = ""  # the answer, a warning, or the tracker's own question
     clip: Clip | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class TimeLeft:
-    """For the steps that are still needed. A step's own words, or its narrators', count before its length in videos."""
-
-    seconds: float
-    low: float
-    high: float
-    video_seconds: float  # the part of `seconds` that is only time in edited video
-    unknown: tuple[int, ...]  # steps with no duration of either kind
 
 
 class _State(BaseModel):
@@ -75,35 +59,35 @@ class _State(BaseModel):
 class Tracker:
     """Follows one person through a task. Get one from `Graph.track`."""
 
-    def __init__(self, rules: Rules, state: str | None = None) -> None:
+    def __init__(self, rules: Rules, state: str | None = None, reader: Reader | None = None) -> None:
         self._whole = rules
         self._graph = rules.graph
+        self._reader = reader
+        self._rules_without = lru_cache(maxsize=1)(partial(Rules, rules.graph))
         self._texts = [step.text for step in self._graph.steps]
-        self._state = _State(task=self._graph.task) if state is None else self._restored(state)
-
-    def _restored(self, state: str) -> _State:
-        saved = stored(_State, "tracker", parse_json(state, _WHERE), _WHERE)
-        if (saved.task, saved.steps) != (self._graph.task, saved.digest_of(self._texts)):
-            raise ScriptgraphError(
-                f"{_WHERE} is for other steps, of {saved.task!r}. Load the graph that it was made with."
-            )
-        return saved
+        self._state = _State(task=self._graph.task)
+        if state is not None:
+            self._state = stored(_State, "tracker", parse_json(state, _WHERE), _WHERE)
+            if (self._state.task, self._state.steps) != (self._graph.task, self._state.digest_of(self._texts)):
+                raise ScriptgraphError(
+                    f"{_WHERE} is for other steps, of {self._state.task!r}. Load the graph that it was made with."
+                )
 
     def to_json(self) -> str:
         """What `Graph.track` takes to go on from here."""
-        return self._state.model_copy(
-            update={"format": 2, "steps": self._state.digest_of(self._texts)}
-        ).model_dump_json()
-
-    @property
-    def _done(self) -> list[int]:
-        return self._state.done
+        self._state.format = 2
+        self._state.steps = self._state.digest_of(self._texts)
+        return self._state.model_dump_json()
 
     @property
     def _rules(self) -> Rules:
         """Without what is skipped, and without the methods that were not chosen."""
-        left_out = {*self._state.skipped, *np.flatnonzero(self._whole.rivals[self._state.chosen].any(axis=0)).tolist()}
-        return Rules(self._graph, left_out) if left_out else self._whole
+        return self._rules_without((*self.skipped, *np.flatnonzero(self._whole.ruled_out(self._state.chosen))))
+
+    @property
+    def done(self) -> tuple[int, ...]:
+        """The ids in the order done, repeats included."""
+        return tuple(self._state.done)
 
     @property
     def skipped(self) -> tuple[int, ...]:
@@ -112,48 +96,35 @@ class Tracker:
     @property
     def finished(self) -> bool:
         """Whether no step that is needed lies ahead. Some may have been `missed`."""
-        return not self._ahead()
+        return not self._rules.ahead(self.done)
 
-    def _ahead(self) -> list[int]:
-        missed = self.missed()
-        return [step for step in self._rules.needed(self._path) if step not in missed]
+    def mark(self, step: int) -> Heard:
+        return self._change("done", [find_step(step, self._texts)])
 
-    @property
-    def done(self) -> tuple[int, ...]:
-        """The ids in the order done, repeats included."""
-        return tuple(self._done)
-
-    @property
-    def _path(self) -> Route:
-        return first_occurrences(self._done)
-
-    def mark(self, step: int) -> None:
-        self._change("done", [find_step(step, self._texts)])
-
-    def undo(self, step: int | None = None) -> None:
+    def undo(self, step: int | None = None) -> Heard:
         """Take back the last step, or the last time that this one was done."""
-        times = [at for at, done in enumerate(self._done) if step is None or done == step]
+        times = [at for at, done in enumerate(self.done) if step in (None, done)]
         if not times:
             raise ScriptgraphError("Nothing is done yet." if step is None else f"Step {step} is not done.")
-        del self._done[times[-1]]
         self._state.last = []
+        return Heard(undone=self._named([self._state.done.pop(times[-1])]))
 
     def _change(self, act: Act, steps: Sequence[int], chances: np.ndarray | None = None) -> Heard:
         state = self._state
-        rivals = self._whole.rivals[list(steps)].sum(axis=0)
         named = self._named(steps, chances)
+        missed = self.missed()
         state.asked = []
         state.skipped = [step for step in state.skipped if step not in steps]
         if act in ("undo", "skip"):
-            undone = tuple(step for step in named if act == "undo" or step.id in state.done)
-            for step in set(steps) & set(state.done):
-                self.undo(step)
+            undone = tuple(self.undo(step).undone[0] for step in steps if step in state.done)
             state.last = [] if act == "undo" else list(steps)
-            if act == "undo":
-                return Heard(undone=undone)
-            state.skipped += steps
-            return Heard(undone=undone, skipped=named, reply=replies.skipping(self._graph, steps))
-        state.chosen = [step for step in state.chosen if not rivals[step]]
+            state.skipped += state.last
+            return (
+                Heard(undone=named)
+                if act == "undo"
+                else Heard((), (), undone, named, reply=replies.skipping(self._graph, steps))
+            )
+        state.chosen = [step for step in state.chosen if not self._whole.rivals[step, steps].any()]
         if act == "choose":
             state.chosen += steps
             return Heard(chosen=named)
@@ -161,9 +132,9 @@ class Tracker:
         passed_over = [step for step in self._rules.order if step not in state.done] if act == "all" else []
         state.skipped += passed_over
         state.last = [*steps, *passed_over]
-        return Heard(named)
+        return Heard(named, reply=replies.passing(self._graph, [step for step in self.missed() if step not in missed]))
 
-    def _named(self, steps: Sequence[int], chances: np.ndarray | None) -> tuple[NextStep, ...]:
+    def _named(self, steps: Sequence[int], chances: np.ndarray | None = None) -> tuple[NextStep, ...]:
         return tuple(
             NextStep(one, self._texts[one], 1.0 if chances is None else round(float(chances[one]), 3)) for one in steps
         )
@@ -195,14 +166,14 @@ class Tracker:
         surer = (other for other in among if (chances[other], -other) > (chances[step], -step))
         return any(self._whole.rivals[step, other] or self._texts[step] == self._texts[other] for other in surer)
 
-    def _acted(self, meaning: Meaning, offered: list[int]) -> Heard:
+    def _acted(self, meaning: Meaning) -> Heard:
         act: Any = meaning.act
         possible = {
             "done": self._whole.order,
             "skip": self._whole.order,
-            "undo": [*self._state.skipped, *self._done],
-            "choose": [step for step in self._whole.order if self._whole.rivals[step].any()],
-            "all": self._rules.needed(self._path),
+            "undo": [*self.skipped, *self.done],
+            "choose": np.flatnonzero(self._whole.rivals.any(axis=0)).tolist(),
+            "all": self._rules.needed(self.done),
         }.get(act)
         if not possible:
             return Heard()
@@ -214,47 +185,27 @@ class Tracker:
             sure, unsure = steps_meant(meaning, possible)
             sure = [step for step in sure if not self._is_outdone(step, sure, meaning.steps)]
         else:
-            sure = (self._state.last or possible[-1:]) if act == "undo" else offered[:1]
+            sure = (self._state.last or possible[-1:]) if act == "undo" else list(self._situation().offered[:1])
         if sure and meaning.sure >= SURE_OF_THE_ACT:
             return self._change(act, sure, chances)
         doubtful = sure if act == "all" else (sure + unsure)[: len(ORDINALS)]
         return self._ask(act, doubtful, chances) if doubtful else Heard()
 
-    def _with_answer(self, heard: Heard, meaning: Meaning) -> Heard:
+    def _answer(self, question: str, meaning: Meaning, heard: Heard) -> tuple[str, Clip | None]:
         """After the remark's own change, so that "done, what's next?" gives the step after."""
-        following = [step.id for step in self.next_steps()]
         graph = self._graph
-        question = meaning.question
+        kind = meaning.question
+        following = [step.id for step in self.next_steps()]
         is_of_its_own = meaning.is_named and not (heard.done or heard.skipped)
-        named = (
-            first((*steps_meant(meaning, self._whole.order)[0], *steps_meant(meaning)[1]), None)
-            if is_of_its_own
-            else None
-        )
-        step = first(following, None) if named is None else named
-        clip = None
-        if question == "left":
-            answer = replies.left(graph, self._ahead())
-        elif question == "long" and named is None:
-            left = self.time_left()
-            answer = replies.time_left(left.seconds, left.video_seconds, len(left.unknown))
-        elif question == "next" or step is None:
-            answer = replies.coming(graph, following)
-        else:
-            answer, clip = replies.about_a_step(question, graph, step)
-        if question == "left" or not following:
-            answer += replies.missed(graph, self.missed())
-        return replace(heard, question=question, reply=f"{heard.reply} {answer}".strip(), clip=clip)
-
-    def _situation(self) -> Situation:
-        expected = np.exp(graph_scorer(self._rules)([self._path])[0][:-1])
-        return Situation(expected.tolist(), self._done, [step.id for step in self.next_steps()])
-
-    def _react(self, meaning: Meaning, situation: Situation) -> Heard:
-        heard = (self._answered(meaning) if self._state.asked else None) or self._acted(
-            meaning, list(situation.offered)
-        )
-        return self._with_answer(heard, meaning) if meaning.question else heard
+        named = list(chain(*steps_meant(meaning, self._whole.order))) if is_of_its_own else []
+        missed = replies.missed(graph, self.missed())
+        if kind == "left":
+            return f"{replies.left(graph, self._rules.ahead(self.done))} {missed}", None
+        if kind == "long" and not named:
+            return str(self.time_left()), None
+        if kind == "next" or not (named or following):
+            return f"{replies.coming(graph, following)} {'' if following else missed}", None
+        return replies.about_a_step(kind, question, graph, (named or following)[0])
 
     def hear(self, text: str) -> Heard:
         """A remark that names no step means the first of `next_steps` or, if it takes back, the last change."""
@@ -262,42 +213,46 @@ class Tracker:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
         if not text.strip():
             return Heard()
-        situation = self._situation()
-        return self._react(understand(text, self._texts, situation), situation)
+        return self._react(text, understand(text, self._texts, self._situation(), self._reader, self._graph.task))
+
+    def _react(self, text: str, meaning: Meaning) -> Heard:
+        heard = (self._answered(meaning) if self._state.asked else None) or self._acted(meaning)
+        if not meaning.question:
+            return heard
+        answer, clip = self._answer(text, meaning, heard)
+        return replace(heard, question=meaning.question, reply=f"{heard.reply} {answer}".strip(), clip=clip)
+
+    def _situation(self) -> Situation:
+        expected = np.exp(graph_scorer(self._rules)([self.done])[0][:-1])
+        offered = sorted(self._rules.open_steps(self.done), key=lambda step: -expected[step])
+        return Situation(expected.tolist(), self.done, offered)
 
     def next_steps(self) -> list[NextStep]:
         """The steps that nothing holds back and nothing has passed, likeliest first; none, at the end."""
-        rules = self._rules
-        chances = np.exp(graph_scorer(rules)([self._path])[0])
-        ranked = sorted(rules.open_steps(self._path), key=lambda step: -chances[step])
-        return [NextStep(step, self._texts[step], float(chances[step])) for step in ranked]
+        situation = self._situation()
+        return [NextStep(step, self._texts[step], situation.expected[step]) for step in situation.offered]
 
     def missed(self) -> tuple[int, ...]:
         """The steps that a later one has passed, and that are not known to be optional."""
-        rules = self._rules
-        return tuple(step for step in rules.needed(self._path) if rules.passed(step, self._path))
+        return tuple(self._rules.missed(self.done))
 
     def warnings(self) -> tuple[str, ...]:
-        """The notes that speak of what may come next, at the start those that speak of no step, and any conflict."""
+        """The notes that speak of a step that is next or missed, and any conflict.
+
+        A note that speaks of no step stands at the start, and again for as long as a step is missed.
+        """
+        missed = self.missed()
+        near = {*missed, *self._situation().offered}
         topic = stems(self._graph.task)
-        following = " ".join(step.text for step in self.next_steps())
-        ahead = stems(following) - topic
-        anywhere = stems(" ".join(self._texts)) - topic
+        of_near = stems(" ".join(self._texts[step] for step in near)) - topic
+        of_any = stems(" ".join(self._texts)) - topic
+        is_on_course = self.done and not missed
         notes = [
-            note for note in self._graph.notes if stems(note) & ahead or not (self._done or stems(note) & anywhere)
+            note for note in self._graph.notes if stems(note) & of_near or not (is_on_course or stems(note) & of_any)
         ]
-        clashes = (pair for a, b in self._graph.conflicts for pair in ((a, b), (b, a)) if pair[0] in self._done)
+        notes += [note.text for note in self._graph.advice if note.step in near]
+        clashes = (pair for a, b in self._graph.conflicts for pair in ((a, b), (b, a)) if pair[0] in self.done)
         return (*notes, *(f"“{self._texts[b]}” does not go with “{self._texts[a]}”" for a, b in clashes))
 
     def time_left(self) -> TimeLeft:
-        totals = np.zeros(4)
-        unknown = []
-        for step in (self._graph.steps[step] for step in self._ahead()):
-            if stated := replies.stated(step):
-                totals += sum(stated) / 2, *stated, 0
-            elif seen := step.video_seconds:
-                totals += seen.usual, seen.low, seen.high, seen.usual
-            else:
-                unknown.append(step.id)
-        seconds, low, high, in_video = totals.round(1).tolist()
-        return TimeLeft(seconds, low, high, in_video, tuple(unknown))
+        return time_of([self._graph.steps[step] for step in self._rules.ahead(self.done)])
