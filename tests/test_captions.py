@@ -110,7 +110,7 @@ def test_a_bad_file_is_named_with_the_place(tmp_path, name, text, message):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        *((encoding, "Sauté ½ onion – don’t stir") for encoding in ("utf-8", "utf-16", "utf-16-le", "cp1252")),
+        *((encoding, "Sauté ½ onion – don’t stir") for encoding in ("utf-8", "utf-16", "utf-8-sig", "cp1252")),
         ("cp1251", "Нарежьте лук и чеснок и добавьте бульон"),
     ],
 )

@@ -1,49 +1,42 @@
 """Article files and folders: Markdown, and Koupaee and Wang's two wikiHow tables."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
 from scriptgraph.inputs.documents import DOCUMENTS
 from scriptgraph.inputs.files import Skipped, files_in
-from scriptgraph.inputs.tables import Row, find_header, read_rows
+from scriptgraph.inputs.tables import Row, read_rows
 from scriptgraph.records import Article
 from scriptgraph.text.instructions import precautions_in
 from scriptgraph.text.words import one_line
 
-_COLUMNS = ("headline", "title")
+
+def _steps(headline: str) -> Iterator[str]:
+    for piece in re.split(r"[,;]?[ \t]*\n" if "\n" in headline else r"(?<=[.!?])[\"”')]?[,;]+\s", headline):
+        if step := one_line(piece).strip(",; "):
+            yield step
 
 
-def _complete_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
-    for row in read_rows(path, _COLUMNS):
-        if row["title"] and row["headline"].strip(",; \n"):
-            yield row
-        else:
-            skipped.add("article row without a title or steps", row.where)
-
-
-def _steps(headline: str) -> tuple[str, ...]:
-    pieces = re.split(r"[,;]?[ \t]*\n" if "\n" in headline else r"(?<=[.!?])[\"”')]?[,;]+\s", headline)
-    return tuple(step for piece in pieces if (step := one_line(piece).strip(",; ")))
-
-
-def _precautions(rows: Iterable[Row]) -> tuple[str, ...]:
-    """They are all that is kept of the text below the headlines."""
-    return tuple(sentence for row in rows for sentence in precautions_in(row["text"]))
-
-
-def read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
+def _read_wikihow(path: Path, skipped: Skipped) -> Iterator[Article]:
     """Titles keep any digits at their end: whether those count parts is settled against the task's name."""
-    rows = _complete_rows(path, skipped)
-    if not find_header(path, (*_COLUMNS, "sectionlabel")):
+
+    def part_of(row: Row) -> object:
+        """In `wikihowSep.csv` a row is a step. In `wikihowAll.csv` it is a whole part."""
+        return (row["title"], row["sectionlabel"]) if "sectionlabel" in row.cells else row.where
+
+    for _, rows in groupby(read_rows(path, ("headline", "title")), part_of):
+        steps = list[str]()
+        warnings = list[str]()  # all that is kept of the text below the headlines
         for row in rows:
-            yield Article(one_line(row["title"]), "", _steps(row["headline"]), warnings=_precautions([row]))
-        return
-    for (title, section), grouped in groupby(rows, lambda row: (row["title"], row["sectionlabel"])):
-        own = list(grouped)
-        steps = tuple(one_line(row["headline"]) for row in own)
-        yield Article(one_line(title), one_line(section), steps, warnings=_precautions(own))
+            if row["title"] and row["headline"].strip(",; \n"):
+                steps += [one_line(row["headline"])] if "sectionlabel" in row.cells else _steps(row["headline"])
+                warnings += precautions_in(row["text"])
+            else:
+                skipped.add("article row without a title or steps", row.where)
+        if steps:
+            yield Article(one_line(row["title"]), one_line(row["sectionlabel"]), tuple(steps), warnings=tuple(warnings))
 
 
 def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
@@ -52,7 +45,7 @@ def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
 
     for file in files_in(path, skipped):
         if file.suffix.lower() in (".csv", ".tsv"):
-            yield from read_wikihow(file, skipped)
+            yield from _read_wikihow(file, skipped)
         elif file.suffix.lower() in DOCUMENTS and not file.name.startswith("~$"):  # Word's lock
             yield from read_markdown(file, skipped)
         else:

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
@@ -20,7 +20,7 @@ from scriptgraph.text.words import one_line
 MAX_DOCUMENT = 64 * 2**20  # for what is read whole: one video's captions, one procedure, one list
 BROKEN_LINK = "link that leads nowhere"
 # With every encoding allowed, a short file with one accent is often taken for another alphabet.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le cp1252 cp1251 cp932 cp949 gb18030".split()
+_ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 cp932 cp949 gb18030".split()
 _CHUNK = 2**20
 
 
@@ -53,8 +53,9 @@ def opened(path: Path) -> Iterator[TextIO]:
     """The file as text, in the encoding that its first megabyte shows."""
     try:
         with path.open("rb") as raw:
-            encoding = chardet.detect(raw.read(_CHUNK), include_encodings=_ENCODINGS, max_bytes=_CHUNK)["encoding"]
-        with path.open(encoding="utf-8" if encoding == "ascii" else encoding or "utf-8") as file:
+            head = raw.read(_CHUNK)
+        found = {} if head.isascii() else chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_CHUNK)
+        with path.open(encoding=found.get("encoding") or "utf-8") as file:
             yield file
     except UnicodeError:
         raise ScriptgraphError(f"{path}: not text in one known encoding. Save it as UTF-8.") from None
@@ -72,7 +73,7 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> list[str]:
     """A list with one item a line. Empty lines are not items."""
-    return [one_line(line) for line in read_text(path).split("\n") if line.strip()]
+    return list(map(one_line, re.findall(r"\S.*", read_text(path))))
 
 
 def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]:
@@ -129,36 +130,29 @@ def read_json_lines(path: Path) -> Iterator[tuple[str, Any]]:
 
 def read_members(path: Path) -> Iterator[tuple[str, Any]]:
     """The members of one large object, in flat memory. Streaming parsers refuse the bare NaN in HowTo100M."""
-    decoder = json.JSONDecoder()
     buffer = ""
     position = 0
     key = None
     with opened(path) as file:
         while True:
-            try:
-                match = _KEY.match(buffer, position)
-                if not match or (match[1] == "{") != (key is None):
-                    raise ValueError("no member starts here")
-                value, end = decoder.raw_decode(buffer, match.end())
-                if buffer[end : end + 1] in "0123456789.eE+-":
-                    raise ValueError("the value may go on in the next chunk")
-                key = json.loads(match[2])
-                position = end
-            except (ValueError, RecursionError):
-                buffer = buffer[position:]
-                position = 0
-                more = file.read(max(_CHUNK, len(buffer))) if len(buffer) < MAX_DOCUMENT else ""
-                if more:
-                    buffer += more
-                    continue
-                if re.fullmatch(r"\s*\{\s*\}\s*" if key is None else r"\s*\}\s*", buffer):
-                    return
-                place = "at its start" if key is None else f"after the entry {key!r}"
-                raise ScriptgraphError(
-                    f"{path}: not valid JSON {place}, or an entry is over {MAX_DOCUMENT >> 20} MB. "
-                    "If the file was cut short, fetch it again."
-                ) from None
-            yield str(key), value
+            with suppress(ValueError, RecursionError):  # the member goes on in the next chunk
+                if (found := _KEY.match(buffer, position)) and (found[1] == "{") == (key is None):
+                    value, end = json.JSONDecoder().raw_decode(buffer, found.end())
+                    if buffer[end : end + 1] not in "0123456789.eE+-":
+                        key = json.loads(found[2])
+                        position = end
+                        yield key, value
+                        continue
+            buffer = buffer[position:]
+            position = 0
+            if len(buffer) >= MAX_DOCUMENT or not (more := file.read(max(_CHUNK, len(buffer)))):
+                break
+            buffer += more
+    if not re.fullmatch(r"\s*\{\s*\}\s*" if key is None else r"\s*\}\s*", buffer):
+        raise ScriptgraphError(
+            f"{path}: not valid JSON {'at its start' if key is None else f'after the entry {key!r}'}, "
+            f"or an entry is over {MAX_DOCUMENT >> 20} MB. If the file was cut short, fetch it again."
+        )
 
 
 def stored(kind: type[M], name: str, document: Any, where: str | Path) -> M:

@@ -1,6 +1,7 @@
 """Procedures in Markdown and Word. A top heading names a task, and each list of steps under it is a method or part."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +28,8 @@ _DIALECTS = {
     r"\A---\n(?s:.*?)\n---\n": "",  # front matter
     r"<!--(?s:(?!<!--).)*?-->|(?<!\d)%%(?s:.*?)%%": "",  # comments
     rf"(?<!\\)<(?!(?i:/?(?:{_TAGS})[ />]|https?:))": "&lt;",  # `Press <Enter>` holds no tag
-    r"\xa0": " ",
+    r"\xa0|<br ?/?>": " ",
+    r"</?(?:div|details)\b[^<>]*>": "\n",
     r"!\[\[[^\[\]]*\]\]| \^[A-Za-z][\w-]*$": "",  # Obsidian's embedded files and block ids
     r"^[ \t]*(?:[-*+]|\d+[.)]) [\d. ]*(?:\[.*\]\(#[^)]*\)|\[\[#.*\]\]) *$": "",  # a line of the contents
     r"\[\[(?:[^\[\]|]*\|)?([^\[\]|]*)\]\]": r"\1",  # Obsidian's links
@@ -49,52 +51,51 @@ _DIALECTS = {
     r"^(?=[ \t]*\d{1,3}[.)][ \t]+\S)": "\n",
 }
 _LISTS = ("ol", "ul")
-_CALLOUTS = "blockquote, aside, .admonition"
-_NUMBERED = re.compile(r"(?:(?P<step>step)\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?P<text>.+)", re.I)
-_CHECKBOX = re.compile(r"^\[[ xX]\]\s+|^[☐☑☒]\s*")
+_NUMBER = re.compile(r"(?i)^(?:step\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?=\S)")
+_CHECKBOX = r"^(?:\[[ xX]\](?: |$)|[☐☑☒] ?)"
 _STEP_COLUMNS = ("action|instruction|what to do", "step|task|procedure|activity", "description|detail")  # best first
-_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
-_PARAGRAPH = 7  # the level of a line such as `Ingredients:`, below every heading
-_MAX_NESTING = 100
+_LEVELS = {tag: level for level, tag in enumerate("h1 h2 h3 h4 h5 h6 p".split(), 1)}
+_MAX_NESTING = 50
+# The parser drops what is nested past its own limit. People indent lists freely, so an indent never marks code.
+_PARSER = MarkdownIt("js-default", {"html": True, "maxNesting": 3 * _MAX_NESTING}).disable("code")
+_PARSER.use(admon_plugin).use(attrs_plugin, spans=True)
 
 
 @dataclass(eq=False)
 class _Section:
     level: int = 0
     heading: str = ""
-    parent: "_Section | None" = None
+    parent: Any = None
     lists: list[Tag] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def name(self) -> str:
-        return found["text"] if (found := _NUMBERED.fullmatch(self.heading)) else self.heading
+        return _NUMBER.sub("", self.heading)
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.name != self.heading
 
     @property
     def is_called_step(self) -> bool:
-        return bool((found := _NUMBERED.fullmatch(self.heading)) and found["step"])
+        return self.is_numbered and self.heading[0].isalpha()
 
-    def holds(self, ordered: bool = False) -> str:
+    def holds(self, ordered: bool = False) -> Any:
         """`steps`, `warnings`, `needs`, `asides`, or nothing if no heading says."""
         own = "steps" if self.is_called_step else heading_kind(self.name, ordered)
-        return own or (self.parent.holds(ordered) if self.parent else "")
+        return own or (self.parent and self.parent.holds(ordered))
 
 
-def _page(text: str, path: Path) -> BeautifulSoup:
+def _page(text: str, path: Path) -> Tag:
     """What a reader sees of it, without pictures and without what is struck out."""
     for pattern, plain in _DIALECTS.items():
         text = regex.sub(f"(?m)(?:{_CODE})(*SKIP)(*FAIL)|{pattern}", plain, text)
-    # People indent lists freely, so an indent never marks code.
-    parser = MarkdownIt("js-default", {"html": True, "maxNesting": _MAX_NESTING + 2}).disable("code")
-    page = BeautifulSoup(parser.use(admon_plugin).use(attrs_plugin, spans=True).render(text), "html.parser")
-    if any(len(list(item.parents)) >= _MAX_NESTING for item in page("li")):
-        raise ScriptgraphError(f"{path}: lists nested over the limit of {_MAX_NESTING // 2} deep. Flatten them.")
+    page = BeautifulSoup(_PARSER.render(text), "html.parser")
+    if page.select("li > * > " * _MAX_NESTING + "li"):
+        raise ScriptgraphError(f"{path}: lists nested over the limit of {_MAX_NESTING} deep. Flatten them.")
     for hidden in page.select("s, del, strike, figure"):
         hidden.extract()
-    for line_break in page("br"):
-        line_break.replace_with(" ")
-    for wrapper in page.select("details, div:not(.admonition)"):
-        wrapper.unwrap()
     return page
 
 
@@ -102,26 +103,26 @@ def _own_text(item: Any) -> str:
     return re.sub(r" (?=[.,;:](?: |$))", "", one_line("".join(part.text for part in item if part.name not in _LISTS)))
 
 
-def _items(block: Tag) -> list[Tag]:
-    return block("li", recursive=False)
-
-
 def _are_steps(inner: Tag) -> bool:
     """Bullets under a step are steps if they read like sentences. `flour` and `2 eggs` are part of the step."""
-    texts = map(_own_text, _items(inner))
-    return inner.name == "ol" or all(_CHECKBOX.match(text) or re.match(r"[^\W\da-z]\S* \S", text) for text in texts)
+    return inner.name == "ol" or _all_open_with(rf"{_CHECKBOX}|[^\W\da-z]\S* \S", inner)
+
+
+def _all_open_with(pattern: str, block: Tag) -> bool:
+    return all(re.match(pattern, _own_text(item)) for item in block("li", recursive=False))
 
 
 def _steps(block: Tag) -> Iterator[str]:
-    for item in _items(block):
-        lists = item(_LISTS, recursive=False)
-        nested = [step for inner in lists if _are_steps(inner) for step in _steps(inner)]
-        details = "; ".join(detail for inner in lists if not _are_steps(inner) for detail in _steps(inner))
-        text = _CHECKBOX.sub("", _own_text(item) + " ").strip()
+    for item in block("li", recursive=False):
+        nested = list[str]()
+        details = list[str]()
+        for inner in item(_LISTS, recursive=False):
+            (nested if _are_steps(inner) else details).extend(_steps(inner))
+        text = re.sub(_CHECKBOX, "", _own_text(item))
         if details:
-            text = f"{text.rstrip(':.')}: {details}"
+            text = f"{text.rstrip(':.')}: {'; '.join(details)}"
         # `Make the base:` only heads its steps, unless it also gives a time or an amount.
-        if text.strip(".") and not (nested and text.endswith(":") and not re.search(r"\d", text)):
+        if text.strip(".") and not (nested and re.fullmatch(r"\D*:", text)):
             yield re.sub(r"(?<!\.)\.$", "", text)
         yield from nested
 
@@ -143,81 +144,80 @@ def _as_list(table: Tag, holds: str) -> Tag:
     return listed
 
 
-def _documents(page: Tag, title: str, has_one_task: bool) -> list[tuple[str, list[_Section]]]:
+def _documents(page: Tag, title: str, has_one_task: bool) -> Iterator[tuple[str, list[_Section]]]:
     """Each title, with its sections. `title` is the front matter's, which stands for the first."""
-    documents = [(title, [_Section()])]
+    sections = [_Section()]
     for block in page(recursive=False):
-        title, sections = documents[-1]
         text = _own_text(block)
-        level = int(block.name[1]) if re.fullmatch(r"h\d", block.name) else _PARAGRAPH
-        label = _Section(level, text.rstrip(":"))
-        is_a_label = len(label.name.split()) < 5 and label.holds() and not re.search(r"[.:]", label.name)
-        is_begun = any(section.lists or section.level for section in sections)
-        is_a_title = level == 1 and not (label.holds() and len(text.split()) < 4) and label.name == label.heading
-        if is_a_title and not (has_one_task and (title or is_begun)):
+        last = sections[-1]
+        new = _Section(_LEVELS.get(block.name, 0), text.rstrip(":"))
+        # A line such as `Ingredients:` names a section, and is no title.
+        is_a_label = new.holds() and re.fullmatch(r"(?:[^ .:]+ ){0,3}[^ .:]+", new.name)
+        is_begun = last.lists or last.level
+        if new.level == 1 and not (is_a_label or new.is_numbered or (has_one_task and (title or is_begun))):
             if is_begun and title:
-                documents.append((text, [_Section()]))
-            else:
-                documents[-1] = title or text, [*sections, _Section()]
-        elif level < _PARAGRAPH or (block.name == "p" and is_a_label):
-            label.parent = sections[-1]
-            while label.parent.parent and label.parent.level >= level:
-                label.parent = label.parent.parent
-            sections.append(label)
+                yield title, sections
+                sections = []
+                title = ""
+            title = title or text
+            sections.append(_Section())
+        elif new.level and (block.name != "p" or is_a_label):
+            new.parent = last
+            while new.parent.level >= new.level:
+                new.parent = new.parent.parent
+            sections.append(new)
         elif block.name in (*_LISTS, "table"):
-            callouts = [_own_text(callout.extract()) for callout in block.select(_CALLOUTS)]
-            sections[-1].warnings += filter(WARNING_HEADING.match, callouts)
-            if _items(listed := _as_list(block, sections[-1].holds()) if block.name == "table" else block):
-                sections[-1].lists.append(listed)
-        elif text and (WARNING_HEADING.match(text) or sections[-1].holds() == "warnings"):
-            sections[-1].warnings.append(text)
-    return documents
+            callouts = [_own_text(callout.extract()) for callout in block.select("blockquote, aside, .admonition")]
+            last.warnings += filter(WARNING_HEADING.match, callouts)
+            listed = _as_list(block, last.holds()) if block.name == "table" else block
+            if listed.li:
+                last.lists.append(listed)
+        elif text and (WARNING_HEADING.match(text) or last.holds() == "warnings"):
+            last.warnings.append(text)
+    yield title, sections
 
 
-def _articles(title: str, sections: list[_Section], path: Path, skipped: Skipped) -> list[Article]:
-    """One for each heading that has steps."""
-    lists = [(section, block.name == "ol") for section in sections for block in section.lists]
-    numbered = any(ordered and section.holds(ordered) in ("steps", "") for section, ordered in lists)
-    named = any(section.holds(ordered) == "steps" for section, ordered in lists)
+def _articles(title: str, sections: list[_Section], path: Path, skipped: Skipped) -> Iterator[Article]:
+    """One for each heading that has steps. Bullets and numbered headings are steps only for want of better."""
+    kinds = {(section.holds(block.name == "ol"), block.name) for section in sections for block in section.lists}
+    has_plain_steps = kinds & {("steps", "ol"), ("steps", "ul"), (None, "ol")}
     headed = [section for section in sections if section.is_called_step]
-    if not (numbered or named or headed):
-        headed = [section for section in sections if section.name != section.heading and not section.holds()]
+    if not (has_plain_steps or headed):
+        headed = [section for section in sections if section.is_numbered and not section.holds()]
 
-    parts: dict[str, list[str]] = {}
-    warnings = list[str]()
-    needs = list[str]()
+    parts = defaultdict(list)
+    others = defaultdict(list)
     for section in sections:
         steps = list[str]()
-        warnings += section.warnings
+        others["warnings"] += section.warnings
         for block in section.lists:
             holds = section.holds(block.name == "ol")
-            ticked = all(_CHECKBOX.match(_own_text(item)) for item in _items(block))
-            alone = not any(other.name == "ol" for other in section.lists) and not headed
-            if holds == "warnings":
-                warnings += _steps(block)
-            elif holds == "needs":
-                needs += _steps(block)
-            elif holds != "asides" and (block.name == "ol" or ticked or (alone and (holds or not (numbered or named)))):
+            is_marked = block.name == "ol" or _all_open_with(_CHECKBOX, block)
+            is_alone = not headed and all(other.name == "ul" for other in section.lists)
+            if holds in ("warnings", "needs"):
+                others[holds] += _steps(block)
+            elif holds != "asides" and (is_marked or (is_alone and (holds or not has_plain_steps))):
                 steps += _steps(block)
             else:
                 skipped.add("list of tips or remarks beside the steps", f"{path}, under {section.heading!r}")
-        if section in headed and section.parent:
-            parts.setdefault(section.parent.heading, []).extend(steps or [section.name.removesuffix(".")])
+        if section in headed:
+            parts[section.parent.heading] += steps or [section.name.removesuffix(".")]
         elif steps:
-            parts.setdefault(section.heading, []).extend(steps)
-        elif section.name != section.heading and not section.holds():
+            parts[section.heading] += steps
+        elif section.is_numbered and not section.holds():
             skipped.add("numbered heading without steps", f"{path}, {section.heading!r}")
     if not parts:
         skipped.add("document without a list of steps", f"{path}, under {title!r}")
-    return [Article(title, part, tuple(steps), True, tuple(warnings), tuple(needs)) for part, steps in parts.items()]
+    for part, steps in parts.items():
+        yield Article(title, part, tuple(steps), True, tuple(others["warnings"]), tuple(others["needs"]))
 
 
 def read_markdown(path: Path, skipped: Skipped) -> Iterator[Article]:
     """The parts of each task in a Markdown or Word file. Lists that hold no steps are counted in `skipped`."""
     text = read_document(path)
     named = re.match(r"(?i)---\n(?:(?!---).*\n)*?title: *[\"']?(.+?)[\"']? *\n", text)
-    name = re.sub(r"[-_]+", " ", _NOTION_ID.sub("", as_text(path.stem)))
+    name, is_notions = re.subn(r" [0-9a-f]{32}$", "", re.sub(r"[-_]+", " ", as_text(path.stem)))
     # In Word and Notion, the sections of one task have top headings too.
-    has_one_task = path.suffix.lower() == ".docx" or bool(_NOTION_ID.search(path.stem))
+    has_one_task = bool(is_notions) or path.suffix.lower() == ".docx"
     for title, sections in _documents(_page(text, path), named[1] if named else "", has_one_task):
         yield from _articles(title or name, sections, path, skipped)

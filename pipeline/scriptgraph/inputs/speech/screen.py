@@ -2,22 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from heapq import nlargest
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import av
 import numpy as np
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 from rapidfuzz import fuzz, utils
 from rapidfuzz.distance import Levenshtein
 
 from scriptgraph.compute import cores
 from scriptgraph.inputs.media import open_media, pictures
-from scriptgraph.inputs.speech.sound import Unplayable, origin
+from scriptgraph.inputs.speech.sound import origin
 from scriptgraph.records import Cue
 
 _SECONDS_BETWEEN_LOOKS = 0.75
@@ -45,77 +45,65 @@ def _engine() -> Any:
 def _looks(path: Path) -> Iterator[tuple[float, np.ndarray]]:
     with open_media(path) as container:
         stream = pictures(container)[0]
-        due = 0.0
         stream.thread_type = "AUTO"
+        due = 0.0
         for frame in container.decode(stream):
             if frame.time is not None and (time := frame.time - origin(container)) >= due:
-                scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
                 due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
-                picture = frame.to_ndarray(
-                    width=int(frame.width * scale), height=int(frame.height * scale), format="bgr24"
-                )
-                yield time, np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))  # as a phone held it
+                scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
+                picture = frame.reformat(int(frame.width * scale), int(frame.height * scale), "bgr24").to_ndarray()
+                yield time, np.rot90(picture, round(frame.rotation / 90)).copy()  # as a phone held it
 
 
-@dataclass(frozen=True, slots=True)
-class _Reading:
+class _Reading(NamedTuple):
+    """A line of text, and its place in widths of the picture."""
+
     text: str
-    box: tuple[float, ...]  # left, top, right and bottom, in widths of the picture
+    left: float
+    top: float
+    right: float
+    bottom: float
 
     def lies_in(self, other: "_Reading") -> bool:
-        left, top, right, bottom = other.box
+        _, left, top, right, bottom = other
         slack = bottom - top
         return (
-            all(left - slack <= x <= right + slack for x in self.box[::2]) and top <= sum(self.box[1::2]) / 2 <= bottom
+            left - slack <= self.left and self.right <= right + slack and top <= (self.top + self.bottom) / 2 <= bottom
         )
-
-
-Looks = list[tuple[float, list[_Reading]]]  # each time, with its lines from the top
 
 
 def _read(picture: np.ndarray) -> Iterator[_Reading]:
     found = _engine()(picture)
     for text, box, score in zip(found.txts, found.boxes / picture.shape[1], found.scores) if found.txts else ():
         if sum(map(str.isalnum, text)) > (1 if score >= _MIN_SHORT_SCORE else _MAX_SHORT_LETTERS):
-            yield _Reading(text.strip(), (*box.min(axis=0), *box.max(axis=0)))
+            yield _Reading(text.strip(), *box.min(0), *box.max(0))
 
 
-def _read_all(path: Path) -> Looks:
-    looks = Looks()
+def _read_all(path: Path) -> Iterator[tuple[float, list[_Reading]]]:
+    """Each time, with its lines from the top."""
     last = np.zeros(0)
-    lines = list[_Reading]()
-    try:
-        for time, picture in _looks(path):
-            if (
-                last.shape != picture.shape
-                or (np.abs(picture - last).max(axis=2) > _MIN_CHANGE).mean() > _MIN_CHANGED_SHARE
-            ):
-                last = picture.astype(np.int16)
-                lines = list(_read(picture))
-            looks.append((time, lines))
-    except av.FFmpegError as error:
-        raise Unplayable(f"it is damaged at {len(looks) * _SECONDS_BETWEEN_LOOKS:.0f} s ({error.strerror})") from None
-    return looks
+    for time, picture in _looks(path):
+        if last.shape != picture.shape or (abs(picture - last).max(2) > _MIN_CHANGE).mean() > _MIN_CHANGED_SHARE:
+            last = picture.astype(np.int16)
+            lines = list(_read(picture))
+        yield time, lines
 
 
-def _logos(looks: Looks) -> list[_Reading]:
+def _logos(looks: Collection[list[_Reading]]) -> Iterator[_Reading]:
     """A logo is small, so it is often missed or misread. It is known by its place, and by loose likeness there."""
-    by_text = map_reduce((line for _, lines in looks for line in lines), attrgetter("text"))
-
-    def is_a_logo(line: _Reading) -> bool:
-        def shows(lines: list[_Reading]) -> bool:
-            return any(one.lies_in(line) and fuzz.ratio(one.text, line.text) >= _MIN_LOGO_LIKENESS for one in lines)
-
-        seen = [at for at, (_, lines) in enumerate(looks) if shows(lines)]
-        if seen[-1] + 1 - seen[0] < _MIN_LOGO_SPAN * len(looks):
-            return False
-        is_small = line.box[2] - line.box[0] < _SMALL_WIDTH and len(seen) >= _MIN_LOGO_SHARE / 2 * len(looks)
-        return is_small or len(by_text[line.text]) >= _MIN_LOGO_SHARE * len(
-            looks
-        )  # captions in one place may be alike too
-
-    commonest = sorted(by_text.values(), key=len, reverse=True)[:10]
-    return [own[len(own) // 2] for own in commonest if len(own) > 1 and is_a_logo(own[len(own) // 2])]
+    by_text = map_reduce(flatten(looks), attrgetter("text"))
+    for readings in nlargest(10, by_text.values(), key=len):
+        line = readings[len(readings) // 2]
+        seen = [
+            at
+            for at, lines in enumerate(looks)
+            if any(one.lies_in(line) and fuzz.ratio(one.text, line.text) >= _MIN_LOGO_LIKENESS for one in lines)
+        ]
+        # Captions in one place may be alike too, so a large logo must be read the same.
+        count = 2 * len(seen) if line.right - line.left < _SMALL_WIDTH else len(readings)
+        is_throughout = seen[-1] + 1 - seen[0] >= _MIN_LOGO_SPAN * len(looks)
+        if len(readings) > 1 and is_throughout and count >= _MIN_LOGO_SHARE * len(looks):
+            yield line
 
 
 @dataclass
@@ -145,17 +133,18 @@ def _is_the_same(earlier: str, text: str) -> bool:
 
 def read_screen(path: Path) -> tuple[Cue, ...]:
     """Lines that appear together make a cue."""
-    looks = _read_all(path)
+    looks = dict(_read_all(path))
     lines = list[_Line]()
     showing = list[_Line]()
-    logos = _logos(looks)
-    for time, readings in looks:
+    logos = list(_logos(looks.values()))
+    for time, readings in looks.items():
         showing = [line for line in showing if line.end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
         end = time + _SECONDS_BETWEEN_LOOKS
         for text in (one.text for one in readings if not any(map(one.lies_in, logos))):
             line = next((one for one in showing if one.end < end and _is_the_same(one.text, text)), None)
             if not line:
-                lines.append(line := _Line(time, time))
+                line = _Line(time, time)
+                lines.append(line)
                 showing.append(line)
             line.readings[text] += 1
             line.end = end

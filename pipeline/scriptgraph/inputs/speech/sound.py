@@ -1,7 +1,9 @@
 """A recording's sound on the player's timeline, in pieces of a few minutes so that memory stays flat."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
@@ -13,17 +15,16 @@ from scriptgraph.inputs.media import open_media
 
 RATE = 16_000  # samples a second, as Whisper wants them
 Piece = tuple[float, np.ndarray]  # its start in seconds, and its 16-bit samples
-_PIECE = 240 * RATE
-_LEEWAY = 20 * RATE
-_HUSH = RATE // 4
-# seconds; after a longer gap a new piece starts
-_JITTER = 0.25
-_LONGEST_PADDING = 60
-_LONGEST_GAP = 3600  # in a broadcast stream, a longer jump is the clock of another file that was joined to it
-_BARE = ("mp3", "aac", "ac3", "eac3")  # formats that hold no timestamps; FFmpeg guesses them from the first frame
-# packets that may fail to decode; between joined bare files, tags do
-_GLITCHES = 2
-_TAGS = 100
+_PIECE_SAMPLES = 240 * RATE
+_CUT_WITHIN_SAMPLES = 20 * RATE  # of a piece's end
+_PAUSE_SAMPLES = RATE // 4
+_MIN_VOICE_SAMPLES = 3 * RATE
+_JITTER_SECONDS = 0.25
+_MAX_PADDING_SECONDS = 60  # after a longer gap a new piece starts
+_MAX_GAP_SECONDS = 3600  # in a broadcast stream, a longer jump is the clock of another file that was joined to it
+_WITHOUT_TIMESTAMPS = ("mp3", "aac", "ac3", "eac3")  # FFmpeg guesses theirs from the first frame
+_MAX_BAD_PACKETS = 2
+_MAX_TAG_PACKETS = 100  # between joined files without timestamps, their tags fail to decode
 _OGG_BEGINS = b"OggS\0\2"
 
 
@@ -40,7 +41,7 @@ def count_pieces(path: Path) -> int:
     """About how many there will be, by the file's own account of its length."""
     try:
         with open_media(path) as container:
-            return int(1 + (container.duration or 0) * RATE // av.time_base // _PIECE)
+            return int(1 + (container.duration or 0) * RATE // av.time_base // _PIECE_SAMPLES)
     except av.FFmpegError:
         return 0
 
@@ -65,93 +66,72 @@ def _frames(path: Path, track: int) -> Iterator[tuple[Any, Any]]:
                 with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
                     if kind != "ogg" or (offset := data.find(_OGG_BEGINS, at + 1)) < 0:
                         raise
-    if faults > (_TAGS if kind in _BARE else _GLITCHES):
-        raise Unplayable("it is damaged, and some of its sound is lost")
+    if faults > (_MAX_TAG_PACKETS if kind in _WITHOUT_TIMESTAMPS else _MAX_BAD_PACKETS):
+        raise ValueError("some of its sound is lost")
 
 
-class _Mixer:
-    """To one channel at `RATE`, whatever each frame has. Channels in opposite phase are subtracted, not added."""
-
-    def __init__(self) -> None:
-        self._kind: object = None
-        self._resampler: Any = None
-        self._agreement = 0.0  # a fading sum of left * right
-
-    def _mono(self, frame: Any) -> np.ndarray:
-        if frame.layout.nb_channels == 1:
-            return np.asarray(frame.to_ndarray()[0])
-        left, right = frame.to_ndarray().astype(np.float32)
-        self._agreement = 0.98 * self._agreement + float(left @ right)
-        return np.asarray((left + right if self._agreement >= 0 else left - right) / 2, np.int16)
-
-    def __call__(self, frame: Any) -> list[np.ndarray]:
-        """Given no frame, it gives what it still holds."""
-        kind = frame and (frame.format.name, frame.layout.name, frame.sample_rate)
-        parts = list[Any]()
-        if kind != self._kind:
-            parts = self._resampler.resample(None) if self._resampler else []
-            layout = "mono" if frame and frame.layout.nb_channels == 1 else "stereo"
-            self._kind = kind
-            self._resampler = av.AudioResampler("s16p", layout, RATE)
-        return list(map(self._mono, [*parts, *(self._resampler.resample(frame) if frame else ())]))
+def _mono(frames: Iterable[tuple[float, Any]]) -> Iterator[Piece]:
+    """One channel at `RATE`, whatever each frame has. Channels in opposite phase are subtracted, not added."""
+    agreement = 0.0  # a fading sum of left * right
+    for (_, layout, _), alike in groupby(frames, lambda one: (one[1].format.name, one[1].layout.name, one[1].rate)):
+        resampler = av.AudioResampler("s16p", "mono" if layout in ("mono", "1 channels") else "stereo", RATE)
+        for time, frame in alike:
+            for part in resampler.resample(frame):
+                left, right = part.to_ndarray()[[0, -1]].astype(np.float32)
+                agreement = 0.98 * agreement + left @ right
+                yield time, np.asarray((left + right if agreement >= 0 else left - right) / 2, np.int16)
 
 
-def _timed_samples(path: Path, track: int) -> Iterator[tuple[float, np.ndarray]]:
+def _timed_frames(path: Path, track: int) -> Iterator[tuple[float, Any]]:
     """The stream's timestamps count. Where they start again, as in joined files, time goes on."""
-    mix = _Mixer()
     shift = 0.0
-    end = 0.0
+    time = 0.0
     last = None
     for container, frame in _frames(path, track):
-        if (stamp := frame.time) is not None and container.format.name not in _BARE:
+        if (stamp := frame.time) is not None and container.format.name not in _WITHOUT_TIMESTAMPS:
             may_jump = container.format.flags & av.format.Flags.ts_discont.value
             if last is None:
                 shift = -origin(container)
-            elif stamp < last - _JITTER or (may_jump and stamp + shift > end + _LONGEST_GAP):
-                shift = end - stamp
-            end = stamp + shift
+            elif stamp < last - _JITTER_SECONDS or (may_jump and stamp + shift > time + _MAX_GAP_SECONDS):
+                shift = time - stamp
+            time = stamp + shift
             last = stamp
-        start = end
-        end = end + frame.samples / frame.sample_rate
-        yield from ((start, part) for part in mix(frame))
-    yield from ((end, part) for part in mix(None))
+        yield time, frame
+        time += frame.samples / frame.rate
 
 
 def _quietest(sound: np.ndarray) -> int:
     """Where to cut a piece so as to split no word: the quietest moment near its end."""
-    loudness = np.abs(sound[_PIECE - _LEEWAY : _PIECE].astype(float)).reshape(-1, _HUSH).sum(axis=1)
-    return _PIECE - _LEEWAY + int(loudness.argmin()) * _HUSH + _HUSH // 2
+    first = _PIECE_SAMPLES - _CUT_WITHIN_SAMPLES
+    loudness = np.abs(sound[first:_PIECE_SAMPLES], dtype=float).reshape(-1, _PAUSE_SAMPLES).sum(axis=1)
+    return first + int((loudness.argmin() + 0.5) * _PAUSE_SAMPLES)
 
 
 def pieces(path: Path, track: int = 0) -> Iterator[Piece]:
-    held: list[np.ndarray] = []
+    """The sound of one track. If it is damaged, `Unplayable` is raised after all that could be decoded."""
+    held = array("h")
     start = 0.0
-    count = 0
     fault = ""
     try:
-        for time, samples in _timed_samples(path, track):
-            gap = time - start - count / RATE
-            if not -4 * _JITTER < gap < _LONGEST_PADDING:
-                yield from [(start, np.concatenate(held))] if held else []
-                held = []
+        for time, samples in _mono(_timed_frames(path, track)):
+            gap = time - start - len(held) / RATE
+            if not -4 * _JITTER_SECONDS < gap < _MAX_PADDING_SECONDS:
+                if held:
+                    yield start, np.array(held)
+                del held[:]
                 start = max(time, 0)
-                count = 0
-            elif gap > _JITTER:
-                samples = np.r_[np.zeros(round(gap * RATE), np.int16), samples]
-            held.append(samples)
-            count += len(samples)
-            if count >= _PIECE:
-                cut = _quietest(sound := np.concatenate(held))
-                yield start, sound[:cut]
-                held = [sound[cut:]]
-                start = start + cut / RATE
-                count = count - cut
+            elif gap > _JITTER_SECONDS:
+                held.extend([0] * round(gap * RATE))
+            held.frombytes(samples.tobytes())
+            if len(held) >= _PIECE_SAMPLES:
+                cut = _quietest(np.array(held))
+                yield start, np.array(held[:cut])
+                del held[:cut]
+                start += cut / RATE
     except (av.FFmpegError, ValueError) as error:
-        fault = f"it is damaged at {start + count / RATE:.0f} s ({getattr(error, 'strerror', error)})"
-    except Unplayable as error:
-        fault = str(error)
-    if count:
-        yield start, np.concatenate(held)
+        fault = f"it is damaged by {start + len(held) / RATE:.0f} s ({getattr(error, 'strerror', error)})"
+    if held:
+        yield start, np.array(held)
     if fault:
         raise Unplayable(fault)
 
@@ -164,16 +144,13 @@ def voiced(sound: np.ndarray) -> np.ndarray:
     return np.concatenate([scaled[:0], *(scaled[one["start"] : one["end"]] for one in get_speech_timestamps(scaled))])
 
 
-_A_VOICE = 3 * RATE  # samples
-
-
 def _voice_in(path: Path, track: int) -> int:
-    """Up to `_A_VOICE`."""
+    """Up to `_MIN_VOICE_SAMPLES`."""
     found = 0
     with suppress(Unplayable):
         for _, sound in pieces(path, track):
-            if (found := found + len(voiced(sound))) >= _A_VOICE:
-                return _A_VOICE
+            if (found := found + len(voiced(sound))) >= _MIN_VOICE_SAMPLES:
+                return _MIN_VOICE_SAMPLES
     return found
 
 

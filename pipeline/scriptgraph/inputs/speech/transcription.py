@@ -9,6 +9,7 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -23,11 +24,10 @@ from scriptgraph.storage.cache import Cache, digest, digest_files
 from scriptgraph.storage.hub import fetch
 from scriptgraph.storage.versions import TRANSCRIPTS, result_key
 
-_IN_FLIGHT = 8  # pieces
-# seconds, and pieces, from which the language is chosen
-_ENOUGH_SPEECH = 60
-_MOST_HELD = 8
-_FEW_WORDS = 8  # as a song or a greeting leaves in a video that is told by its captions
+_PIECES_IN_FLIGHT = 8
+_LANGUAGE_SECONDS = 60  # of speech, from which the language is chosen
+_MAX_HELD_PIECES = 8  # until it is chosen
+_MAX_STRAY_WORDS = 8  # as a song or a greeting leaves in a video that is told by its captions
 _NO_SPEECH = "it has no speech, only music or silence"
 _TO_READ_IT = "To read captions that are drawn on its picture, install the `ocr` extra: pip install '.[ocr]'"
 
@@ -63,31 +63,31 @@ def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Fut
     if cues := embedded_subtitles(file, params.translate):
         yield Transcript(cues, note="took the subtitles that it holds")
         return
-    held = list[Piece]()
+    ending = Transcript()
+
+    def sound() -> Iterator[Piece]:
+        nonlocal ending
+        try:
+            track, note = choose_track(file)
+            ending = Transcript(note=note)
+            yield from pieces(file, track)
+        except Unplayable as error:
+            ending = replace(ending, fault=str(error))
+
+    later = sound()
+    held = []
     languages = Counter[str]()
-    note = ""
-    fault = ""
-
-    def submitted() -> Iterator[Future[list[Cue]]]:
-        own = params.model_copy(update={"language": params.language or max(languages, key=languages.__getitem__)})
-        while held:
-            yield executor.submit(transcribe_piece, own, *held.pop(0))
-
-    try:
-        track, note = choose_track(file)
-        is_settled = bool(params.language)
-        for piece in pieces(file, track):
-            if is_settled:
-                held.append(piece)
-            elif heard := executor.submit(weigh_languages, params, piece[1]).result():
-                held.append(piece)
-                languages += heard
-                is_settled = languages.total() >= _ENOUGH_SPEECH or len(held) >= _MOST_HELD
-            yield from submitted() if is_settled else ()
-    except Unplayable as error:
-        fault = str(error)
-    yield from submitted() if held else ()
-    yield Transcript(fault=fault, note=note)
+    for piece in () if params.language else later:
+        if heard := executor.submit(weigh_languages, params, piece[1]).result():
+            held.append(piece)
+            languages += heard
+        if languages.total() >= _LANGUAGE_SECONDS or len(held) >= _MAX_HELD_PIECES:
+            break
+    if languages:
+        params = params.model_copy(update={"language": languages.most_common()[0][0]})
+    for piece in chain(held, later):
+        yield executor.submit(transcribe_piece, params, *piece)
+    yield ending
 
 
 def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[bytes]:
@@ -95,7 +95,9 @@ def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor)
 
     started = (part for file in files for part in _start(file, params, executor))
     cues = list[Cue]()
-    for part in progress(ahead(started, _IN_FLIGHT), "pieces of sound", sum(map(count_pieces, files)) + len(files)):
+    for part in progress(
+        ahead(started, _PIECES_IN_FLIGHT), "pieces of sound", sum(map(count_pieces, files)) + len(files)
+    ):
         if isinstance(part, Transcript):
             cues += part.cues
             yield _STORED.dump_json(replace(part, cues=tuple(cues), fault=part.fault or ("" if cues else _NO_SPEECH)))
@@ -105,7 +107,7 @@ def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor)
 
 
 def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcript:
-    if heard.words > _FEW_WORDS or heard.damaged:
+    if heard.words > _MAX_STRAY_WORDS or heard.damaged:
         return heard
     if not (film := next((part for part in with_its_other_parts(file) if contents(part)[1]), None)):
         return heard
@@ -113,14 +115,15 @@ def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcri
         return replace(heard, fault=f"{heard.fault}. {_TO_READ_IT}") if heard.fault else heard
 
     def read() -> Transcript:
+        from av import FFmpegError
+
         from scriptgraph.inputs.speech.screen import read_screen
-        from scriptgraph.inputs.speech.sound import Unplayable
 
         log.info("Reading the picture of %s", film)
         try:
             return Transcript(read_screen(film), note="read its words from the picture", on_screen=True)
-        except Unplayable as fault:
-            return Transcript(fault=str(fault))
+        except FFmpegError as error:
+            return Transcript(fault=f"it is damaged in its picture ({error.strerror})")
 
     seen = cache.remember(result_key("captions", version("rapidocr"), digest_files(film)), Transcript, read)
     return seen if seen.words > heard.words or (seen.damaged and not heard.cues) else heard

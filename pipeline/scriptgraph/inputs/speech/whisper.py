@@ -22,17 +22,15 @@ from scriptgraph.records import Cue
 from scriptgraph.storage.hub import Snapshot, converted, fetch, prepare_transformers
 
 # Whisper's own marks of invented words
-_UNSURE = -1.0
-_NO_SPEECH = 0.6
-# Whisper decodes again from a compression ratio of 2.4, which true speech reaches when it repeats a pattern.
-# the last is in words a second
-_REPETITIVE = 2.4
-_LOOPING = 6.0
-_FASTEST = 7
-_PAUSE = 1.5  # seconds between two words, from which they are in separate cues
-_WINDOW = 30 * RATE
-_SHORT = 8 * RATE
-_SURE_OF_IT = 0.8
+_MIN_LOG_PROBABILITY = -1.0
+_MAX_NO_SPEECH_CHANCE = 0.6
+_REPETITIVE_RATIO = 2.4  # of compression. True speech reaches it when it repeats a pattern.
+_LOOPING_RATIO = 6.0  # from which Whisper decodes again
+_MAX_WORDS_A_SECOND = 7
+_MIN_PAUSE_SECONDS = 1.5  # between two words, for them to be in separate cues
+_WINDOW_SAMPLES = 30 * RATE
+_SHORT_SPEECH_SAMPLES = 8 * RATE  # which is listened to whole
+_MIN_LANGUAGE_CHANCE = 0.8
 _busy = threading.Lock()  # one piece at a time, on every core
 
 
@@ -65,6 +63,7 @@ def _on_the_gpu(folder: Path) -> Any:
 
 @cache
 def _model(name: str, revision: str, device: str) -> Any:
+
     from ctranslate2 import get_cuda_device_count
     from faster_whisper import WhisperModel
 
@@ -94,24 +93,24 @@ def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
         model = _model(params.model, params.revision, device_setting())
         if not model.model.is_multilingual:
             return Counter({"en": seconds})
-        for share in (0.5, 0.75, 0.25) if len(speech) > _SHORT else (0,):
-            _, chance, chances = model.detect_language(speech[int(share * len(speech)) :][:_WINDOW])
+        for share in (0.5, 0.75, 0.25) if len(speech) > _SHORT_SPEECH_SAMPLES else (0,):
+            _, chance, chances = model.detect_language(speech[int(share * len(speech)) :][:_WINDOW_SAMPLES])
             found.append(Counter(dict(chances)))
-            if chance >= _SURE_OF_IT:
+            if chance >= _MIN_LANGUAGE_CHANCE:
                 break
     return Counter({language: seconds * total / len(found) for language, total in sum(found, Counter[str]()).items()})
 
 
 def _is_invented(segment: Any) -> bool:
     """A loop has more words than anybody could say in its time."""
-    is_too_fast = len(segment.words) > _FASTEST * (segment.end - segment.start)
-    is_doubtful = segment.avg_logprob < _UNSURE and segment.no_speech_prob > _NO_SPEECH
-    return bool(is_doubtful or (is_too_fast and segment.compression_ratio > _REPETITIVE))
+    is_too_fast = len(segment.words) > _MAX_WORDS_A_SECOND * (segment.end - segment.start)
+    is_doubtful = segment.avg_logprob < _MIN_LOG_PROBABILITY and segment.no_speech_prob > _MAX_NO_SPEECH_CHANCE
+    return bool(is_doubtful or (is_too_fast and segment.compression_ratio > _REPETITIVE_RATIO))
 
 
 def _cues(segment: Any, start: float) -> Iterator[Cue]:
     """Whisper hears the voiced stretches joined, so one of its segments may hold remarks that lie far apart."""
-    for words in split_when(segment.words, lambda one, later: later.start - one.end > _PAUSE):
+    for words in split_when(segment.words, lambda one, later: later.start - one.end > _MIN_PAUSE_SECONDS):
         if any(map(str.isalnum, text := "".join(word.word for word in words).strip())):
             begins = float(words[0].start)
             ends = float(max(words[-1].end, words[0].start))
@@ -129,7 +128,7 @@ def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> l
                 beam_size=1,
                 vad_filter=True,
                 word_timestamps=True,
-                compression_ratio_threshold=_LOOPING,
+                compression_ratio_threshold=_LOOPING_RATIO,
             )
         except ValueError as error:
             raise ScriptgraphError(f"params.yaml, speech.language: {error}. Give a code such as en, or null.") from None
