@@ -117,6 +117,16 @@ def test_supplies_and_warnings_are_kept_apart_from_the_steps(tmp_path):
     assert found.warnings == ("Warning It is hot.", "danger: It spills.")
 
 
+def test_front_matter_gives_the_title_whatever_ends_its_lines(tmp_path):
+    (part,) = folder(tmp_path, {"a.md": "--- \r\ntitle: Descale \r\ntags:\r\n- kettle\r\n--- \r\n- Fill it \r\n"})
+    assert (part["title"], part["steps"]) == ("Descale", ("Fill it",))
+
+
+def test_lists_nested_past_the_limit_are_refused(tmp_path):
+    with pytest.raises(ScriptgraphError, match="nested over the limit of 50"):
+        folder(tmp_path, {"a.md": "".join(f"{'  ' * depth}- Go on\n" for depth in range(90))})
+
+
 def test_notions_top_headings_are_sections(tmp_path):
     text = "# Descale\n# Get ready\n1. Fill it\n# The work\n1. Boil it\n2. Rinse it\n"
     assert read_procedure(write(tmp_path / f"Descale {'0a' * 16}.md", text)).steps == STEPS

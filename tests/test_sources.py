@@ -82,6 +82,7 @@ def table(tmp_path, header, *spans, video="a"):
 @pytest.mark.parametrize(
     ("header", "span"),
     [
+        ("start,end", "1.05E+01,1.2105E+03"),
         ("start_ms,end_ms", "10500,1210500"),
         ("Begin Time - msec,End Time - msec", "10500,1210500"),
         ("Begin Time - ss.msec,End Time - ss.msec", "10.5,1210.5"),

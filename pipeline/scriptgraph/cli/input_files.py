@@ -24,9 +24,11 @@ from scriptgraph.storage.disk import write_text
 # The columns that show a table's kind. One that lacks others is then told which.
 _TABLES = {
     "headline title": "articles",
-    "start end": "labels",
     "video label": "labels",
-    "startframe": "labels",
+    "video start": "labels",
+    "start label": "labels",
+    "start task": "labels",
+    "start file": "labels",  # ELAN's
     "video title": "titles",
     "video taskid": "titles",
 }

@@ -4,12 +4,13 @@ Every command reads its videos here. A file that may hold a video is read or ref
 """
 
 import re
-from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from more_itertools import map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.cues import make_cues
@@ -46,14 +47,12 @@ READERS = {
     }.items()
     for suffix in suffixes.split()
 }
-_NO_VIDEO = re.compile(
-    r"""(?ix)
+_NO_VIDEO = r"""(?ix)
     (?:\w+[ _-])? (?:read[ _-]?me|notes?|to[ _-]?do|licen[sc]e|changelog|steps|tasks|list|urls|links|archive|cookies)
         [\d _-]* \.(?:txt|md|docx?|rtf|odt)
     | .*\.(?:comments\.json|live_chat\.json|part|ytdl)  # what yt-dlp leaves
     | ~\$.*  # Word's lock
-    """
-)
+"""
 _UNREAD_FORMAT = r"(?i)\.(?:scc|mcc|stl|sub|cap|sup|pac|usf|rtf|doc|odt)$|transcript.*\.(?:pdf|html?|xlsx)$"
 _SIGNS_OF_SPEECH = rb"""(?isx)
     (?!.*"(?:steps|denied|database)":)  # graphs, results and labels have times and words too
@@ -83,7 +82,7 @@ def is_about_videos(table: Path) -> bool:
 def _may_be_captions(file: Path) -> bool:
     """False for what plainly is no video: a list, a procedure, a table about videos, a picture."""
     suffix = file.suffix.lower()
-    if suffix in SUFFIXES and is_about_videos(file):
+    if re.fullmatch(_NO_VIDEO, file.name) or (suffix in SUFFIXES and is_about_videos(file)):
         return False
     if READERS.get(suffix) is read_plain:
         text = read_document(file)
@@ -94,9 +93,14 @@ def _may_be_captions(file: Path) -> bool:
         return bool(re.match(_SIGNS_OF_SPEECH, raw.read(2**16).replace(b"\0", b"")))
 
 
-def _is_a_jotting(track: Path) -> bool:
-    is_text = READERS.get(track.suffix.lower()) is read_plain
-    return is_text and len(read_document(track).split()) < _MIN_TRANSCRIPT_WORDS and not has_times(track)
+def _is_a_jotting(files: Files) -> bool:
+    """A few words without times, which nothing ties to a video."""
+    return not (files.media or files.info or files.own_id) and all(
+        READERS.get(track.suffix.lower()) is read_plain
+        and len(read_document(track).split()) < _MIN_TRANSCRIPT_WORDS
+        and not has_times(track)
+        for track in files.tracks
+    )
 
 
 def _info(file: Path) -> dict[str, Any]:
@@ -106,35 +110,29 @@ def _info(file: Path) -> dict[str, Any]:
     return {key: info.get(key) for key in used} if isinstance(info, dict) else {}
 
 
-def _by_id(found: list[Files], named: set[Path], skipped: Skipped) -> dict[str, Files]:
-    """A few words without times, beside or above other videos and tied to none, are a note."""
-    sure = {
-        files
-        for files in found
-        if files.media
-        or files.info
-        or files.own_id
-        or named & set(files.tracks)
-        or not all(map(_is_a_jotting, files.tracks))
-    }
-    with_videos = {folder for files in sure for folder in (files.folder, *files.folder.parents)}
-    ids = {}
-    for files in found:
-        if files in sure or files.folder not in with_videos:
-            ids[files] = files.own_id or as_text(files.stem)
-        else:
-            skipped.add("short note beside the videos", files.tracks[0])
-    uses = Counter(ids.values())
-    return {
-        video_id if uses[video_id] == 1 else as_text((files.folder / files.stem).as_posix()): files
-        for files, video_id in ids.items()
-    }
+def _by_id(found: list[Files], named: set[Path], skipped: Skipped) -> Iterator[tuple[str, Files]]:
+    """A jotting beside or above other videos is a note. Where videos share an id, each is known by its path."""
+    sure = {files for files in found if named & set(files.tracks) or not _is_a_jotting(files)}
+    with_videos = {folder for files in sure for folder in (files.folder / files.stem).parents}
+    for video_id, namesakes in map_reduce(found, lambda files: files.own_id or as_text(files.stem)).items():
+        for files in namesakes:
+            if files in sure or files.folder not in with_videos:
+                yield as_text((files.folder / files.stem).as_posix()) if namesakes[1:] else video_id, files
+            else:
+                skipped.add("short note beside the videos", files.tracks[0])
 
 
 def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
     chapters = read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}")
-    folder = as_text(files.folder.as_posix())
-    video = Video(video_id, (), files.title, chapters, folder=folder, source=files.source)
+    video = Video(
+        video_id,
+        (),
+        files.title,
+        chapters,
+        folder=as_text(files.folder.as_posix()),
+        source=files.source,
+        has_own_id=files.has_unique_id,
+    )
     for track in files.best_tracks(list(READERS)):
         reader = READERS.get(track.suffix.lower())
         if video.cues or (files.media and not reader):
@@ -189,9 +187,7 @@ def read_captions(
     for path in paths:
         for file in (file for file in files_in(path, skipped) if file not in leave):
             with _noting_faults(unreadable):
-                if file != path and _NO_VIDEO.fullmatch(file.name):
-                    skipped.add("not a caption file", file)
-                elif file.name.lower().endswith(INFO):
+                if file.name.lower().endswith(INFO):
                     files_of(file, path)
                 elif file.suffix.lower() not in READERS and is_recording(file):
                     files_of(file, path).media.append(file)
@@ -208,7 +204,7 @@ def read_captions(
     seen: set[str] = set()
     silent: dict[str, Video] = {}
     wanted = [files for files in found.values() if files.tracks or files.media or files.info.get("chapters")]
-    for video_id, files in sorted(_by_id(wanted, set(paths), skipped).items()):
+    for video_id, files in sorted(dict(_by_id(wanted, set(paths), skipped)).items()):
         with _noting_faults(unreadable):
             if (video := _read_video(video_id, files, skipped)).cues:
                 seen.add(video_id)

@@ -18,14 +18,13 @@ RawCues = Iterable[tuple[Any, Any, Any]]  # each start, end and text, as the fil
 SECONDS_A_WORD = 0.4  # stands in for the times that a file lacks
 MAX_CUES = 100_000  # about three days of speech
 _MAX_TIME = 1e9  # it may yet prove to be milliseconds
-_MARKUP = re.compile(
-    r"</?(?:[abcipsuv]|lang|ruby|rt|font|span|div|em|strong|strike|mark|su[bp])(?:[ .][^<>]{0,200})?>"
-    r"|<[\d:.]+>|\{\\[^{}]{0,50}\}|[\u200b\ufeff]",  # a word's time, SubStation's styles, marks of no width
-    re.IGNORECASE,
+_MARKUP = (
+    r"(?i)</?(?:[abcipsuv]|lang|ruby|rt|font|span|div|em|strong|strike|mark|su[bp])(?:[ .][^<>]{0,200})?>"
+    r"|<[\d:.]+>|\{\\[^{}]{0,50}\}|[\u200b\ufeff]"  # a word's time, SubStation's styles, marks of no width
 )
 _SOUNDS = re.compile(r"\[[^\[\]]{0,40}\]|[♪♫]|[\ud800-\udfff\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _SPEAKER = re.compile(
-    r"(?P<turn>>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
+    r"(?:>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
 )
 _FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a moment
 
@@ -33,17 +32,17 @@ _FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a momen
 def seconds_of(value: Any, where: str) -> float:
     if isinstance(value, str):
         value = seconds(value, where)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < _MAX_TIME:
+    if type(value) not in (int, float) or not 0 <= value < _MAX_TIME:
         raise ScriptgraphError(f"{where}: {value!r:.40} is not a time. Give seconds from the video's start.")
     return round(float(value), 3)
 
 
 def _lines(text: Any) -> list[str]:
-    if not isinstance(text, str | int | float) or text != text:  # pandas saves `350` as a number, and nothing as NaN
+    if text is None or text != text:  # pandas saves `350` as a number, and nothing as NaN
         return []
     # Each tool that handles a caption may escape it again, as in `didn&amp;#39;t`.
     plain = html.unescape(re.sub("&(?:amp;)+", "&", str(text)))
-    lines = re.split(r"(?i)\n|</?br ?/?>", _MARKUP.sub("", plain))
+    lines = re.split(r"(?i)\n|</?br ?/?>", re.sub(_MARKUP, "", plain))
     return list(filter(None, (one_line(_SOUNDS.sub(" ", line)) for line in lines)))
 
 
@@ -53,12 +52,12 @@ def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
 
     def speech(line: str) -> str:
         if (found := _SPEAKER.match(line)) and not LEAD_IN.match(name := found["name"]):
-            marked = found["turn"] or name.isupper() or name.lower().startswith("speaker")
+            marked = name.isupper() or re.match(r"(?i)>>|- |speaker", line)
             if marked or named[name] > 1 or (named.total() >= len(cues) and " " in name):
                 return line[found.end() :]
         return re.sub(r"^(?:>>|:)\s*", "", line)
 
-    return [[said for line in lines if (said := speech(line))] for lines in cues]
+    return [list(filter(None, map(speech, lines))) for lines in cues]
 
 
 def make_cues(raw: RawCues, where: object, skipped: Skipped) -> tuple[Cue, ...]:

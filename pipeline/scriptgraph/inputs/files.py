@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -29,12 +28,12 @@ def as_text(name: object) -> str:
     return str(name).encode(errors="backslashreplace").decode().replace("\\udc", "%")
 
 
-@dataclass(slots=True)
 class Skipped:
     """How much was left out for each reason, with the first place where it happened."""
 
-    counts: Counter[str] = field(default_factory=Counter)
-    first: dict[str, str] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self.first = dict[str, str]()
 
     def add(self, reason: str, where: object) -> None:
         self.counts[reason] += 1
@@ -76,24 +75,24 @@ def read_lines(path: Path) -> list[str]:
     return list(map(one_line, re.findall(r"\S.*", read_text(path))))
 
 
-def _below(folder: Path, entered: set[Path], skipped: Skipped) -> Iterator[Path]:
-    entered.add(folder.resolve())
-    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
-        if path.is_file():
-            yield path
-        elif not path.is_dir():
-            skipped.add(BROKEN_LINK if path.is_symlink() else "not a plain file", path)
-        elif path.resolve() in entered or folder.resolve().is_relative_to(path.resolve()):
-            skipped.add("link to a folder that is read already", path)
-        else:
-            yield from _below(path, entered, skipped)
-
-
-def files_in(path: Path, skipped: Skipped | None = None) -> list[Path]:
-    """The file itself, or the files below a folder that are not hidden. Links are followed."""
+def files_in(path: Path, skipped: Skipped | None = None, entered: set[Path] | None = None) -> list[Path]:
+    """The file itself, or the files below a folder that are not hidden. Links are followed, to each folder once."""
     if not path.exists():
         raise ScriptgraphError(f"{path}: no such file or folder. Check the path.")
-    return list(_below(path, set(), skipped or Skipped())) if path.is_dir() else [path]
+    if not path.is_dir():
+        return [path]
+    skipped = skipped or Skipped()
+    entered = entered or set(path.resolve().parents)
+    entered.add(path.resolve())
+    files = []
+    for inner in sorted(path.iterdir()):
+        if inner.name.startswith("."):
+            continue
+        if inner.is_file() or (inner.is_dir() and inner.resolve() not in entered):
+            files += files_in(inner, skipped, entered)
+        else:
+            skipped.add("link to a folder that is read already, or a device" if inner.exists() else BROKEN_LINK, inner)
+    return files
 
 
 _KEY = re.compile(r'\s*([{,])\s*("(?:[^"\\]|\\.)*")\s*:\s*')

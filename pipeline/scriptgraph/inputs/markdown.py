@@ -214,7 +214,7 @@ def _articles(title: str, sections: list[_Section], path: Path, skipped: Skipped
 
 def read_markdown(path: Path, skipped: Skipped) -> Iterator[Article]:
     """The parts of each task in a Markdown or Word file. Lists that hold no steps are counted in `skipped`."""
-    text = read_document(path)
+    text = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", read_document(path))
     named = re.match(r"(?i)---\n(?:(?!---).*\n)*?title: *[\"']?(.+?)[\"']? *\n", text)
     name, is_notions = re.subn(r" [0-9a-f]{32}$", "", re.sub(r"[-_]+", " ", as_text(path.stem)))
     # In Word and Notion, the sections of one task have top headings too.

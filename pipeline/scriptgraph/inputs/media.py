@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 # These are recordings even if they are damaged, so that the damage is reported.
-_VIDEO = ".mp4 .m4v .mkv .webm .mov .avi .wmv .flv .mpg .mpeg .m2ts .3gp .ogv"
-_SOUND = ".mp3 .m4a .aac .wav .ogg .oga .opus .flac .wma .aif .aiff .amr .mka .caf"
-_ALSO_TYPESCRIPT = (".ts", ".mts")
-MEDIA = (*_VIDEO.split(), *_SOUND.split(), *_ALSO_TYPESCRIPT)
-NEVER_MEDIA = (".part", ".ytdl", ".jpg", ".jpeg", ".webp", ".png")  # what yt-dlp leaves beside a video
+MEDIA = (
+    ".mp4 .m4v .mkv .webm .mov .avi .wmv .flv .mpg .mpeg .m2ts .ts .mts .3gp .ogv "
+    ".mp3 .m4a .aac .wav .ogg .oga .opus .flac .wma .aif .aiff .amr .mka .caf"
+).split()
+NEVER_MEDIA = ".part .ytdl .jpg .jpeg .webp .png".split()  # what yt-dlp leaves beside a video
 
 
 def open_media(path: Path, from_byte: int = 0) -> Any:
@@ -36,7 +36,7 @@ def contents(path: Path) -> tuple[bool, bool]:
 
 def is_recording(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if suffix in NEVER_MEDIA or (suffix in MEDIA and suffix not in _ALSO_TYPESCRIPT):
+    if suffix in NEVER_MEDIA or (suffix in MEDIA and suffix not in (".ts", ".mts")):  # also TypeScript's
         return suffix in MEDIA
     with path.open("rb") as file:
         is_text = b"\0" not in file.read(4096)  # FFmpeg opens text too, and would follow a playlist to other files

@@ -94,13 +94,13 @@ def _read_database(path: Path, task: str) -> Iterator[Segment]:
     """The layout of COIN, YouCook2 and ActivityNet."""
     try:
         for video_id, video in read_json(path)["database"].items():
-            name = str(video.get("class") or video.get("recipe_type") or task or as_text(path.stem))
+            name = as_text(video.get("class") or video.get("recipe_type") or task or path.stem)
             name = re.sub(r"(?<=[A-Za-z])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", " ", name)  # COIN's are as `FixAFlat`
             for one in video.get("annotation") or video.get("annotations", ()):
                 start, end = map(str, one["segment"])
                 label = one_line(one.get("label") or one["sentence"])
                 row = Row({"start": start, "end": end, "label": label}, f"{path}, video {video_id}")
-                yield Segment(name, video_id, *row.span(), row.required("label"), on_youtube(video_id))
+                yield Segment(one_line(name), video_id, *row.span(), row.required("label"), on_youtube(video_id))
     except (LookupError, AttributeError, TypeError, ValueError):
         raise ScriptgraphError(
             f"{path}: labels in JSON need a `database` of videos, whose `annotation`s each have a `segment` and a "

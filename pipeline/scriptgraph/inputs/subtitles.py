@@ -29,10 +29,10 @@ _NOT_SPOKEN = (
 def read_subtitles(path: Path) -> RawCues:
     """WebVTT, SRT and SBV. All the words up to the next timing are a cue's, wherever the blank lines are."""
     text = read_text(path)
-    for broken in regex.finditer(rf"(?m)(?!{_TIMING})^[ \t]*(?:\d+:\d.*->|\S+[ \t]*-->[ \t]*\d+:\d).*", text):
-        number = text.count("\n", 0, broken.start()) + 1
+    if broken := regex.search(rf"(?m)(?!{_TIMING})^[ \t]*(?:\d+:\d.*->|\S+[ \t]*-->[ \t]*\d+:\d).*", text):
         raise ScriptgraphError(
-            f"{path}, line {number}: {broken[0][:50]!r} is not a whole timing. Write 00:01:05.000 --> 00:01:07.500."
+            f"{path}, line {len(text[: broken.end()].splitlines())}: {broken[0][:50]!r} is not a whole timing. "
+            "Write 00:01:05.000 --> 00:01:07.500."
         )
     above, *parts = regex.split(f"(?m){_TIMING}", regex.sub(f"(?m){_NOT_SPOKEN}", "", text))
     if not parts and not re.fullmatch(r"\s*(?i:WEBVTT.*(?:\n.+)*)?\s*", above):
@@ -46,15 +46,16 @@ def read_styled_subtitles(path: Path) -> RawCues:
 
     text = read_text(path)
     try:
-        if not re.search(r"<(?:timedtext|transcript)\b", text):
-            events = pysubs2.SSAFile.from_string(text) if text.strip() else ()
-            yield from ((one.start / 1000, one.end / 1000, one.plaintext) for one in events if not one.is_comment)
-            return
-        root = ElementTree.fromstring(re.sub(r"<br ?/>", "\n", text))
-        for cue in (*root.iter("p"), *root.iter("text")):
-            start, duration, unit = ("t", "d", 1000) if "t" in cue.attrib else ("start", "dur", 1)
-            begins = float(cue.attrib[start]) / unit
-            yield begins, begins + float(cue.get(duration, 0)) / unit, "".join(cue.itertext())
+        if re.search(r"<(?:timedtext|transcript)\b", text):
+            for cue in ElementTree.fromstring(text.replace("<br/>", "\n")).iter():
+                if cue.tag in ("p", "text"):
+                    start, duration, unit = ("t", "d", 1000) if cue.get("t") else ("start", "dur", 1)
+                    begins = float(cue.attrib[start]) / unit
+                    yield begins, begins + float(cue.get(duration, 0)) / unit, "".join(cue.itertext())
+        elif text.strip():
+            for event in pysubs2.SSAFile.from_string(text):
+                if not event.is_comment:
+                    yield event.start / 1000, event.end / 1000, event.plaintext
     except Exception as error:  # each format's parser fails in its own way
         raise ScriptgraphError(f"{path}: its captions cannot be read ({error}). Save them as WebVTT or SRT.") from None
 
@@ -77,7 +78,7 @@ def to_vtt(cues: Sequence[Cue], on_screen: bool = False) -> str:
 
 
 _CLOCK = r"((?:\d{1,2}:)?\d{1,3}:[0-5]\d(?:[.,]\d{1,3})?)(?:[:;]\d\d)?"  # without a timecode's frames
-_RANGE = rf"{_CLOCK}(?:[ \t]*(?:-+>|[-–—]|to)[ \t]*{_CLOCK})?"
+_RANGE = rf"{_CLOCK}(?:[ \t]*(?:-+>|[-–—,]|to)[ \t]*{_CLOCK})?"
 _NAME = r"\p{Lu}[\w.'’-]{0,30}(?: [\p{Lu}\d][\w.'’-]{0,30}){0,3}"
 _STAMP = (
     rf"(?m)(?|^[ \t]*(?:\d+\n(?=.*-->))?[\[(]?{_RANGE}(?:[\])]|(?=\s|$|:\s))"  # opens a line
@@ -88,8 +89,8 @@ _STAMP = (
     # Video editors name the speaker on a line of its own.
     rf"(?:\s+(?:Speaker \d+|Unknown)$|(?<=(?:[:;]\d\d){{3}})\n(?=.*\p{{Ll}}){_NAME}(?<!\.)$(?=\n.))?"
 )
-_MAX_LINES_A_STAMP = 30
-_MAX_TITLE_WORDS = 12
+_MAX_LINES_A_STAMP = 40
+_TITLE = r"(?:\s*\S+(?!\S)){0,12}\s*(?<![^\n])"  # a few words on lines of their own, above the first stamp
 
 
 def _spoken_text(path: Path) -> str:
@@ -102,9 +103,8 @@ def _spoken_text(path: Path) -> str:
 def _stamped(text: str) -> list[Any]:
     """The text above, and then each start, end and text in turn. Nothing, where a time only happens to occur."""
     parts = regex.split(_STAMP, text)
-    stamps = len(parts) // 3
-    is_stamped = stamps > bool(parts[0].strip()) and len(re.findall(r"\S.*", text)) <= _MAX_LINES_A_STAMP * stamps
-    return parts if is_stamped else []
+    fewest = max(2 if parts[0].strip() else 1, text.count("\n") / _MAX_LINES_A_STAMP)
+    return parts if len(parts) // 3 >= fewest else []
 
 
 def has_times(path: Path) -> bool:
@@ -116,13 +116,12 @@ def read_plain(path: Path) -> RawCues:
     text = _spoken_text(path)
     if re.search(r"(?m)(?:^|\t)[\d:.,]+\t[\d:.,]+\t", text):
         raise ScriptgraphError(
-            f"{path}: a table, not a transcript. Give it a header: `start`, `end` and `text` for captions "
-            "in a .tsv file, or `video`, `start`, `end` and `label` for labels."
+            f"{path}: a table, not a transcript. Captions need a .tsv file with the header `start`, `end` and `text`; "
+            "labels need the header `video`, `start`, `end` and `label`."
         )
     if parts := _stamped(text):
-        above = parts[0]
-        if len(above.split()) > _MAX_TITLE_WORDS or above.rpartition("\n")[2].strip():
-            yield 0, None, above
+        if not re.fullmatch(_TITLE, parts[0]):
+            yield 0, None, parts[0]
         yield from zip(parts[1::3], parts[2::3], parts[3::3])
         return
     spoken = 0.0

@@ -26,12 +26,16 @@ _SYNONYMS = {
     "end": f"(?:end|stop){_UNIT}",
 }
 # What a spreadsheet leaves of a failed formula, of an id that starts with `-`, or of a long number
-_LOST_VALUE = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL)!|###+)|Err:5\d\d|\d[.,]\d+E\+\d\d")
+_LOST_VALUE = r"#(?:NAME\?|N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL)!|###+)|Err:5\d\d|\d[.,]\d+E\+[1-9]\d"
+
+_NUMBER = r"(\d{1,9}\.?\d*(?:e[-+]?\d\d?)?|\.\d+)"
+_CLOCK = rf"(?:(?:(\d{{1,3}}):)?(\d{{1,4}}):(?=[0-5]?\d(?:\.|$)))?{_NUMBER}"
+_WITH_UNITS = rf"(?=.)(?:(\d{{1,3}})h)?(?:(\d{{1,4}})m(?:in)?)?(?:{_NUMBER}s(?:ec)?)?"
 
 csv.field_size_limit(MAX_CELL)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Row:
     cells: dict[str, str]
     where: str
@@ -44,7 +48,7 @@ class Row:
     def required(self, column: str) -> str:
         if not self[column]:
             raise ScriptgraphError(f"{self.where}: `{column}` is empty. Fill it in or delete the row.")
-        if _LOST_VALUE.fullmatch(self[column]):
+        if re.fullmatch(_LOST_VALUE, self[column]):
             raise ScriptgraphError(
                 f"{self.where}: `{column}` is {self[column]}, so a spreadsheet lost its value. "
                 "Format the column as text, and type the value again."
@@ -66,15 +70,11 @@ def seconds(text: str, where: str, decimal_comma: bool = False) -> float:
     plain = re.sub(r"\s", "", text.lower())
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain) and not decimal_comma:
         raise ScriptgraphError(f"{where}: the comma in {text!r} could mark decimals or thousands. Use a decimal point.")
-    if "," in plain and "." in plain:  # the earlier mark groups thousands
-        plain = plain.replace(min(",.", key=plain.index), "")
-    plain = plain.replace(",", ".")
-    number = r"(\d{1,9}\.?\d*(?:e[-+]?\d\d?)?|\.\d+)"
-    clock = re.fullmatch(rf"(?:(?:(\d{{1,3}}):)?(\d{{1,4}}):(?=[0-5]?\d(?:\.|$)))?{number}", plain)
-    units = re.fullmatch(rf"(?=.)(?:(\d{{1,3}})h)?(?:(\d{{1,4}})m(?:in)?)?(?:{number}s(?:ec)?)?", plain)
-    if not (match := clock or units):
+    plain = re.sub(r",(?=.*\.)|\.(?=.*,)", "", plain).replace(",", ".")  # the earlier of two marks groups thousands
+    if not (found := re.fullmatch(_CLOCK, plain) or re.fullmatch(_WITH_UNITS, plain)):
         raise ScriptgraphError(f"{where}: {text[:40]!r} is not a time. Write seconds (65.5) or minutes:seconds (1:05).")
-    return round(sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1))), 6)
+    hours, minutes, rest = map(float, found.groups(0))
+    return round(3600 * hours + 60 * minutes + rest, 6)
 
 
 def spans(rows: Sequence[Row]) -> list[tuple[float, float]]:
@@ -129,11 +129,8 @@ def find_header(path: Path, required: Sequence[str]) -> bool:
 def _is_a_row(line: str, separator: str, columns: Sequence[str]) -> bool:
     """Whether a line inside quotation marks is more likely a row that a stray one has swallowed."""
     cells = dict(zip(columns, line.split(separator)))
-    if line.count(separator) + 1 < len(columns):
-        return False
-    if "start" in cells:
-        return bool(re.fullmatch(r'[\s"]*\d[\d:.,hms ]*[\s"]*', cells["start"]))
-    return "video" in cells and " " not in cells["video"].strip()
+    name, pattern = ("start", r'[\s"]*\d[\d:.,hms ]*[\s"]*') if "start" in cells else ("video", r"\s*\S+\s*")
+    return line.count(separator) + 1 >= len(columns) and bool(re.fullmatch(pattern, cells.get(name, "")))
 
 
 def _records(

@@ -15,7 +15,7 @@ from scriptgraph.records import MAX_STEP_LENGTH, Cue, Video
 from scriptgraph.text.words import one_line
 
 _MAX_SECONDS_A_WORD = 100  # times that make words last longer are milliseconds
-_SEGMENT_LISTS = ("segments", "transcription", "events", "chunks", "utterances", "transcript", "sentences", "words")
+_SEGMENT_LISTS = "segments transcription events chunks utterances transcript sentences words".split()
 _SYNONYMS = {"starttime": "start", "offset": "start", "endtime": "end", "dur": "duration", "word": "text"}
 
 
@@ -51,7 +51,7 @@ def read_many(path: Path, skipped: Skipped) -> Iterator[Video]:
         yield Video(video_id, make_cues(zip(*columns), where, skipped), source=on_youtube(video_id))
 
 
-def _raw_cue(segment: Any, where: str) -> tuple[float, float | None, Any]:
+def _raw_cue(segment: Any, where: str) -> tuple[Any, ...]:
     unit = 1
     match fields := _fields(segment):
         case {"offsets": {"from": start, "to": end}, "text": text}:  # whisper.cpp
@@ -67,13 +67,11 @@ def _raw_cue(segment: Any, where: str) -> tuple[float, float | None, Any]:
             end = seconds_of(start, where) + seconds_of(duration, where)
         case _:
             raise ScriptgraphError(f"{where}: it needs `text`, `start`, and `end` or `duration`. Add what is missing.")
-    return seconds_of(start, where) / unit, None if end is None else seconds_of(end, where) / unit, text
+    return seconds_of(start, where) / unit, end and seconds_of(end, where) / unit, text
 
 
 def _in_seconds(cues: list[Any]) -> RawCues:
-    paces = [
-        (end - start) / len(text.split()) for start, end, text in cues if end and isinstance(text, str) and text.strip()
-    ]
+    paces = [(end - start) / len(words) for start, end, text in cues if end and (words := str(text).split())]
     unit = 1000 if paces and median(paces) >= _MAX_SECONDS_A_WORD else 1
     return ((start / unit, end and end / unit, text) for start, end, text in cues)
 

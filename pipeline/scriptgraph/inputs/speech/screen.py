@@ -1,9 +1,8 @@
 """Captions that are drawn on the picture, read by RapidOCR."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
 from operator import attrgetter
@@ -110,11 +109,11 @@ def _logos(looks: Collection[list[_Reading]]) -> Iterator[_Reading]:
 class _Line:
     start: float
     end: float
-    readings: Counter[str] = field(default_factory=Counter)
+    readings: list[str]
 
     @property
     def text(self) -> str:
-        return max(self.readings, key=lambda text: self.readings[text] * len(text))
+        return max(dict.fromkeys(self.readings), key=lambda text: self.readings.count(text) * len(text))
 
 
 def _is_the_same(earlier: str, text: str) -> bool:
@@ -134,20 +133,19 @@ def _is_the_same(earlier: str, text: str) -> bool:
 def read_screen(path: Path) -> tuple[Cue, ...]:
     """Lines that appear together make a cue."""
     looks = dict(_read_all(path))
-    lines = list[_Line]()
-    showing = list[_Line]()
     logos = list(_logos(looks.values()))
+    lines = list[_Line]()
     for time, readings in looks.items():
-        showing = [line for line in showing if line.end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
-        end = time + _SECONDS_BETWEEN_LOOKS
+        # A line may be missed at one look.
+        showing = [line for line in lines if line.end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
         for text in (one.text for one in readings if not any(map(one.lies_in, logos))):
-            line = next((one for one in showing if one.end < end and _is_the_same(one.text, text)), None)
-            if not line:
-                line = _Line(time, time)
+            if line := next((one for one in showing if _is_the_same(one.text, text)), None):
+                showing.remove(line)
+            else:
+                line = _Line(time, time, [])
                 lines.append(line)
-                showing.append(line)
-            line.readings[text] += 1
-            line.end = end
+            line.readings.append(text)
+            line.end = time + _SECONDS_BETWEEN_LOOKS
     return tuple(
         Cue(round(start, 3), round(max(line.end for line in own), 3), " ".join(line.text for line in own))
         for start, own in map_reduce(lines, attrgetter("start")).items()

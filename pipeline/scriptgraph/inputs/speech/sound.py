@@ -39,11 +39,9 @@ def origin(container: Any) -> float:
 
 def count_pieces(path: Path) -> int:
     """About how many there will be, by the file's own account of its length."""
-    try:
-        with open_media(path) as container:
-            return int(1 + (container.duration or 0) * RATE // av.time_base // _PIECE_SAMPLES)
-    except av.FFmpegError:
-        return 0
+    with suppress(av.FFmpegError), open_media(path) as container:
+        return 1 + (container.duration or 0) * RATE // av.time_base // _PIECE_SAMPLES
+    return 0
 
 
 def _frames(path: Path, track: int) -> Iterator[tuple[Any, Any]]:
@@ -149,7 +147,8 @@ def _voice_in(path: Path, track: int) -> int:
     found = 0
     with suppress(Unplayable):
         for _, sound in pieces(path, track):
-            if (found := found + len(voiced(sound))) >= _MIN_VOICE_SAMPLES:
+            found += len(voiced(sound))
+            if found >= _MIN_VOICE_SAMPLES:
                 return _MIN_VOICE_SAMPLES
     return found
 
@@ -158,7 +157,7 @@ def choose_track(path: Path) -> tuple[int, str]:
     """The default sound track, unless only another has a voice; and, among several, a note that says which."""
     try:
         with open_media(path) as container:
-            is_default = [bool(one.disposition & av.stream.Disposition.default) for one in container.streams.audio]
+            is_default = [one.disposition & av.stream.Disposition.default for one in container.streams.audio]
     except av.FFmpegError as error:
         raise Unplayable(f"it is damaged at 0 s ({error.strerror})") from None
     if not is_default:

@@ -88,17 +88,17 @@ def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
     if not len(speech := voiced(sound)):
         return Counter()
     seconds = len(speech) / RATE
-    found = []
+    found = Counter[str]()
     with _busy:
         model = _model(params.model, params.revision, device_setting())
         if not model.model.is_multilingual:
             return Counter({"en": seconds})
         for share in (0.5, 0.75, 0.25) if len(speech) > _SHORT_SPEECH_SAMPLES else (0,):
             _, chance, chances = model.detect_language(speech[int(share * len(speech)) :][:_WINDOW_SAMPLES])
-            found.append(Counter(dict(chances)))
+            found.update(dict(chances))
             if chance >= _MIN_LANGUAGE_CHANCE:
                 break
-    return Counter({language: seconds * total / len(found) for language, total in sum(found, Counter[str]()).items()})
+    return Counter({language: seconds * total / found.total() for language, total in found.items()})
 
 
 def _is_invented(segment: Any) -> bool:
@@ -112,9 +112,8 @@ def _cues(segment: Any, start: float) -> Iterator[Cue]:
     """Whisper hears the voiced stretches joined, so one of its segments may hold remarks that lie far apart."""
     for words in split_when(segment.words, lambda one, later: later.start - one.end > _MIN_PAUSE_SECONDS):
         if any(map(str.isalnum, text := "".join(word.word for word in words).strip())):
-            begins = float(words[0].start)
-            ends = float(max(words[-1].end, words[0].start))
-            yield Cue(round(start + begins, 3), round(start + ends, 3), text)
+            begins = start + float(words[0].start)
+            yield Cue(round(begins, 3), round(max(start + float(words[-1].end), begins), 3), text)
 
 
 def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
