@@ -36,7 +36,7 @@ _TABLES = {
 
 def _kind(file: Path) -> str:
     suffix = file.suffix.lower()
-    if suffix in DOCUMENTS and not file.name.startswith("~$"):
+    if suffix in DOCUMENTS:
         return "videos" if has_times(file) else "articles"
     if suffix == ".json":
         with opened(file) as text:
@@ -89,13 +89,22 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
     from scriptgraph.inputs.speech.transcription import transcribe as transcribe_files
 
     targets: dict[Path, Path] = {}
+    skipped = Skipped()
     for path in paths:
-        if not (files := list(filter(is_recording, files_in(path)))):
+        files = []
+        for file in files_in(path, skipped):
+            if is_recording(file):
+                files.append(file)
+            else:
+                skipped.add("not a recording", file)
+        if not files:
             raise ScriptgraphError(f"{path}: no recording here. Give audio or video files, or a folder of them.")
         for file in dict.fromkeys(fullest(with_its_other_parts(file)) for file in files):
             target = out / (file.parent.relative_to(path) if path.is_dir() else "") / f"{parse_name(file).stem}.vtt"
             if targets.setdefault(target, file) != file:
                 raise ScriptgraphError(f"{file} and {targets[target]} would both become {target}. Rename one.")
+    skipped.refuse_broken_links()
+    skipped.report()
     if kept := [target for target in targets if target.exists()]:
         told = "%d caption files exist already and stay as they are (first %s). Delete one to redo it."
         log.warning(told, len(kept), kept[0])
@@ -103,7 +112,8 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
     failed = []
     with open_executor(params.cluster.scheduler) as executor:
         for heard, target in zip(transcribe_files(list(wanted.values()), params.speech, Cache(), executor), wanted):
-            failed += [wanted[target]] if heard.damaged else []
+            if heard.damaged:
+                failed.append(wanted[target])
             if heard.cues or not heard.damaged:
                 write_text(target, to_vtt(heard.cues, heard.on_screen))
     if failed:

@@ -46,7 +46,7 @@ def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
     for file in files_in(path, skipped):
         if file.suffix.lower() in (".csv", ".tsv"):
             yield from _read_wikihow(file, skipped)
-        elif file.suffix.lower() in DOCUMENTS and not file.name.startswith("~$"):  # Word's lock
+        elif file.suffix.lower() in DOCUMENTS:
             yield from read_markdown(file, skipped)
         else:
             skipped.add("not an article file (.csv .tsv .md .docx)", file)

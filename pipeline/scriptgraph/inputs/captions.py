@@ -15,7 +15,7 @@ from more_itertools import map_reduce
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.cues import make_cues
 from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
-from scriptgraph.inputs.files import BROKEN_LINK, Skipped, as_text, files_in, read_json
+from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.subtitles import (
     has_times,
@@ -51,7 +51,6 @@ _NO_VIDEO = r"""(?ix)
     (?:\w+[ _-])? (?:read[ _-]?me|notes?|to[ _-]?do|licen[sc]e|changelog|steps|tasks|list|urls|links|archive|cookies)
         [\d _-]* \.(?:txt|md|docx?|rtf|odt)
     | .*\.(?:comments\.json|live_chat\.json|part|ytdl)  # what yt-dlp leaves
-    | ~\$.*  # Word's lock
 """
 _UNREAD_FORMAT = r"(?i)\.(?:scc|mcc|stl|sub|cap|sup|pac|usf|rtf|doc|odt)$|transcript.*\.(?:pdf|html?|xlsx)$"
 _SIGNS_OF_SPEECH = rb"""(?isx)
@@ -198,8 +197,7 @@ def read_captions(
                 else:
                     skipped.add("not a caption file", file)
     with _noting_faults(unreadable):
-        if link := skipped.first.get(BROKEN_LINK):
-            raise ScriptgraphError(f"{link}: this link leads nowhere. Mend it or delete it.")
+        skipped.refuse_broken_links()
 
     seen: set[str] = set()
     silent: dict[str, Video] = {}

@@ -17,7 +17,7 @@ from scriptgraph.storage.versions import check_version
 from scriptgraph.text.words import one_line
 
 MAX_DOCUMENT = 64 * 2**20  # for what is read whole: one video's captions, one procedure, one list
-BROKEN_LINK = "link that leads nowhere"
+_BROKEN_LINK = "link that leads nowhere"
 # With every encoding allowed, a short file with one accent is often taken for another alphabet.
 _ENCODINGS = "utf-8 utf-8-sig utf-16 cp1252 cp1251 cp932 cp949 gb18030".split()
 _CHUNK = 2**20
@@ -38,6 +38,11 @@ class Skipped:
     def add(self, reason: str, where: object) -> None:
         self.counts[reason] += 1
         self.first.setdefault(reason, as_text(where))
+
+    def refuse_broken_links(self) -> None:
+        """A video may be behind one, so they are not merely counted."""
+        if link := self.first.get(_BROKEN_LINK):
+            raise ScriptgraphError(f"{link}: this link leads nowhere. Mend it or delete it.")
 
     def lines(self) -> list[str]:
         return [f"Skipped {count:,}: {reason} (first at {self.first[reason]})" for reason, count in self.counts.items()]
@@ -86,12 +91,12 @@ def files_in(path: Path, skipped: Skipped | None = None, entered: set[Path] | No
     entered.add(path.resolve())
     files = []
     for inner in sorted(path.iterdir()):
-        if inner.name.startswith("."):
+        if inner.name.startswith((".", "~$")):  # the second is a lock of Word or Excel
             continue
         if inner.is_file() or (inner.is_dir() and inner.resolve() not in entered):
             files += files_in(inner, skipped, entered)
         else:
-            skipped.add("link to a folder that is read already, or a device" if inner.exists() else BROKEN_LINK, inner)
+            skipped.add("link to a folder that is read already, or a device" if inner.exists() else _BROKEN_LINK, inner)
     return files
 
 

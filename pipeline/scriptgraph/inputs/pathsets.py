@@ -79,13 +79,15 @@ def own_article(steps: object, where: Path | str) -> Article:
 
 def _parts(path: Path, task: str) -> list[Article]:
     """Those of a document, or else the one list of a plain file or a graph."""
-    from scriptgraph.inputs.markdown import read_markdown  # its libraries are slow to import
-
     if path.suffix.lower() in (".json", ".jsonl"):
         return [own_article(_steps_of_a_record(path, task), path)]
     text = read_document(path)
     is_a_document = path.suffix.lower() in DOCUMENTS
-    parts = list(read_markdown(path, Skipped())) if is_a_document or re.search(r"(?m)^#+ ", text) else []
+    parts = []
+    if is_a_document or re.search(r"(?m)^#+ ", text):
+        from scriptgraph.inputs.markdown import read_markdown  # its libraries are slow to import
+
+        parts = list(read_markdown(path, Skipped()))
     # A plain list may have a `#` comment and a stray bullet or two.
     has_a_list = sum(len(part.steps) for part in parts) > 1 and (is_a_document or re.search(r"(?m)^2[.)]", text))
     if not (parts and (has_a_list or is_mostly_lists(re.sub(r"(?m)^#+ .*", "", text)))):

@@ -80,7 +80,8 @@ def read_crosstask(path: Path, skipped: Skipped) -> tuple[list[Task], list[Segme
 
 
 def label_key(label: str) -> str:
-    return " ".join(label.casefold().split()).rstrip(".")
+    """Equal for the spellings of one label."""
+    return one_line(label).casefold().rstrip(".")
 
 
 def _read_table(path: Path, task: str) -> Iterator[Segment]:
@@ -109,12 +110,12 @@ def _read_database(path: Path, task: str) -> Iterator[Segment]:
 
 
 def _usual_order(segments: list[Segment]) -> list[str]:
+    """The labels' keys, by their mean place in the videos."""
     places = defaultdict(list)
     for video in segments_by_video(segments).values():
         for place, segment in enumerate(video):
             places[label_key(segment.label)].append((place + 0.5) / len(video))
-    spelled = {label_key(segment.label): segment.label for segment in reversed(segments)}
-    return [spelled[label] for label in sorted(places, key=lambda label: (mean(places[label]), label))]
+    return sorted(places, key=lambda label: (mean(places[label]), label))
 
 
 def read_labelled(path: Path, skipped: Skipped, default_task: str = "") -> tuple[list[Task], list[Segment]]:
@@ -149,8 +150,8 @@ def read_labelled(path: Path, skipped: Skipped, default_task: str = "") -> tuple
         where = f"{path}, task {task.name[:40]!r}"
         if len(task.name) > MAX_TASK_NAME:
             raise ScriptgraphError(f"{where}: its name is over the limit of {MAX_TASK_NAME} characters. Shorten it.")
-        listed = set(map(label_key, task.labels))
-        others = [label for label in _usual_order(own) if label_key(label) not in listed]
+        spelled = {label_key(segment.label): segment.label for segment in reversed(own)}
+        others = [spelled[label] for label in _usual_order(own) if label not in map(label_key, task.labels)]
         known[key] = replace(task, labels=own_article([*task.labels, *others], where).steps)
     return list(known.values()), segments
 

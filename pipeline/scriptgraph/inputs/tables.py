@@ -18,13 +18,10 @@ MAX_CELL = 4 * 2**20
 _MAX_LINES_ABOVE_HEADER = 30
 _MAX_USUAL_SECONDS = 600  # where a table's rows usually last longer, its times are not in seconds
 _UNIT = r"(?:time(?:stamp)?)?(?:in)?(?:ms|msec|millis|milliseconds|s|secs?|seconds|ssmsec|hhmmssms)?"
-_SYNONYMS = {
-    "video": "videoid|youtubeid",
-    "title": "videotitle",
-    "task": "taskname",
-    "start": f"(?:start|begin){_UNIT}",
-    "end": f"(?:end|stop){_UNIT}",
-}
+_SYNONYMS = (
+    "(?P<video>videoid|youtubeid)|(?P<title>videotitle)|(?P<task>taskname)"
+    f"|(?P<start>(?:start|begin){_UNIT})|(?P<end>(?:end|stop){_UNIT})"
+)
 # What a spreadsheet leaves of a failed formula, of an id that starts with `-`, or of a long number
 _LOST_VALUE = r"#(?:NAME\?|N/A|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL)!|###+)|Err:5\d\d|\d[.,]\d+E\+[1-9]\d"
 
@@ -106,7 +103,7 @@ def spans(rows: Sequence[Row]) -> list[tuple[float, float]]:
 
 def _column(heading: str) -> str:
     name = re.sub(r"[\W_]", "", heading.casefold())
-    return next((column for column, pattern in _SYNONYMS.items() if re.fullmatch(pattern, name)), name)
+    return str(found.lastgroup) if (found := re.fullmatch(_SYNONYMS, name)) else name
 
 
 def _likeliest_header(path: Path, required: Iterable[str]) -> tuple[int, str, list[str]]:
@@ -177,8 +174,7 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
                 f"`{name}`. It needs one each of {', '.join(required)}. Add or rename a column."
             )
     start = dict(zip(columns, headings)).get("start", "").lower()
-    in_milliseconds = re.search(r"(?<!ss\.)(?:ms|milli)", start)
-    units_a_second = 1000 if in_milliseconds else int(bool(re.search(r"sec|[\W_]s\b", start)))
+    units_a_second = 1000 if re.search(r"(?<!ss\.)ms|milli", start) else 1 if re.search(r"sec|[\W_]s\b", start) else 0
     with opened(path) as file:
         for where, cells in _records(islice(file, above, None), separator, columns, path, above + 1):
             if "".join(cells[len(columns) :]).strip():

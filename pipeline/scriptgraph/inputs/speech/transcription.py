@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import chain
@@ -54,7 +55,7 @@ class Transcript:
 _STORED = TypeAdapter(Transcript)
 
 
-def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Future[list[Cue]] | Transcript]:
+def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Future[tuple[Cue, ...]] | Transcript]:
     """Its pieces, and then all else that there is to say of it."""
     from scriptgraph.inputs.speech.sound import Piece, Unplayable, choose_track, pieces
     from scriptgraph.inputs.speech.subtitle_tracks import embedded_subtitles
@@ -90,26 +91,24 @@ def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Fut
     yield ending
 
 
-def _transcribe(files: Sequence[Path], params: SpeechParams, executor: Executor) -> Iterator[bytes]:
+def _transcribe(params: SpeechParams, executor: Executor, total: int, files: list[Path]) -> Iterator[bytes]:
     from scriptgraph.inputs.speech.sound import count_pieces
 
-    started = (part for file in files for part in _start(file, params, executor))
-    cues = list[Cue]()
-    for part in progress(
-        ahead(started, _PIECES_IN_FLIGHT), "pieces of sound", sum(map(count_pieces, files)) + len(files)
-    ):
+    log.info("Transcribing %d of %d recordings", len(files), total)
+    started = ahead((part for file in files for part in _start(file, params, executor)), _PIECES_IN_FLIGHT)
+    cues = tuple[Cue, ...]()
+    for part in progress(started, "pieces of sound", sum(map(count_pieces, files)) + len(files)):
         if isinstance(part, Transcript):
             cues += part.cues
-            yield _STORED.dump_json(replace(part, cues=tuple(cues), fault=part.fault or ("" if cues else _NO_SPEECH)))
-            cues.clear()
+            yield _STORED.dump_json(replace(part, cues=cues, fault=part.fault or ("" if cues else _NO_SPEECH)))
+            cues = ()
         else:
             cues += part.result()
 
 
 def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcript:
-    if heard.words > _MAX_STRAY_WORDS or heard.damaged:
-        return heard
-    if not (film := next((part for part in with_its_other_parts(file) if contents(part)[1]), None)):
+    films = (part for part in with_its_other_parts(file) if contents(part)[1])
+    if heard.words > _MAX_STRAY_WORDS or heard.damaged or not (film := next(films, None)):
         return heard
     if not find_spec("rapidocr"):
         return replace(heard, fault=f"{heard.fault}. {_TO_READ_IT}") if heard.fault else heard
@@ -130,16 +129,12 @@ def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcri
 
 
 def transcribe(files: Sequence[Path], params: SpeechParams, cache: Cache, executor: Executor) -> Iterator[Transcript]:
-    """Each distinct content is transcribed once."""
+    """A transcript for each of the recordings. Each distinct content is transcribed once, and kept in the `cache`."""
     if not files:
         return
     revision = fetch(params.model, params.revision).revision
     keys = [digest(TRANSCRIPTS, revision, params.language, params.translate, digest_files(file)) for file in files]
-
-    def compute(new: list[Path]) -> Iterator[bytes]:
-        log.info("Transcribing %d of %d recordings", len(new), len(files))
-        return _transcribe(new, params.model_copy(update={"revision": revision}), executor) if new else iter(())
-
+    compute = partial(_transcribe, params.model_copy(update={"revision": revision}), executor, len(files))
     for file, heard in zip(files, map(_STORED.validate_json, cache.map(keys, files, compute))):
         transcript = _or_from_the_screen(heard, file, cache)
         if transcript.note:
@@ -147,9 +142,3 @@ def transcribe(files: Sequence[Path], params: SpeechParams, cache: Cache, execut
         if transcript.fault:
             log.warning("%s: %s", file, transcript.fault)
         yield transcript
-
-
-def with_speech(videos: Sequence[Video], params: SpeechParams, executor: Executor) -> list[Video]:
-    """The videos, with cues for those that had only a recording."""
-    heard = transcribe([Path(video.media) for video in videos if video.media], params, Cache(), executor)
-    return [next(heard).of(video) if video.media else video for video in videos]

@@ -53,9 +53,8 @@ def _on_the_gpu(folder: Path) -> Any:
     from faster_whisper import WhisperModel
 
     # CTranslate2 asks for cuBLAS by name, and pip puts it where the loader does not look.
-    for name in ("libcublasLt.so.12", "libcublas.so.12"):
-        if (library := Path(get_path("platlib"), "nvidia/cublas/lib", name)).exists():
-            ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
+    for library in sorted(Path(get_path("platlib")).glob("nvidia/cublas/lib/libcublas*.so.12"), reverse=True):
+        ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)  # cublasLt first, which cublas needs
     model = WhisperModel(str(folder), "cuda", compute_type="auto")
     model.encode(np.zeros((model.model.n_mels, 3000), np.float32))  # a missing library shows only at the first use
     return model
@@ -116,7 +115,7 @@ def _cues(segment: Any, start: float) -> Iterator[Cue]:
             yield Cue(round(begins, 3), round(max(start + float(words[-1].end), begins), 3), text)
 
 
-def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> list[Cue]:
+def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> tuple[Cue, ...]:
     """Only stretches in which a voice is detected reach Whisper, which would put words to music and silence."""
     with _busy:
         try:
@@ -131,4 +130,4 @@ def transcribe_piece(params: SpeechParams, start: float, sound: np.ndarray) -> l
             )
         except ValueError as error:
             raise ScriptgraphError(f"params.yaml, speech.language: {error}. Give a code such as en, or null.") from None
-        return [cue for segment in segments if not _is_invented(segment) for cue in _cues(segment, start)]
+        return tuple(cue for segment in segments if not _is_invented(segment) for cue in _cues(segment, start))
