@@ -208,7 +208,7 @@ def test_names_that_are_not_utf8_give_ids_or_a_refusal_that_can_be_stored(tmp_pa
 
 def test_a_stray_quotation_mark_swallows_nothing(tmp_path):
     titles = write(tmp_path / "titles.tsv", 'video_id\ttitle\na\t"Best tea\nb\t"Slow" tea\nc\tA pipe 2"\n')
-    assert [row["video_title"] for row in records(scriptgraph("read", titles))] == [
+    assert [row["video_title"] for row in read([titles])] == [
         '"Best tea',
         '"Slow" tea',
         'A pipe 2"',

@@ -16,6 +16,7 @@ from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_pathsets
 from scriptgraph.inputs.segments import read_labelled
+from scriptgraph.inputs.speech.screen import read_screen
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
 REFUSALS = {  # of files that are ambiguous
@@ -39,6 +40,12 @@ def test_files_as_people_have_them():
     assert read_pathsets(DATA / "formats/crosstask_wikihow_output_sequences.json", Skipped())[0].paths
     tasks, segments = read_labelled(DATA / "corpus/crosstask_release.zip", Skipped())
     assert (len(tasks), len({(segment.task, segment.video_id) for segment in segments})) == (18, 2750)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("clip", ["002/04_Step_3.mp4", "004/04_Step_3.mp4", "009/04_Step_3.mp4"])
+def test_a_sink_has_no_text(clip):
+    assert read_screen(DATA / "video/handwash" / clip) == ()
 
 
 def test_the_pipelines_metrics_agree_with_the_scorer(built):

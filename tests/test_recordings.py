@@ -12,9 +12,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from helpers import records, scriptgraph, vtt, write
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from scriptgraph import induce
+from scriptgraph.cli import input_files
+from scriptgraph.params import load_params
+from scriptgraph.inputs.speech.screen import read_screen
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
@@ -175,8 +178,8 @@ def test_text_on_the_picture_is_read_without_its_logo_and_is_marked(params, monk
         draw.text((200, 400), text, font=ImageFont.load_default(48))
         picture.save(f"{number}.png")
     film = made("in/cake.mp4", "-framerate 1/3 -i %d.png -r 10 -pix_fmt yuv420p")
-    scriptgraph("transcribe", "in", "--out", "out", "-S", "speech.model=openai/whisper-base")
-    (video,) = records(scriptgraph("read", "out"))
+    input_files.transcribe([Path("in")], Path("out"), load_params(None, {"speech.model": "openai/whisper-base"}))
+    (video,) = input_files.read([Path("out")])
     assert [(round(start), round(end), text) for start, end, text in video["cues"]] == [
         (3 * at, 3 * at + 3, text) for at, text in enumerate(steps, 1)
     ]
@@ -186,10 +189,30 @@ def test_text_on_the_picture_is_read_without_its_logo_and_is_marked(params, monk
     assert "install the `ocr` extra" in transcribed(params, film)[0].fault
 
 
+def test_rings_are_no_text_but_a_short_word_is():
+    rings = Image.new("RGB", (320, 180), "silver")
+    ImageDraw.Draw(rings).ellipse((90, 60, 150, 120), outline="black", width=9)
+    ImageDraw.Draw(rings).arc((155, 60, 215, 120), 40, 320, "black", width=9)
+    rings.filter(ImageFilter.GaussianBlur(3)).save("0.png")
+    word = Image.new("RGB", (320, 180), "silver")
+    ImageDraw.Draw(word).text((90, 60), "Mix", "black", font=ImageFont.load_default(48))
+    word.save("1.png")
+    film = made("sink.mp4", "-framerate 1/2 -i %d.png -r 4 -pix_fmt yuv420p")
+    assert [cue.text for cue in read_screen(film)] == ["Mix"]
+
+
+def test_transcribe_stops_at_a_link_that_leads_nowhere(params):
+    write(Path("in/a.wav"), "")
+    Path("in/b.wav").symlink_to("gone.wav")
+    with pytest.raises(ScriptgraphError, match=r"b.wav: this link leads nowhere"):
+        input_files.transcribe([Path("in")], Path("out"), params)
+
+
 @pytest.mark.slow
 def test_a_newer_checkpoint_is_converted_and_a_gpu_that_fails_gives_way(tmp_path, monkeypatch, caplog):
-    folder = shutil.copytree(hub.fetch("openai/whisper-base").folder, tmp_path / "newer")
+    folder = shutil.copytree(hub.fetch("openai/whisper-base").folder, tmp_path / "newer", copy_function=os.symlink)
     older = folder / "preprocessor_config.json"
+    (folder / "processor_config.json").unlink(missing_ok=True)  # it would be a link into the hub's cache
     write(folder / "processor_config.json", json.dumps({"feature_extractor": json.loads(older.read_text())}))
     older.unlink()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -209,7 +232,7 @@ def test_a_second_copy_of_the_weights_is_not_downloaded():
 
 
 def ids_by_file():
-    videos = with_first_ids(read_captions([layout.MEDIA, layout.INBOX], Skipped(), side_by_side=True))
+    videos = with_first_ids(list(read_captions([layout.MEDIA, layout.INBOX], Skipped(), side_by_side=True)))
     return {Path(video.source).read_text(): video.video_id for video in videos}
 
 

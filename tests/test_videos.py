@@ -10,7 +10,9 @@ import pytest
 from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
 
 from scriptgraph.inputs.speech.sound import RATE, pieces
-from scriptgraph.params import read_yaml
+from scriptgraph.cli import input_files
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.params import load_params, read_yaml
 from scriptgraph.steps.tasks import group_titles
 from scriptgraph.text.titles import words_of_a_file_name
 
@@ -75,18 +77,18 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
 
 @needs_a_voice
 @pytest.mark.slow
-def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path):
+def test_silence_music_and_damage_are_reported_and_give_no_words(tmp_path, caplog):
     time = np.arange(8 * RATE) / RATE
     speak(tmp_path / "in/speech.wav", TOLD)
     sound(tmp_path / "in/silence.wav", 0 * time)
     sound(tmp_path / "in/music.wav", 6000 * np.sin(2 * np.pi * time * 220 * 2 ** (np.floor(time * 3) % 7 / 6)))
     write(tmp_path / "in/damaged.mp3", "not sound")
-    log = scriptgraph("transcribe", tmp_path / "in", "--out", tmp_path / "out", *WHISPER, code=1).stderr
-    assert all(
-        said in log
-        for said in ("silence.wav: it has no speech", "music.wav: it has no speech", "damaged.mp3: it is damaged")
-    )
-    (video,) = records(scriptgraph("read", tmp_path / "out"))
+    params = load_params(None, {"speech.model": "openai/whisper-base", "speech.language": "en"})
+    with pytest.raises(ScriptgraphError, match=r"damaged\.mp3"):
+        input_files.transcribe([tmp_path / "in"], tmp_path / "out", params)
+    for said in ("silence.wav: it has no speech", "music.wav: it has no speech", "damaged.mp3: it is damaged"):
+        assert said in caplog.text
+    (video,) = input_files.read([tmp_path / "out"])
     heard = " ".join(text for _, _, text in video["cues"]).lower()
     assert (video["video_id"], [step for step in STEPS if step.lower() in heard]) == ("speech", STEPS)
 
