@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from helpers import records, scriptgraph, vtt, write
+from helpers import vtt, write
 
 from scriptgraph.cli.input_files import read
 from scriptgraph.corrections.overrides import cut_by_comments

@@ -11,20 +11,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import records, scriptgraph, vtt, write
+from helpers import vtt, write
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from scriptgraph import induce
 from scriptgraph.cli import input_files
-from scriptgraph.params import load_params
-from scriptgraph.inputs.speech.screen import read_screen
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.speech import transcription, whisper
+from scriptgraph.inputs.speech.screen import read_screen
 from scriptgraph.inputs.speech.sound import RATE, Unplayable, choose_track, pieces
 from scriptgraph.inputs.speech.subtitle_tracks import embedded_subtitles
+from scriptgraph.params import load_params
 from scriptgraph.storage import hub
 from scriptgraph.storage.cache import Cache
 from scriptgraph.workspace import layout

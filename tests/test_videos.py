@@ -7,11 +7,11 @@ import wave
 
 import numpy as np
 import pytest
-from helpers import dvc, graphs, records, run, scriptgraph, vtt, write
+from helpers import dvc, graphs, run, scriptgraph, vtt, write
 
-from scriptgraph.inputs.speech.sound import RATE, pieces
 from scriptgraph.cli import input_files
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.speech.sound import RATE, pieces
 from scriptgraph.params import load_params, read_yaml
 from scriptgraph.steps.tasks import group_titles
 from scriptgraph.text.titles import words_of_a_file_name

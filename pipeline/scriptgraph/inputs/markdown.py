@@ -20,8 +20,10 @@ from scriptgraph.records import Article
 from scriptgraph.text.headings import SECTION_NAME, WARNING_HEADING, heading_kind
 from scriptgraph.text.words import one_line
 
-_TAGS = "a|aside|b|big|blockquote|br|center|code|col|colgroup|del|details|div|em|figure|figcaption|font|h[1-6]|hr|i|img"
-_TAGS += "|ins|kbd|li|mark|ol|p|pre|s|small|span|strike|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
+_TAGS = (
+    "a|aside|b|big|blockquote|br|center|code|col|colgroup|del|details|div|em|figure|figcaption|font|h[1-6]|hr|i|img"
+    "|ins|kbd|li|mark|ol|p|pre|s|small|span|strike|strong|sub|summary|sup|table|tbody|td|th|thead|tr|u|ul"
+)
 _CODE = r"```(?s:.*?)```|`[^`\n]+`"
 # What editors and people write, and the same in CommonMark. They apply in this order, and not inside code.
 _DIALECTS = {
@@ -51,7 +53,7 @@ _DIALECTS = {
     r"^(?=[ \t]*\d{1,3}[.)][ \t]+\S)": "\n",
 }
 _LISTS = ("ol", "ul")
-_NUMBER = re.compile(r"(?i)^(?:step\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?=\S)")
+_NUMBER = (r"(?i)^(?:step\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?=\S)")
 _CHECKBOX = r"^(?:\[[ xX]\](?: |$)|[☐☑☒] ?)"
 _STEP_COLUMNS = ("action|instruction|what to do", "step|task|procedure|activity", "description|detail")  # best first
 _LEVELS = {tag: level for level, tag in enumerate("h1 h2 h3 h4 h5 h6 p".split(), 1)}
@@ -71,7 +73,7 @@ class _Section:
 
     @property
     def name(self) -> str:
-        return _NUMBER.sub("", self.heading)
+        return re.sub(_NUMBER, "", self.heading)
 
     @property
     def is_numbered(self) -> bool:
@@ -131,16 +133,15 @@ def _as_list(table: Tag, holds: str) -> Tag:
     """The cells of its column of steps or, under a heading such as `Tools`, its rows."""
     rows = [row for row in table("tr") if row.text.strip() and not row.select("[colspan]")]
     columns = list(zip(*(row(("th", "td")) for row in rows)))
-    wordy = [cells for cells in columns if re.search(r"(?i)\b(?!step)[^\W\d]", " ".join(one.text for one in cells[1:]))]
-    named = [cells for name in _STEP_COLUMNS for cells in wordy if re.search(name, cells[0].text, re.I)]
-    items = rows[1:]
-    if holds not in ("needs", "warnings"):
-        has_steps = wordy and (holds == "steps" or re.search(r"(?i)step|action|instruction|to do", rows[0].text))
-        items = list((named or wordy)[0][1:]) if has_steps else []
+    wordy = [cells for cells in columns if any(re.search(r"(?i)\b(?!step)[^\W\d]", one.text) for one in cells[1:])]
     listed = Tag(name="ol" if holds == "steps" or wordy != columns else "ul")
-    for item in items:
+    if holds in ("needs", "warnings"):
+        listed.extend(rows[1:])
+    elif wordy and (holds == "steps" or re.search(r"(?i)step|action|instruction|to do", rows[0].text)):
+        named = (cells for name in _STEP_COLUMNS for cells in wordy if re.search(name, cells[0].text.lower()))
+        listed.extend(next(named, wordy[0])[1:])
+    for item in listed(recursive=False):
         item.name = "li"
-        listed.append(item)
     return listed
 
 

@@ -17,16 +17,15 @@ INFO = ".info.json"
 _KINDS = ["transcript", "", "default", "sdh", "cc", "auto", "forced"]  # of track, best first
 _TAGS = rf"(?:\.(?:(?P<kind>{'|'.join(filter(None, _KINDS))})|{'|'.join(suffix[1:] for suffix in MEDIA)}))*"
 _TRACK_NAME = regex.compile(
-    rf"(?P<whole>(?P<stem>.+?){_TAGS}"  # whisper.cpp writes `talk.wav.json`
+    rf"(?ais)(?P<whole>(?P<stem>.+?){_TAGS}"  # whisper.cpp writes `talk.wav.json`
     r"(?:\.(?P<language>[a-z]{2,3})(?:[-_](?P<variant>[\w-]+?))??(?:-[\w-]{11})?"  # with YouTube's id of the track
     rf"(?:(?<=\]\.[^.]+)\.[^.]+)??)?){_TAGS}"
     r"(?:(?<=\].*)(?: ?\(\d+\)| (?:- )?copy(?: \(?\d+\)?)?))?",  # a second download, as in `Tea [id].en (1).vtt`
-    regex.IGNORECASE | regex.ASCII | regex.DOTALL,
 )
 # `.info.json`, or a suffix with the format's id that yt-dlp puts before it until it has merged picture and sound
 _ENDING = r"(?i)\.info\.json$|(?:(?<=.)\.f[1-9]\d+(?:-\w+)?|(?<=\])\.f(?:hls|dash|http|\d)[^.]*)?\.[^.]*$"
-_ONLY_THREE_LETTERS = "fil yue haw ceb hmn und".split()  # common tags that have no two-letter form
-_FORMAT_FOLDER = re.compile(r"(?i)vtt|srt|json|txt|mp[34]|wav|subs|subtitles|captions|transcripts|videos?|audio|media")
+_SURE_TAGS = "en fil yue haw ceb hmn und".split()  # English, and common tags that have no two-letter form
+_FORMAT_FOLDERS = "vtt srt json txt mp3 mp4 wav subs subtitles captions transcripts video videos audio media".split()
 _MIN_UNIQUE_ID_LENGTH = 11  # YouTube's. A shorter one, such as `[final]` or a date, may be on many videos.
 _MIN_ENGLISH_SHARE = 0.8
 
@@ -42,7 +41,7 @@ class Name(NamedTuple):
 
 def _language(tag: str, stem: str, track: Path) -> str:
     """Most short words are the code of some language. `shift.fr.vtt` is Friday's, if its words are English."""
-    if tag in ("en", "", *_ONLY_THREE_LETTERS):
+    if not tag or tag in _SURE_TAGS:
         return tag
     from langcodes import standardize_tag, tag_is_valid
 
@@ -107,7 +106,7 @@ class Files:
     @property
     def identity(self) -> object:
         """Files of one name in different folders are different videos, unless the folders are named for formats."""
-        folders = filterfalse(_FORMAT_FOLDER.fullmatch, self.folder.parts)
+        folders = (name for name in self.folder.parts if name.lower() not in _FORMAT_FOLDERS)
         return self.own_id if self.has_unique_id else (self.stem, *folders)
 
     @property

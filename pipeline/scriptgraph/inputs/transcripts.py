@@ -45,8 +45,8 @@ def read_many(path: Path, skipped: Skipped) -> Iterator[Video]:
         return
     for video_id, entry in read_members(path):
         where = f"{path}, video {video_id}"
-        columns: list[Any] = [_fields(entry).get(name) for name in ("start", "end", "text")]
-        if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
+        columns: list[Any] = list(map(_fields(entry).get, ("start", "end", "text")))
+        if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
             raise ScriptgraphError(f"{where}: `start`, `end` and `text` must be lists of one length. Correct them.")
         yield Video(video_id, make_cues(zip(*columns), where, skipped), source=on_youtube(video_id))
 

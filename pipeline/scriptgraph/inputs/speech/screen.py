@@ -23,9 +23,8 @@ _SECONDS_BETWEEN_LOOKS = 0.75
 _LONGEST_SIDE = 640  # pixels
 _MIN_CHANGED_SHARE = 0.0005  # of its pixels, for a picture to be read again
 _MIN_CHANGE = 40  # of 255 levels, for a pixel to count as changed
-# Rings and corners, such as a plughole's, are read as a few letters, but less surely than print.
-_MAX_SHORT_LETTERS = 3
-_MIN_SHORT_SCORE = 0.97
+# Three letters, or two of Chinese. Shapes such as a plughole are read as one or two, or as a row of round ones.
+_WORDS = r"(?![OoQCcGD0\W]*$).*(?:\w\W*\w\W*\w|[\u3000-\ud7ff]{2})"
 _MIN_LINE_LIKENESS = 85  # of 100, between two readings of one line
 _MIN_LOGO_LIKENESS = 60
 _MIN_LOGO_SPAN = 0.85  # the share of the video from its first reading to its last
@@ -73,8 +72,8 @@ class _Reading(NamedTuple):
 
 def _read(picture: np.ndarray) -> Iterator[_Reading]:
     found = _engine()(picture)
-    for text, box, score in zip(found.txts, found.boxes / picture.shape[1], found.scores) if found.txts else ():
-        if sum(map(str.isalnum, text)) > (1 if score >= _MIN_SHORT_SCORE else _MAX_SHORT_LETTERS):
+    for text, box in zip(found.txts, found.boxes / picture.shape[1]) if found.txts else ():
+        if re.match(_WORDS, text):
             yield _Reading(text.strip(), *box.min(0), *box.max(0))
 
 

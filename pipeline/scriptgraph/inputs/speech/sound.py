@@ -48,22 +48,23 @@ def _frames(path: Path, track: int) -> Iterator[tuple[Any, Any]]:
     """Each with its container. FFmpeg stops at an Ogg stream that is unlike the one before, so that is opened anew."""
     offset = 0
     faults = 0
-    while offset >= 0:
+    while True:
         with open_media(path, offset) as container:
-            at = offset
             kind = container.format.name
             try:
                 for packet in container.demux(audio=track):
-                    at = max(at, packet.pos or 0)
+                    offset = max(offset, packet.pos or 0)
                     try:
-                        yield from ((container, frame) for frame in packet.decode())
+                        for frame in packet.decode():
+                            yield container, frame
                     except av.InvalidDataError:
                         faults += 1
-                offset = -1
+                break
             except av.error.PatchWelcomeError:
                 with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-                    if kind != "ogg" or (offset := data.find(_OGG_BEGINS, at + 1)) < 0:
-                        raise
+                    offset = data.find(_OGG_BEGINS, offset + 1)
+                if offset < 0:
+                    raise
     if faults > (_MAX_TAG_PACKETS if kind in _WITHOUT_TIMESTAMPS else _MAX_BAD_PACKETS):
         raise ValueError("some of its sound is lost")
 
