@@ -58,8 +58,8 @@ def opened(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("rb") as raw:
             head = raw.read(_CHUNK)
-        found = {} if head.isascii() else chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_CHUNK)
-        with path.open(encoding=found.get("encoding") or "utf-8") as file:
+        found = not head.isascii() and chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_CHUNK)["encoding"]
+        with path.open(encoding=found or "utf-8") as file:
             yield file
     except UnicodeError:
         raise ScriptgraphError(f"{path}: not text in one known encoding. Save it as UTF-8.") from None

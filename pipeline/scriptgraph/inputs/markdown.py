@@ -53,7 +53,7 @@ _DIALECTS = {
     r"^(?=[ \t]*\d{1,3}[.)][ \t]+\S)": "\n",
 }
 _LISTS = ("ol", "ul")
-_NUMBER = (r"(?i)^(?:step\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?=\S)")
+_NUMBER = r"(?i)^(?:step\s*\d+\s*[.:)–—-]?|\d+(?:\.\d+)*[.)]|\d+\.\d+)\s+(?=\S)"
 _CHECKBOX = r"^(?:\[[ xX]\](?: |$)|[☐☑☒] ?)"
 _STEP_COLUMNS = ("action|instruction|what to do", "step|task|procedure|activity", "description|detail")  # best first
 _LEVELS = {tag: level for level, tag in enumerate("h1 h2 h3 h4 h5 h6 p".split(), 1)}
@@ -186,8 +186,8 @@ def _articles(title: str, sections: list[_Section], path: Path, skipped: Skipped
     if not (has_plain_steps or headed):
         headed = [section for section in sections if section.is_numbered and not section.holds()]
 
-    parts = defaultdict(list)
-    others = defaultdict(list)
+    parts: dict[str, list[str]] = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
     for section in sections:
         steps = list[str]()
         others["warnings"] += section.warnings

@@ -81,7 +81,7 @@ def _raw_cues(segments: list[Any], where: str) -> RawCues:
 
 
 def read_transcript(path: Path) -> RawCues:
-    document = next(iter(_transcripts(read_json(path))), []) if first_character(path) else []
+    document: Any = next(iter(_transcripts(read_json(path))), []) if first_character(path) else []
     for segments in (document, *map(_fields(document).get, _SEGMENT_LISTS)):
         if isinstance(segments, list):
             return _raw_cues(segments, str(path))
