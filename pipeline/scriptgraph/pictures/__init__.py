@@ -1,0 +1,1 @@
+"""Learning what a task's steps look like, and finding them in videos."""

@@ -1,0 +1,90 @@
+"""Which class one second of video shows: linear discriminant analysis, judged on videos that it did not learn from.
+
+Class 0 is the background, and the others are steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+_FOLDS = 5
+_SHRINKAGE = 0.3  # of the covariance, towards its diagonal
+_BETWEEN_SHARE = 0.25  # of the variance between classes, counted as noise: in a new video, one step resembles another
+_NEVER = -100  # the logit of a class that no second taught
+
+
+@dataclass(frozen=True, slots=True)
+class Appearance:
+    centre: np.ndarray  # [D]
+    weights: np.ndarray  # [D, C]
+    bias: np.ndarray  # [C]
+    log_shares: np.ndarray  # [C], of the taught seconds
+    step_seconds: np.ndarray  # how long a step usually lasts
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        """[seconds, C] for one video's [seconds, D], as if all classes were equally common."""
+        return _without_setting(features - self.centre, self.step_seconds) @ self.weights + self.bias
+
+
+def _without_setting(rows: np.ndarray, step_seconds: np.ndarray) -> np.ndarray:
+    """The mean of a video of many steps is its place, person and light. That of a short clip is the step itself."""
+    share = max(len(rows) - step_seconds, 0) / (len(rows) + step_seconds)
+    return rows - float(share) * rows.mean(axis=0)
+
+
+def _discriminant(products: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Weights [D, C] and bias [C], from the sums of products of rows that hold D features and a one-hot class."""
+    counts = products.diagonal()[width:] + 1
+    means = products[width:, :width] / counts[:, None]
+    scatter = products[:width, :width] - (1 - _BETWEEN_SHARE) * (means.T * counts) @ means
+    scatter += np.diag(_SHRINKAGE * scatter.diagonal() + 1e-6 * scatter.diagonal().mean() + 1e-12)
+    weights = solve(scatter / counts.sum(), means.T, assume_a="pos")
+    return weights, -(means @ weights).diagonal() / 2
+
+
+def fit_appearance(
+    features: Sequence[np.ndarray], classes: Sequence[np.ndarray], step_seconds: np.ndarray
+) -> tuple[Appearance, np.ndarray]:
+    """The model, calibrated on left-out videos; and [all seconds, C] logits, each video's while it was left out.
+
+    Args:
+        features: [seconds, D] for each of two or more videos.
+        classes: [seconds] for each.
+        step_seconds: How long a step usually lasts.
+    """
+    labels = np.concatenate(classes)
+    counts = np.bincount(labels)
+    log_shares = np.log((counts + 1) / len(labels))
+    untaught = _NEVER * (counts == 0)
+    centre = np.mean([rows.mean(axis=0, dtype=np.float32) for rows in features], axis=0)
+    one_hot = np.eye(len(counts), dtype=np.float32)
+
+    def centred(video: int) -> np.ndarray:
+        return _without_setting(features[video] - centre, step_seconds)
+
+    folds = np.array_split(np.arange(len(features)), min(_FOLDS, len(features)))
+    products = np.zeros((len(folds), *[len(centre) + len(counts)] * 2), np.float32)
+    for own, fold in zip(products, folds):
+        for video in fold:
+            rows = np.c_[centred(video), one_hot[classes[video]]]
+            own += rows.T @ rows
+
+    total = products.sum(axis=0)
+    left_out = []
+    for own, fold in zip(products, folds):
+        weights, bias = _discriminant(total - own, len(centre))
+        left_out += [np.stack(np.broadcast_arrays(centred(video) @ weights, bias), axis=2) for video in fold]
+    terms = np.concatenate(left_out)
+
+    def log_loss(scales: np.ndarray) -> float:
+        return -(log_softmax(terms @ scales + untaught + log_shares, axis=1) * one_hot[labels]).sum() / len(labels)
+
+    # Classes lie further apart in the videos that taught them than in new ones, so both terms are scaled.
+    scales = minimize(log_loss, np.zeros(2), method="SLSQP", bounds=[(0, 2)] * 2).x
+    weights, bias = _discriminant(total, len(centre))
+    model = Appearance(centre, weights * float(scales[0]), bias * scales[1] + untaught, log_shares, step_seconds)
+    return model, terms @ scales + untaught

@@ -1,0 +1,56 @@
+"""A video's features, a row a second: from its `.npy` file, or from its recording through the image encoder."""
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.inputs.frames import FEATURES, LAYOUT, read_features, sample_frames
+from scriptgraph.inputs.media import contents
+from scriptgraph.inputs.tracks import with_its_other_parts
+from scriptgraph.networks.image_encoder import SIDE, encode_frames
+from scriptgraph.progress import log
+from scriptgraph.records import Video
+from scriptgraph.storage.cache import Cache, digest_files
+from scriptgraph.storage.hub import Snapshot, machine_cache
+from scriptgraph.storage.versions import result_key
+
+
+def pictures_file(video: Video, may_encode: bool) -> Path | None:
+    """Its features; or else, if frames may be encoded, that part of its recording which has a picture."""
+    if video.features:
+        return Path(video.features)
+    parts = with_its_other_parts(Path(video.recording)) if video.recording and may_encode else ()
+    return next((part for part in parts if contents(part)[1]), None)
+
+
+def _encoded(recording: Path, encoder: Snapshot) -> np.ndarray:
+    def encode(new: list[Path]) -> list[bytes]:
+        file = BytesIO()
+        if new:
+            log.info("Looking at %s", recording)
+            np.save(file, encode_frames(encoder, sample_frames(recording, SIDE)))
+        return [file.getvalue()]
+
+    key = result_key("embedding", encoder.revision, digest_files(recording))
+    return np.load(BytesIO(next(Cache(machine_cache() / "frames").map([key], [recording], encode))))
+
+
+def features_of(file: Path, encoder: Snapshot | None, width: int = 0) -> np.ndarray:
+    """[seconds, width]. Those of a recording are cached by its content.
+
+    Args:
+        file: As `pictures_file` gives it.
+        encoder: For a recording.
+        width: That of the task's other features, if it is known.
+    """
+    rows = _encoded(file, encoder) if encoder and file.suffix != FEATURES else read_features(file)
+    if not rows.size or not np.isfinite(rows).all():
+        raise ScriptgraphError(f"{file}: it has no whole second of pictures, or holds NaN or infinity. Make it again.")
+    if width and rows.shape[1] != width:
+        raise ScriptgraphError(
+            f"{file}: its shape is {rows.shape}, but the width of the task's features is {width}. "
+            f"Make all of them with one network. {LAYOUT}"
+        )
+    return rows

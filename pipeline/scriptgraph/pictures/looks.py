@@ -1,0 +1,106 @@
+"""What a task's steps look like: learning it from videos that say when they happen, and finding them by it."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from itertools import groupby
+
+import numpy as np
+from safetensors.numpy import load, save
+from scipy.special import bdtrc, softmax
+
+from scriptgraph.pictures.appearance import Appearance, fit_appearance
+from scriptgraph.pictures.decoding import decode
+from scriptgraph.pictures.grammar import Grammar, Run, fit_grammar
+from scriptgraph.records import Mention
+
+NO_STEP = -1
+
+_FLOOR = 0.001  # on a second's chance of a class, so that no few seconds can rule a step out
+# What the seconds of a usual step weigh is this times the root of their number, since they are far from independent.
+_EVIDENCE = 1.2
+# Pictures are trusted if they name this share of left-out steps, and guessing would do as well this rarely.
+_MIN_SHARE_RIGHT = 0.5
+_MAX_LUCK = 0.01
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """How well the pictures alone told the steps apart, in videos that were left out of learning."""
+
+    logits: list[np.ndarray]  # of each video
+    judged: int
+    right: int
+    trusted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Looks:
+    steps: np.ndarray  # the id of each class's step; the first is `NO_STEP`
+    appearance: Appearance
+    grammar: Grammar
+
+    def sightings(self, logits: np.ndarray) -> list[Mention]:
+        """The steps of a video in time order, given its `appearance.logits`.
+
+        Their chances come from the pictures alone, so a step that only the grammar expects has a low one.
+        """
+        weight = _EVIDENCE / np.sqrt(self.appearance.step_seconds)
+        runs = decode(weight * np.log(softmax(logits, axis=1) + _FLOOR), self.grammar)
+        chances = softmax(logits + self.appearance.log_shares, axis=1)
+        found = []
+        for kind, start, end in runs_of(np.concatenate([[kind] * (end - start) for kind, start, end in runs])):
+            chance = round(float(chances[start:end, kind].mean()), 3)
+            if kind:
+                found.append(Mention(int(self.steps[kind]), start, end, chance, "", chance=chance, seen=True))
+        return found
+
+    def to_text(self) -> str:
+        """Safetensors, in base64."""
+        arrays = asdict(self.appearance) | asdict(self.grammar) | {"steps": self.steps}
+        return b64encode(save({name: np.array(one, np.float32, order="C") for name, one in arrays.items()})).decode()
+
+    @classmethod
+    def from_text(cls, text: str) -> "Looks":
+        arrays = load(b64decode(text))
+        parts = (kind(*(arrays[field.name] for field in fields(kind))) for kind in (Appearance, Grammar))
+        return cls(arrays["steps"], *parts)  # type: ignore[arg-type]
+
+
+def runs_of(classes: np.ndarray) -> list[Run]:
+    """The stretches of one class, given each second's."""
+    runs = []
+    start = 0
+    for kind, seconds in groupby(classes.tolist()):
+        end = start + len(list(seconds))
+        runs.append((kind, start, end))
+        start = end
+    return runs
+
+
+def _trial(logits: list[np.ndarray], runs: Sequence[Sequence[Run]]) -> Trial:
+    taught = [(kind, own[start:end]) for own, video in zip(logits, runs) for kind, start, end in video if kind]
+    right = int(sum(kind == 1 + seconds[:, 1:].mean(axis=0).argmax() for kind, seconds in taught))
+    commonest = np.bincount([kind for kind, _ in taught]).max() / len(taught)
+    luck = bdtrc(right - 1, len(taught), commonest)
+    return Trial(logits, len(taught), right, bool(right >= _MIN_SHARE_RIGHT * len(taught) and luck <= _MAX_LUCK))
+
+
+def learn_looks(
+    features: Sequence[np.ndarray], taught: Sequence[np.ndarray], before: np.ndarray
+) -> tuple[Looks, Trial]:
+    """The looks, and how far they can be trusted.
+
+    Args:
+        features: [seconds, width] for each of two or more videos.
+        taught: For each, the step that is done in each second, or `NO_STEP`.
+        before: [steps, steps], true where the plan puts the row's step before the column's.
+    """
+    steps = np.union1d(np.concatenate(taught), [NO_STEP])
+    classes = [np.searchsorted(steps, own) for own in taught]
+    runs = list(map(runs_of, classes))
+    step_seconds = np.median([end - start for video in runs for kind, start, end in video if kind])
+    appearance, logits = fit_appearance(features, classes, step_seconds)
+    grammar = fit_grammar(runs, np.pad(before[np.ix_(steps[1:], steps[1:])], (1, 0)).astype(float))
+    left_out = np.split(logits, np.cumsum(list(map(len, classes[:-1]))))
+    return Looks(steps, appearance, grammar), _trial(left_out, runs)
