@@ -231,8 +231,10 @@ def test_only_a_step_that_is_surely_heard_passes_an_audit(params, says, denies, 
     audit = audit_video(Grounding("", "", sure, denials=denials, candidates=tuple(words)), Rules(graph))
     assert (audit.steps[1].verdict, bool(audit.steps[1].unsure), audit.ok) == (verdict, is_unsure, verdict == "heard")
     if is_unsure:
+        assert 0 < audit.steps[1].chance < 0.5
         assert re.search(
-            rf"! unsure +step 1 \({says[0][1]:.0%} that it was done\)\s+0:\d+ “words”", in_words([audit], graph)
+            rf"! unsure +step 1 \({audit.steps[1].chance:.0%} that it was done\)\s+0:\d+ “words”",
+            in_words([audit], graph),
         )
 
 

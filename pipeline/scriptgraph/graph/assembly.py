@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from operator import attrgetter
 
@@ -103,17 +103,13 @@ def build_graph(
             relations.append(claim("optional", [number], *verdict.grounds))
         steps.append(
             GraphStep(
+                **asdict(step),  # the fields that the two share
                 id=number,
                 key=key_of(step.name),
-                text=step.text,
                 videos=counted.shown[:, number].sum(),
-                article=step.article,
-                place=step.place,
-                detail=step.detail,
                 status=status,
                 status_by=status_by,
                 dropped=dropped[number],
-                discovered=step.discovered,
                 denied=counted.denied[:, number].sum(),
                 hedged=counted.hedged[:, number].sum(),
                 left_out=verdict.left_out,

@@ -1,10 +1,7 @@
 """Did this person do it right? One video's words, against what a graph asks."""
 
 from dataclasses import dataclass
-from operator import attrgetter
 from typing import Literal
-
-from more_itertools import first
 
 from scriptgraph.graph.moments import clip_of
 from scriptgraph.graph.queries import Rules
@@ -48,49 +45,47 @@ class Audit:
     on_screen: bool = False  # its words were read from the picture
 
 
-def _sureness(moment: Mention | Denial | None) -> float:
-    return 0 if moment is None else moment.chance or 1
+def _sureness(moment: Mention | Denial) -> float:
+    return moment.chance or 1
 
 
-def _hearing(video: Grounding, step: int, since: float) -> tuple[Hearing, Mention | Denial | None]:
-    """The verdict and its words. A step that is said twice counts at its first time from `since` on, if it has one."""
+def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, float]:
+    """With its time. A step that is said twice counts at its first time from `since` on, if it has one."""
     said = [one for one in video.mentions if one.step == step and one.heard]
-    surest = max(map(_sureness, said), default=0)
+    maybe = [one for one in (*said, *video.candidates) if one.step == step]
+    chance = max(map(_sureness, maybe), default=0)
     put_right_by = max((one.start for one in said), default=0) - _SAME_BREATH_SECONDS
-    denials = (one for one in video.denials if one.step == step and one.start >= put_right_by)
-    denial = max(denials, key=_sureness, default=None)
-    if _sureness(denial) >= _SURE_DENIAL:
-        return "denied" if _sureness(denial) >= surest else "unheard", denial
-    if said := [one for one in said if _sureness(one) >= _NEARLY_AS_SURE * surest]:
-        return "heard", first((one for one in said if one.start >= since), said[0])
-    return "unheard", max((one for one in video.candidates if one.step == step), key=_sureness, default=denial)
+    denials = [
+        one for one in video.denials if one.step == step and one.start >= put_right_by and one.chance >= _SURE_DENIAL
+    ]
+    if said and not denials:
+        moment = min(said, key=lambda one: (_sureness(one) < _NEARLY_AS_SURE * chance, one.start < since))
+        clip = clip_of(video, moment)
+        return AuditedStep(step, "heard", clip.start, clip.end, clip.text, clip.chance), moment.start
+    if not (doubts := denials or maybe):
+        return AuditedStep(step, "unheard"), since
+    clip = clip_of(video, max(doubts, key=_sureness))
+    if denials and clip.score >= chance:
+        return AuditedStep(
+            step, "denied", clip.start, clip.end, clip.text, clip.chance, max(denials, key=_sureness).reason
+        ), since
+    return AuditedStep(step, "unheard", chance=chance * (1 - clip.score) if denials else chance, unsure=clip), since
 
 
 def audit_video(video: Grounding, rules: Rules) -> Audit:
     """Only what is surely heard counts: a step that is in doubt, or inferred from those around it, is unheard."""
-    steps = []
-    times: dict[int, float] = {}
-    since = 0.0
+    steps = {}
+    times = {}
+    time = 0.0
     for step in rules.order:
-        verdict, moment = _hearing(video, step, since)
-        if moment is None:
-            steps.append(AuditedStep(step, verdict))
-            continue
-        clip = clip_of(video, moment)
-        if verdict == "unheard":
-            chance = max((one.chance or 0 for one in video.candidates if one.step == step), default=0)
-            steps.append(AuditedStep(step, verdict, chance=chance, unsure=clip))
-            continue
-        steps.append(
-            AuditedStep(step, verdict, clip.start, clip.end, clip.text, clip.chance, getattr(moment, "reason", ""))
-        )
-        if verdict == "heard":
-            times[step] = since = moment.start
+        steps[step], time = _audited(video, step, time)
+        if steps[step].verdict == "heard":
+            times[step] = time
     path = tuple(sorted(times, key=times.__getitem__))  # steps that are said in one breath keep the plan's order
     findings = tuple(rules.misordered(path)), tuple(rules.needed(path)), tuple(rules.conflicting(path))
     ok = bool(path) and not any(findings)
     return Audit(
-        video.video_id, tuple(sorted(steps, key=attrgetter("step"))), *findings, ok, video.dropped, video.on_screen
+        video.video_id, tuple(steps[step] for step in sorted(steps)), *findings, ok, video.dropped, video.on_screen
     )
 
 

@@ -89,7 +89,7 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     steps = [graph.steps[step] for step in leaves(outline(graph))]
     found = " The steps were found in their narration." if all(step.discovered for step in steps) else ""
     origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
-    warnings = [*graph.notes, *(note.text for note in graph.advice if note.step is None)]
+    warnings = [*graph.notes, *(note.text for note in graph.advice if note.step not in leaves(graph.followed_plan))]
     offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
     lost: list[Line | GraphStep] = [line for line in graph.article if line.dropped and not is_warning(line.text)]
     lost += [step for step in graph.steps if step.dropped and not step.discovered]

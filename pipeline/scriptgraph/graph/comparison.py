@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
-from scriptgraph.graph.schema import GraphFile
-from scriptgraph.prediction.edges import Node
+from more_itertools import always_iterable
+
+from scriptgraph.graph.schema import GraphFile, GraphStep
 from scriptgraph.procedure.tree import leaves
-from scriptgraph.steps.names import names_of
 from scriptgraph.text.words import negated, stems
 
 _SAME_STEP = 0.75  # of the shorter wording's words are in the other
@@ -28,40 +29,35 @@ class Changes:
         return "\n".join(f"{mark} {line}" for mark, lines in marked for line in lines)
 
 
-def _likeness(old: str, new: str) -> float:
-    ours = stems(old)
-    theirs = stems(new)
-    return len(ours & theirs) / max(min(len(ours), len(theirs)), 2) * (negated(old) == negated(new))
-
-
 def _counterparts(old: GraphFile, new: GraphFile) -> dict[int, int]:
     """Each old step's new id: by its key, by its words or, where an author has edited it, by most of its words."""
+    said = cache(stems)
+
+    def likeness(pair: tuple[GraphStep, GraphStep]) -> float:
+        a, b = pair
+        if a.key == b.key != "":
+            return 3
+        shared = len(said(a.text) & said(b.text)) / max(min(len(said(a.text)), len(said(b.text))), 2)
+        return 2 if a.text == b.text else shared and shared * (negated(a.text) == negated(b.text))
+
     found: dict[int, int] = {}
-    keys = ([step.key for step in graph.steps] for graph in (old, new))
-    for before, after in (keys, (names_of(step.text for step in graph.steps) for graph in (old, new))):
-        taken = set(found.values())
-        free = {name: step for step, name in enumerate(after) if name and step not in taken}
-        found |= {step: free[name] for step, name in enumerate(before) if name in free and step not in found}
-    lost = [one for one in old.steps if one.id not in found]
-    fresh = [one for one in new.steps if one.id not in found.values()]
-    alike = [(_likeness(a.text, b.text), a.id, b.id) for a, b in product(lost, fresh)]
-    for likeness, a, b in sorted(alike, key=lambda one: -one[0]):
-        if likeness >= _SAME_STEP and a not in found and b not in found.values():
-            found[a] = b
+    alike = (pair for pair in product(old.steps, new.steps) if likeness(pair) >= _SAME_STEP)
+    for a, b in sorted(alike, key=likeness, reverse=True):
+        if b.id not in found.values():
+            found.setdefault(a.id, b.id)
     return found
 
 
 def _facts(graph: GraphFile, texts: Sequence[str]) -> dict[str, float]:
-    def text(node: Node) -> str:
+    def text(node: int | str) -> str:
         return texts[node] if isinstance(node, int) else node
 
     steps = graph.drawn if graph.plan is None else sorted(leaves(graph.followed_plan))
     facts = {f"step: {text(step)}": 0.0 for step in steps}
     facts |= {f"edge: {text(edge.source)} -> {text(edge.target)}": edge.weight for edge in graph.edges}
-    for kind in ("optional", "repeatable"):
-        facts |= {f"{kind}: {text(step)}": 0.0 for step in getattr(graph, kind)}
-    for kind in ("interchangeable", "alternatives"):
-        facts |= {f"{kind}: {' | '.join(sorted(map(text, pair)))}": 0.0 for pair in getattr(graph, kind)}
+    for kind in ("optional", "repeatable", "interchangeable", "alternatives"):
+        claims = (sorted(map(text, always_iterable(claim))) for claim in getattr(graph, kind))
+        facts |= {f"{kind}: {' | '.join(claim)}": 0.0 for claim in claims}
     return facts | {f"requires: {text(a)} -> {text(b)}": 0.0 for a, b in graph.requires}
 
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.edges import edge_weights
-from scriptgraph.prediction.scorers import Scorer, normalised
+from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.procedure.precedence import closure, misplaced
 from scriptgraph.procedure.tree import Group, Plan, leaves, only, pairs
 from scriptgraph.records import Pair, Route
@@ -56,14 +55,11 @@ class Rules:
         of_work = np.outer(self._is_work, self._is_work)
         self.must = closure(graph.requires, size) & of_work  # the row's step has to come first
         # The plan also orders steps that the videos say little of. A graph without one has only `requires`.
-        self.usually = self.must | (pairs(self.plan, "sequence", size) & of_work & (graph.plan is not None))
+        self.usually = self.must if graph.plan is None else pairs(self.plan, "sequence", size) & of_work
         self.rivals = pairs(self.plan, "one_of", size)
-        for a, b in (*graph.conflicts, *(graph.alternatives if graph.plan is None else ())):
+        for a, b in (*graph.conflicts, *graph.alternatives):
             self.rivals[a, b] = self.rivals[b, a] = True
-        self._is_excused = ~self._is_work
-        self._is_excused[list(graph.optional)] = True
-        if graph.plan is None:
-            self._is_excused |= [2 * step.videos < graph.videos for step in graph.steps] & ~self.rivals.any(axis=0)
+        self._is_excused = ~self._is_work | np.isin(range(size), graph.optional)
 
     def _chosen(self, part: Plan, taken: set[int]) -> list[int]:
         """Its steps, of each choice those of the branches taken, or else of the commonest."""
@@ -99,10 +95,10 @@ class Rules:
         passed = self.passed(done)
         return [step for step in self.needed(done) if passed[step]]
 
-    def ahead(self, done: Collection[int]) -> list[int]:
-        """The other needed steps."""
+    def ahead(self, done: Collection[int], *chosen: int) -> list[int]:
+        """The other needed steps, for somebody who goes by the ways of the `chosen` ones."""
         passed = self.passed(done)
-        return [step for step in self.needed(done) if not passed[step]]
+        return [step for step in self.needed((*done, *chosen)) if not passed[step]]
 
     def misordered(self, path: Route) -> list[Pair]:
         """A pair for each misplaced step: (the step that has to come first, the one that did)."""
@@ -115,16 +111,15 @@ class Rules:
 
     def open_steps(self, done: Route) -> list[int]:
         """The steps that nothing holds back, nothing has passed and nothing rules out, in the plan's order."""
-        passed = self.passed(done)
-        # A step waits for the needed steps before it, but not for those of a way that it rules out.
-        closed = (self.usually & ~self.rivals)[self.ahead(done)].any(axis=0) | passed | self.ruled_out(done)
+        closed = self.passed(done) | self.ruled_out(done) | ~self._is_work
         closed[list(done)] = True
+        ahead = self.ahead(done)
 
-        def waits_for_its_own_way(step: int) -> bool:
-            return any(self.usually[other, step] and not passed[other] for other in self.needed((*done, step)))
+        def is_held_back(step: int) -> bool:
+            # To take one way of a choice is to need that way's earlier steps, and not another's.
+            return self.usually[self.ahead(done, step) if self.rivals[step].any() else ahead, step].any()
 
-        free = (step for step in self.order if self._is_work[step] and not closed[step])
-        return [step for step in free if not (self.rivals[step].any() and waits_for_its_own_way(step))]
+        return [step for step in self.order if not (closed[step] or is_held_back(step))]
 
     def completed(self, done: Route, likely: Route) -> list[int]:
         """The `likely` rest of a path, with every step that is still needed put in its place."""
@@ -140,20 +135,19 @@ def graph_scorer(rules: Rules) -> Scorer:
     graph = rules.graph
     size = len(graph.steps)
     weights = edge_weights(graph.edges, size)
-    dropped = np.array([bool(step.dropped) for step in graph.steps])
 
     def scores(prefix: Route) -> np.ndarray:
         earlier = weights[[size, *prefix]].sum(axis=0)
         onward = weights[prefix[-1] if prefix else size] + _EARLIER_EDGE * earlier + _NO_EDGE
         ahead = rules.ahead(prefix)
-        blocked = np.r_[rules.usually[ahead].any(axis=0), bool(ahead)]
-        due = [step for step in ahead if not blocked[step] and graph.plan is not None]
-        onward[due] = np.maximum(onward[due], _DUE)
-        onward[blocked] *= _OUT_OF_TURN
-        onward[:size][rules.must[:, list(prefix)].any(axis=1)] *= _OUT_OF_TURN
-        return np.where(np.r_[dropped | rules.ruled_out(prefix), False], -np.inf, np.log(onward))
+        is_out_of_turn = np.r_[rules.usually[ahead].any(axis=0) | rules.passed(prefix), bool(ahead)]
+        onward[ahead] = onward[ahead].clip(_DUE * ~is_out_of_turn[ahead])
+        onward[is_out_of_turn] *= _OUT_OF_TURN
+        onward[:size] *= np.isin(range(size), rules.order) & ~rules.ruled_out(prefix)
+        onward[list(prefix)] = 0
+        return onward / onward.sum()
 
-    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size), -np.inf, list(map(scores, prefixes))))
+    return np.errstate(divide="ignore")(lambda prefixes: np.log(list(map(scores, prefixes))))
 
 
 def check_path(rules: Rules, path: Route, finished: bool) -> Check:

@@ -5,55 +5,36 @@ single steps may be heard often enough to tell that they never meet, while their
 """
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
-from scipy.special import xlogy
 
 from scriptgraph.procedure.observations import Observations
+from scriptgraph.procedure.precedence import true_pairs
 from scriptgraph.records import Route
 
 _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have them meet
 _AGAINST = 5.5  # the prior log odds against two given steps being rivals
 _IN_A_MENU = 2.0  # the prior log odds for it, where an article words them like options
-_JOINS = 1.5  # the log likelihood that a further step must add to a way
-_SEED = 1.0  # the log likelihood of a pair from which ways are grown
-_MAX_SEEDS = 30
+_JOINS = 1.5  # the log likelihood that each further step of a way costs
+_MAX_SEEDS = 30  # the pairs around which ways are sought
 
 
-def _apartness(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """[A, B]: the log likelihood of two ways being rivals, less that of their being independent.
+def _apartness(takes: np.ndarray) -> np.ndarray:
+    """[W, W]: the log likelihood of two ways being rivals, less that of their being independent.
 
-    The arguments [V, A] and [V, B] say which videos take each way.
+    `takes` [V, W] says which videos take each way.
     """
-    total = len(first)
-    a = first.sum(axis=0)[:, None]
-    b = second.sum(axis=0)
-    both = first.T.astype(float) @ second.astype(float)
+    total = len(takes)
+    b = takes.sum(axis=0)
+    a = b[:, None]
+
+    def table(both: np.ndarray) -> np.ndarray:
+        return np.array([both, a - both, b - both, total - a - b + both]).clip(1e-9)
+
     by_chance = a * b / total
-    counts = (both, a - both, b - both, total - a - b + both)
-
-    def likelihood(meetings: np.ndarray) -> np.ndarray:
-        expected = (meetings, a - meetings, b - meetings, total - a - b + meetings)
-        return np.sum([xlogy(count, np.maximum(mean, 1e-9)) for count, mean in zip(counts, expected)], axis=0)
-
-    if_rivals = likelihood(np.maximum(_BOTH_ANYWAY * by_chance, np.minimum(a + b - total + 0.1, by_chance)))
-    # Two steps that nearly everybody does cannot keep apart, however they try.
-    return np.where(a + b > (1 + _BOTH_ANYWAY) * total, -total, if_rivals - likelihood(by_chance))
-
-
-def _grown(shown: np.ndarray, seed: Sequence[int]) -> tuple[list[list[int]], float]:
-    """Two ways that start from a step each and take in steps while that parts the videos better, and their evidence."""
-    ways = [[step] for step in seed]
-    evidence = float(_apartness(shown[:, ways[0]], shown[:, ways[1]])[0, 0])
-    while True:
-        takes = [shown[:, way].max(axis=1, keepdims=True) for way in ways]
-        widened = np.array([_apartness(shown | takes[side], takes[1 - side])[:, 0] for side in (0, 1)])
-        side, step = np.unravel_index(widened.round(6).argmax(), widened.shape)
-        if widened[side, step] < evidence + _JOINS:
-            return ways, evidence - _JOINS * (sum(map(len, ways)) - 2)
-        ways[side].append(int(step))
-        evidence = float(widened[side, step])
+    # Two steps that nearly everybody does have to meet, and then they are no rivals.
+    if_rivals = table(_BOTH_ANYWAY * by_chance) / table(by_chance)
+    return (table(takes.T.astype(float) @ takes) * np.log(if_rivals)).sum(axis=0)
 
 
 def rivalry(seen: Observations, menus: Sequence[Route]) -> np.ndarray:
@@ -62,13 +43,14 @@ def rivalry(seen: Observations, menus: Sequence[Route]) -> np.ndarray:
     prior = np.full((size, size), -_AGAINST)
     if not len(seen.shown):
         return prior
-    for a, b in (pair for menu in menus for pair in combinations(menu, 2)):
-        prior[a, b] = prior[b, a] = _IN_A_MENU
-    alone = _apartness(seen.shown, seen.shown)
+    for menu in menus:
+        prior[np.ix_(menu, menu)] = _IN_A_MENU
+    alone = _apartness(seen.shown)
     evidence = alone.copy()
-    seeds = np.argwhere(np.triu(alone > _SEED, 1)).tolist()
-    for seed in sorted(seeds, key=lambda pair: -round(alone[pair[0], pair[1]], 6))[:_MAX_SEEDS]:
-        (one, other), pooled = _grown(seen.shown, seed)
-        across = np.ix_(one, other)
-        evidence[across] = np.where(alone[across] > 0, np.maximum(evidence[across], pooled), evidence[across])
+    for a, b in sorted(true_pairs(np.triu(alone > 0)), key=lambda pair: -alone[pair])[:_MAX_SEEDS]:
+        # A step's way holds the steps that go with it and shun its rival.
+        ways = (alone[[b, a]] > 0) & (alone[[a, b]] < 0)
+        pooled = _apartness(seen.shown @ ways.T)[0, 1] - _JOINS * (ways.sum() - 2)
+        across = np.outer(*ways) & (alone > 0)
+        evidence[across] = evidence[across].clip(pooled)
     return seen.discounted(np.maximum(evidence, evidence.T), 0) + prior

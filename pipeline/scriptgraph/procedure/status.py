@@ -7,7 +7,7 @@ videos that could have shown the step.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -54,22 +54,16 @@ def _counts(shown: np.ndarray, could: np.ndarray, rivals: np.ndarray) -> tuple[n
     return present, of, shares[len(shares) // 2 :].mean() if present.any() else 0.0
 
 
-def min_share_to_require(visibility: float) -> float:
-    return max(_USUAL * visibility, _MIN_SHARE)
+def videos_to_require(well_seen: Any, videos: Any) -> Any:
+    """How many of so many videos have to show a step, where a well-seen step is in `well_seen` of them."""
+    return np.maximum(_USUAL * well_seen, _MIN_SHARE * videos).clip(_MIN_VIDEOS)
 
 
-def _is_often_left_out(
-    labels: Observations, present: np.ndarray, of: np.ndarray, visibility: float, min_share: float
-) -> np.ndarray:
-    """[K]: with 95% confidence, P(present) < visibility * (1 - min_share - margin), which misses do not explain."""
-    least = visibility * (1 - min_share - min(2 * (1 - visibility), _MAX_MARGIN))
-    # A video that lacks a step that mostly comes first or last may just start late or stop early.
-    place = np.ma.array(labels.place, mask=~labels.shown)
-    at_an_end = np.max(
-        [(place == end(place, axis=1, keepdims=True)).filled(0).sum(axis=0) for end in (np.min, np.max)], axis=0
-    )
-    is_inside = (2 * at_an_end <= labels.shown.sum(axis=0)) | (visibility >= _UNCUT)
-    return (wilson(present, of)[1] < least) & (of - present >= 2) & labels.shown.any(axis=0) & is_inside
+def _is_at_an_end(seen: Observations) -> np.ndarray:
+    """[K]: the step mostly comes first or last, so a video that lacks it may just start late or stop early."""
+    place = np.where(seen.shown, seen.place, np.nan)
+    first, last = (place == end(place, axis=1, keepdims=True) for end in (np.nanmin, np.nanmax))
+    return 2 * (first | last).sum(axis=0) > seen.shown.sum(axis=0)
 
 
 def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share: float) -> tuple[list[Verdict], float]:
@@ -79,10 +73,13 @@ def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share:
     could = np.ones_like(seen.shown)  # too little of a narration is heard to tell where it starts and ends
     could[seen.labelled] = _could_show(labels.shown, pairs(plan, "sequence", len(texts)))
     present, of, visibility = _counts(seen.shown, could, rivals)
-    is_usual = (seen.shown.sum(axis=0) >= _MIN_VIDEOS) & (present >= min_share_to_require(visibility) * of) & (of > 0)
+    is_usual = (present >= videos_to_require(visibility * of, of)) & (seen.shown.sum(axis=0) >= _MIN_VIDEOS)
     labelled, could_show, labels_visibility = _counts(labels.shown, could[seen.labelled], rivals)
     left_out = could_show - labelled
-    is_skipped = _is_often_left_out(labels, labelled, could_show, labels_visibility, min_share)
+    # With 95% confidence, labels miss it more often than they miss a step that everybody does.
+    margin = min(2 * (1 - labels_visibility), _MAX_MARGIN)
+    is_skipped = wilson(labelled, could_show)[1] < labels_visibility * (1 - min_share - margin)
+    is_skipped &= (left_out >= 2) & labels.shown.any(axis=0) & (~_is_at_an_end(labels) | (labels_visibility >= _UNCUT))
     waived = (seen.hedged | seen.denied & ~seen.shown).sum(axis=0)
     spoken_of = (seen.shown | seen.denied).sum(axis=0)
     verdicts = []

@@ -88,7 +88,9 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     order = tuple(range(len(steps)))
     menu = menu_of([step.text for step in steps])
     menus = (menu,) if len(menu) >= _MIN_OWN_OPTIONS else ()
-    library = Library(task, steps, (order,), notes=notes, fixed=True, lines=lines, menus=menus, rivals=rivals)
+    library = Library(
+        task, steps, (order,), notes=notes, needs=parts[0].needs, fixed=True, lines=lines, menus=menus, rivals=rivals
+    )
     return with_hazards(library, params)
 
 

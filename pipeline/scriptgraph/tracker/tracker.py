@@ -115,23 +115,22 @@ class Tracker:
         missed = self.missed()
         state.asked = []
         state.skipped = [step for step in state.skipped if step not in steps]
-        if act in ("undo", "skip"):
-            undone = tuple(self.undo(step).undone[0] for step in steps if step in state.done)
-            state.last = [] if act == "undo" else list(steps)
-            state.skipped += state.last
-            return (
-                Heard(undone=named)
-                if act == "undo"
-                else Heard((), (), undone, named, reply=replies.skipping(self._graph, steps))
-            )
+        undone = tuple(self.undo(step).undone[0] for step in steps if step in state.done and act in ("undo", "skip"))
+        state.last = [] if act in ("undo", "choose") else list(steps)
+        if act == "undo":
+            return Heard(undone=named)
+        if act == "skip":
+            state.skipped += steps
+            return Heard(undone=undone, skipped=named, reply=replies.skipping(self._graph, steps))
         state.chosen = [step for step in state.chosen if not self._whole.rivals[step, steps].any()]
         if act == "choose":
             state.chosen += steps
             return Heard(chosen=named)
         state.done += steps
-        passed_over = [step for step in self._rules.order if step not in state.done] if act == "all" else []
-        state.skipped += passed_over
-        state.last = [*steps, *passed_over]
+        if act == "all":
+            passed_over = [step for step in self._rules.order if step not in state.done]
+            state.skipped += passed_over
+            state.last += passed_over
         return Heard(named, reply=replies.passing(self._graph, [step for step in self.missed() if step not in missed]))
 
     def _named(self, steps: Sequence[int], chances: np.ndarray | None = None) -> tuple[NextStep, ...]:
@@ -150,21 +149,15 @@ class Tracker:
         act = self._state.asked_about
         if meaning.act in ORDINALS[: len(asked)] and act != "all":
             return self._change(act, [asked[ORDINALS.index(meaning.act)]])
-        agrees = meaning.act in ("yes", *ORDINALS) or (meaning.act == act and not meaning.is_named)  # as "I did" does
-        if agrees:
+        if meaning.act == "yes" or (meaning.act == act and not meaning.is_named):  # as "I did" agrees
             return self._change(act, asked) if act == "all" or len(asked) == 1 else self._ask(act, asked[:1])
-        names_one = meaning.is_named and meaning.act in ("none", "choose") and not meaning.question and len(asked) > 1
-        if names_one and act != "all" and len(named := steps_meant(meaning, asked)[0]) == 1:
-            return self._change(act, named)
-        if meaning.act == "skip" and not meaning.is_named and len(asked) == 1 and act != "all":
-            return self._change("skip", asked)
+        names_one = meaning.is_named and meaning.act in ("none", "choose") and not meaning.question
+        if names_one and act != "all" and asked[1:] and (named := steps_meant(meaning, asked)[0]):
+            return self._change(act, named[:1])
         self._state.asked = []
-        return Heard() if meaning.act == "no" or (meaning.act == "undo" and not meaning.is_named) else None
-
-    def _is_outdone(self, step: int, among: Sequence[int], chances: np.ndarray) -> bool:
-        """One remark seldom means two steps that have the same words, or that are of rival methods."""
-        surer = (other for other in among if (chances[other], -other) > (chances[step], -step))
-        return any(self._whole.rivals[step, other] or self._texts[step] == self._texts[other] for other in surer)
+        if meaning.act == "skip" and not meaning.is_named and len(asked) == 1:
+            return self._change("skip", asked)
+        return Heard() if meaning.act == "undo" and not meaning.is_named else None
 
     def _acted(self, meaning: Meaning) -> Heard:
         act: Any = meaning.act
@@ -183,7 +176,9 @@ class Tracker:
             sure = possible
         elif meaning.is_named or act == "choose":
             sure, unsure = steps_meant(meaning, possible)
-            sure = [step for step in sure if not self._is_outdone(step, sure, meaning.steps)]
+            # One remark seldom means two steps that have the same words, or that are of rival methods.
+            if len({self._texts[step] for step in sure}) < len(sure) or self._whole.ruled_out(sure)[sure].any():
+                sure = [max(sure, key=meaning.steps.__getitem__)]
         else:
             sure = (self._state.last or possible[-1:]) if act == "undo" else list(self._situation().offered[:1])
         if sure and meaning.sure >= SURE_OF_THE_ACT:
@@ -213,9 +208,7 @@ class Tracker:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
         if not text.strip():
             return Heard()
-        return self._react(text, understand(text, self._texts, self._situation(), self._reader, self._graph.task))
-
-    def _react(self, text: str, meaning: Meaning) -> Heard:
+        meaning = understand(text, self._texts, self._situation(), self._reader, self._graph.task)
         heard = (self._answered(meaning) if self._state.asked else None) or self._acted(meaning)
         if not meaning.question:
             return heard
