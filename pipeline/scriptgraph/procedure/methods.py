@@ -32,9 +32,10 @@ def _apartness(takes: np.ndarray) -> np.ndarray:
         return np.array([both, a - both, b - both, total - a - b + both]).clip(1e-9)
 
     by_chance = a * b / total
-    # Two steps that nearly everybody does have to meet, and then they are no rivals.
-    if_rivals = table(_BOTH_ANYWAY * by_chance) / table(by_chance)
-    return (table(takes.T.astype(float) @ takes) * np.log(if_rivals)).sum(axis=0)
+    if_rivals = np.log(table(_BOTH_ANYWAY * by_chance) / table(by_chance))
+    evidence = (table(takes.T.astype(float) @ takes) * if_rivals).sum(axis=0)
+    # Two steps that nearly everybody does cannot keep apart, however they try.
+    return np.where(a + b > (1 + _BOTH_ANYWAY) * total, -total, evidence)
 
 
 def rivalry(seen: Observations, menus: Sequence[Route]) -> np.ndarray:

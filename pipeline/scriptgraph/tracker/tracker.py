@@ -159,6 +159,11 @@ class Tracker:
             return self._change("skip", asked)
         return Heard() if meaning.act == "undo" and not meaning.is_named else None
 
+    def _is_outdone(self, step: int, among: Sequence[int], chances: np.ndarray) -> bool:
+        """One remark seldom means two steps that have the same words, or that are of rival methods."""
+        surer = (other for other in among if (chances[other], -other) > (chances[step], -step))
+        return any(self._whole.rivals[step, other] or self._texts[step] == self._texts[other] for other in surer)
+
     def _acted(self, meaning: Meaning) -> Heard:
         act: Any = meaning.act
         possible = {
@@ -176,9 +181,7 @@ class Tracker:
             sure = possible
         elif meaning.is_named or act == "choose":
             sure, unsure = steps_meant(meaning, possible)
-            # One remark seldom means two steps that have the same words, or that are of rival methods.
-            if len({self._texts[step] for step in sure}) < len(sure) or self._whole.ruled_out(sure)[sure].any():
-                sure = [max(sure, key=meaning.steps.__getitem__)]
+            sure = [step for step in sure if not self._is_outdone(step, sure, meaning.steps)]
         else:
             sure = (self._state.last or possible[-1:]) if act == "undo" else list(self._situation().offered[:1])
         if sure and meaning.sure >= SURE_OF_THE_ACT:
