@@ -1,99 +1,77 @@
-"""The audit, on real videos in which one step's words are removed, denied or moved. This follows `python -m training`.
+"""Audits of synthetic trainees. Arguments choose among `faults`, on ten short procedures, and `saw`.
 
-Each task is read by weights that were fitted without it. Its videos are halved, and each half is audited by a graph
-from the other. The denials are synthetic. A false alarm is the same finding on the video as it was.
+Nothing was fitted to either. A trainee of `faults` reports each step in one sentence, and gets one step wrong.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from random import Random
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from benchmarks.common import show
-from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.api.inducing import graph_of_videos
-from scriptgraph.graph.audit import Audit, audit_video
-from scriptgraph.graph.queries import Rules
-from scriptgraph.grounding.narration import ground_task
-from scriptgraph.params import load_params
-from scriptgraph.records import Cue, Video, first_occurrences
+from benchmarks.common import DATA, json_lines, show
+from scriptgraph import induce
 
-_DENIALS = (
-    "I'm not going to {}",
-    "we won't bother to {} today",
-    "there's no need to {}",
-    "I never {}, I just skip that",
-)
-_SECONDS_A_CUE = 3
+_SECONDS_A_STEP = 10
 
 
-def _audited(case: Case, video: Video, rules: Rules) -> Audit:
-    steps, readings = read(replace(case, videos=(video,)), pinned=True)
-    unordered = replace(steps, library=replace(steps.library, methods=(), conflicts=()))
-    return audit_video(ground_task(unordered, readings, load_params().narration).videos[0], rules)
+def _trainees(steps: list[dict[str, Any]]) -> Iterator[tuple[str, int | None, list[str]]]:
+    """Each with its kind, the step that it gets wrong, and its sentences."""
+    for wording, name in enumerate(("in the steps' words", "in their own words")):
+        yield f"faultless, {name}", None, [step["true"][wording] for step in steps]
+    right = [step["true"][0] for step in steps]
+    for at, step in enumerate(steps):
+        others = right[:at] + right[at + 1 :]
+        yield "a step left out", at, others
+        yield "a near miss for a step", at, [*right[:at], step["near"][at % 2][1], *right[at + 1 :]]
+        if at < len(steps) - 2:
+            yield "a step done last", at, [*others, right[at]]
 
 
-def _saying(video: Video, spans: Sequence[Sequence[float]], step: int) -> list[Cue]:
-    own = [(start, end) for which, start, end in spans if which == step]
-    return [cue for cue in video.cues if any(cue.start < end and start < cue.end for start, end in own)]
+def faults() -> dict[str, dict[str, float]]:
+    rows = defaultdict(list)
+    for procedure in json_lines("near_misses.jsonl"):
+        graph = induce(procedure["task"], [], [step["text"] for step in procedure["steps"]])
+        trainees = list(_trainees(procedure["steps"]))
+        with TemporaryDirectory() as folder:
+            for number, (*_, sentences) in enumerate(trainees):
+                starts = (divmod(at * _SECONDS_A_STEP, 60) for at in range(len(sentences)))
+                cues = (
+                    f"{m:02}:{s:02}.000 --> {m:02}:{s + 4:02}.000\n{text}" for (m, s), text in zip(starts, sentences)
+                )
+                Path(folder, f"{number}.vtt").write_text("\n\n".join(["WEBVTT", *cues]))
+            for audit in graph.audit(folder):
+                kind, wrong, _ = trainees[int(audit.video_id)]
+                findings = [*((step,) for step in audit.missing), *audit.misordered]
+                named = sum(wrong in finding for finding in findings)
+                rows[kind].append(
+                    {"ok": audit.ok, "names the step": named > 0, "other findings": len(findings) - named}
+                )
+    return {
+        kind: {"trainees": len(own), **{key: fmean(row[key] for row in own) for key in own[0]}}
+        for kind, own in rows.items()
+    }
 
 
-def _with(video: Video, without: Sequence[Cue], texts: Sequence[str] = (), at: float = 0) -> Video:
-    """The video less some cues, and with others put in at a time. What follows them is delayed."""
-    delay = _SECONDS_A_CUE * len(texts)
-    kept = [cue for cue in video.cues if cue not in without]
-    added = [Cue(at + _SECONDS_A_CUE * n, at + _SECONDS_A_CUE * (n + 1), text) for n, text in enumerate(texts)]
-    later = [Cue(cue.start + delay, cue.end + delay, cue.text) for cue in kept if cue.start >= at]
-    return replace(video, cues=(*(cue for cue in kept if cue.start < at), *added, *later))
-
-
-def _trials(case: Case, video: Video, rules: Rules) -> Iterator[tuple[str, bool, bool]]:
-    """Each fault: whether it is caught, and whether the same is claimed of the unchanged video."""
-    random = Random(video.video_id)
-    spans = sorted(case.truth[video.video_id], key=lambda span: span[1])
-    said = [step for step in first_occurrences(span[0] for span in spans) if _saying(video, spans, step)]
-    if not (needed := [step for step in said if rules.graph.steps[step].status == "required"]):
-        return
-    step = random.choice(needed)
-    unchanged = _audited(case, video, rules)
-    cues = _saying(video, spans, step)
-    verdict = unchanged.steps[step].verdict
-    removed = _audited(case, _with(video, cues), rules).steps[step].verdict
-    yield "removed: not passed", removed != "heard", verdict != "heard"
-    denial = random.choice(_DENIALS).format(case.steps[step].lower().rstrip("."))
-    denied = _audited(case, _with(video, cues, [denial], cues[0].start), rules).steps[step].verdict
-    yield "denied: not passed", denied != "heard", verdict != "heard"
-    yield "denied: called denied", denied == "denied", verdict == "denied"
-
-    in_order = [(a, b) for at, a in enumerate(said) for b in said[at + 1 :] if rules.must[a, b]]
-    if apart := [(a, b) for a, b in in_order if not set(_saying(video, spans, a)) & set(_saying(video, spans, b))]:
-        a, b = random.choice(apart)
-        cues = _saying(video, spans, a)
-        end = _saying(video, spans, b)[-1].end
-        moved = _audited(case, _with(video, cues, [cue.text for cue in cues], end), rules)
-        yield "moved: that pair out of order", (a, b) in moved.misordered, (a, b) in unchanged.misordered
-        if not rules.misordered(tuple(said)):
-            yield "moved: any pair out of order", bool(moved.misordered), bool(unchanged.misordered)
-
-
-def trials(case: Case) -> Iterator[tuple[str, bool, bool]]:
-    params = load_params()
-    labels = said_labels(case.task)["videos"]
-    halves = case.videos[::2], case.videos[1::2]
-    for taught, audited in (halves, halves[::-1]):
-        steps, readings = read(replace(case, videos=taught))
-        rules = Rules(graph_of_videos(steps.library, ground_task(steps, readings, params.narration).videos, params)[0])
-        for video in audited:
-            if labels[video.video_id]["on_topic"]:
-                yield from _trials(case, video, rules)
+def saw() -> dict[str, dict[str, object]]:
+    folder = DATA / "table-saw"
+    graph = induce("Change the Table Saw Blade", folder / "experts", folder / "procedure.md")
+    return {
+        audit.video_id: {
+            "ok": audit.ok,
+            "heard": sum(step.verdict == "heard" for step in audit.steps),
+            "unsure": sum(bool(step.unsure) for step in audit.steps),
+            "denied": sum(step.verdict == "denied" for step in audit.steps),
+            "missing": audit.missing,
+            "misordered": audit.misordered,
+        }
+        for audit in graph.audit(folder / "trainees")
+    }
 
 
 if __name__ == "__main__":
-    counts: dict[str, Counter[str]] = {}
-    for fault, caught, false_alarm in (trial for case in said_cases() for trial in trials(case)):
-        counts.setdefault(fault, Counter()).update(videos=1, caught=int(caught), false_alarms=int(false_alarm))
-    rows = {
-        fault: {"videos": row["videos"]} | {name: row[name] / row["videos"] for name in ("caught", "false_alarms")}
-        for fault, row in counts.items()
-    }
-    show("Audits", rows)
+    parts = {"faults": faults, "saw": saw}
+    for part in sys.argv[1:] or parts:
+        show(part, parts[part]())

@@ -1,11 +1,13 @@
-"""Narrated plans and statuses against what narrators say, by the independent scorer. This follows `python -m training`.
+"""Narrated plans, statuses and quotes against what narrators say, by the independent scorer.
 
-Each task is read by weights that were fitted without it, and each figure is a sum over the tasks.
+Each figure is a sum over tasks. Constants were chosen on every other task, so the rest are shown apart.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -13,70 +15,91 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.common import DATA, score, show
-from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.api.inducing import graph_of_videos
+from benchmarks.common import DATA, WORK, score, show
+from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.grounding.narration import ground_task
+from scriptgraph.grounding.given_videos import read_videos
+from scriptgraph.grounding.narration import align_videos
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
+from scriptgraph.paths import move_shares, path_set
+from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import Denial, Grounding, Library, Mention
+from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_json
 from scriptgraph.text.words import words
 
-Grounded = tuple[Library, Sequence[Grounding]]
+TASKS = sorted(folder for folder in (DATA / "said").iterdir())
+Videos = Callable[[Path, Library], Sequence[Grounding]]
 
 
-def grounded(case: Case, steps_file: str) -> Grounded:
-    steps, videos = read(replace(case, steps=read_procedure(DATA / "said" / case.task / steps_file).steps))
-    return steps.library, ground_task(steps, videos, load_params().narration).videos
+def labels_of(task: Path) -> dict[str, Any]:
+    return json.loads((task / "truth.json").read_text())
 
 
-def as_the_labels_say(task: str, library: Library) -> list[Grounding]:
+def library_of(task: Path, is_shuffled: bool) -> Library:
+    """All the steps in random order, or the article's as it has them."""
+    steps = read_procedure(task / ("steps.shuffled.txt" if is_shuffled else "steps.txt")).steps
+    count = None if is_shuffled else labels_of(task)["article_steps"] or None
+    return library_of_steps(task.name, steps[:count], load_params().library)
+
+
+@cache
+def as_heard(task: Path, library: Library) -> Sequence[Grounding]:
+    readings = Cache(WORK / "cache")
+    with open_listener(load_params(), readings) as listener:
+        return align_videos(read_videos([task / "raw_caption.json"], listener, readings), library, listener).videos
+
+
+def as_the_labels_say(task: Path, library: Library) -> list[Grounding]:
     """What a perfect reader would give."""
-    labels = said_labels(task)
+    labels = labels_of(task)
+    listed = list(map(words, library.texts))
+    ids = {step: listed.index(words(text)) for step, text in enumerate(labels["steps"]) if words(text) in listed}
     videos = []
-    ids = [list(map(words, library.texts)).index(words(text)) for text in labels["steps"]]
     for name, video in labels["videos"].items():
         said = sorted(video["said"], key=lambda span: span[1])
-        mentions = tuple(Mention(ids[step], start, end, 1, "", chance=1) for step, start, end in said)
-        denials = tuple(Denial(ids[step], start, end, 1, "") for step, start, end in video["denied"])
-        videos.append(Grounding(task, name, mentions, denials=denials))
+        mentions = tuple(Mention(ids[step], start, end, 1, "", chance=1) for step, start, end in said if step in ids)
+        denials = tuple(Denial(ids[step], start, end, 1, "") for step, start, end in video["denied"] if step in ids)
+        videos.append(Grounding(task.name, name, mentions, denials=denials))
     return videos
 
 
-def with_steps_shuffled(video: Grounding, size: int) -> Grounding:
-    """A control: the video's mentions keep their times and chances, and each names a step drawn at random."""
-    other = Random(video.video_id).sample(range(size), size)
-    return replace(video, mentions=tuple(replace(one, step=other[one.step]) for one in video.mentions), denials=())
+def with_random_steps(task: Path, library: Library) -> list[Grounding]:
+    """A control: mentions and denials keep their times and chances, and each names a step drawn at random."""
+    videos = []
+    for video in as_heard(task, library):
+        other = Random(video.video_id).sample(range(len(library.steps)), len(library.steps))
+        mentions = tuple(replace(one, step=other[one.step]) for one in video.mentions)
+        denials = tuple(replace(one, step=other[one.step]) for one in video.denials)
+        videos.append(replace(video, mentions=mentions, denials=denials))
+    return videos
 
 
-def summed(graphs: Iterable[GraphFile]) -> dict[str, str]:
+def graph_of(library: Library, videos: Sequence[Grounding]) -> GraphFile:
+    task = path_set(library, videos)
+    return build_graph(task, move_shares(task.paths, len(task.steps)), load_params(), library, videos)
+
+
+def summed(kind: str, tasks: Sequence[Path], videos_of: Videos) -> dict[str, str]:
     totals: dict[str, Any] = defaultdict(lambda: np.zeros(2, dtype=int))
     with TemporaryDirectory() as folder:
-        for graph in graphs:
-            write_json(file := Path(folder, "graph.json"), graph)
-            for name, counts in score("plan", DATA / "said" / graph.task / "truth.json", file).items():
+        for task in tasks:
+            library = library_of(task, is_shuffled=kind == "plan")
+            file = Path(folder, "graph.json")
+            write_json(file, graph_of(library, videos_of(task, library)))
+            for name, counts in score(kind, task / "truth.json", file).items():
                 totals[name] += counts
     return {name: f"{hits}/{of} {hits / max(of, 1):.0%}" for name, (hits, of) in totals.items()}
 
 
-def row(tasks: Sequence[Grounded], videos_of: Callable[[Library, Sequence[Grounding]], Sequence[Grounding]]) -> Any:
-    params = load_params()
-    return summed(graph_of_videos(library, videos_of(library, videos), params)[0] for library, videos in tasks)
-
-
 if __name__ == "__main__":
-    shuffled, listed = ([grounded(case, name) for case in said_cases()] for name in ("steps.shuffled.txt", "steps.txt"))
-    rows = {
-        "shuffled lists": row(shuffled, lambda _, videos: videos),
-        "the lists as written": row(listed, lambda _, videos: videos),
-        "shuffled lists, heard mentions only": row(
-            shuffled, lambda _, videos: [one.keeping(lambda found: getattr(found, "heard", True)) for one in videos]
-        ),
-        "shuffled lists, a perfect reader": row(shuffled, lambda library, _: as_the_labels_say(library.task, library)),
-        "control: mentions name random steps": row(
-            shuffled, lambda library, videos: [with_steps_shuffled(one, len(library.steps)) for one in videos]
-        ),
-    }
-    show("Plans", rows)
+    for kind, title in (("shown", "The lists as written"), ("plan", "Shuffled lists")):
+        rows = {
+            "the five tasks that chose the constants": summed(kind, TASKS[::2], as_heard),
+            "the four others": summed(kind, TASKS[1::2], as_heard),
+            "all, with a perfect reader": summed(kind, TASKS, as_the_labels_say),
+            "control: mentions name random steps": summed(kind, TASKS, with_random_steps),
+        }
+        show(title, rows)

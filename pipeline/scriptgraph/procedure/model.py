@@ -10,7 +10,7 @@ from scipy.special import log_softmax, logsumexp
 from scriptgraph.paths import listed_order
 from scriptgraph.procedure.methods import rivalry
 from scriptgraph.procedure.observations import Observations
-from scriptgraph.procedure.pairs import AFTER, BEFORE, likelihoods, list_trust, posterior
+from scriptgraph.procedure.pairs import AFTER, BEFORE, list_trust, order_posterior
 from scriptgraph.procedure.plan import best_plan
 from scriptgraph.procedure.precedence import closure, direct_pairs, simplest_order, surest_order
 from scriptgraph.procedure.reordering import reordered
@@ -21,8 +21,8 @@ from scriptgraph.text.instructions import either_or
 _MIN_VIDEOS = 2  # that show a direct requirement
 _BY_RULE = 30.0  # log odds, for the author's or the user's word
 _CONFLICT = 4.0  # log odds: enough to make a choice of near steps, and not to undo the order between far ones
-_USUAL_ORDER = 0.65  # the weight of the labels' order, which is only the usual one, beside that of a procedure
-_SURE_TRUST = 0.9
+_USUAL_ORDER = 0.55  # the weight of the labels' order, which is only the usual one, beside that of a procedure
+_SURE_TRUST = 0.8  # from which a list has its full weight
 _DECISIVE = 3  # a choice excuses steps, so a plan weighs it more than an order and lets no other step slip into it
 
 
@@ -57,15 +57,15 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     listed = listed_order(lists, size) > 0
     # An article or a draft is always in order. A user's list may just name the steps.
     trust = list_trust(weighed, listed) if library.fixed else 1.0
-    has_labels = seen.labelled.any()
-    is_a_procedure = not has_labels or (library.lines and not library.label_order)
-    weight = trust if is_a_procedure else _USUAL_ORDER * trust
-    orders = posterior(likelihoods(seen, weighed), listed, weight, has_labels)
+    is_a_procedure = not seen.labelled.any() or (library.lines and not library.label_order)
+    list_stands = listed.any() and trust >= 0.5 and is_a_procedure
+    weight = (1 if trust > _SURE_TRUST else trust) if is_a_procedure else _USUAL_ORDER * trust
+    orders = order_posterior(seen, weighed, listed, weight)
     relations = log_softmax([*orders, apart], axis=0)
 
     before = seen.before(seen.shown)
     fixed = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
-    if weight > _SURE_TRUST and listed.any():
+    if list_stands:
         # Each pair of the list stands on its own evidence, which a step that the list lacks cannot sway.
         must = surest_order(fixed, (fixed > 0) & (listed | listed.T))
     else:
@@ -73,7 +73,7 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     plan = best_plan(log_softmax([*orders, _DECISIVE * apart], axis=0), must)
     plan = reordered(plan, corrections.order, size)
     in_order = pairs(plan, "sequence", size)
-    if listed.any() and trust >= 0.5 and is_a_procedure:
+    if list_stands:
         return Procedure(relations, in_order, plan, trust)
     return Procedure(relations, closure([*corrections.order, *direct_pairs(must & in_order)], size), plan, trust)
 
