@@ -184,3 +184,10 @@ def test_the_chosen_article_stays_whole_and_support_decides_about_a_further_one(
     )
     videos = [Grounding("", str(video), tuple(Mention(step, 0, 1, 1, "") for step in (1, 3))) for video in range(9)]
     assert dropped_steps(library, videos, params.narration) == ("", "", "", "", "too few videos say it")
+
+
+def test_an_article_that_serves_its_dish_and_starts_again_has_two_methods(build):
+    first = ["Warm the milk", "Whisk in the cocoa", "Serve it"]
+    again = ["Put milk in a jar", "Add the cocoa", "Shake it"]
+    assert build("Make a Hot Drink", [*first, *again]).rivals == ((0, 1, 2), (3, 4, 5))
+    assert build("Make a Hot Drink", [*first, "Rinse the pan", "Dry the whisk", "Wipe the stove"]).rivals == ()

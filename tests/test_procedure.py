@@ -203,6 +203,12 @@ def test_a_procedures_order_is_enforced_with_any_number_of_experts_and_a_late_st
     assert audit_video(narrated([14, *range(14)]), rules).misordered == ((13, 14),)
 
 
+def test_one_misplaced_step_does_not_make_a_short_list_a_list_in_no_order(params):
+    graph = graph_of([narrated([3, 1, 2], chance=0.97)] * 20, params, range(5))
+    assert graph.plan == Group("sequence", (0, 3, 1, 2, 4))
+    assert len(graph.requires) == 4
+
+
 def test_an_order_that_the_experts_vary_is_not_enforced(params):
     experts = [narrated([0, 1, 2, 3, 4], chance=0.97), narrated([0, 2, 1, 3, 4], chance=0.97)] * 6
     rules = Rules(graph_of(experts, params, range(5)))

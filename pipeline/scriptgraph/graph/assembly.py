@@ -20,7 +20,7 @@ from scriptgraph.procedure.plan import likeliest_order
 from scriptgraph.procedure.precedence import closure, direct_pairs, misplaced
 from scriptgraph.procedure.relations import claim, find_relations, varying
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
-from scriptgraph.procedure.support import UNSUPPORTED, article_orders, without_dropped
+from scriptgraph.procedure.support import UNSUPPORTED, without_dropped
 from scriptgraph.procedure.tree import pairs
 from scriptgraph.records import Advice, Corrections, Grounding, Library, PathSet, Step, first_occurrences
 from scriptgraph.steps.names import key_of, named
@@ -84,7 +84,7 @@ def build_graph(
     telling = [] if too_few else used
 
     # Dropped steps are placed too, so that to drop a step, or to accept one, moves no other.
-    lists = task.linear if library.fixed else article_orders(library) or task.linear
+    lists = task.linear if library.fixed else library.methods or task.linear
     fit = partial(fit_procedure, library=library, lists=lists, corrections=corrections)
     procedure = fit(observe(telling, texts))
     order = likeliest_order(procedure.relations, pairs(procedure.plan, "sequence", size)).tolist()

@@ -22,7 +22,10 @@ _MAX_WORD_SLIP = 0.2
 _USUAL_ORDER_SHARE = 0.8
 _USUAL_STEP_SHARE = 0.7
 _FREE_BETA = 2.0
-_TRUST_LOG_ODDS = 1.5  # that a user's list is in order, before any video is seen
+_TRUST_LOG_ODDS = 0.75  # that a user's list is in order, before any video is seen
+_FEW_STEPS_LOG_ODDS = (
+    10.0  # more, shared among the steps that videos place: among few, one misplaced looks like no order
+)
 _AGREEMENT = 1.25  # how far such a list bears out what the videos lean towards
 
 
@@ -67,4 +70,5 @@ def list_trust(before: np.ndarray, listed: np.ndarray) -> float:
     lead = (before - before.T) / (before + before.T + 2) * (listed | listed.T)
     variance = ((lead[listed] ** 2).sum() + (lead.sum(axis=1) ** 2).sum()) / 3  # of the sum below, over all orders
     expected = _AGREEMENT * (lead[listed] ** 2).sum()
-    return float(expit(_TRUST_LOG_ODDS + expected * (lead[listed].sum() - expected / 2) / (variance + 1e-9)))
+    prior = _TRUST_LOG_ODDS + _FEW_STEPS_LOG_ODDS / max(lead.any(axis=0).sum(), 1)
+    return float(expit(prior + expected * (lead[listed].sum() - expected / 2) / (variance + 1e-9)))

@@ -80,7 +80,7 @@ def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share:
     margin = min(2 * (1 - labels_visibility), _MAX_MARGIN)
     is_skipped = wilson(labelled, could_show)[1] < labels_visibility * (1 - min_share - margin)
     is_skipped &= (left_out >= 2) & labels.shown.any(axis=0) & (~_is_at_an_end(labels) | (labels_visibility >= _UNCUT))
-    waived = (seen.hedged | seen.denied & ~seen.shown).sum(axis=0)
+    waived = (seen.hedged | seen.denied).sum(axis=0)
     spoken_of = (seen.shown | seen.denied).sum(axis=0)
     verdicts = []
     for step, text in enumerate(texts):

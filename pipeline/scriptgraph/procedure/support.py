@@ -1,25 +1,16 @@
 """Which steps are no part of the plan, and why. They keep their ids, counts and quotes."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
-from operator import attrgetter
 
-from more_itertools import first, map_reduce
+from more_itertools import first
 
 from scriptgraph.params import NarrationParams
-from scriptgraph.records import Grounding, Library, Route, first_occurrences
+from scriptgraph.records import Grounding, Library
 
 OFFERED = "found in the videos, and not in the list"
 UNSUPPORTED = "too few videos say it"
 _MIN_VIDEOS = 2
-
-
-def article_orders(library: Library) -> list[Route]:
-    """The steps of each article in its own order, with all of its parts. The chosen article comes first."""
-    articles = map_reduce(library.lines, lambda line: re.split(r", part \d|: ", line.article)[0], attrgetter("steps"))
-    return [first_occurrences(chain(*lines)) for lines in articles.values()]
 
 
 def dropped_steps(
@@ -39,7 +30,7 @@ def dropped_steps(
     used = sum(bool(video.path) for video in videos)
     least = max(params.min_support * used, min(_MIN_VIDEOS, used))
     supported = {step for step, times in heard.most_common(params.max_steps) if times >= least}
-    kept = {*wanted, *first(article_orders(library), ())}
+    kept = {*wanted, *first(library.methods, ())}
     is_a_draft = all(step.discovered or step.added for step in library.steps)
 
     def reason(step: int) -> str:

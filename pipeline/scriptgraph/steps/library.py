@@ -1,13 +1,12 @@
 """A task's library, from its articles or from a list of steps."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise, product
 from string import digits
 
-from more_itertools import split_when
+from more_itertools import map_reduce, split_when
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.networks.encoder import Embed
@@ -22,8 +21,7 @@ from scriptgraph.text.instructions import (
     is_warning,
     menu_of,
     names_a_method,
-    split_methods,
-    starts_again,
+    rival_methods,
 )
 from scriptgraph.text.words import stems, words
 
@@ -66,12 +64,6 @@ def _check_size(articles: Sequence[Article]) -> None:
                 )
 
 
-def _rivals(methods: Sequence[Route]) -> tuple[Route, ...]:
-    times = Counter(step for method in methods for step in set(method))
-    own = tuple(filter(None, (first_occurrences(step for step in method if times[step] == 1) for method in methods)))
-    return own if len(own) > 1 else ()
-
-
 def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryParams) -> Library:
     """A user's own steps, every one, word for word and in their order."""
     _check_size(parts)
@@ -84,7 +76,7 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     notes = tuple(dict.fromkeys(chain(warnings, *(part.warnings for part in parts))))
     lines = tuple(Line(step.text, step.article, (number,)) for number, step in enumerate(steps))
     edges = pairwise(accumulate((len(part.steps) for part in parts), initial=0))
-    rivals = _rivals([tuple(range(*own)) for part, own in zip(parts, edges) if names_a_method(part.part)])
+    rivals = tuple(tuple(range(*own)) for part, own in zip(parts, edges) if names_a_method(part.part))
     order = tuple(range(len(steps)))
     menu = menu_of([step.text for step in steps])
     menus = (menu,) if len(menu) >= _MIN_OWN_OPTIONS else ()
@@ -94,19 +86,34 @@ def library_of_procedures(task: str, parts: Sequence[Article], params: LibraryPa
     return with_hazards(library, params)
 
 
+def _choices(steps: Sequence[Step], task: str) -> tuple[tuple[Route, ...], tuple[Route, ...]]:
+    """The menus and the rival methods among one article's steps."""
+    texts = [step.text for step in steps]
+    runs = split_when(menu_of(texts), lambda option, later: later - option > _MENU_GAP)
+    menus = tuple(tuple(range(run[0], run[-1] + 1)) for run in runs if run[2:])
+    parts = map_reduce(range(len(steps)), lambda step: steps[step].article, reducefunc=tuple)
+    named = [own for source, own in parts.items() if names_a_method(source.partition(": ")[2])]
+    return menus, tuple(named or ([] if menus else rival_methods(texts, task)))
+
+
 def library_of_articles(
     task: str, articles: Sequence[Article], rewrites: Mapping[str, str], embed: Embed, params: LibraryParams
 ) -> Library:
+    """The first article's steps, and then those of further ones that are not the same steps in other words.
+
+    Args:
+        task: Its name.
+        articles: Each part of each article, the chosen article first.
+        rewrites: Shorter wordings, by the cleaned line.
+        embed: Gives the vectors that suggest which steps are the same.
+        params: The thresholds for that, and the substances that must not meet.
+    """
     _check_size(articles)
     found: list[Step] = []
     lines: list[Line] = []
-    methods: list[Route] = []
-    menus: list[Route] = []
-    rivals: list[Route] = []
     notes: list[str] = []
     titles: list[str] = []  # of each step's article
     for article in articles:
-        first = len(found)
         source = _source(article, task)
         for place, line in enumerate(article.steps, 1):
             text = clean(line)
@@ -117,35 +124,26 @@ def library_of_articles(
             elif is_precaution(line) and not is_precaution(text):  # in an aside, which the step has lost
                 notes.append(line)
             if not dropped:
-                wordings = (text,) if text in rewrites else ()
-                found.append(Step(rewrites.get(text, text), source, place, wordings, optional=is_optional(line)))
+                found.append(Step(rewrites.get(text, text), source, place, (text,), optional=is_optional(line)))
+                titles.append(article.title.rstrip(digits))
         notes += article.warnings
-        rivals += [tuple(range(first, len(found)))] if names_a_method(article.part) else []
-        texts = [step.text for step in found[first:]]
-        titles += [article.title.rstrip(digits)] * len(texts)
-        methods += [tuple(first + place for place in stretch) for stretch in split_methods(texts)]
-        runs = split_when(menu_of(texts), lambda option, later: later - option > _MENU_GAP)
-        menus += [tuple(range(first + run[0], first + run[-1] + 1)) for run in runs if run[2:]]
 
-    texts = [step.text for step in found]
-    if not (rivals or menus) and len(set(titles)) == 1:
-        worded = {method: [texts[at] for at in method] for method in methods}
-        again = (pair for pair in pairwise(methods) if starts_again(worded[pair[0]], worded[pair[1]], task))
-        rivals = list(dict.fromkeys(chain(*again)))
-    groups = group_wordings(texts, embed, params, titles)
+    groups = group_wordings([step.text for step in found], embed, params, titles)
     steps = []
     for group in groups:
-        others = {wording for step in group for wording in (texts[step], *found[step].wordings)} - {texts[group[0]]}
+        others = {found[step].wordings[0] for step in group} - {found[group[0]].text}
         steps.append(replace(found[group[0]], wordings=tuple(sorted(others))))
     merged = {step: number for number, group in enumerate(groups) for step in group}
+    by_article = map_reduce(range(len(found)), titles.__getitem__, merged.__getitem__)
+    menus, rivals = _choices([step for step, title in zip(found, titles) if title == titles[0]], task)
     library = Library(
         task,
         tuple(steps),
-        tuple(first_occurrences(merged[step] for step in method) for method in methods),
+        tuple(map(first_occurrences, by_article.values())),
         notes=tuple(dict.fromkeys(notes)),
-        lines=tuple(replace(line, steps=tuple(merged[step] for step in line.steps)) for line in lines),
-        menus=tuple(first_occurrences(merged[step] for step in menu) for menu in menus),
-        rivals=_rivals([tuple(merged[step] for step in method) for method in rivals]),
+        lines=tuple(replace(line, steps=tuple(map(merged.__getitem__, line.steps))) for line in lines),
+        menus=menus,
+        rivals=rivals,
     )
     return with_hazards(library, params)
 

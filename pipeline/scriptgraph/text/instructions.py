@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
+from statistics import fmean
 
 from more_itertools import split_after, split_before
 
@@ -99,25 +100,24 @@ def either_or(steps: Sequence[str]) -> list[Pair]:
     return [pair for run in runs for pair in combinations(run, 2)]
 
 
-def split_methods(steps: Sequence[str]) -> list[Route]:
-    """The places of the steps, cut wherever the dish is served."""
-    return list(map(tuple, split_after(range(len(steps)), lambda place: bool(_CLOSING.search(steps[place])))))
-
-
 _NAMES_A_METHOD = re.compile(r"(?:method|option|way|alternative|approach|version) (?:#?\d|[a-z]\b|one|two|three)", re.I)
-_FEWEST_STEPS = 3  # of a method
+_MIN_METHOD_STEPS = 3
 
 
 def names_a_method(heading: str) -> bool:
     return bool(_NAMES_A_METHOD.match(heading))
 
 
-def starts_again(first: Sequence[str], later: Sequence[str], task: str) -> bool:
-    """Whether, after steps that finish the task, the later ones work on the same things anew."""
-    if min(len(first), len(later)) < _FEWEST_STEPS:
-        return False
-    things = stems(" ".join(later)) - stems(task)
-    return 3 * sum(bool(things.intersection(stem_list(step)[1:])) for step in first[:-1]) >= 2 * (len(first) - 1)
+def rival_methods(steps: Sequence[str], task: str) -> list[Route]:
+    """The stretches of an article that serves its dish, and then works on the same things anew."""
+
+    def starts_again(first: Route, later: Route) -> bool:
+        things = stems(" ".join(steps[place] for place in later)) - stems(task)
+        again = [bool(things.intersection(stem_list(steps[place])[1:])) for place in first[:-1]]
+        return min(len(first), len(later)) >= _MIN_METHOD_STEPS and fmean(again) >= 2 / 3
+
+    stretches = map(tuple, split_after(range(len(steps)), lambda place: bool(_CLOSING.search(steps[place]))))
+    return list(dict.fromkeys(stretch for pair in pairwise(stretches) if starts_again(*pair) for stretch in pair))
 
 
 def keeps_meaning(original: str, rewrite: str) -> bool:
