@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import chain
 
 from scriptgraph.graph.schema import GraphFile, GraphStep
-from scriptgraph.procedure.tree import Group, Plan, leaves
-from scriptgraph.records import Pair
+from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
 from scriptgraph.text.durations import lasting
 from scriptgraph.text.instructions import either_or
 
@@ -32,17 +31,12 @@ def named(steps: Sequence[int], graph: GraphFile) -> str:
 
 
 def _choice_heading(choice: Group, graph: GraphFile) -> str:
-    branch = {step: number for number, inner in enumerate(choice.parts) for step in leaves(inner)}
-
-    def across(claims: Sequence[Pair]) -> bool:
-        return any(a in branch and b in branch and branch[a] != branch[b] for a, b in claims)
-
-    if across(graph.conflicts):
+    rivals = pairs(choice, "one_of", len(graph.steps))
+    if any(rivals[pair] for pair in graph.conflicts):
         return "Only one of these, since some must never be combined"
-    by_the_author = [pair for one, other in combinations(graph.methods, 2) for pair in product(one, other)]
-    if across([*by_the_author, *graph.alternatives, *either_or([step.text for step in graph.steps])]):
-        return "One of these"
-    return "Probably one of these, though the videos do not settle it"
+    settled = (*graph.alternatives, *either_or([step.text for step in graph.steps]))
+    is_settled = any(rivals[pair] for pair in settled) or rivals[list(chain(*graph.methods))].any()
+    return "One of these" if is_settled else "Probably one of these, though the videos do not settle it"
 
 
 def _outside_choices(part: Plan) -> Iterator[Plan]:

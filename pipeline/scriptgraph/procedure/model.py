@@ -23,7 +23,6 @@ _BY_RULE = 30.0  # log odds, for the author's or the user's word
 _CONFLICT = 4.0  # log odds: enough to make a choice of near steps, and not to undo the order between far ones
 _USUAL_ORDER = 0.55  # the weight of the labels' order, which is only the usual one, beside that of a procedure
 _SURE_TRUST = 0.8  # from which a list has its full weight
-_DECISIVE = 3  # a choice excuses steps, so a plan weighs it more than an order and lets no other step slip into it
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +59,7 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     is_a_procedure = not seen.labelled.any() or (library.lines and not library.label_order)
     list_stands = listed.any() and trust >= 0.5 and is_a_procedure
     weight = (1 if trust > _SURE_TRUST else trust) if is_a_procedure else _USUAL_ORDER * trust
-    orders = order_posterior(seen, weighed, listed, weight)
-    relations = log_softmax([*orders, apart], axis=0)
+    relations = log_softmax([*order_posterior(seen, weighed, listed, weight), apart], axis=0)
 
     before = seen.before(seen.shown)
     fixed = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
@@ -70,7 +68,7 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
         must = surest_order(fixed, (fixed > 0) & (listed | listed.T))
     else:
         must = simplest_order(fixed, (fixed > 0) & (before >= _MIN_VIDEOS) & (before > before.T))
-    plan = best_plan(log_softmax([*orders, _DECISIVE * apart], axis=0), must)
+    plan = best_plan(relations, must)
     plan = reordered(plan, corrections.order, size)
     in_order = pairs(plan, "sequence", size)
     if list_stands:

@@ -41,14 +41,10 @@ def _could_show(shown: np.ndarray, earlier: np.ndarray) -> np.ndarray:
 def _counts(shown: np.ndarray, could: np.ndarray, rivals: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """[K] each, the videos that show a step and those that could have; and the visibility.
 
-    In a choice, those are the videos that took its branch. If it is a branch by itself, any choice stands for it.
+    A video that takes a rival way could not have.
     """
-    # A step is in another's branch of its innermost choice if it has all of that one's rivals.
-    branch = (rivals.astype(float) @ rivals == rivals.sum(axis=0)) & rivals.any(axis=0)
-    np.fill_diagonal(branch, False)
-    chose_rival = shown @ rivals
-    could = could & (~branch.any(axis=0) | (shown @ branch & ~chose_rival))
-    present = (could & (shown | chose_rival)).sum(axis=0)
+    could = could & (shown | ~(shown @ rivals))
+    present = (could & shown).sum(axis=0)
     of = could.sum(axis=0)
     shares = np.sort(present[present > 0] / of[present > 0])
     return present, of, shares[len(shares) // 2 :].mean() if present.any() else 0.0
@@ -73,7 +69,7 @@ def judge_steps(seen: Observations, plan: Plan, texts: Sequence[str], min_share:
     could = np.ones_like(seen.shown)  # too little of a narration is heard to tell where it starts and ends
     could[seen.labelled] = _could_show(labels.shown, pairs(plan, "sequence", len(texts)))
     present, of, visibility = _counts(seen.shown, could, rivals)
-    is_usual = (present >= videos_to_require(visibility * of, of)) & (seen.shown.sum(axis=0) >= _MIN_VIDEOS)
+    is_usual = present >= videos_to_require(visibility * of, of)
     labelled, could_show, labels_visibility = _counts(labels.shown, could[seen.labelled], rivals)
     left_out = could_show - labelled
     # With 95% confidence, labels miss it more often than they miss a step that everybody does.
