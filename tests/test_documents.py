@@ -106,7 +106,7 @@ def test_a_steps_own_words_stay(tmp_path):
     assert read_procedure(write(tmp_path / "a.md", body)).steps == steps
 
 
-def test_supplies_and_warnings_are_kept_apart_from_the_steps(tmp_path):
+def test_supplies_and_warnings_are_kept_apart_from_the_steps(tmp_path, caplog):
     text = (
         "# Tea\n## Ingredients\n### Pot\n- 2 g tea\n## Tools\n| Tool | Size |\n|-|-|\n| Kettle | 1 l |\n"
         "## Tips\n- Relax\n## Steps\n1. Boil it\n\n    !!! warning\n        It is hot.\n\n"
@@ -115,6 +115,7 @@ def test_supplies_and_warnings_are_kept_apart_from_the_steps(tmp_path):
     found = read_procedure(write(tmp_path / "a.md", text))
     assert (found.steps, found.needs) == (("Boil it", "Pour it"), ("2 g tea", "Kettle 1 l"))
     assert found.warnings == ("Warning It is hot.", "danger: It spills.")
+    assert "under 'Tips'" in caplog.text
 
 
 def test_front_matter_gives_the_title_whatever_ends_its_lines(tmp_path):

@@ -1,5 +1,6 @@
 """Files as other tools write them."""
 
+import json
 import os
 
 import pytest
@@ -116,6 +117,12 @@ def test_different_videos_with_like_names_stay_apart(tmp_path, ids):
 def test_the_files_of_one_video_are_one_video(tmp_path, video_id, best, other):
     files = {best: vtt(["now boil the water"]), other: vtt(["jetzt das wasser kochen"])}
     assert speech_by_id(tmp_path, files) == {video_id: "now boil the water"}
+
+
+@pytest.mark.parametrize(("video_id", "speech"), [("take1", ["boil", "chop"]), ("aB3dE5gH7jK", ["boil"])])
+def test_only_a_long_id_is_one_video_in_two_collections(tmp_path, video_id, speech):
+    files = {f"{text}.json": json.dumps({video_id: {"start": [1], "end": [2], "text": [text]}}) for text in ("boil", "chop")}
+    assert list(speech_by_id(tmp_path, files).values()) == speech
 
 
 def test_two_files_with_the_same_words_are_both_read(tmp_path):

@@ -25,7 +25,7 @@ from scriptgraph.inputs.subtitles import (
     read_subtitles,
 )
 from scriptgraph.inputs.tables import SUFFIXES, find_header
-from scriptgraph.inputs.tracks import INFO, Files, fullest, parse_name
+from scriptgraph.inputs.tracks import INFO, MIN_UNIQUE_ID_LENGTH, Files, fullest, parse_name
 from scriptgraph.inputs.transcripts import (
     holds_many_videos,
     read_caption_table,
@@ -112,23 +112,23 @@ def _info(file: Path) -> dict[str, Any]:
 def _by_id(found: list[Files], named: set[Path], skipped: Skipped) -> Iterator[tuple[str, Files]]:
     """A jotting beside or above other videos is a note. Where videos share an id, each is known by its path."""
     sure = {files for files in found if named & set(files.tracks) or not _is_a_jotting(files)}
-    with_videos = {folder for files in sure for folder in (files.folder / files.stem).parents}
-    for video_id, namesakes in map_reduce(found, lambda files: files.own_id or as_text(files.stem)).items():
+    with_videos = {folder for files in sure for folder in files.place.parents}
+    for video_id, namesakes in map_reduce(found, lambda files: files.own_id or files.place.name).items():
         for files in namesakes:
-            if files in sure or files.folder not in with_videos:
-                yield as_text((files.folder / files.stem).as_posix()) if namesakes[1:] else video_id, files
+            if files in sure or files.place.parent not in with_videos:
+                yield files.place.as_posix() if namesakes[1:] else video_id, files
             else:
                 skipped.add("short note beside the videos", files.tracks[0])
 
 
 def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
-    chapters = read_chapters(files.info.get("chapters"), f"{files.folder / files.stem}{INFO}")
+    chapters = read_chapters(files.info.get("chapters"), f"{files.place}{INFO}")
     video = Video(
         video_id,
         (),
         files.title,
         chapters,
-        folder=as_text(files.folder.as_posix()),
+        folder=files.place.parent.as_posix(),
         source=files.source,
         has_own_id=files.has_unique_id,
     )
@@ -150,6 +150,8 @@ def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
         return video
     if fullest(files.media).as_posix() != video.source:
         raise ScriptgraphError(f"{video.source}: its name is not UTF-8. Rename it.")
+    if files.media[1:]:
+        skipped.add("further recording of a video, whose fullest is taken", video.source)
     return replace(video, media=video.source)
 
 
@@ -174,11 +176,9 @@ def read_captions(
     collections = []
 
     def files_of(file: Path, path: Path) -> Files:
-        inside = path.is_dir() and (side_by_side or len(paths) == 1)
+        folder = file.parent.relative_to(path) if file != path and (side_by_side or len(paths) == 1) else file.parent
         stem = parse_name(file).stem
-        files = Files(
-            file.parent.relative_to(path) if inside else file.parent, stem, _info(file.with_name(stem + INFO))
-        )
+        files = Files(Path(as_text(folder / stem)), _info(file.with_name(stem + INFO)))
         first = found.setdefault(files.identity, files)
         first.info = first.info or files.info
         return first
@@ -212,7 +212,9 @@ def read_captions(
     for file in collections:
         with _noting_faults(unreadable):
             for video in read_many(file, skipped):
-                if video.video_id in seen:
+                if video.video_id in seen and len(video.video_id) < MIN_UNIQUE_ID_LENGTH:
+                    yield replace(video, video_id=as_text(file / video.video_id))
+                elif video.video_id in seen:
                     skipped.add("another track of the same video", f"{file}, video {video.video_id}")
                 else:
                     seen.add(video.video_id)

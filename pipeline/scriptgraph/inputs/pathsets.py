@@ -84,15 +84,17 @@ def _parts(path: Path, task: str) -> list[Article]:
     text = read_document(path)
     is_a_document = path.suffix.lower() in DOCUMENTS
     parts = []
+    skipped = Skipped()
     if is_a_document or re.search(r"(?m)^#+ ", text):
         from scriptgraph.inputs.markdown import read_markdown  # its libraries are slow to import
 
-        parts = list(read_markdown(path, Skipped()))
+        parts = list(read_markdown(path, skipped))
     # A plain list may have a `#` comment and a stray bullet or two.
     has_a_list = sum(len(part.steps) for part in parts) > 1 and (is_a_document or re.search(r"(?m)^2[.)]", text))
     if not (parts and (has_a_list or is_mostly_lists(re.sub(r"(?m)^#+ .*", "", text)))):
         lines = re.findall(r"(?m)^(?![ \t]*#+ )[^\S\n]*(?:\d+[.)](?!\d)|[-*](?=\s)|[•◦▪‣●·])?+[^\S\n]*(\S.*)", text)
         return [own_article(list(map(one_line, lines)), path)]
+    skipped.report()
     if len(titles := dict.fromkeys(part.title for part in parts)) > 1:
         parts = [part for part in parts if task_key(part.title) == task_key(task)]
         if not parts:
@@ -100,20 +102,23 @@ def _parts(path: Path, task: str) -> list[Article]:
     return parts
 
 
+def _joined(parts: list[Article], path: Path) -> Article:
+    whole = own_article([step for part in parts for step in part.steps], path)
+    return replace(parts[0], title="", part="", steps=whole.steps)
+
+
 def read_procedure(path: Path, task: str = "") -> Article:
     """The steps of a plain list, of a Markdown or Word procedure, or of a graph, whose ids they keep.
 
     `task` chooses among the tasks of a file that has several.
     """
-    parts = _parts(path, task)
-    whole = own_article([step for part in parts for step in part.steps], path)
-    return replace(whole, warnings=parts[0].warnings, needs=parts[0].needs)
+    return _joined(_parts(path, task), path)
 
 
 def read_methods(path: Path, task: str) -> list[Article]:
     """The same steps, part by part where headings name rival methods."""
-    whole = read_procedure(path, task)
     parts = _parts(path, task)
+    whole = _joined(parts, path)
     return parts if any(names_a_method(part.part) for part in parts) else [whole]
 
 

@@ -25,7 +25,7 @@ _TRACK_NAME = regex.compile(
 _ENDING = r"(?i)\.info\.json$|(?:(?<=.)\.f[1-9]\d+(?:-\w+)?|(?<=\])\.f(?:hls|dash|http|\d)[^.]*)?\.[^.]*$"
 _SURE_TAGS = "en fil yue haw ceb hmn und".split()  # English, and common tags that have no two-letter form
 _FORMAT_FOLDERS = "vtt srt json txt mp3 mp4 wav subs subtitles captions transcripts video videos audio media".split()
-_MIN_UNIQUE_ID_LENGTH = 11  # YouTube's. A shorter one, such as `[final]` or a date, may be on many videos.
+MIN_UNIQUE_ID_LENGTH = 11  # YouTube's. A shorter one, such as `[final]` or a date, may be on many videos.
 _MIN_ENGLISH_SHARE = 0.8
 
 
@@ -82,8 +82,7 @@ def on_youtube(video_id: str) -> str:
 class Files:
     """The files of one video."""
 
-    folder: Path  # below the folder that was given
-    stem: str
+    place: Path  # their folder, below the one that was given, and their name without its tags
     info: dict[str, Any]
     tracks: list[Path] = field(default_factory=list)
     media: list[Path] = field(default_factory=list)
@@ -91,22 +90,22 @@ class Files:
     @property
     def title(self) -> str:
         """A name without spaces or an id is no title."""
-        return as_text(self.info.get("title") or re.sub(r"\s*\[[^\[\]\s]+\]$|^[^ \[]*$", "", self.stem))
+        return as_text(self.info.get("title") or re.sub(r"\s*\[[^\[\]\s]+\]$|^[^ \[]*$", "", self.place.name))
 
     @property
     def own_id(self) -> str:
         """That in its `.info.json`, or at the end of its name."""
-        return as_text(self.info.get("id") or "".join(re.findall(r"\[([^\[\]\s]+)\]$", self.stem)))
+        return as_text(self.info.get("id") or "".join(re.findall(r"\[([^\[\]\s]+)\]$", self.place.name)))
 
     @property
     def has_unique_id(self) -> bool:
-        return len(self.own_id) >= _MIN_UNIQUE_ID_LENGTH
+        return len(self.own_id) >= MIN_UNIQUE_ID_LENGTH
 
     @property
     def identity(self) -> object:
         """Files of one name in different folders are different videos, unless the folders are named for formats."""
-        folders = (name for name in self.folder.parts if name.lower() not in _FORMAT_FOLDERS)
-        return self.own_id if self.has_unique_id else (self.stem, *folders)
+        folders = (name for name in self.place.parent.parts if name.lower() not in _FORMAT_FOLDERS)
+        return self.own_id if self.has_unique_id else (self.place.name, *folders)
 
     @property
     def source(self) -> str:
