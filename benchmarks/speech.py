@@ -33,37 +33,23 @@ def _error_rate(text: str) -> float:
     return Levenshtein.distance(true, words(text)) / len(true)
 
 
-def _ours(audio: Path, *settings: str, code: Path = ROOT) -> tuple[dict[str, float], str]:
+def _ours(audio: Path, *settings: str) -> tuple[dict[str, float], str]:
     with TemporaryDirectory() as out:
         flags = (f"--set=speech.{setting}" for setting in (f"model={_MODEL}", *settings))
         cost = measured(
-            sys.executable, "-m", "scriptgraph", "transcribe", audio, "--out", out, *flags, cwd=code / "pipeline"
+            sys.executable, "-m", "scriptgraph", "transcribe", audio, "--out", out, *flags, cwd=ROOT / "pipeline"
         )
         return cost, _said(next(Path(out).iterdir()))
 
 
-def _theirs() -> dict[str, float]:
-    """Timed from the import on, as our command is."""
-    began = time.perf_counter()
-    from transformers import pipeline
-
-    sound = np.concatenate([piece for _, piece in pieces(_AUDIO)]).astype(np.float32) / 2**15
-    text = pipeline("automatic-speech-recognition", _MODEL)(sound, return_timestamps=True)["text"]
-    return {"seconds": time.perf_counter() - began, "word_error_rate": _error_rate(text)}
-
-
-def _scored(audio: Path, *settings: str, code: Path = ROOT) -> dict[str, float]:
-    _ours(DATA / "audio/muffins.mp4", *settings, code=code)  # converts the model, once on a machine
-    cost, text = _ours(audio, *settings, code=code)
+def _scored(audio: Path, *settings: str) -> dict[str, float]:
+    _ours(DATA / "audio/muffins.mp4", *settings)  # converts the model, once on a machine
+    cost, text = _ours(audio, *settings)
     return cost | {"word_error_rate": _error_rate(text)}
 
 
-def beside_the_release() -> None:
-    show("Twelve minutes of English", {RELEASED: _scored(_AUDIO, code=released_code()), "now": _scored(_AUDIO)})
-
-
-def beside_transformers() -> None:
-    show("Twelve minutes of English", {"transformers": _theirs(), "scriptgraph": _scored(_AUDIO)})
+def base_model() -> None:
+    show("Twelve minutes of English", {_MODEL: _scored(_AUDIO)})
 
 
 def default_model() -> None:
@@ -108,6 +94,6 @@ def long() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (beside_the_release, beside_transformers, default_model, hindi, long)}
+    parts = {part.__name__: part for part in (base_model, default_model, hindi, long)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -121,7 +121,9 @@ def test_the_files_of_one_video_are_one_video(tmp_path, video_id, best, other):
 
 @pytest.mark.parametrize(("video_id", "speech"), [("take1", ["boil", "chop"]), ("aB3dE5gH7jK", ["boil"])])
 def test_only_a_long_id_is_one_video_in_two_collections(tmp_path, video_id, speech):
-    files = {f"{text}.json": json.dumps({video_id: {"start": [1], "end": [2], "text": [text]}}) for text in ("boil", "chop")}
+    files = {
+        f"{text}.json": json.dumps({video_id: {"start": [1], "end": [2], "text": [text]}}) for text in ("boil", "chop")
+    }
     assert list(speech_by_id(tmp_path, files).values()) == speech
 
 

@@ -22,7 +22,7 @@ _TIMING = rf"^[ \t]*(?|({_TIME})[ \t]*-->[ \t]*({_TIME})(?:[ \t].*)?|({_TIME}),(
 _NOT_SPOKEN = (
     r"(?<=\n\n)(?:NOTE|STYLE|REGION)(?:[ \t].*)?(?:\n(?!.*-->).+)*$"  # WebVTT's other blocks
     rf"|^[ \t]*\d+[ \t]*\n(?={_TIMING})|(?<=\n\n)\d+\s+(?={_TIMING})"  # a cue's number
-    rf"|^(?<=\n[ \t]*\n)(?:\S+|(?<!-->.*\s*)(?!.*-->).+)\n(?={_TIMING})"  # a cue's name
+    rf"|^(?=\S)(?<=\n[ \t]*\n)(?:\S+|(?<!-->.*\s*)(?!.*-->).+)\n(?={_TIMING})"  # a cue's name
 )
 
 

@@ -23,8 +23,8 @@ _SECONDS_BETWEEN_LOOKS = 0.75
 _LONGEST_SIDE = 640  # pixels
 _MIN_CHANGED_SHARE = 0.0005  # of its pixels, for a picture to be read again
 _MIN_CHANGE = 40  # of 255 levels, for a pixel to count as changed
-# Three letters, or two of Chinese. Shapes such as a plughole are read as one or two, or as a row of round ones.
-_WORDS = r"(?![OoQCcGD0\W]*$).*(?:\w\W*\w\W*\w|[\u3000-\ud7ff]{2})"
+# Three letters, or two small or Chinese ones. Shapes such as a plughole are read as a capital or two, or as round ones.
+_WORDS = r"(?![OoQCcGD0\W]*$).*(?:\w\W*\w\W*\w|[a-z\d][a-z]|[\u3000-\ud7ff]{2})"
 _MIN_LINE_LIKENESS = 85  # of 100, between two readings of one line
 _MIN_LOGO_LIKENESS = 60
 _MIN_LOGO_SPAN = 0.85  # the share of the video from its first reading to its last
