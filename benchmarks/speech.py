@@ -1,7 +1,6 @@
 """Transcription, with whisper-base unless a part says otherwise. Arguments name the parts, which are its functions."""
 
 import sys
-import time
 import wave
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +9,7 @@ import numpy as np
 from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
-from benchmarks.common import DATA, RELEASED, ROOT, ffmpeg, measured, released_code, show
+from benchmarks.common import DATA, ROOT, ffmpeg, measured, show
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.sound import RATE, pieces
