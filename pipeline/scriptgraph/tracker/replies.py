@@ -74,7 +74,7 @@ def _how_long(step: GraphStep) -> str:
 def _explanation(question: str, step: GraphStep) -> Clip | None:
     """Of the narrators' words about the step, those that share most with the question. A `why` needs a reason."""
     asked = stems(question) - _ASKING_WORDS
-    clips = (*step.explanations, *step.clips)
+    clips = (*getattr(step, "explanations", ()), *step.clips)
     if "why" in question.casefold():
         clips = tuple(clip for clip in clips if _GIVES_A_REASON.search(clip.text))
     return max(clips, key=lambda clip: len(asked & stems(clip.text)), default=None)
