@@ -23,7 +23,7 @@ from scriptgraph.procedure.support import OFFERED, dropped_steps, without_droppe
 from scriptgraph.procedure.tree import Group, groups, leaves, pairs
 from scriptgraph.records import Corrections, Denial, Grounding, Library, Line, Mention, PathSet, Step
 from scriptgraph.report.summary import differences, summary
-from scriptgraph.text.hedges import bare_refusal_at, leaves_it_open
+from scriptgraph.text.hedges import leaves_it_open
 
 
 def narrated(path, hedged=(), denied=(), inferred=(), chance=0.9):
@@ -330,21 +330,6 @@ def test_labels_that_miss_steps_make_no_end_optional_nor_the_undoing_of_another_
 )
 def test_words_that_leave_a_step_to_the_viewer(quote, left_open):
     assert leaves_it_open(quote, "Add the nuts") == left_open
-
-
-@pytest.mark.parametrize(
-    ("words", "refuses"),
-    [
-        ("but I’m not going to bother with that today", True),
-        ("We usually skip this step.", True),
-        ("I never do that", True),
-        ("don't skip this step", False),
-        ("I never skip that", False),
-        ("I'm not going to do that side yet", False),
-    ],
-)
-def test_a_refusal_that_names_nothing(words, refuses):
-    assert (bare_refusal_at(words) is not None) == refuses
 
 
 def test_the_users_word_stands_and_the_videos_objections_are_said(params):

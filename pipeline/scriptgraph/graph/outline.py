@@ -56,6 +56,7 @@ def _outline(part: Plan, graph: GraphFile) -> Plan:
         heading = "In this order" if part.kind == "sequence" else _choice_heading(part, graph)
     elif 2 * len(set(steps) & set(graph.varying)) > len(steps):
         heading = ANY_ORDER
+        parts = parts if graph.label_order else sorted(parts, key=leaves)  # as the list has them
     else:  # Weak evidence makes runs within runs that nobody could follow, so they are written out in a row.
         settled = max(map(leaves, parts), key=len)
         loose = [step for step in steps if step not in settled]
