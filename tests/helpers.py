@@ -1,11 +1,21 @@
+import io
 import json
 import os
 import re
 import subprocess
+import sys
 import time
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
+
+from scriptgraph import cli
+from scriptgraph.compute import use_device
+from scriptgraph.progress import log
 from scriptgraph.workspace.creation import tool_environment
+from scriptgraph.workspace.entry import STAGES
 
 ROOT = Path(__file__).resolve().parents[1]
 COFFEE = "Brew Pour Over Coffee"
@@ -27,8 +37,31 @@ def run(*command, cwd=None, code=0, env=None, **options):
     return done
 
 
-def scriptgraph(*arguments, **options):
-    return run("scriptgraph", *arguments, **options)
+def scriptgraph(*arguments, cwd=None, code=0, input="", **options):
+    """In this process, which is much quicker, unless the `options` call for another."""
+    if options:
+        return run("scriptgraph", *arguments, cwd=cwd, code=code, input=input, **options)
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for name in ("stdout", "stderr")}
+    stdin = io.TextIOWrapper(io.BytesIO(input.encode()), "utf-8")
+    with (
+        chdir(cwd or "."),
+        patch.multiple(sys, argv=["scriptgraph", *map(str, arguments)], stdin=stdin, **streams),
+        patch.multiple(log, handlers=[], propagate=True),
+        patch.dict(os.environ, environment(), clear=True),
+        pytest.raises(SystemExit) as ending,
+    ):
+        cli.main()
+    use_device("auto")
+    for stream in streams.values():
+        stream.seek(0)
+    done = subprocess.CompletedProcess(arguments, ending.value.code, *(stream.read() for stream in streams.values()))
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def repro(folder, last="report"):
+    """Every stage up to the last, in this process and without DVC. Gives their log."""
+    return "".join(scriptgraph("stage", name, cwd=folder).stderr for name in STAGES[: STAGES.index(last) + 1])
 
 
 def dvc(folder, *arguments, **options):
@@ -41,7 +74,8 @@ def commit(folder):
 
 
 def stages_run(done):
-    return re.findall(r"Running stage '(\w+)'", done.stdout)
+    """Beside `version`, which always runs."""
+    return re.findall(r"Running stage '(?!version)(\w+)'", done.stdout)
 
 
 def graphs(folder):

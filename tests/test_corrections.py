@@ -1,11 +1,12 @@
 """Corrections stay with their steps, and writing them leaves the rest of the user's file alone."""
 
 import json
+import re
 import stat
 from dataclasses import replace
 
 import pytest
-from helpers import dvc, graphs, scriptgraph, write
+from helpers import graphs, repro, scriptgraph, write
 from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
@@ -16,7 +17,7 @@ from scriptgraph.corrections.answers import taught
 from scriptgraph.corrections.edits import Answer, edited_library, resolve, with_added
 from scriptgraph.corrections.overrides import Override, read_overrides
 from scriptgraph.corrections.overrides_file import append, change_tasks
-from scriptgraph.corrections.yaml_editing import edited, load
+from scriptgraph.corrections.yaml_merge import edited, load
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.assembly import build_graph
 from scriptgraph.paths import move_shares
@@ -44,30 +45,26 @@ def file(tmp_path, monkeypatch):
     return tmp_path / "overrides.yaml"
 
 
-def is_subsequence(short, long):
-    rest = iter(long)
-    return all(character in rest for character in short)
-
-
 @pytest.mark.parametrize("text", FILES.values(), ids=FILES)
-def test_a_change_only_adds_to_the_file_and_is_undone_to_the_byte(file, text):
+def test_a_change_keeps_the_files_values_and_comments_and_is_undone_to_the_byte(file, text):
     write(file, text).chmod(0o600)
     before = read_overrides(file)
-    revision = change_tasks({"Make Tea": lambda entry: append(entry, "drop", 'Use a #2: it\'s "fine"')})
+    revision = change_tasks(file, {"Make Tea": lambda entry: append(entry, "drop", 'Use a #2: it\'s "fine"')})
     assert read_overrides(file).of("Make Tea").drop == (*before.of("Make Tea").drop, 'Use a #2: it\'s "fine"')
     assert all(read_overrides(file).of(name) == own for name, own in before.tasks.items() if "ea" not in name)
     written = file.read_bytes().decode()
-    assert is_subsequence(text, written)
+    assert [remark for remark in re.findall(r"# [^\r\n]*", text) if remark not in written] == []
+    assert read_overrides(file).of("Make Tea").videos == before.of("Make Tea").videos
     assert "\r" not in text or written.count("\n") == written.count("\r\n")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    overrides_file.undo(revision)
+    overrides_file.undo(file, revision)
     assert file.read_bytes().decode() == text
 
 
 @pytest.mark.parametrize("task", ["One", "Two"])
 def test_a_change_to_one_of_two_aliased_tasks_leaves_the_other(file, task):
     write(file, FILES["an alias"])
-    change_tasks({task: lambda entry: append(entry, "drop", "B")})
+    change_tasks(file, {task: lambda entry: append(entry, "drop", "B")})
     assert {name: own.drop + own.optional for name, own in read_overrides(file).tasks.items()} == {
         name: ("A", "B") if name == task else ("A",) for name in ("One", "Two", "Make Tea")
     }
@@ -75,9 +72,9 @@ def test_a_change_to_one_of_two_aliased_tasks_leaves_the_other(file, task):
 
 def test_undo_keeps_what_was_typed_meanwhile(file):
     write(file, "format: 1\ntasks:\n  Tea:\n    optional:\n      - A  # mine\n      - B\n")
-    revision = change_tasks({"Tea": lambda entry: entry.update(optional=["B"], required=["A"], drop=["C"])})
+    revision = change_tasks(file, {"Tea": lambda entry: entry.update(optional=["B"], required=["A"], drop=["C"])})
     write(file, file.read_text() + "      - D  # typed\n")
-    overrides_file.undo(revision)
+    overrides_file.undo(file, revision)
     assert read_overrides(file).of("Tea") == Override(optional=("A", "B"), drop=("D",))
     assert all(remark in file.read_text() for remark in ("# mine", "# typed"))
 
@@ -98,8 +95,8 @@ def test_any_document_can_be_made_to_say_any_other(documents, as_json):
     for wanted in documents:
         text = edited(text, wanted)
         assert load(text) == wanted
-        assert text.startswith("# kept\n")
-        assert YAML(typ="safe", pure=True).load(text)
+        assert "# kept\n" in text
+        assert YAML(typ="base", pure=True).load(text)
 
 
 @pytest.mark.slow
@@ -117,14 +114,14 @@ def test_an_id_stays_with_its_step_and_a_lost_step_is_named(tmp_path):
     labels = write(tmp_path / "labels.csv", "\n".join(["task,video,start,end,label", *rows]))
     given, folder = write(tmp_path / "kettle.md", article(KETTLE)), tmp_path / "kitchen"
     scriptgraph("init", folder, "--wikihow", given, "--labels", labels, "--model", "markov")
-    dvc(folder, "repro", "graph")
+    repro(folder)
     _, keys = optional()
 
     # The id is written, and the article edited, before any run has seen either.
     write(folder / "overrides.yaml", "format: 1\ntasks:\n  Descale the Kettle:\n    optional: [3]\n")
     (source,) = (folder / "data/sources/articles").rglob("*.md")
     write(source, article(["Unplug it", *KETTLE]))
-    assert "3 still means 'Scrub the spout'" in dvc(folder, "repro", "graph").stderr
+    assert "3 still means 'Scrub the spout'" in repro(folder)
     assert optional()[0] == ["Scrub the spout"]
     assert keys.items() < optional()[1].items()
     assert "no step" not in scriptgraph("check", cwd=folder).stdout
@@ -133,7 +130,7 @@ def test_an_id_stays_with_its_step_and_a_lost_step_is_named(tmp_path):
     (source,) = (folder / "data/sources/labelled").rglob("*.csv")
     write(source, "\n".join(line for line in labels.read_text().splitlines() if "Scrub" not in line))
     assert "optional: there is no step 'Scrub the spout'" in scriptgraph("check", cwd=folder).stdout
-    assert "optional: there is no step 'Scrub the spout'" in dvc(folder, "repro", "graph").stderr
+    assert "optional: there is no step 'Scrub the spout'" in repro(folder)
     assert optional()[0] == []
 
 

@@ -53,7 +53,7 @@ def stop_and_fit(monkeypatch, tmp_path):
             patch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
             with pytest.raises(KeyboardInterrupt):
                 fit(*first, tmp_path / "model")
-            assert not (tmp_path / "model").exists()
+            assert not list(tmp_path.glob("model/*"))
             fit(*second, tmp_path / "model")
         return epochs[3:]
 
@@ -129,12 +129,12 @@ def test_fit_predict_and_graph_on_awkward_input(tmp_path, small_bart, name):
 @pytest.mark.slow
 def test_commands_refuse_bad_arguments_and_spare_the_users_files(tmp_path):
     paths = write_lines(tmp_path / "paths", [{"task": "Tea", "steps": ["a"], "paths": [[0]]}])
-    mine = write(tmp_path / "mine/notes.json", "{}")
+    mine = write(tmp_path / "mine/model.json", "{}")
     scriptgraph("fit", paths, "--out", tmp_path / "model", "--model", "markov")
     refusals = {
         "train.model": ("fit", paths, "--out", tmp_path / "other", "--model", "gpt"),
-        "will not be replaced": ("fit", paths, "--out", mine.parent),
-        "holds no other JSON": ("graph", tmp_path / "model", "--out", mine.parent),
+        "model.json would be written over": ("fit", paths, "--out", mine.parent),
+        "where a folder is needed": ("graph", tmp_path / "model", "--out", mine),
         "line 1: the model has not seen": (
             "predict",
             tmp_path / "model",

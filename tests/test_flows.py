@@ -9,6 +9,7 @@ import subprocess
 import httpx
 import psutil
 import pytest
+from dotenv import dotenv_values
 from filelock import FileLock
 from helpers import drop_video, dvc, environment, graphs, run, wait_for, write
 
@@ -27,8 +28,13 @@ class Service:
 
     def ready(self):
         assert self.process.poll() is None
+        password = dotenv_values(self.folder / ".env").get("PREFECT_API_AUTH_STRING", ":")
+        self.api.auth = tuple(password.split(":"))
         try:
-            return len(self.api.post("/deployments/filter").json()) == 2
+            token = self.api.get("/csrf-token", params={"client": "test"}).json().get("token", "")
+            self.api.headers.update({"Prefect-Csrf-Token": token, "Prefect-Csrf-Client": "test"})
+            deployments = self.api.post("/deployments/filter")
+            return deployments.is_success and len(deployments.json()) == 2
         except httpx.TransportError:
             return False
 
@@ -87,11 +93,23 @@ def test_a_day_of_service(service, workspace):
     assert "graphs.edges" in service.artifact(induce, "metrics")
     assert "Running stage 'report'" in service.whole_log(induce)
 
+    # Strangers start nothing, and no run can send the transcripts elsewhere.
+    start = f"/deployments/{first['deployment_id']}/create_flow_run"
+    foreign = {"Origin": "http://elsewhere.invalid", "Access-Control-Request-Method": "POST"}
+    assert "access-control-allow-origin" not in service.api.options(start, headers=foreign).headers
+    assert service.api.post(start, json={}, auth=None).status_code == 401
+    assert service.api.post(start, json={}, headers={"Prefect-Csrf-Token": ""}).status_code == 403
+    elsewhere = {"overrides": {"llm": {"base_url": "http://127.0.0.1:9/v1", "model": "other"}}}
+    refused = service.finish(service.api.post(start, json={"parameters": elsewhere}).json()["id"], "FAILED")
+    assert "where data is sent" in service.whole_log(refused)
+    assert load_params(workspace / "params.yaml").llm.model is None
+    assert ".env" not in run("git", "status", "--porcelain", cwd=workspace).stdout
+
     # One video is grounded, but is too few to train for.
     edit_params(workspace / "params.yaml", {"reground.retrain_share": 0.02})
     drop_video(workspace, "new-0")
     assert "/new-0" in service.artifact(service.finish(service.start("reground/new-videos")), "new-videos")
-    assert "report" in json.loads(dvc(workspace, "status", "--json").stdout)
+    assert "train" in json.loads(dvc(workspace, "status", "--json").stdout)
     assert graphs(workspace)["brew-pour-over-coffee"]["videos"] == before
 
     # Holding the stages' lock keeps a stage alive until it is cancelled.
@@ -104,13 +122,13 @@ def test_a_day_of_service(service, workspace):
         service.finish(cancelled, "CANCELLED")
         assert not psutil.wait_procs(stages, 20)[1]
 
-        by_hand = subprocess.Popen(["dvc", "repro", "ingest_inbox"], cwd=workspace, env=environment())
+        by_hand = subprocess.Popen(["dvc", "repro", "collect"], cwd=workspace, env=environment())
         waiting = service.start("reground/new-videos")
         wait_for(lambda: "Waiting for the DVC run" in service.logs(waiting))
     assert by_hand.wait(120) == 0
     assert "Brew Pour Over Coffee" in service.artifact(service.finish(waiting), "new-videos")
     assert graphs(workspace)["brew-pour-over-coffee"]["videos"] == before + 3
-    assert json.loads(dvc(workspace, "status", "--json").stdout) == {}
+    assert json.loads(dvc(workspace, "status", "--json").stdout).keys() == {"version"}
 
     # A fault that may pass is tried again, and any other is not.
     flaky = "stages:\n  flaky:\n    cmd: test -e tried || { touch tried; exit 75; }\n"
@@ -119,7 +137,7 @@ def test_a_day_of_service(service, workspace):
     assert service.whole_log(retried).count("task: Running stage 'flaky'") == 2
     write(workspace / "data/sample/labelled/bad.csv", "no header")
     log = service.whole_log(service.finish(service.start("induce/howto100m"), "FAILED"))
-    assert log.count("task: Running stage 'ingest_labelled'") == 1
+    assert log.count("task: Running stage 'ingest'") == 1
     assert "bad.csv: no header row" in log
     assert "Traceback" not in log
     assert load_params(workspace / "params.yaml").decode.edge_threshold == 0.45

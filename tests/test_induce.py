@@ -1,12 +1,16 @@
 """`induce` and `audit`, as a trainer would use them."""
 
+import base64
+import gzip
 import json
 from dataclasses import asdict
 
 import pytest
-from helpers import ROOT, records, scriptgraph, vtt, write
+from helpers import ROOT, graphs, records, repro, scriptgraph, vtt, write
 
 import scriptgraph as package
+from scriptgraph.params import load_params
+from scriptgraph.workspace.review.session import Review
 
 TASK = "Repot a Houseplant"
 STEPS = (
@@ -88,6 +92,33 @@ def test_steps_are_discovered_when_none_are_given(captions):
     assert graph.check([last, first], finished=False).misordered
 
 
+@pytest.mark.slow
+def test_induce_a_workspace_and_review_give_the_same_graph(captions, tmp_path, monkeypatch):
+    for name, cues in list(json.loads(captions.read_text()).items())[:12]:
+        write(tmp_path / f"videos/{TASK}/{name}.vtt", vtt(text for text in cues["text"] if isinstance(text, str)))
+    steps = write(tmp_path / "steps.md", f"# {TASK}\n\n" + "".join(f"1. {step}\n" for step in STEPS[:-1]))
+    folder, out = tmp_path / "workspace", tmp_path / "out"
+    scriptgraph("init", folder, "--wikihow", steps, "--videos", tmp_path / "videos", "--model", "markov")
+    corrections = {"add": [STEPS[-1]], "drop": [STEPS[1]], "optional": ["0"]}
+    for place in (folder, out):
+        write(place / "overrides.yaml", json.dumps({"format": 1, "tasks": {TASK: corrections}}))
+    repro(folder)
+    package.induce(TASK, tmp_path / "videos", steps, out=out)
+    monkeypatch.chdir(folder)
+    with Review(load_params(folder / "params.yaml")) as review:
+        details = gzip.decompress(base64.b64decode(review.view(TASK)["entry"].details))
+    (graph,) = graphs(folder).values()
+    assert graph["videos"] > 8
+    assert graph["steps"][0]["status_by"] == "overrides"
+    assert json.loads((out / "repot-a-houseplant.json").read_text()) == graph == json.loads(details)["graph"]
+
+
+def test_labels_alone_make_a_graph(tmp_path):
+    rows = [f"v{video},{at},{at + 1},{step}" for video in range(5) for at, step in enumerate(STEPS[:3])]
+    graph = package.induce(TASK, [], labels=write(tmp_path / "labels.csv", "\n".join(["video,start,end,label", *rows])))
+    assert (graph.steps, graph.requires, graph.step(0).videos) == (STEPS[:3], ((0, 1), (1, 2)), 5)
+
+
 def test_what_cannot_be_induced_is_refused_and_nothing_is_overwritten(tmp_path):
     video = attempt(tmp_path, "chat", ["have a lovely weekend"])
     with pytest.raises(package.ScriptgraphError, match="no video could be grounded"):
@@ -97,6 +128,6 @@ def test_what_cannot_be_induced_is_refused_and_nothing_is_overwritten(tmp_path):
     with pytest.raises(package.ScriptgraphError, match="too few videos"):
         package.induce(TASK, video)
     page = write(tmp_path / "site/index.html", "mine")
-    with pytest.raises(package.ScriptgraphError, match="not a page of scriptgraph's"):
+    with pytest.raises(package.ScriptgraphError, match="html would be written over"):
         package.induce(TASK, video, STEPS, out=page.parent)
     assert page.read_text() == "mine"

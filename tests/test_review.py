@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from helpers import dvc, environment, graphs, write
+from helpers import environment, graphs, repro, write
 from playwright.sync_api import expect
 
 from scriptgraph import load_workspace
@@ -74,7 +74,7 @@ def test_every_change_gives_the_graph_that_a_run_gives(workspace, client):
     assert graph["steps"][7]["videos"] > 5
 
     assert (workspace / "overrides.yaml").read_text().startswith(original)
-    dvc(workspace, "repro")
+    repro(workspace)
     assert graphs(workspace)["repot-a-houseplant"] == graph
     captions = write(workspace / "new.txt", "now slide the plant out of its old container")
     assert load_workspace(workspace).ground(PLANT, [captions])[0]["video_id"] == "new"

@@ -5,11 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import drop_video, dvc, graphs, run, stages_run, vtt, write
+from helpers import graphs, repro, scriptgraph, vtt, write
 
 from scriptgraph import load_graph, load_model, load_workspace
-from scriptgraph.workspace.dag.rendering import render
-from scriptgraph.workspace.stages.split import is_held_out
 
 VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
 REPOTTING = [
@@ -37,7 +35,12 @@ def test_a_model_gives_the_answers_that_it_gave(stored, tmp_path):
         recorded = stored / f"{archive.stem.replace('models', 'answers')}.json"
         for name, expected in json.loads(recorded.read_text()).items():
             answers = load_model(folder / name).next_steps("Patch a Bicycle Tube", [0, 1, 2])
-            assert {step.text: step.probability for step in answers} == pytest.approx(expected, abs=1e-3)
+            # Models whose list was added to their paths now have it mixed in, as every other does.
+            manifest = json.loads((folder / name / "model.json").read_text())
+            was_added = manifest.get("straying") and manifest.get("list_blend", "added") == "added"
+            found = {step.text: step.probability for step in answers}
+            assert found == pytest.approx(expected, abs=0.15 if was_added else 1e-3)
+            assert next(iter(found)) == max(expected, key=expected.get)
 
 
 def test_a_workspaces_evidence_opens_whole_and_what_it_learned_grounds_a_video(stored, tmp_path):
@@ -47,6 +50,8 @@ def test_a_workspaces_evidence_opens_whole_and_what_it_learned_grounds_a_video(s
     assert {key: tuple(steps) for key, steps in shown.items()} == {
         (row.task, row.video_id): tuple(row.path) for row in paths.itertuples() if len(row.path)
     }
+    steps = load_workspace(tmp_path).steps()
+    assert set(zip(evidence.task, evidence.step, evidence.text)) == set(zip(steps.task, steps.step, steps.text))
     if stored.name != "1":  # which stored nothing that it learned
         (found,) = load_workspace(tmp_path).ground("Repot a Houseplant", [write(tmp_path / "new.vtt", vtt(REPOTTING))])
         assert [mention["step"] for mention in found["path"] if mention["heard"]] == [0, 2, 3, 5, 6]
@@ -54,26 +59,14 @@ def test_a_workspaces_evidence_opens_whole_and_what_it_learned_grounds_a_video(s
 
 
 @pytest.mark.slow
-def test_a_workspace_opens_and_runs_untouched(stored, tmp_path):
+def test_a_workspace_is_told_to_upgrade_and_then_runs_with_all_its_videos(stored, tmp_path):
     shutil.unpack_archive(stored / "workspace.zip", tmp_path)
+    before = graphs(tmp_path)
+    assert "Run `scriptgraph upgrade`" in scriptgraph("stage", "link_code", cwd=tmp_path, code=1).stderr
+    scriptgraph("upgrade", cwd=tmp_path)
+    repro(tmp_path)
+    assert len(before) == 3
+    for name, graph in graphs(tmp_path).items():
+        assert graph["videos"] == before.pop(name)["videos"]
+    assert not before
     assert load_workspace(tmp_path).paths().labelled.sum() == 60
-    before, own = graphs(tmp_path), [(tmp_path / name).read_text() for name in ("dvc.yaml", "params.yaml")]
-    run("git", "init", "-q", cwd=tmp_path)
-    log = dvc(tmp_path, "repro").stderr
-    assert {name: graph["videos"] for name, graph in graphs(tmp_path).items()} == {
-        name: graph["videos"] for name, graph in before.items()
-    }
-    assert all(graph["plan"] for graph in graphs(tmp_path).values())
-    assert [(tmp_path / name).read_text() for name in ("dvc.yaml", "params.yaml")] == own
-    assert ("scriptgraph upgrade" in log) == (own[0] != render())
-    assert stages_run(dvc(tmp_path, "repro")) == []
-
-    # A held-out video changes no training path, and the model that users get must still learn of it.
-    drop_video(tmp_path, held_out := next(f"new-{n}" for n in range(9) if is_held_out(f"new-{n}", 0.4)))
-    dvc(tmp_path, "repro")
-    assert graphs(tmp_path)["brew-pour-over-coffee"]["videos"] == before["brew-pour-over-coffee"]["videos"] + 1
-    final = json.loads((tmp_path / "models/final/model.json").read_text())
-    assert sum(len(task["paths"]) for task in final["tasks"]) == sum(
-        graph["videos"] for graph in graphs(tmp_path).values()
-    )
-    assert held_out in set(load_workspace(tmp_path).paths().video_id)

@@ -4,11 +4,24 @@ import json
 
 import pandas as pd
 import pytest
-from helpers import COFFEE, ROOT, dvc, graphs, run, sample_speech, scriptgraph, stages_run, vtt, write
+from helpers import (
+    COFFEE,
+    ROOT,
+    drop_video,
+    dvc,
+    graphs,
+    repro,
+    run,
+    sample_speech,
+    scriptgraph,
+    stages_run,
+    vtt,
+    write,
+)
 
 from scriptgraph import load_workspace
-from scriptgraph.params import edit_params
-from scriptgraph.workspace.stages.split import is_held_out
+from scriptgraph.params import edit_params, read_yaml
+from scriptgraph.workspace.split import is_held_out
 
 SAMPLE = ROOT / "data/sample"
 
@@ -41,14 +54,14 @@ def test_users_get_the_model_that_saw_everything_and_metrics_come_from_the_other
 def test_changes_rerun_only_what_they_touch_and_old_commits_come_back(workspace, built):
     assert stages_run(dvc(workspace, "repro")) == []
     edit_params(workspace / "params.yaml", {"decode.edge_threshold": 0.45})
-    assert stages_run(dvc(workspace, "repro")) == ["graph", "report"]
+    assert stages_run(dvc(workspace, "repro")) == ["report"]
     assert (
         json.loads(dvc(workspace, "metrics", "diff", "--json").stdout)["reports/metrics.json"]["graphs.edges"]["diff"]
         < 0
     )
 
     edit_params(workspace / "params.yaml", {"narration.presence": 0.6, "train.markov.spread": 0.3})
-    assert "Aligned 2 of 2 tasks anew, and embedded 0 new texts" in dvc(workspace, "repro").stderr
+    assert stages_run(dvc(workspace, "repro")) == ["ground", "train", "decode", "report"]
     assert "validation_loss" in dvc(workspace, "plots", "diff", "--json").stdout
     run("git", "checkout", "-q", ".", cwd=workspace)
     dvc(workspace, "checkout")
@@ -70,7 +83,7 @@ def test_push_then_pull_into_a_fresh_clone(workspace, tmp_path):
         dvc(folder, "remote", "add", "--default", "store", tmp_path / "store")
         dvc(folder, verb)
     assert graphs(clone) == graphs(workspace)
-    assert set(stages_run(dvc(clone, "repro"))) <= {"link_code", "fingerprint"}
+    assert stages_run(dvc(clone, "repro")) == []
 
 
 def test_overrides_correct_a_graph_and_those_that_match_nothing_are_reported(workspace, built):
@@ -89,7 +102,7 @@ def test_overrides_correct_a_graph_and_those_that_match_nothing_are_reported(wor
         {"task": COFFEE, "video": video.video_id, "start": video.start, "end": video.end, "label": "serve"}
     )
     rows.tail(1).to_csv(workspace / "data/sample/labelled/more.csv", index=False)
-    log = dvc(workspace, "repro").stderr
+    log = repro(workspace)
     assert "no step 'Watter it'" in log
     assert "no video 'synthetic-housplant-01'. Is it 'synthetic-houseplant-01'?" in log
     before, after = (graphs(folder)["repot-a-houseplant"] for folder in (built, workspace))
@@ -106,7 +119,7 @@ def test_labelled_videos_alone_with_bart_and_overrides(tmp_path, small_bart):
     edit_params(folder / "params.yaml", {"train.bart.checkpoint": str(small_bart), "train.bart.epochs": 2})
     corrections = {COFFEE: {"labels": {"serve": "Drink up"}, "videos": {"exclude": ["synthetic-coffee-30"]}}}
     write(folder / "overrides.yaml", json.dumps({"format": 1, "tasks": corrections}))
-    dvc(folder, "repro")
+    repro(folder)
     coffee = graphs(folder)["brew-pour-over-coffee"]
     assert (coffee["videos"], coffee["steps"][-1]["text"]) == (19, "Drink up")
     assert len(pd.read_csv(folder / "reports/loss.csv")) == 2
@@ -134,7 +147,7 @@ def test_untitled_narration_with_own_steps_beside_tasks_that_lack_things(tmp_pat
     found = scriptgraph("check", cwd=folder).stdout
     assert "Patch Jeans: 1 candidate articles; NO VIDEOS" in found
     assert "Patch a Roof: NO ARTICLE (nearest: How to Patch" in found
-    log = dvc(folder, "repro").stderr
+    log = repro(folder)
     assert "3 by their captions" in log
     assert "No graph for Patch Jeans: no video was found" in log
     assert "No graph for Patch a Roof: no article" in log
@@ -152,5 +165,61 @@ def test_bad_params_and_missing_files_fail_at_once(workspace, tmp_path):
     assert "params.yaml: decode.edge_threshold" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr
 
 
-def test_a_new_workspace_has_dvc_ignore_what_this_one_does(built):
-    assert set((ROOT / ".dvcignore").read_text().split()) <= set((built / ".dvcignore").read_text().split())
+def test_the_split_changes_nothing_that_is_published(workspace, built):
+    edit_params(workspace / "params.yaml", {"split.train_share": 0.8})
+    repro(workspace)
+    assert graphs(workspace) == graphs(built)
+    assert load_workspace(workspace).evidence().equals(load_workspace(built).evidence())
+
+
+def test_a_held_out_video_changes_no_training_path(workspace, built):
+    drop_video(workspace, next(f"new-{n}" for n in range(9) if is_held_out(f"new-{n}", 0.4)))
+    repro(workspace, "ground")
+    same = {
+        file.name
+        for file in (workspace / "data/paths").iterdir()
+        if file.read_text() == (built / "data/paths" / file.name).read_text()
+    }
+    assert {"train.labelled.jsonl", "train.narrated.jsonl"} <= same
+    assert "all.narrated.jsonl" not in same
+
+
+def test_a_worse_setting_is_scored_on_the_same_cases_and_looks_worse(workspace, built):
+    edit_params(workspace / "params.yaml", {"narration.heard": 1.0})
+    repro(workspace)
+    before, after = (json.loads((folder / "reports/metrics.json").read_text()) for folder in (built, workspace))
+    assert after["prediction"]["test_cases"] == before["prediction"]["test_cases"]
+    assert after["prediction"]["narrated"]["cases"] == before["prediction"]["narrated"]["cases"] > 0
+    assert after["prediction"]["narrated"]["next_f1_3"] < before["prediction"]["narrated"]["next_f1_3"]
+    assert after["grounding"]["narrated"]["coverage"] < before["grounding"]["narrated"]["coverage"]
+
+
+def test_the_evidence_has_the_texts_of_its_own_run(workspace):
+    steps = ["Water it thoroughly", "Tease the roots apart", "Choose a slightly larger pot"]
+    write(workspace / "overrides.yaml", json.dumps({"format": 1, "tasks": {"Repot a Houseplant": {"steps": steps}}}))
+    repro(workspace, "ground")
+    evidence = load_workspace(workspace).evidence().query("task == 'Repot a Houseplant'")
+    assert set(zip(evidence.step, evidence.text)) == set(enumerate(steps))
+
+
+def test_a_label_keeps_its_id_when_videos_change_the_usual_order(workspace, built):
+    rows = "".join(f"Patch a Bicycle Tube,new-{video},0,1,ring the bell\n" for video in range(9))
+    write(workspace / "data/sample/labelled/more.csv", "task,video,start,end,label\n" + rows)
+    repro(workspace)
+    before, after = (
+        [step["text"] for step in graphs(one)["patch-a-bicycle-tube"]["steps"]] for one in (built, workspace)
+    )
+    assert after == [*before, "Ring the bell"]
+
+
+def test_label_ids_from_a_later_release_are_refused(workspace):
+    write(workspace / "data/label_ids.json", '{"format": 2}')
+    assert "from a later scriptgraph" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr
+
+
+def test_git_ignores_every_output_that_dvc_versions(built):
+    stages = read_yaml(built / "dvc.yaml")["stages"].values()
+    outs = [{out: {}} if isinstance(out, str) else out for stage in stages for out in stage["outs"]]
+    versioned = {path for out in outs for path, flags in out.items() if flags.get("cache", True)}
+    assert {f"/{path}" for path in versioned} <= set((ROOT / ".gitignore").read_text().split())
+    assert run("git", "ls-files", *versioned, cwd=built).stdout == ""

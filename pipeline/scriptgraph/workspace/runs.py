@@ -67,4 +67,5 @@ def end_with(parents: list[psutil.Process]) -> None:
             time.sleep(0.5)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if parents:
+        threading.Thread(target=watch, daemon=True).start()
