@@ -28,7 +28,7 @@ _TOLERANCE = 5
 
 
 def after(answers: Sequence[Answer], videos: Sequence[Grounding], library: Library) -> list[Grounding]:
-    return taught(videos, answers, library, load_params().narration.heard, lambda _: None)[0]
+    return taught(videos, answers, load_params().narration.heard, lambda _: None)[0]
 
 
 def play(case: Case, videos: Sequence[Grounding], library: Library, asked: set[str]) -> list[Answer]:

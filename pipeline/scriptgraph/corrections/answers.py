@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 
 from scriptgraph.arrays import bag
 from scriptgraph.corrections.edits import Answer
-from scriptgraph.records import NOTHING_HEARD, Denial, Grounding, Library, Mention
+from scriptgraph.records import NOTHING_HEARD, Denial, Grounding, Mention
 from scriptgraph.text.words import stem_list
 
 Lookup = Callable[[Answer], Mention | None]  # the words of a video at an answer's time
@@ -68,15 +68,13 @@ def _with_mentions(video: Grounding, mentions: Sequence[Mention]) -> Grounding:
     return replace(video, mentions=tuple(sorted(mentions, key=attrgetter("start"))), dropped=dropped).marked_if_silent()
 
 
-def _heard_anew(video: Grounding, library: Library, least: float) -> Grounding:
+def _heard_anew(video: Grounding, least: float) -> Grounding:
     """By the rule of the aligner: a step's best quote has to be sure enough, and surer than its denial."""
     objections = {denial.step: denial.chance for denial in video.denials}
     mentions = list(video.mentions)
     for step, quotes in map_reduce(video.candidates, attrgetter("step")).items():
         best = max(quotes, key=lambda quote: quote.chance or 0)
-        heard = {one.step for one in mentions if one.heard}
-        has_a_rival = any(a + b - step in heard for a, b in library.conflicts if step in (a, b))
-        if (best.chance or 0) >= least and (best.chance or 0) > objections.get(step, 0) and not has_a_rival:
+        if (best.chance or 0) >= least and (best.chance or 0) > objections.get(step, 0):
             is_the_same = any(one.step == step and one.heard and one.start == best.start for one in mentions)
             mentions = [one for one in mentions if one.step != step or (is_the_same and one.start != best.start)]
             mentions.append(best)
@@ -95,7 +93,7 @@ def _confirmed(video: Grounding, quotes: Sequence[Mention]) -> Grounding:
 
 
 def taught(
-    videos: Sequence[Grounding], answers: Sequence[Answer], library: Library, least: float, look_up: Lookup
+    videos: Sequence[Grounding], answers: Sequence[Answer], least: float, look_up: Lookup
 ) -> tuple[list[Grounding], list[Answer]]:
     """The videos after the answers, and the answers that fit nothing in them."""
     by_id = {video.video_id: video for video in videos}
@@ -123,5 +121,5 @@ def taught(
         for video in list(by_id.values()):
             if video.candidates:
                 video = replace(video, candidates=tuple(next(shifted) for _ in video.candidates))
-                by_id[video.video_id] = _heard_anew(video, library, least)
+                by_id[video.video_id] = _heard_anew(video, least)
     return [_confirmed(one, confirmed[name]) if name in confirmed else one for name, one in by_id.items()], idle

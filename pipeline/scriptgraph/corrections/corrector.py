@@ -83,7 +83,7 @@ class Corrector:
         videos = [with_merged(video, edits.merged) for video in videos]
 
         answers = [replace(answer, step=edits.merged.get(answer.step, answer.step)) for answer in edits.answers]
-        videos, idle = taught(videos, answers, library, params.narration.heard, self._words_at)
+        videos, idle = taught(videos, answers, params.narration.heard, self._words_at)
         remarks += [*edits.unmatched, *(_fits_nothing(answer, names[answer.step]) for answer in idle)]
         videos = [_unless_left_out(video, override.videos.ignore) for video in videos]
         return Corrected(library, videos, edits, meanings, tuple(dict.fromkeys(remarks)))
