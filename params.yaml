@@ -40,7 +40,7 @@ library:
   simplifier: google/flan-t5-small  # a seq2seq model: hub name or folder
   edit_distance: 0.1  # steps nearer than this are one step, if the reader agrees
   paraphrase_similarity: 0.72  # the same for steps of different methods with a cosine above this
-  never_together:  # no path holds a step naming a key and a step naming one of its values
+  never_together:  # a step naming a key must never be combined with one naming one of its values
     bleach: [ammonia, vinegar, lemon, acid, peroxide, alcohol]
     peroxide: [vinegar]
 
@@ -67,8 +67,8 @@ narration:
   min_score: 0.25  # `joint`: a step that was not heard is inferred only at a moment at least this likely
   heard: 0.34  # `joint`: a step is heard, and quoted, where the words are at least this likely to say it
   denied: 0.4  # `joint`: it is denied where they are at least this likely to skip it or advise against it
-  min_support: 0.15  # an article's step is kept when this share of the videos speak of it or let it be inferred
-  max_steps: 20  # the best supported steps are kept
+  min_support: 0.15  # a further article's step is kept, and a found one offered, when this share of the videos say it
+  max_steps: 20  # a further article's step must also be among so many best supported steps
 
 split:
   train_share: 0.4  # by a hash of the video id; the other videos are held out for evaluation

@@ -83,7 +83,7 @@ class Tools:
         """Pass on the person's own words, or a step's id to mark it, or `undo`. Gives the changes and any `reply`."""
         if run not in self._runs:
             raise ScriptgraphError(f"There is no run {run!r}. Call start_run, or resume_run with its last state.")
-        return self._report(run, react(*self._runs[run], remark.strip()))
+        return self._report(run, react(self._runs[run][1], remark.strip()))
 
     def audit_transcript(self, task: str, transcript: str, format: Literal["txt", "vtt", "srt"] = "txt") -> Record:
         """Which of a task's steps a transcript says, denies or has out of order. Steps are often missed or misheard."""

@@ -19,7 +19,6 @@ from scriptgraph.procedure.tree import Plan, group, leaves, only
 from scriptgraph.records import Line, Pair, Route, first_occurrences
 
 _EXPORTED = (".md", ".svg", ".dot", ".mmd", ".graphml")
-_SURE_ENOUGH = 0.75
 NOT_ADVICE = "This shows what videos say and do. It is not safety advice."
 
 
@@ -44,11 +43,6 @@ class Clip:
     source: str = ""  # its address, or its recording's path in the workspace, where either is known
     chance: float | None = None
     on_screen: bool = False  # its words were read from the picture, and not heard
-
-    @property
-    def is_sure(self) -> bool:
-        """Enough to be shown as the step itself."""
-        return self.chance is None or self.chance >= _SURE_ENOUGH
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from markdown_it import MarkdownIt
 
-from scriptgraph.graph.checklist import outline, support, to_checklist
+from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.drawing import drawings_by_threshold
 from scriptgraph.graph.induced import Induction
+from scriptgraph.graph.outline import outline, support
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.prediction.edges import edge_weights
