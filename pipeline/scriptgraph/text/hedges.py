@@ -14,9 +14,14 @@ _LEFT_OPEN = re.compile(
     r"\bif you(?:'d| would)? (?:like|want|wish|prefer|choose|fancy)\b"
     r"(?! (?:to )?(?:it|them|the|this|that|an?|your|my)\b)"  # "if you like it sweet" only says how
     r"|(?<!not )\boptional(?:ly)?\b|\bif desired\b|\bup to you\b"
+    r"|(?:\bnot|n't) (?:strictly |really )?(?:necessary|essential|required)\b(?! to)"
+    r"|\byou don't (?:really )?(?:have|need) to(?= ?(?:[.,;!]|$)| but| do (?:this|that|it\b))"
+    r"|\b(?:can|could|free to)(?: \w+)? (?:skip|omit|leave (?:it|this|that) out)\b"
 )
 _LOOKS_AHEAD = re.compile(r",? you (?:can|could|may|might)\b")
-_LOOKS_BACK = re.compile(r"(?:but |and )?(?:this|that|it)\b")
+_LOOKS_BACK = re.compile(
+    r"(?:but |and )?(?:this|that|it|only if|optional|you don't \w+ to|you can skip|feel free to skip)\b"
+)
 _THAT = r"(?:that|this|it)(?: step| part| bit| one)?(?= ?(?:[.,;!]|$)| (?:today|now|here|so|because|and|i|we)\b)"
 _BARE_REFUSAL = re.compile(
     r"\b(?:i|we)(?:'m|'re|'ll| am| are| will| just| usually| always| really)* "
