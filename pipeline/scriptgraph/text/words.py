@@ -3,6 +3,7 @@
 import re
 import threading
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, permutations
@@ -54,8 +55,8 @@ def undoes(first: str, second: str) -> bool:
 
 
 def one_line(text: str) -> str:
-    """Any run of white space, line breaks and no-break spaces included, as one space."""
-    return " ".join(text.split())
+    """Any run of white space, line breaks and no-break spaces included, as one space, and accents composed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def printable(text: str) -> str:
