@@ -20,7 +20,7 @@ llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
   base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it
   model: null  # its name there
   reads: true  # it reads narration, audits and remarks, in place of the trained reader
-  words: true  # it words the discovered steps
+  words: true  # it drafts each video's steps, in place of the trained writer
   window_words: 3000  # a longer transcript is asked about in parts
   max_tokens: 4096  # of one answer, with the model's thoughts
   temperature: 0.0  # null sends none
@@ -54,7 +54,8 @@ retrieve:
 
 discover:
   min_videos: 4  # with fewer, a task that has no article gets no steps
-  max_steps: 15  # the best supported are kept, and the log names the others
+  max_videos: 12  # so many of a task's videos are drafted, and half as many beside an article or a list
+  max_steps: 25  # of several videos' steps, the best supported are kept, and the log names the others
   add_to_articles: true  # add the steps that many videos say and the article or list lacks; false only reports them
 
 narration:

@@ -74,6 +74,7 @@ class LlmParams(Section):
 
 class DiscoverParams(Section):
     min_videos: Annotated[int, Field(ge=2)]
+    max_videos: Annotated[int, Field(ge=2)]
     max_steps: Annotated[int, Field(ge=2)]
     add_to_articles: bool
 
