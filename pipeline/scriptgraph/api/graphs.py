@@ -13,12 +13,13 @@ from scriptgraph.graph.drawing import to_svg
 from scriptgraph.graph.exports import to_networkx
 from scriptgraph.graph.queries import Check, NextStep, Rules, check_path, graph_scorer
 from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
-from scriptgraph.params import load_params
+from scriptgraph.params import Params, load_params
 from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.step_names import find_path, find_step
+from scriptgraph.reader.trained import reader_of_remarks
 from scriptgraph.records import Query, Route
 from scriptgraph.tracker.tracker import Tracker
 
@@ -40,8 +41,9 @@ def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextSte
 class Graph:
     """A graph script. Get one from `induce` or `load_graph`."""
 
-    def __init__(self, file: GraphFile) -> None:
+    def __init__(self, file: GraphFile, params: Params | None = None) -> None:
         self._file = file
+        self._params = params or load_params()
         self._rules = Rules(file)
         self.task = file.task
         self.warnings = file.notes
@@ -62,7 +64,7 @@ class Graph:
 
     def track(self, state: str | None = None) -> Tracker:
         """Follow one person, from the start or from a `Tracker.to_json()`."""
-        return Tracker(self._rules, state)
+        return Tracker(self._rules, state, reader_of_remarks(self._params))
 
     def _repr_svg_(self) -> str:
         return to_svg(self._file)
@@ -89,7 +91,7 @@ class Graph:
         """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""
         from scriptgraph.api.audits import audit_files
 
-        return audit_files(self._file, as_paths(videos), load_params())
+        return audit_files(self._file, as_paths(videos), self._params)
 
     def compare(self, newer: "Graph") -> Changes:
         return compare(self._file, newer._file)
@@ -120,8 +122,9 @@ class Model:
         return self._ask(task, done, steps)[1]
 
 
-def load_graph(path: str | PathLike[str]) -> Graph:
-    return Graph(read_graph_file(Path(path)))
+def load_graph(path: str | PathLike[str], *, settings: dict[str, Any] | None = None) -> Graph:
+    """A stored graph. `settings` are those of `-S`, by dotted key, for its audits and trackers."""
+    return Graph(read_graph_file(Path(path)), load_params(None, settings))
 
 
 def load_model(folder: str | PathLike[str]) -> Model:

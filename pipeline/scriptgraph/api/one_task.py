@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from scriptgraph.api.graphs import Files, Graph, as_paths
 from scriptgraph.corrections.override_ids import OverrideIds
@@ -119,7 +120,13 @@ def induce_with(
 
 
 def induce(
-    task: str, videos: Files, steps: Steps | None = None, *, labels: StrPath | None = None, out: StrPath | None = None
+    task: str,
+    videos: Files,
+    steps: Steps | None = None,
+    *,
+    labels: StrPath | None = None,
+    out: StrPath | None = None,
+    settings: dict[str, Any] | None = None,
 ) -> Graph:
     """A task's graph.
 
@@ -129,7 +136,9 @@ def induce(
         steps: A list of its steps, or a file that holds one. Without it, they are found in the videos.
         labels: A table of `video`, `start`, `end` and `label`, which says when each step is done.
         out: A folder for the graph's files and a page. An overrides.yaml in it is applied.
+        settings: Those of `-S`, by dotted key, such as `llm.model`. The graph's audits and trackers use them too.
     """
     table = None if labels is None else Path(labels)
     folder = None if out is None else Path(out)
-    return Graph(induce_with(task, as_paths(videos), steps, table, folder, load_params()))
+    params = load_params(None, settings)
+    return Graph(induce_with(task, as_paths(videos), steps, table, folder, params), params)

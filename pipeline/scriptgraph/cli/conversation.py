@@ -12,8 +12,9 @@ from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.inputs.files import read_json_lines
 from scriptgraph.inputs.pathsets import StepTexts, read_procedure
-from scriptgraph.params import validated
+from scriptgraph.params import Params, validated
 from scriptgraph.reader.remarks import Situation, steps_done, understand
+from scriptgraph.reader.trained import reader_of_remarks
 from scriptgraph.text.words import printable
 from scriptgraph.tracker import replies
 from scriptgraph.tracker.tracker import MAX_REMARK, Heard, Tracker
@@ -24,9 +25,10 @@ class _Question(BaseModel):
     said: str = Field(max_length=MAX_REMARK)
 
 
-def match(questions: Path) -> Iterator[dict[str, object]]:
+def match(questions: Path, params: Params) -> Iterator[dict[str, object]]:
+    reader = reader_of_remarks(params)
     for question in [validated(_Question, record, where) for where, record in read_json_lines(questions)]:
-        done, unsure = steps_done(understand(question.said, question.steps, Situation()))
+        done, unsure = steps_done(understand(question.said, question.steps, Situation(), reader))
         yield {"done": done, "unsure": unsure}
 
 
@@ -68,8 +70,8 @@ def _advice(graph: GraphFile, tracker: Tracker) -> Iterator[str]:
         yield str(left)
 
 
-def follow(file: GraphFile, lines: Iterable[str], say: Callable[[str], object]) -> None:
-    tracker = Graph(file).track()
+def follow(file: GraphFile, lines: Iterable[str], say: Callable[[str], object], params: Params) -> None:
+    tracker = Graph(file, params).track()
     say(f"{file.task}. Say what you have done or ask a question, or type `undo` or `quit`.")
     say("\n".join(map(printable, filter(None, _advice(file, tracker)))))
     for line in filter(None, map(str.strip, lines)):

@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 from scriptgraph.cli.options import (
     Out,
+    Settings,
+    params_of,
     print_json,
     tell,
 )
@@ -24,7 +26,9 @@ def _ids_or_words(done: list[str] | None) -> list[str | int]:
 
 @app.command()
 def follow(
-    graph: Path, as_json: Annotated[bool, Option("--json", help="Answer each line with a line of JSON.")] = False
+    graph: Path,
+    as_json: Annotated[bool, Option("--json", help="Answer each line with a line of JSON.")] = False,
+    settings: Settings = None,
 ) -> None:
     """Be talked through a task in the terminal."""
     from scriptgraph.api.graphs import Graph
@@ -34,25 +38,29 @@ def follow(
     file = read_graph_file(graph)
     lines = typer.get_text_stream("stdin", "utf-8", "replace")
     if as_json:
-        print_json(conversation.follow_as_records(Graph(file), lines))
+        print_json(conversation.follow_as_records(Graph(file, params_of(settings)), lines))
     else:
-        conversation.follow(file, lines, typer.echo)
+        conversation.follow(file, lines, typer.echo, params_of(settings))
 
 
 @app.command()
-def match(questions: Annotated[Path, Argument(help="JSON Lines, each with `steps` and `said`.")]) -> None:
+def match(
+    questions: Annotated[Path, Argument(help="JSON Lines, each with `steps` and `said`.")], settings: Settings = None
+) -> None:
     """Say which steps each remark reports as done. Prints JSON Lines."""
     from scriptgraph.cli import conversation
 
-    print_json(conversation.match(questions))
+    print_json(conversation.match(questions, params_of(settings)))
 
 
 @app.command()
-def mcp(graphs: Annotated[list[Path], Argument(help="Graphs' JSON files, or folders of them.")]) -> None:
+def mcp(
+    graphs: Annotated[list[Path], Argument(help="Graphs' JSON files, or folders of them.")], settings: Settings = None
+) -> None:
     """Serve these graphs to another program, by the Model Context Protocol over stdio."""
     from scriptgraph.cli.mcp_server import make_server
 
-    make_server(graphs).run("stdio")
+    make_server(graphs, params_of(settings)).run("stdio")
 
 
 @app.command("next")

@@ -15,6 +15,7 @@ from scriptgraph.cli.conversation import as_record, react
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile, read_graphs
+from scriptgraph.params import Params
 from scriptgraph.storage.disk import to_json
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import did_you_mean
@@ -25,7 +26,8 @@ _MOST_RUNS = 1_000  # the oldest is forgotten, and can be resumed from its state
 
 
 class Tools:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], params: Params) -> None:
+        self._params = params
         self._files: dict[str, GraphFile] = {}
         self._runs: dict[str, tuple[Graph, Tracker]] = {}
         for path in paths:
@@ -72,7 +74,7 @@ class Tools:
 
     def resume_run(self, task: str, state: str | Record) -> Record:
         """Go on from the `state` that any earlier reply gave, even one from before this server started."""
-        graph = Graph(self._file(task))
+        graph = Graph(self._file(task), self._params)
         run = token_hex(4)
         self._runs[run] = graph, graph.track(state if isinstance(state, str) else json.dumps(state))
         if len(self._runs) > _MOST_RUNS:
@@ -89,16 +91,16 @@ class Tools:
         """Which of a task's steps a transcript says, denies or has out of order. Steps are often missed or misheard."""
         with TemporaryDirectory() as folder:
             (file := Path(folder, f"transcript.{format}")).write_text(transcript, "utf-8", "replace")
-            return asdict(Graph(self._file(task)).audit(file)[0])
+            return asdict(Graph(self._file(task), self._params).audit(file)[0])
 
 
-def make_server(paths: Sequence[Path]) -> Any:
+def make_server(paths: Sequence[Path], params: Params) -> Any:
     try:
         from mcp.server import MCPServer
         from mcp.server.mcpserver.exceptions import ToolError
     except ImportError:
         raise ScriptgraphError("This needs the `mcp` extra. In a clone, run: pip install '.[mcp]'") from None
-    tools = Tools(paths)
+    tools = Tools(paths, params)
     turn = threading.Lock()
     server = MCPServer(
         "scriptgraph", instructions=f"Plans of what people do in how-to videos. {NOT_ADVICE}", log_level="WARNING"

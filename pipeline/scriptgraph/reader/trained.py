@@ -151,6 +151,12 @@ class Listener:
         return ChatReader(self.chat, self.reader) if self.chat and self.params.llm.reads else self.reader
 
 
+def reader_of_remarks(params: Params) -> Reader:
+    """As `Listener.chosen_reader`, for a conversation, which needs no executor and has no end."""
+    trained = TrainedReader()
+    return ChatReader(Chat(params.llm), trained) if params.llm.model and params.llm.reads else trained
+
+
 @contextmanager
 def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listener]:
     chat = Chat(params.llm) if params.llm.model else None
