@@ -77,7 +77,7 @@ stages:
       - data/members.parquet
       - data/libraries.parquet
       - data/grounded_labelled
-    params: [encoder, llm, library, labels, retrieve, discover, narration, relations, split]
+    params: [encoder, pictures, llm, library, labels, retrieve, discover, narration, relations, split]
     outs:
       - data/grounded
       - data/grounded_narration

@@ -16,6 +16,11 @@ speech:
   language: null  # that is spoken, such as en or es; null detects it
   translate: false  # write other languages down in English
 
+pictures:
+  model: facebook/dinov2-small  # the vision transformer that looks at recordings: hub name or folder; null looks at none
+  revision: main
+  min_videos: 5  # with a step surely heard, for narration to teach what steps look like; two labelled ones are enough
+
 llm:  # a language model, which is optional; its key comes from OPENAI_API_KEY
   base_url: null  # a server that speaks OpenAI's chat protocol, such as http://127.0.0.1:8080/v1; transcripts are sent to it
   model: null  # its name there

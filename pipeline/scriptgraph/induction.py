@@ -9,6 +9,7 @@ from scriptgraph.corrections.override_ids import Meanings
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.induced import Induction
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.paths import move_shares, path_set
 from scriptgraph.procedure.support import dropped_steps, without_dropped
@@ -44,18 +45,27 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
     for step, into in edits.merged.items():
         dropped[step] = f"{MERGED} “{library.texts[into]}”"
 
-    task = path_set(library, without_dropped(corrected.videos, dropped))
-    graph = None
-    if task.paths or (library.steps and not material.needs_videos):
+    def graph_of(evidence: list[Grounding]) -> GraphFile | None:
+        task = path_set(library, without_dropped(evidence, dropped))
+        if not (task.paths or (library.steps and not material.needs_videos)):
+            return None
         no_moves = move_shares((), len(library.steps))  # those come from a path model
-        graph = build_graph(
-            task, no_moves, params, library, corrected.videos, dropped, edits.corrections, discovery.advice
-        )
+        return build_graph(task, no_moves, params, library, evidence, dropped, edits.corrections, discovery.advice)
+
+    evidence = corrected.videos
+    graph = graph_of(evidence)
+    if graph and (filmed := [row.video_id for row in material.narrated if row.pictures_digest]):
+        from scriptgraph.pictures.teaching import learn_and_look  # captions alone need none of it
+
+        pictures, evidence = learn_and_look(graph, evidence, videos.load(filmed), edits.answers, params.pictures)
+        if evidence != corrected.videos:
+            graph = graph_of(evidence) or graph
+        graph = graph.model_copy(update={"pictures": pictures})
 
     labelled = {video.video_id for video in material.labelled if video.path}
     return Induction(
         library=library,
-        videos=corrected.videos,
+        videos=evidence,
         dropped=tuple(dropped),
         graph=graph,
         discovery=discovery,

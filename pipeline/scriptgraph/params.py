@@ -50,6 +50,12 @@ class SpeechParams(Section):
     translate: bool
 
 
+class PictureParams(Section):
+    model: str | None
+    revision: str
+    min_videos: Annotated[int, Field(ge=2)]
+
+
 class LlmParams(Section):
     base_url: str | None
     model: Annotated[str, Field(min_length=1)] | None
@@ -200,6 +206,7 @@ class Params(BaseSettings):
     device: Literal["auto", "cpu", "cuda", "mps"]
     encoder: EncoderParams
     speech: SpeechParams
+    pictures: PictureParams
     llm: LlmParams
     cluster: ClusterParams
     library: LibraryParams

@@ -16,11 +16,13 @@ MAX_CELLS = 5_000_000
 
 # Reasons for dropping a video
 NOTHING_HEARD = "no step heard"
+NO_SPEECH = "no speech"
 OFF_TOPIC = "captions are about something else"
 NO_STEPS = "the task has no steps"
 EXCLUDED = "excluded in overrides.yaml"
 IGNORED = "ignored in overrides.yaml"
 TOO_LONG = f"over the limit of {MAX_PASSAGES:,} passages, or of {MAX_CELLS:,} passages times steps: split the video"
+IN_USE = ("", NOTHING_HEARD, NO_SPEECH)  # what `dropped` says of a video in which more may be found
 
 # Reasons for dropping a step
 DROPPED = "dropped in overrides.yaml"
@@ -60,6 +62,7 @@ class Video:
     source: str = ""  # where to watch it: its recording, or an address that its files give
     on_screen: bool = False  # its cues were read from the picture
     has_own_id: bool = False  # its id is its own wherever its files lie, as YouTube's is
+    features: str = ""  # its .npy file, with a row a second
 
     @property
     def recording(self) -> str:
@@ -181,6 +184,7 @@ class Retrieved:
     digest: str  # of its captions; empty if it has none
     dropped: str = ""
     source: str = ""
+    pictures_digest: str = ""  # of its features or its recording; empty if it has neither
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +201,7 @@ class Mention:
     text: str
     heard: bool = True
     chance: float | None = None  # the paper's rule gives none, and tables before format 3 have none
+    seen: bool = False  # found in the pictures: it counts as `heard` does, has no words, and spans the whole step
 
 
 @dataclass(frozen=True, slots=True)

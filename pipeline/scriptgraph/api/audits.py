@@ -1,6 +1,7 @@
 """Auditing files. It stands apart from `Graph`, since neither needs what the other is slow to import."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from scriptgraph.graph.audit import Audit, audit_video
@@ -14,4 +15,13 @@ from scriptgraph.records import Library, Step
 def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
     rules = Rules(graph)
     library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
-    return [audit_video(video, rules) for video in hear_each_alone(paths, library, params)]
+    videos = list(hear_each_alone(paths, library, params))
+    if graph.pictures:
+        from scriptgraph.api.segments import look_at_files
+        from scriptgraph.pictures.teaching import with_sightings
+
+        seen = dict(look_at_files(graph.pictures, paths))
+        for place, video in enumerate(videos):
+            own = seen[video.video_id] or ()
+            videos[place] = replace(with_sightings(video, own), candidates=(*video.candidates, *own))
+    return [audit_video(video, rules) for video in videos]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 
@@ -24,6 +24,9 @@ from scriptgraph.records import Query, Route
 from scriptgraph.tracker.tracker import Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
+if TYPE_CHECKING:
+    from scriptgraph.api.segments import Segmentation
+
 Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
 
 
@@ -92,6 +95,12 @@ class Graph:
         from scriptgraph.api.audits import audit_files
 
         return audit_files(self._file, as_paths(videos), self._params)
+
+    def segment(self, videos: Files) -> "list[Segmentation]":
+        """For each recording or .npy file of features, when each step is seen."""
+        from scriptgraph.api.segments import segment_files
+
+        return list(segment_files(self._file, as_paths(videos)))
 
     def compare(self, newer: "Graph") -> Changes:
         return compare(self._file, newer._file)

@@ -27,7 +27,7 @@ from scriptgraph.report.page import task_entry
 from scriptgraph.report.summary import why_no_graph
 from scriptgraph.steps.library import library_of_procedures, library_of_steps
 from scriptgraph.steps.task_labels import labelled_library
-from scriptgraph.storage.cache import Cache, captions_digest
+from scriptgraph.storage.cache import Cache, captions_digest, pictures_digest
 from scriptgraph.storage.disk import write_json
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import one_line
@@ -46,7 +46,7 @@ def _library(task: str, steps: Steps | None, params: Params) -> Library:
     return library_of_procedures(task, parts, params.library)
 
 
-def _with_labels(material: Material, table: Path, listener: Listener) -> Material:
+def _with_labels(material: Material, table: Path, videos: list[Video], listener: Listener) -> Material:
     name = material.library.task
     skipped = Skipped()
     tasks, segments = read_labelled(table, skipped, name)
@@ -54,6 +54,8 @@ def _with_labels(material: Material, table: Path, listener: Listener) -> Materia
     own = [task for task in tasks if len(tasks) == 1 or task_key(task.name) == task_key(name)]
     if not own:
         raise ScriptgraphError(f"{table}: it has no labels of {name!r}. Check --task against its `task` column.")
+    by_file = {Path(file).name: video.video_id for video in videos for file in (video.features, video.recording)}
+    segments = [replace(one, video_id=by_file.get(one.video_id, one.video_id)) for one in segments]
     segments = [segment for segment in segments if task_key(segment.task) == task_key(own[0].name)]
     override = material.override
     library, uses = labelled_library(
@@ -101,12 +103,22 @@ def induce_with(
     with open_listener(params, cache) as listener:
         videos = read_videos(paths, listener, cache, lists) if paths else []
         rows = [
-            Retrieved(task, video.video_id, video.title, "folder", 1.0, captions_digest(video), "", video.source)
+            Retrieved(
+                task,
+                video.video_id,
+                video.title,
+                "folder",
+                1.0,
+                captions_digest(video),
+                "",
+                video.source,
+                pictures_digest(video),
+            )
             for video in videos
         ]
         material = Material(library, rows, (), "", override, ids.meanings(task, override), needs_videos=bool(paths))
         if labels:
-            material = _with_labels(material, labels, listener)
+            material = _with_labels(material, labels, videos, listener)
         induction = _induce(material, videos, listener, cache)
 
     weights = induction.markov_weights(params)
@@ -132,7 +144,7 @@ def induce(
 
     Args:
         task: Its name.
-        videos: Caption files or recordings, or folders of them.
+        videos: Caption files, recordings or .npy files of features, or folders of them.
         steps: A list of its steps, or a file that holds one. Without it, they are found in the videos.
         labels: A table of `video`, `start`, `end` and `label`, which says when each step is done.
         out: A folder for the graph's files and a page. An overrides.yaml in it is applied.

@@ -65,6 +65,16 @@ def audit(
 
 
 @app.command()
+def segment(graph: GraphPath, videos: Videos, settings: Settings = None) -> None:
+    """Print when each step is seen in recordings or .npy files of features, as a JSON line for each video."""
+    from scriptgraph.api.segments import segment_files
+    from scriptgraph.graph.schema import read_graph_file
+
+    params_of(settings)  # for the device
+    print_json(segment_files(read_graph_file(graph), videos))
+
+
+@app.command()
 def ground(
     videos: Videos,
     steps: Annotated[Path | None, Option(help="The steps: one a line, a Markdown procedure, or a graph.")] = None,

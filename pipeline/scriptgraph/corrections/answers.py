@@ -18,7 +18,7 @@ from scipy.special import expit, logit
 
 from scriptgraph.arrays import bag
 from scriptgraph.corrections.edits import Answer
-from scriptgraph.records import NOTHING_HEARD, Denial, Grounding, Mention
+from scriptgraph.records import IN_USE, Denial, Grounding, Mention
 from scriptgraph.text.words import stem_list
 
 Lookup = Callable[[Answer], Mention | None]  # the words of a video at an answer's time
@@ -64,7 +64,7 @@ def _shifted(quotes: Sequence[Mention], lessons: Sequence[tuple[Mention, bool]])
 
 
 def _with_mentions(video: Grounding, mentions: Sequence[Mention]) -> Grounding:
-    dropped = "" if video.dropped == NOTHING_HEARD else video.dropped
+    dropped = "" if video.dropped in IN_USE else video.dropped
     return replace(video, mentions=tuple(sorted(mentions, key=attrgetter("start"))), dropped=dropped).marked_if_silent()
 
 

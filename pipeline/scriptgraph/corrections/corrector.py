@@ -10,9 +10,7 @@ from scriptgraph.corrections.override_ids import Meanings, with_names
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.grounding.task_videos import TaskVideos
 from scriptgraph.reader.passages import quote
-from scriptgraph.records import EXCLUDED, IGNORED, NOTHING_HEARD, Grounding, Library, Mention, Retrieved, Step
-
-_IN_USE = ("", NOTHING_HEARD)  # what `dropped` says of a video whose words may count
+from scriptgraph.records import EXCLUDED, IGNORED, IN_USE, Grounding, Library, Mention, Retrieved, Step
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +29,16 @@ class Corrector:
     narrated: Mapping[str, Retrieved]  # by video id
     videos: TaskVideos
 
+    def _has_pictures(self, video_id: str) -> bool:
+        return video_id in self.narrated and bool(self.narrated[video_id].pictures_digest)
+
     def _words_at(self, answer: Answer) -> Mention | None:
         passages = self.videos.passages(answer.video) if answer.video in self.narrated else ()
         moments = [Mention(answer.step, part.start, part.end, 1, "") for part in passages]
         near = [at for at, moment in enumerate(moments) if is_at(moment, answer.at)]
         if not near:
-            return None
+            is_shown = answer.at is not None and self._has_pictures(answer.video)
+            return Mention(answer.step, answer.at or 0, (answer.at or 0) + 1, 1, "", seen=True) if is_shown else None
         nearest = min(near, key=lambda at: abs(moments[at].start - (answer.at or 0)))
         return replace(moments[nearest], text=quote([part.text for part in passages], nearest))
 
@@ -45,13 +47,13 @@ class Corrector:
         return {video.video_id: video for video in hearing.videos}
 
     def _included(self, video: Grounding, library: Library) -> Grounding:
-        if video.labelled or video.dropped in (*_IN_USE, EXCLUDED):
+        if video.labelled or video.dropped in (*IN_USE, EXCLUDED):
             return video
         return self._hear([video.video_id], library).get(video.video_id, video)
 
     def _with_step(self, videos: list[Grounding], step: int, library: Library) -> list[Grounding]:
         """An added step is listened for by itself, so that it moves no other step's quotes."""
-        narrated = [video.video_id for video in videos if not video.labelled and video.dropped in _IN_USE]
+        narrated = [video.video_id for video in videos if not video.labelled and video.dropped in IN_USE]
         found = self._hear(narrated, Library(library.task, (Step(library.texts[step]),)))
 
         def joined(video: Grounding) -> Grounding:
@@ -84,6 +86,7 @@ class Corrector:
 
         answers = [replace(answer, step=edits.merged.get(answer.step, answer.step)) for answer in edits.answers]
         videos, idle = taught(videos, answers, params.narration.heard, self._words_at)
+        idle = [answer for answer in idle if not self._has_pictures(answer.video)]  # it may reject what is seen later
         remarks += [*edits.unmatched, *(_fits_nothing(answer, names[answer.step]) for answer in idle)]
         videos = [_unless_left_out(video, override.videos.ignore) for video in videos]
         return Corrected(library, videos, edits, meanings, tuple(dict.fromkeys(remarks)))
@@ -100,4 +103,4 @@ def _fits_nothing(answer: Answer, step: str) -> str:
 def _unless_left_out(video: Grounding, ignored: Collection[str]) -> Grounding:
     """A video that was dropped is not brought back by an answer on it."""
     reason = IGNORED if video.video_id in ignored else video.dropped
-    return video if reason in _IN_USE else replace(video, mentions=(), denials=(), candidates=(), dropped=reason)
+    return video if reason in IN_USE else replace(video, mentions=(), denials=(), candidates=(), dropped=reason)

@@ -9,7 +9,8 @@ from scriptgraph.graph.schema import Clip
 from scriptgraph.procedure.relations import done_twice
 from scriptgraph.records import Denial, Grounding, Mention, Pair
 
-Hearing = Literal["heard", "denied", "unheard"]
+Hearing = Literal["heard", "seen", "denied", "unheard"]
+DONE = ("heard", "seen")
 _SURE_DENIAL = 0.5
 _NEARLY_AS_SURE = 0.85  # of the chance of a step's surest words. Others do not tell when it was done.
 _SAME_BREATH_SECONDS = 8  # words that follow a denial so soon are part of it, and do not put it right
@@ -61,7 +62,8 @@ def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, fl
     if said and not denials:
         moment = min(said, key=lambda one: (_sureness(one) < _NEARLY_AS_SURE * chance, one.start < since))
         clip = clip_of(video, moment)
-        return AuditedStep(step, "heard", clip.start, clip.end, clip.text, clip.chance), moment.start
+        verdict: Hearing = "seen" if clip.seen else "heard"
+        return AuditedStep(step, verdict, clip.start, clip.end, clip.text, clip.chance), moment.start
     if not (doubts := denials or maybe):
         return AuditedStep(step, "unheard"), since
     clip = clip_of(video, max(doubts, key=_sureness))
@@ -73,13 +75,13 @@ def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, fl
 
 
 def audit_video(video: Grounding, rules: Rules) -> Audit:
-    """Only what is surely heard counts: a step that is in doubt, or inferred from those around it, is unheard."""
+    """Only what is surely heard or seen counts: a step that is in doubt, or inferred from others, is unheard."""
     steps = {}
     times = {}
     time = 0.0
     for step in rules.order:
         steps[step], time = _audited(video, step, time)
-        if steps[step].verdict == "heard":
+        if steps[step].verdict in DONE:
             times[step] = time
     path = tuple(sorted(times, key=times.__getitem__))  # steps that are said in one breath keep the plan's order
     findings = tuple(rules.misordered(path)), tuple(rules.needed(path)), tuple(rules.conflicting(path))

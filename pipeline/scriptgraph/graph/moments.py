@@ -24,7 +24,8 @@ _MIN_SPANS = 3
 def clip_of(video: Grounding, moment: Mention | Denial) -> Clip:
     start, end = (moment.start, moment.end) if video.timed else (None, None)
     score = moment.score if isinstance(moment, Mention) else moment.chance
-    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance, video.on_screen)
+    seen = isinstance(moment, Mention) and moment.seen
+    return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance, video.on_screen, seen)
 
 
 def _surest(moments: Iterable[tuple[Grounding, Any]], min_chance: float) -> list[tuple[Grounding, Any]]:
@@ -61,7 +62,9 @@ def _spoken_time(text: str, clips: Iterable[Clip]) -> SpokenSeconds | None:
 def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[str, Any]:
     """The fields of a `GraphStep` that hold its quotes and times."""
     heard = ((video, one) for video in videos for one in video.mentions if one.step == step and one.heard)
-    said = _surest(heard, MIN_QUOTE_CHANCE)
+    sure = _surest(heard, MIN_QUOTE_CHANCE)
+    said = [(video, one) for video, one in sure if not one.seen]
+    seen = [(video, one) for video, one in sure if one.seen]
     denied = _surest(
         ((video, one) for video in videos for one in video.denials if one.step == step), _MIN_DENIAL_CHANCE
     )
@@ -75,7 +78,7 @@ def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[s
     )
     return {
         "quote": first(clips, None),
-        "clips": clips[:_MAX_CLIPS],
+        "clips": clips[:_MAX_CLIPS] + [clip_of(*pair) for pair in seen[:_MAX_CLIPS]],
         "denials": [clip_of(*pair) for pair in denied[:_MAX_CLIPS]],
         "explanations": list(explanations),
         "video_seconds": _video_seconds(step, videos),

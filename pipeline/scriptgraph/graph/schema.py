@@ -43,6 +43,7 @@ class Clip:
     source: str = ""  # its address, or its recording's path in the workspace, where either is known
     chance: float | None = None
     on_screen: bool = False  # its words were read from the picture, and not heard
+    seen: bool = False  # the pictures show the step from its start to its end; it has no words
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +106,21 @@ class GraphStep(BaseModel, frozen=True):
     spoken_seconds: SpokenSeconds | None = None
 
 
+class Pictures(BaseModel, frozen=True):
+    """What the steps look like, and how well that served in videos that were left out of learning it."""
+
+    model: str = Field(description="The image encoder. Empty if the features came in files.")
+    revision: str
+    judged: int = Field(description="The labelled or heard steps of the videos that taught.")
+    right: int = Field(description="Of those, the ones that the pictures alone named rightly.")
+    weights: str = Field(repr=False, description="Safetensors, in base64. Empty if the pictures cannot be trusted.")
+
+    @property
+    def note(self) -> str:
+        trial = f"In videos left out of learning, the pictures told {self.right} of {self.judged} steps rightly."
+        return trial if self.weights else f"{trial} They cannot be trusted, so no step is claimed as seen."
+
+
 class GraphFile(BaseModel, frozen=True):
     """A graph script."""
 
@@ -140,6 +156,7 @@ class GraphFile(BaseModel, frozen=True):
     article: tuple[Line, ...] = Field(default=(), description="The article's lines, and what became of each.")
     article_order: tuple[int, ...] = Field(default=(), description="The steps that the article has, in its order.")
     label_order: tuple[int, ...] = Field(default=(), description="Where the steps are labels, their listed order.")
+    pictures: Pictures | None = None
 
     @model_validator(mode="before")
     @classmethod

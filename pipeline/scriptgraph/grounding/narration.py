@@ -21,7 +21,17 @@ from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_lan
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps, read_speech
 from scriptgraph.reader.trained import Listener
-from scriptgraph.records import MAX_CELLS, MAX_PASSAGES, OFF_TOPIC, TOO_LONG, Grounding, Library, Mention, Video
+from scriptgraph.records import (
+    MAX_CELLS,
+    MAX_PASSAGES,
+    NO_SPEECH,
+    OFF_TOPIC,
+    TOO_LONG,
+    Grounding,
+    Library,
+    Mention,
+    Video,
+)
 from scriptgraph.storage.cache import digest
 
 _TOPIC_STEPS = 5  # a video is judged by the steps that it fits best, so that one method of several is enough
@@ -49,7 +59,7 @@ def is_too_long(passages: int, library: Library) -> bool:
 def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinned: bool) -> str:
     """Why the video is not aligned, if it is not."""
     if not video.passages:
-        return "no speech"
+        return NO_SPEECH
     judged = params.method == "joint" and not pinned
     if not judged or topic_similarity(video, steps) >= params.topic_similarity:
         return ""

@@ -102,6 +102,7 @@ _Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the co
 class VideoStore(Protocol):
     digests: dict[str, str]  # of each video's captions
     sources: dict[str, str]
+    pictures_digests: dict[str, str]
 
     def titles(self) -> Iterator[Title]: ...
 
@@ -153,4 +154,5 @@ def find_videos(
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
             named = own[video_id].text if video_id in own else ""
             source = store.sources.get(video_id, "")
-            yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], dropped, source)
+            pictures = store.pictures_digests.get(video_id, "")
+            yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], dropped, source, pictures)

@@ -16,6 +16,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.cues import make_cues
 from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
 from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json
+from scriptgraph.inputs.frames import FEATURES, read_features
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.subtitles import (
     has_times,
@@ -94,7 +95,7 @@ def _may_be_captions(file: Path) -> bool:
 
 def _is_a_jotting(files: Files) -> bool:
     """A few words without times, which nothing ties to a video."""
-    return not (files.media or files.info or files.own_id) and all(
+    return not (files.media or files.features or files.info or files.own_id) and all(
         READERS.get(track.suffix.lower()) is read_plain
         and len(read_document(track).split()) < _MIN_TRANSCRIPT_WORDS
         and not has_times(track)
@@ -130,6 +131,7 @@ def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
         chapters,
         folder=files.place.parent.as_posix(),
         source=files.source,
+        features=files.features,
         has_own_id=files.has_unique_id,
     )
     for track in files.best_tracks(list(READERS)):
@@ -188,6 +190,9 @@ def read_captions(
             with _noting_faults(unreadable):
                 if file.name.lower().endswith(INFO):
                     files_of(file, path)
+                elif file.suffix == FEATURES:
+                    read_features(file)  # to refuse a bad one now
+                    files_of(file, path).features = file.as_posix()
                 elif file.suffix.lower() not in READERS and is_recording(file):
                     files_of(file, path).media.append(file)
                 elif file.suffix.lower() == ".json" and holds_many_videos(file):
@@ -201,7 +206,9 @@ def read_captions(
 
     seen: set[str] = set()
     silent: dict[str, Video] = {}
-    wanted = [files for files in found.values() if files.tracks or files.media or files.info.get("chapters")]
+    wanted = [
+        files for files in found.values() if files.tracks or files.media or files.features or files.info.get("chapters")
+    ]
     for video_id, files in sorted(dict(_by_id(wanted, set(paths), skipped)).items()):
         with _noting_faults(unreadable):
             if (video := _read_video(video_id, files, skipped)).cues:

@@ -24,7 +24,9 @@ _TRACK_NAME = regex.compile(
 # `.info.json`, or a suffix with the format's id that yt-dlp puts before it until it has merged picture and sound
 _ENDING = r"(?i)\.info\.json$|(?:(?<=.)\.f[1-9]\d+(?:-\w+)?|(?<=\])\.f(?:hls|dash|http|\d)[^.]*)?\.[^.]*$"
 _SURE_TAGS = "en fil yue haw ceb hmn und".split()  # English, and common tags that have no two-letter form
-_FORMAT_FOLDERS = "vtt srt json txt mp3 mp4 wav subs subtitles captions transcripts video videos audio media".split()
+_FORMAT_FOLDERS = (
+    "vtt srt json txt mp3 mp4 wav npy subs subtitles captions transcripts video videos audio media features"
+).split()
 MIN_UNIQUE_ID_LENGTH = 11  # YouTube's. A shorter one, such as `[final]` or a date, may be on many videos.
 _MIN_ENGLISH_SHARE = 0.8
 
@@ -86,6 +88,7 @@ class Files:
     info: dict[str, Any]
     tracks: list[Path] = field(default_factory=list)
     media: list[Path] = field(default_factory=list)
+    features: str = ""
 
     @property
     def title(self) -> str:

@@ -24,6 +24,8 @@ from scriptgraph.progress import log
 from scriptgraph.records import Video
 from scriptgraph.storage.disk import as_plain, to_json
 
+_SAMPLED_BYTES = 2**18
+
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(to_json(values).encode()).hexdigest()[:32]
@@ -33,6 +35,26 @@ def captions_digest(video: Video) -> str:
     """The same for copies of one video, whatever they are named. It is empty for a video without words."""
     cues = [(cue.start, cue.end, cue.text) for cue in video.cues]
     return digest(cues, video.chapters, video.timed, video.on_screen) if cues or video.chapters else ""
+
+
+def sampled_digest(path: Path) -> str:
+    """Its size and a digest of a few places, since reading gigabytes would take minutes. Empty if it is no file."""
+    if not path.is_file():
+        return ""
+    size = path.stat().st_size
+    sample = hashlib.sha256()
+    with path.open("rb") as file:
+        for quarter in range(5):
+            file.seek(max(size - _SAMPLED_BYTES, 0) * quarter // 4)
+            sample.update(file.read(_SAMPLED_BYTES))
+    return f"{size}-{sample.hexdigest()[:16]}"
+
+
+def pictures_digest(video: Video) -> str:
+    """Of its features or its recording. It is empty for a video with neither."""
+    if video.features:
+        return digest_files(Path(video.features))
+    return video.recording and sampled_digest(Path(video.recording))
 
 
 def digest_files(*paths: Path) -> str:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from more_itertools import map_reduce
 
 from scriptgraph.records import Title, Video
-from scriptgraph.storage.cache import captions_digest
+from scriptgraph.storage.cache import captions_digest, pictures_digest
 from scriptgraph.storage.disk import replacing
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import open_table, read_rows, read_table, write_table
@@ -26,6 +26,7 @@ class _Row:
     folder: str
     source: str
     video: Video
+    pictures_digest: str = ""
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
@@ -34,7 +35,7 @@ def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title])
     def row(video: Video) -> _Row:
         if video.title and (folder == layout.ARRIVALS or not video.recording):
             own_titles.append(Title(video.video_id, video.title))
-        return _Row(video.video_id, captions_digest(video), video.folder, video.source, video)
+        return _Row(video.video_id, captions_digest(video), video.folder, video.source, video, pictures_digest(video))
 
     with replacing(folder) as partial:
         count = write_table(partial / "captions.parquet", _Row, map(row, videos))
@@ -56,16 +57,21 @@ class CaptionStore:
         self.digests: dict[str, str] = {}
         self.folders: dict[str, str] = {}
         self.sources: dict[str, str] = {}
+        self.pictures_digests: dict[str, str] = {}
         for number, table in enumerate(self._tables):
             for video in self.recorded:
-                for by_id in (self._places, self.digests, self.folders, self.sources):
+                for by_id in (self._places, self.digests, self.folders, self.sources, self.pictures_digests):
                     by_id.pop(video, None)
             for group in range(table.num_row_groups):
-                index = table.read_row_group(group, ["video_id", "digest", "folder", "source"]).to_pydict()
+                index = table.read_row_group(
+                    group, ["video_id", "digest", "folder", "source", "pictures_digest"]
+                ).to_pydict()
                 self._places |= dict.fromkeys(index["video_id"], (number, group))
                 self.digests |= zip(index["video_id"], index["digest"])
                 self.folders |= filter(itemgetter(1), zip(index["video_id"], index["folder"]))
                 self.sources |= filter(itemgetter(1), zip(index["video_id"], index["source"]))
+                # An older table lacks the column.
+                self.pictures_digests |= filter(itemgetter(1), zip(index["video_id"], index.get("pictures_digest", ())))
 
     @property
     def ids(self) -> set[str]:

@@ -22,7 +22,7 @@ class Claim:
     start: float | None  # none for a transcript without times
     end: float | None
     chance: float | None  # that the words there say the step or, if that is the verdict, deny it
-    verdict: str  # heard, denied, labelled or inferred
+    verdict: str  # heard, seen, denied, labelled or inferred
     quote: str
     score: float | None  # the chance that the step is being done at that moment
     text: str = ""  # the step's
@@ -37,7 +37,9 @@ def claims(video: Grounding, texts: Sequence[str] = ()) -> list[Claim]:
         )
 
     shown = "labelled" if video.labelled else "heard"
-    mentions = [claim(mention, shown if mention.heard else "inferred", mention.score) for mention in video.mentions]
+    mentions = [
+        claim(one, "seen" if one.seen else shown if one.heard else "inferred", one.score) for one in video.mentions
+    ]
     return mentions + [claim(denial, "denied", None) for denial in video.denials]
 
 
@@ -57,7 +59,9 @@ def _with_claims(video: Grounding, rows: list[Claim]) -> Grounding:
             denials.append(Denial(row.step, start, end, row.chance or 0.0, row.quote))
         else:
             heard = row.verdict != "inferred"
-            mentions.append(Mention(row.step, start, end, row.score or 0.0, row.quote, heard, row.chance))
+            mentions.append(
+                Mention(row.step, start, end, row.score or 0.0, row.quote, heard, row.chance, row.verdict == "seen")
+            )
     return replace(video, mentions=tuple(mentions), denials=tuple(denials))
 
 

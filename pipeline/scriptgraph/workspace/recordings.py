@@ -1,6 +1,5 @@
 """A recording is known by its content, so one that is moved or renamed keeps its id, and with that its corrections."""
 
-import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +11,12 @@ from pydantic import BaseModel
 from scriptgraph.inputs.files import read_json, stored
 from scriptgraph.progress import log
 from scriptgraph.records import Video
+from scriptgraph.storage.cache import sampled_digest
 from scriptgraph.storage.disk import link, write_json
 from scriptgraph.storage.versions import FORMATS
 from scriptgraph.workspace import layout
 
 _KIND = "list of recordings"
-_SAMPLED = 2**18  # bytes at each of a few places, since reading gigabytes would take minutes
 _LEVELS_UP = 2  # folders above a lost recording's place that are searched for it
 _MOST_FILES = 200_000
 
@@ -42,30 +41,21 @@ def first_ids() -> set[str]:
     return {one.video_id for one in _known().values()}
 
 
-def _mark(path: Path) -> str:
-    """Its size and a digest, or nothing if there is no such file."""
-    if not path.is_file():
-        return ""
-    size = path.stat().st_size
-    sample = hashlib.sha256()
-    with path.open("rb") as file:
-        for quarter in range(5):
-            file.seek(max(size - _SAMPLED, 0) * quarter // 4)
-            sample.update(file.read(_SAMPLED))
-    return f"{size}-{sample.hexdigest()[:16]}"
-
-
 def with_first_ids(videos: Collection[Video]) -> list[Video]:
     """A file that is recorded anew under its name is still the same video. This also writes down the new ones."""
     known = _known()
     first_at = {one.path: one.video_id for one in known.values()}
-    marks = {video.source: _mark(Path(video.source)) for video in videos if video.recording}
+    marks = {video.source: sampled_digest(Path(video.source)) for video in videos if video.recording}
     found: dict[str, Video] = {}
     others = []
     for video in videos:
         mark = marks.get(video.source, "")
         first = known.get(mark)
-        if first and first.video_id not in found and (first.path == video.source or _mark(Path(first.path)) != mark):
+        if (
+            first
+            and first.video_id not in found
+            and (first.path == video.source or sampled_digest(Path(first.path)) != mark)
+        ):
             found[first.video_id] = replace(video, video_id=first.video_id, title=first.title or video.title)
         else:
             others.append(video)
@@ -100,7 +90,7 @@ def mend_links(places: Sequence[Path] = ()) -> None:
     sizes = {mark.partition("-")[0] for mark in wanted}
     above = (folder for path in lost for folder in path.readlink().parents[: _LEVELS_UP + 1] if len(folder.parts) > 2)
     for file in _files_near(places or sorted(set(above), key=lambda folder: -len(folder.parts))):
-        mark = _mark(file) if str(file.stat().st_size) in sizes else ""
+        mark = sampled_digest(file) if str(file.stat().st_size) in sizes else ""
         if path := wanted.pop(mark, None):
             link(path, file.resolve())
             log.info("%s has moved to %s", path, file)

@@ -100,7 +100,7 @@ def _induced(material: Material, videos: TaskVideos) -> _Task:
         return induction, split_paths(material, induction, videos)
 
     params = videos.listener.params
-    key = result_key("graph", videos.key(material), params.relations, params.split)
+    key = result_key("graph", videos.key(material), params.pictures, params.relations, params.split)
     return _Task(material, key, *videos.cache.remember(key, tuple[Induction, dict[str, PathSet]], induce))
 
 
