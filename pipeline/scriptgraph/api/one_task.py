@@ -17,6 +17,8 @@ from scriptgraph.grounding.labelled_videos import ground_labelled
 from scriptgraph.grounding.task_videos import TaskVideos
 from scriptgraph.induction import Material, induce_task
 from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.frames import FEATURES
+from scriptgraph.inputs.media import MEDIA
 from scriptgraph.inputs.pathsets import own_article, read_methods
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params, load_params
@@ -46,7 +48,7 @@ def _library(task: str, steps: Steps | None, params: Params) -> Library:
     return library_of_procedures(task, parts, params.library)
 
 
-def _with_labels(material: Material, table: Path, videos: list[Video], listener: Listener) -> Material:
+def _with_labels(material: Material, table: Path, listener: Listener) -> Material:
     name = material.library.task
     skipped = Skipped()
     tasks, segments = read_labelled(table, skipped, name)
@@ -54,8 +56,8 @@ def _with_labels(material: Material, table: Path, videos: list[Video], listener:
     own = [task for task in tasks if len(tasks) == 1 or task_key(task.name) == task_key(name)]
     if not own:
         raise ScriptgraphError(f"{table}: it has no labels of {name!r}. Check --task against its `task` column.")
-    by_file = {Path(file).name: video.video_id for video in videos for file in (video.features, video.recording)}
-    segments = [replace(one, video_id=by_file.get(one.video_id, one.video_id)) for one in segments]
+    files = {one.video_id for one in segments if one.video_id.lower().endswith((*MEDIA, FEATURES))}
+    segments = [replace(one, video_id=Path(one.video_id).stem) if one.video_id in files else one for one in segments]
     segments = [segment for segment in segments if task_key(segment.task) == task_key(own[0].name)]
     override = material.override
     library, uses = labelled_library(
@@ -101,7 +103,11 @@ def induce_with(
     cache = Cache(out and out / layout.CACHE)
 
     with open_listener(params, cache) as listener:
-        videos = read_videos(paths, listener, cache, lists) if paths else []
+        material = Material(library, (), (), "", override, ids.meanings(task, override), needs_videos=bool(paths))
+        if labels:
+            material = _with_labels(material, labels, listener)
+        labelled = {video.video_id for video in material.labelled}
+        videos = read_videos(paths, listener, cache, lists, labelled) if paths else []
         rows = [
             Retrieved(
                 task,
@@ -116,9 +122,7 @@ def induce_with(
             )
             for video in videos
         ]
-        material = Material(library, rows, (), "", override, ids.meanings(task, override), needs_videos=bool(paths))
-        if labels:
-            material = _with_labels(material, labels, videos, listener)
+        material = replace(material, narrated=rows)
         induction = _induce(material, videos, listener, cache)
 
     weights = induction.markov_weights(params)

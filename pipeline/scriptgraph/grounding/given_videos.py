@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 
@@ -23,10 +23,16 @@ from scriptgraph.storage.cache import Cache
 MAX_VIDEOS = 20_000
 
 
-def read_videos(paths: Sequence[Path], listener: Listener, cache: Cache, leave: Collection[Path] = ()) -> list[Video]:
+def read_videos(
+    paths: Sequence[Path],
+    listener: Listener,
+    cache: Cache,
+    leave: Collection[Path] = (),
+    labelled: Collection[str] = (),
+) -> list[Video]:
     """By their captions where they have any, and else by their speech, which is kept in the `cache`.
 
-    The files to `leave` are no videos, though they may lie among them.
+    The files to `leave` are no videos, though they may lie among them. The `labelled` videos are not transcribed.
     """
     skipped = Skipped()
     videos = list(islice(read_captions(paths, skipped, leave=leave), MAX_VIDEOS + 1))
@@ -38,6 +44,7 @@ def read_videos(paths: Sequence[Path], listener: Listener, cache: Cache, leave: 
         raise ScriptgraphError(
             f"{where}: over the limit of {MAX_VIDEOS:,} videos for one task. Use a workspace, which retrieves."
         )
+    videos = [replace(video, media="") if video.video_id in labelled else video for video in videos]
     recordings = [Path(video.media) for video in videos if video.media]
     heard = transcribe(recordings, listener.params.speech, cache, listener.executor)
     return [next(heard).of(video) if video.media else video for video in videos]
