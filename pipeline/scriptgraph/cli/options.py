@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 Settings = Annotated[
     list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")
 ]
-Videos = Annotated[list[Path], Argument(metavar="VIDEOS...", help="Caption, audio or video files, or folders of them.")]
+Videos = Annotated[
+    list[Path], Argument(metavar="VIDEOS...", help="Caption, audio, video or .npy files, or folders of them.")
+]
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph's JSON file.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 TaskName = Annotated[str, Option(metavar="NAME", help="The task's name.")]

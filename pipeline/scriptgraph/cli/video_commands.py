@@ -27,7 +27,7 @@ def induce(
     task: TaskName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the graph's files and index.html.")],
     videos: Annotated[
-        list[Path] | None, Argument(metavar="VIDEOS...", help="Caption, audio or video files, or folders of them.")
+        list[Path] | None, Argument(metavar="VIDEOS...", help="Caption, audio, video or .npy files, or folders.")
     ] = None,
     steps: Annotated[
         Path | None, Option(help="The steps: one a line, or a Markdown procedure. Without it, they are discovered.")

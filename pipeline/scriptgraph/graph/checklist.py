@@ -83,7 +83,7 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
 
     def evidence(step: GraphStep) -> tuple[str, str]:
         against = f"Against it: {_quoted(step.denials[0], folder)}" if step.denials else ""
-        quoted = _quoted(step.clips[0], folder) if step.clips else ""
+        quoted = _quoted(step.clips[0], folder) if step.clips and not step.clips[0].seen else ""
         return step.text, f"{support(step, graph)} {quoted} {against}".strip()
 
     steps = [graph.steps[step] for step in leaves(outline(graph))]

@@ -77,6 +77,7 @@ def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[s
         if one.step == step and abs(one.start - sure.start) <= _EXPLANATION_SECONDS
     )
     return {
+        "seen": sum(any(one.seen and one.step == step for one in video.mentions) for video in videos),
         "quote": first(clips, None),
         "clips": clips[:_MAX_CLIPS] + [clip_of(*pair) for pair in seen[:_MAX_CLIPS]],
         "denials": [clip_of(*pair) for pair in denied[:_MAX_CLIPS]],

@@ -74,7 +74,9 @@ def outline(graph: GraphFile) -> Plan:
 def support(step: GraphStep, graph: GraphFile) -> str:
     """The counts behind a step's status."""
     how = "Seen" if graph.label_order or any(other.could_show for other in graph.steps) else "Said"
-    facts = [f"{how} in {step.videos} of {counted(graph.videos, 'video')}"]
+    facts = [f"{how} in {step.videos - step.seen} of {counted(graph.videos, 'video')}"]
+    if step.seen:
+        facts.append(f"seen in the pictures of {step.seen} more")
     if step.hedged:
         facts.append(f"called optional in {step.hedged}")
     if step.denied:

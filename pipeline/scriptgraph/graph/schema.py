@@ -85,7 +85,8 @@ class GraphStep(BaseModel, frozen=True):
     id: int = Field(description="Its position in `steps`.")
     key: str = Field(default="", description="It stays when other steps come or go, and if overrides.yaml rewords it.")
     text: str
-    videos: int = Field(default=0, description="The videos in which it was labelled or heard.")
+    videos: int = Field(default=0, description="The videos in which it was labelled, heard or seen.")
+    seen: int = Field(default=0, description="Of those, the ones in which only the pictures show it.")
     article: str = Field(default="", description="The article that the text or the detail came from, if any.")
     place: int = Field(default=0, description="Its line in that article, from 1.")
     detail: str = Field(default="", description="For a label, the article's sentence about it.")

@@ -104,7 +104,7 @@ def _details(
     every_threshold: bool,
 ) -> str:
     details: dict[str, object] = {
-        "graph": graph,
+        "graph": graph and graph.model_copy(update={"pictures": None}),  # its weights are of no use to a page
         "videos": [replace(video, candidates=()) for video in videos],
         "remedies": [for_a_video(video, in_a_workspace) if video.dropped else None for video in videos],
         "summary": [],

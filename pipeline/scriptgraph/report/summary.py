@@ -60,6 +60,8 @@ def summary(graph: GraphFile) -> list[str]:
         "Found in the videos, and not in the plan: {}.": [step.id for step in graph.steps if step.dropped == OFFERED],
     }
     lines += [sentence.format(named(own, graph)) for sentence, own in sentences.items() if own]
+    if graph.pictures:
+        lines.append(graph.pictures.note)
     return lines
 
 
