@@ -77,6 +77,9 @@ stages:
       - data/members.parquet
       - data/libraries.parquet
       - data/grounded_labelled
+      - ${sources}/captions  # these three for their pictures
+      - data/inbox
+      - data/media
     params: [encoder, pictures, llm, library, labels, retrieve, discover, narration, relations, split]
     outs:
       - data/grounded
