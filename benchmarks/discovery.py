@@ -1,109 +1,131 @@
-"""Discovered steps. Arguments choose among these:
+"""Drafts, against the steps that narrators say, on tasks that the writer was not trained on.
 
-`times`: `discover`, then `ground` with its steps, against human step times.
-`followed`: on the six tasks that nothing was tuned on, against `discovery_labels.json`, which is model-labelled.
-`added`: the steps that are added to an article, against those that narrators say and it lacks.
+    python -m benchmarks.discovery [BASE_URL MODEL]
+
+With an address, that language model writes the drafts. The control takes as many evenly spaced sentences as the draft
+has steps. A model has judged each step, in `discovery_labels.json`. A step that has no judgement counts as useless,
+and is written to `unjudged.json` in the benchmarks' folder.
 """
 
+import gzip
 import json
+import re
 import sys
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from benchmarks.common import DATA, run, score, show
-from benchmarks.narrated import Truth, cached_listener, crosstask_cases, retrieved_videos, said_cases, said_labels
-from benchmarks.narration import unread
-from scriptgraph.grounding.given_videos import ground_videos
-from scriptgraph.procedure.support import dropped_steps
-from scriptgraph.records import Grounding, Library
+from benchmarks.common import DATA, WORK, show
+from benchmarks.narrated import cached_listener, retrieved_videos
+from scriptgraph.inputs.captions import read_captions
+from scriptgraph.inputs.files import Skipped
+from scriptgraph.inputs.pathsets import read_procedure
+from scriptgraph.networks.chat import Chat
+from scriptgraph.params import load_params
+from scriptgraph.reader.passages import make_passages
+from scriptgraph.reader.trained import Listener
+from scriptgraph.records import Cue, Library, Video
 from scriptgraph.steps.discovery import find_steps
-from scriptgraph.steps.findings import with_discovered
-from scriptgraph.steps.library import library_of_steps
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.disk import write_json
 
-_TOLERANCE = 5  # seconds, as the scorer has it
-_MOSTLY = 1 / 3  # of a step's mentions lie on one labelled step, for it to be that step
-
-
-def discovered(task: Path) -> dict[str, dict[str, float]]:
-    with TemporaryDirectory() as folder:
-        steps = Path(folder, "steps.txt")
-        captions = task / "raw_caption.json"
-        steps.write_text(run("scriptgraph", "discover", captions))
-        found = map(json.loads, run("scriptgraph", "ground", "--steps", steps, captions).splitlines())
-        case = replace(crosstask_cases(task)[0], steps=tuple(steps.read_text().splitlines()))
-    print(f"{task.name}: {'; '.join(case.steps)}")
-    guesses = ({"video_id": video.video_id, "path": video.mentions} for video in unread(case))
-    rows = {"discovered": found, "captions unread": guesses}
-    return {f"{task.name}, {name}": score("discovery", task / "truth.json", paths) for name, paths in rows.items()}
+LABELS = json.loads(Path(__file__).with_name("discovery_labels.json").read_text())
+TOLERANCE_SECONDS = 5
+LINE_SECONDS = 4  # for clips that have no times
+# By a pattern of their titles, how many clips are taken. The writer was trained on neither sewing nor animals.
+CLIPS = {r"\b(sew|sewing|tailoring)\b": 6, r"\b(a|your) (dog|cat|horse|puppy)\b": 5}
+WORDS = range(250, 900)
+MIN_SAID_STEPS = 5
 
 
-def times() -> None:
-    tasks = sorted((DATA / "narration").iterdir())
-    show("Discovery", {name: row for task in tasks for name, row in discovered(task).items()})
+@dataclass(frozen=True)
+class Case:
+    measure: str
+    task: str
+    videos: Sequence[Video]
+    steps: Sequence[str]
+    said: Sequence[tuple[int, float, float]] = ()  # for one video: each step with the start and end of its words
+
+    @property
+    def wanted(self) -> set[int]:
+        return {step for step, _, _ in self.said} or set(range(len(self.steps)))
+
+    def is_at_its_moment(self, step: int, quote: Cue) -> bool:
+        spans = ((start, end) for said, start, end in self.said if said == step)
+        near = (
+            quote.start - TOLERANCE_SECONDS <= end and start <= quote.end + TOLERANCE_SECONDS for start, end in spans
+        )
+        return not self.said or any(near)
 
 
-def followed() -> None:
-    """A wording that has no label counts as one that cannot be followed, and is printed."""
-    rows = {}
+def one_video_cases() -> Iterator[Case]:
+    for folder in sorted((DATA / "said").iterdir()):
+        truth = json.loads((folder / "truth.json").read_text())
+        videos = [
+            video
+            for video in read_captions([folder / "raw_caption.json"], Skipped())
+            if len(video.speech.split()) in WORDS
+            and len({step for step, _, _ in truth["videos"][video.video_id]["said"]}) >= MIN_SAID_STEPS
+        ]
+        video = max(videos, key=lambda video: digest(video.video_id))
+        said = truth["videos"][video.video_id]["said"]
+        yield Case("one video", folder.name.replace("-", " ").title(), [video], truth["steps"], said)
+    with gzip.open(DATA / "transcripts/how2_marked.jsonl.gz", "rt") as file:
+        rows = sorted(map(json.loads, file), key=lambda row: digest(row["video_id"]))
+    rows = [row for row in rows if len({step for step, _, _ in row["said"]}) >= MIN_SAID_STEPS]
+    for pattern, count in CLIPS.items():
+        for row in [row for row in rows if re.search(pattern, row["title"])][:count]:
+            cues = (Cue(at * LINE_SECONDS, (at + 1) * LINE_SECONDS, line) for at, line in enumerate(row["lines"]))
+            said = [(step, first * LINE_SECONDS, (last + 1) * LINE_SECONDS) for step, first, last in row["said"]]
+            task = row["title"].partition(" in this free")[0]
+            yield Case("one video", task, [Video(row["video_id"], tuple(cues))], row["steps"], said)
+
+
+def all_cases() -> Iterator[Case]:
+    yield from one_video_cases()
     retrieved = retrieved_videos()
-    for task, labels in json.loads(Path(__file__).with_name("discovery_labels.json").read_text()).items():
-        steps = [step.text for step in find_steps(retrieved[task], Library(task, ()), cached_listener()).steps]
-        if unlabelled := [step for step in steps if step not in labels["wordings"]]:
-            print(f"{task}, without a label: {'; '.join(unlabelled)}")
-        verdicts = [labels["wordings"].get(step, {"can_be_followed": False, "covers": []}) for step in steps]
-        covered = {step for verdict in verdicts for step in verdict["covers"]} & set(labels["said_by_half"])
-        rows[task] = {"videos": len(retrieved[task]), "steps": len(steps)}
-        rows[task] |= {"followable": sum(verdict["can_be_followed"] for verdict in verdicts)}
-        rows[task] |= {"said_by_half": len(labels["said_by_half"]), "covered": len(covered)}
-    show("Steps that can be followed", rows | {"all": sum(map(Counter, rows.values()), Counter())})
+    for task, steps in LABELS["usual"].items():
+        yield Case("many videos", task, retrieved[task], steps)
+    procedure = read_procedure(DATA / "table-saw/procedure.md")
+    experts = list(read_captions([DATA / "table-saw/experts"], Skipped()))
+    yield Case("five experts", "Change a Table Saw Blade", experts, procedure.steps)
 
 
-def _labelled_as(step: int, videos: Sequence[Grounding], truth: Truth) -> int | None:
-    firsts = [
-        (video, next(one for one in video.mentions if one.heard and one.step == step))
-        for video in videos
-        if step in video.path
-    ]
-    under_way = Counter(
-        label
-        for video, one in firsts
-        for label in {
-            label
-            for label, start, end in truth[video.video_id]
-            if start - _TOLERANCE <= (one.start + one.end) / 2 <= end + _TOLERANCE
-        }
-    )
-    label, count = max(sorted(under_way.items()), key=lambda pair: pair[1], default=(None, 0))
-    return label if count >= max(_MOSTLY * len(firsts), 2) else None
+def evenly_spaced(video: Video, count: int, listener: Listener) -> list[tuple[str, Cue]]:
+    """Captions have few full stops, so a sentence is about fifteen words."""
+    params = listener.params.narration.model_copy(update={"window_words": 15})
+    sentences = [passage for passage in make_passages(video.cues, params) if passage.text]
+    chosen = dict.fromkeys(sentences[int((at + 0.5) * len(sentences) / count)] for at in range(count))
+    return [(sentence.text, sentence) for sentence in chosen]
 
 
-def added() -> None:
-    """The control gives each video's mentions to the next."""
-    rows = {}
-    listener = cached_listener()
-    for case in said_cases():
-        if not (listed := said_labels(case.task)["article_steps"]):
-            continue
-        article = library_of_steps(case.task.replace("-", " "), case.steps[:listed], listener.params.library)
-        library = with_discovered(article, find_steps(case.videos, article, listener))
-        videos = ground_videos(case.videos, library, listener)
-        traded = [replace(videos[at - 1], video_id=video.video_id) for at, video in enumerate(videos)]
-        dropped = dropped_steps(library, videos, listener.params.narration)
-        kept = [step for step in range(listed, len(library.steps)) if not dropped[step]]
-        labels, control = ([_labelled_as(step, own, case.truth) for step in kept] for own in (videos, traded))
-        for step, label in zip(kept, labels):
-            print(f"{case.task}: {library.texts[step]} = {'nothing' if label is None else case.steps[label]}")
-        lacking = set(range(listed, len(case.steps)))
-        rows[case.task] = {"lacking": len(lacking), "added": len(kept), "found": len(lacking.intersection(labels))}
-        rows[case.task] |= {"listed_already": sum(label is not None and label < listed for label in labels)}
-        rows[case.task] |= {"invented": labels.count(None), "control_found": len(lacking.intersection(control))}
-    show("Steps added to articles", rows | {"all": sum(map(Counter, rows.values()), Counter())})
+def main(listener: Listener) -> None:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    unjudged = []
+    for case in all_cases():
+        found = find_steps(case.videos, Library(case.task, ()), listener, cache=Cache(WORK / "cache")).steps
+        drafted = [(step.text, step.quote) for step in found]
+        source = next(video for video in case.videos if not found or video.video_id == found[0].video_id)
+        for name, steps in (("draft", drafted), ("control", evenly_spaced(source, len(drafted), listener))):
+            keys = [digest(case.task, text)[:10] for text, _ in steps]
+            verdicts = [LABELS["judged"].get(key, {"followable": False, "says": []}) for key in keys]
+            covered = {
+                said
+                for verdict, (_, quote) in zip(verdicts, steps)
+                for said in case.wanted.intersection(verdict["says"])
+                if case.is_at_its_moment(said, quote)
+            }
+            total = totals[f"{case.measure}, {name}"]
+            total.update(said=len(case.wanted), covered=len(covered), steps=len(steps))
+            total.update(followable=sum(verdict["followable"] for verdict in verdicts))
+            if new := {key: text for key, (text, _) in zip(keys, steps) if key not in LABELS["judged"]}:
+                total.update(unjudged=len(new))
+                unjudged.append({"task": case.task, "said": {at: case.steps[at] for at in case.wanted}, "steps": new})
+    write_json(WORK / "unjudged.json", unjudged)
+    show("Drafts", totals)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (times, followed, added)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    params = load_params(None, dict(zip(("llm.base_url", "llm.model"), sys.argv[1:])))
+    main(replace(cached_listener(params), chat=Chat(params.llm) if params.llm.model else None))

@@ -1,19 +1,25 @@
-"""Steps and advice from narration alone. The narration is synthetic."""
+"""Drafts of videos, and the steps that they give. The narration is synthetic."""
 
 import json
+from dataclasses import replace
 from random import Random
 
 import pytest
-from helpers import dvc, graphs, scriptgraph, vtt, write
-from test_videos import STEPS, TOLD
+from helpers import vtt, write
+from test_llm import completion, open_stub
 
+from scriptgraph import induce
+from scriptgraph.networks import writer
+from scriptgraph.params import load_params
 from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import Cue, Library, Video
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.library import library_of_steps
-from scriptgraph.text.phrases import Grammar
+from scriptgraph.storage.cache import Cache
+from scriptgraph.text.amounts import amounts, numbers
 
 TASK = "Paint a Fence"
+NO_LIST = Library(TASK, ())
 WAYS = (
     ("first we sweep the fence with a broom", "you want to sweep the fence with a stiff broom"),
     ("now sand the boards until they are smooth", "then I sand the boards by hand"),
@@ -23,17 +29,36 @@ WAYS = (
     ("then let the fence dry for two hours", "and let the fence dry for about 3 hours"),
     ("last of all wash the brush in the sink", "when you are done wash the brush in the sink"),
 )
+VERBS = ["Sweep", "Sand", "Stir", "Pour", "Let", "Wash"]
 IDLE = ("it has been raining all week", "sorry about the noise that is my dog", "my brother came over yesterday")
+EXPERT = (
+    "Hello again, and sorry about the wind. Today it's the fence.",
+    "You will need a stiff broom and 2 litres of paint.",
+    "First, sweep the fence with the broom.",
+    "My neighbour has been on at me about this since March.",
+    "Here's the paint, and I'm going to stir it for 3 minutes.",
+    "Then pour the paint into the tray.",
+    "It is a lovely colour, it's called sage.",
+    "Now dip the brush in the tray. Don't overload the brush.",
+    "Then let the fence dry for two hours.",
+    "That's all from me. Thanks for watching.",
+)
 
 
-def narration(take):
+def video(name, lines):
+    return Video(name, tuple(Cue(5 * at, 5 * at + 4, line) for at, line in enumerate(lines)))
+
+
+def fence(take):
     random = Random(take)
-    return [line for ways in WAYS for line in (random.choice(IDLE), ways[take % 3 == 0])]
+    return video(f"fence{take}", [line for ways in WAYS for line in (random.choice(IDLE), ways[take % 3 == 0])])
 
 
-def fences(count=8):
-    cues = ([Cue(5 * at, 5 * at + 4, line) for at, line in enumerate(narration(take))] for take in range(count))
-    return [Video(f"fence{take}", tuple(own)) for take, own in enumerate(cues)]
+FENCES = [fence(take) for take in range(5)]
+
+
+def verbs(steps):
+    return [step.text.split()[0] for step in steps]
 
 
 @pytest.fixture(scope="module")
@@ -42,82 +67,121 @@ def listener(params):
         yield listener
 
 
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return Cache(tmp_path_factory.mktemp("drafts"))
+
+
+def test_one_video_becomes_a_whole_draft(tmp_path):
+    induce(TASK, [write(tmp_path / "expert.vtt", vtt(EXPERT))], out=tmp_path / "out")
+    graph = json.loads((tmp_path / "out/paint-a-fence.json").read_text())
+    steps = [graph["steps"][step] for step in graph["likeliest_order"]]
+    assert [step["text"].split()[0] for step in steps] == ["Sweep", "Stir", "Pour", "Dip", "Let"]
+    assert steps[1]["text"] == "Stir the paint for 3 minutes"
+    for step, line in zip(steps, (2, 4, 5, 7, 8)):
+        assert step["quote"]["text"] in " ".join(EXPERT)
+        assert step["quote"]["start"] < 5 * line + 4
+        assert step["quote"]["end"] > 5 * line
+        assert (step["videos"], step["dropped"]) == (1, "")
+    assert [(one["text"], one["step"]) for one in graph["advice"]] == [("Don't overload the brush", 3)]
+    assert [(one["text"], one["step"]) for one in graph["amounts"]] == [("3 minutes", 1), ("2 hours", 4)]
+    assert {"Stiff broom", "2 litres of paint"} <= {one["text"] for one in graph["needs"]}
+
+
+def test_drafts_are_merged_with_counts_in_whatever_order_the_videos_come(listener, cache):
+    found = find_steps(FENCES, NO_LIST, listener, cache=cache)
+    assert verbs(found.steps) == VERBS
+    assert min(step.videos for step in found.steps) >= 3
+    assert [one.text for one in found.advice if one.kind == "caution"] == ["Don't overload the brush"]
+    assert find_steps(FENCES[::-1], NO_LIST, listener, cache=cache) == found
+
+
+def test_one_more_video_costs_only_its_own_draft(listener, cache, monkeypatch):
+    find_steps(FENCES, NO_LIST, listener, cache=cache)
+    asked = []
+    generate = writer._generated
+    monkeypatch.setattr(writer, "_generated", lambda prompts: asked.extend(prompts) or generate(prompts))
+    find_steps(
+        [*FENCES, video("new", ["Open the tin with a coin.", "Then stir the paint."])], NO_LIST, listener, cache=cache
+    )
+    assert len(asked) == 1
+    assert "with a coin" in asked[0]
+
+
+def test_a_list_gains_only_what_it_lacks(listener, params, cache):
+    listed = ["Sweep the dirt off the fence", "Sand the boards", "Stir the paint well", "Leave the fence to dry"]
+    library = library_of_steps(TASK, listed, params.library)
+    added = find_steps(FENCES, library, listener, cache=cache).steps
+    assert verbs(added) == ["Pour", "Wash"]
+    reported = find_steps(FENCES, library, listener, may_add=False, cache=cache)
+    assert (reported.steps, reported.lacking) == ((), added)
+
+
+def test_the_steps_beyond_the_limit_are_named(listener, cache, caplog):
+    limited = replace(listener, params=load_params(None, {"discover.max_steps": 4}))
+    found = find_steps(FENCES, NO_LIST, limited, cache=cache)
+    assert len(found.steps) == 4
+    named = caplog.text.partition("leaves out these steps: ")[2].split("; ")
+    assert sorted([*verbs(found.steps), *(text.split()[0] for text in named)]) == sorted(VERBS)
+
+
 @pytest.mark.parametrize(
-    ("said", "phrase"),
+    "lines",
     [
-        ("so we're going to add one teaspoon of vanilla extract", "Add the vanilla extract"),
-        ("and then dip the bread in the egg", "Dip the bread in the egg"),
-        ("now I'm spraying the pan", "Spray the pan"),
-        ("just let the dough rise", "Let the dough rise"),
-        ("you don't want to burn the milk", "Don't burn the milk"),
-        ("then use a brush to scrub the grout", "Scrub the grout with a brush"),
-        ("today I'll show you how to scrub the grout", None),
-        ("I am not going to peel the apple", None),
+        ["Good morning everyone, what a week it has been.", *IDLE, "We went to the coast and had chips. Bye for now."],
+        ["Primero barremos la valla con una escoba.", "Luego lijamos las tablas y removemos la pintura despacio."],
+        [],
+    ],
+    ids=["chat", "Spanish", "silence"],
+)
+def test_a_video_that_teaches_nothing_gets_no_steps(listener, lines):
+    found = find_steps([video("talk", lines)], NO_LIST, listener)
+    assert found.steps == ()
+    assert "no instructions in English" in found.problem
+
+
+def test_a_chapter_in_which_nothing_is_said_is_a_step_and_a_recap_has_none(listener):
+    lines = ["Hello there.", "Now sand the boards by hand.", "", "", "So remember, stir the paint well."]
+    titles = ["Intro", "Sanding", "Mask the posts", "Paint the rails", "Recap"]
+    cues = tuple(cue for cue in video("", lines).cues if cue.text)
+    chaptered = Video("chapters", cues, chapters=video("", titles).cues)
+    found = find_steps([chaptered], NO_LIST, listener)
+    assert [step.text for step in found.steps] == ["Sand the boards by hand", "Mask the posts", "Paint the rails"]
+
+
+def test_a_language_model_writes_the_draft_and_what_it_makes_up_is_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("scriptgraph.networks.chat.user_data_path", lambda name: tmp_path / name)
+    written = [
+        ("step", "Sweep the fence", 3, 3),
+        ("step", "Sweep the fence with a Dyson", 3, 3),
+        ("step", "Stir the paint for 8 minutes", 5, 6),
+        ("step", "Stir the paint for three minutes", 5, 6),
+        ("caution", "Never pour the paint into the tray", 6, 6),
+        ("step", "Sweep the broom", 9, 9),
+        ("need", "Sandpaper", 2, 2),
+    ]
+    items = [dict(zip(("kind", "text", "first", "last"), item)) for item in written]
+    with open_stub() as stub:
+        stub.answer = lambda *_: completion(json.dumps({"items": items}))
+        with open_listener(load_params(None, {"llm.base_url": stub.url, "llm.model": "stub"})) as listener:
+            found = find_steps([video("expert", EXPERT)], NO_LIST, listener)
+    assert [step.text for step in found.steps] == ["Sweep the fence", "Stir the paint for three minutes"]
+    assert [(one.kind, one.text) for one in found.advice] == [("amount", "3 minutes")]
+
+
+@pytest.mark.parametrize(
+    ("text", "stated"),
+    [
+        ("Bake at three hundred and fifty degrees Fahrenheit", ["350 degrees fahrenheit"]),
+        ("Simmer on medium-low heat for 10 to 15 minutes", ["medium-low heat", "10 to 15 minutes"]),
+        ("Add half a cup of milk and 25g of butter", ["half a cup", "25g"]),
+        ("Torque the bolt to 22 newton metres", ["22 newton metres"]),
+        ("Fold the paper in half and open 2 gates", []),
     ],
 )
-def test_what_is_said_becomes_an_imperative(said, phrase):
-    passages, others = [Cue(0, 9, said)], [Cue(0, 9, "then add the milk")]
-    found = [str(one) for _, one in Grammar([passages, passages, others]).phrases(passages)]
-    assert found == [phrase] * bool(phrase)
+def test_amounts_settings_and_times(text, stated):
+    assert amounts(text) == stated
 
 
-def test_steps_are_whole_and_in_order_and_a_refusal_is_advice(listener):
-    found = find_steps(fences(), Library(TASK, ()), listener)
-    assert [step.text for step in found.steps] == [
-        "Sweep the fence with a broom",
-        "Sand the boards",
-        "Stir the paint",
-        "Pour the paint into the tray",
-        "Let the fence dry",
-        "Wash the brush in the sink",
-    ]
-    assert [(one.text, one.videos) for one in found.advice] == [("Don't overload the brush", 8)]
-    assert find_steps(fences()[::-1], Library(TASK, ()), listener) == found
-
-
-def test_a_list_gains_only_what_it_lacks(listener, params):
-    listed = ["Brush the dirt off the fence", "Sand the boards", "Mix the paint", "Leave the fence to dry"]
-    library = library_of_steps(TASK, listed, params.library)
-    added = [step.text for step in find_steps(fences(), library, listener).steps]
-    assert added == ["Pour the paint into the tray", "Wash the brush in the sink"]
-    reported = find_steps(fences(), library, listener, may_add=False)
-    assert (reported.steps, [step.text for step in reported.lacking]) == ((), added)
-
-
-@pytest.mark.slow
-def test_videos_give_the_same_steps_however_they_arrive(tmp_path):
-    def arrive(folder, takes):
-        for take in takes:
-            lines = narration(take)[: 8 if take < 4 else None]  # the first batch knows only some of the steps
-            write(folder / f"paint-a-fence/{take}.vtt", vtt(lines))
-
-    arrive(tmp_path / "first", range(4))
-    arrive(tmp_path / "all", range(7))
-    scriptgraph("init", workspace := tmp_path / "yard", "--videos", tmp_path / "first", "--model", "markov")
-    dvc(workspace, "repro", "discover")
-    arrive(workspace / "data/inbox", range(4, 7))
-    dvc(workspace, "repro")
-    at_once = scriptgraph("discover", tmp_path / "all", "--task", TASK).stdout.splitlines()
-    assert [step["text"] for step in graphs(workspace)["paint-a-fence"]["steps"]] == at_once
-    assert any(step.startswith("Wash the brush") for step in at_once)  # which only the later videos say
-
-
-@pytest.mark.slow
-def test_discover_takes_chapters_and_says_when_videos_are_too_few(tmp_path):
-    for number, titles in enumerate(
-        [["Intro", *STEPS], STEPS, ["Intro", "boil water", *STEPS[1:], "My cat"], STEPS[:3]]
-    ):
-        chapters = [{"start_time": at, "end_time": at + 1, "title": title} for at, title in enumerate(titles)]
-        last = write(tmp_path / f"{number}.info.json", json.dumps({"chapters": chapters}))
-    assert scriptgraph("discover", tmp_path).stdout.splitlines() == STEPS
-    assert "too few videos (1)" in scriptgraph("discover", last, code=1).stderr
-
-
-@pytest.mark.slow
-def test_discovery_says_when_its_limit_cuts(tmp_path):
-    for take in range(4):
-        write(tmp_path / f"{take}.vtt", vtt(TOLD))
-    whole, cut = (scriptgraph("discover", tmp_path, "-S", f"discover.max_steps={most}") for most in (4, 3))
-    assert (whole.stdout.splitlines(), "max_steps" in whole.stderr) == (STEPS, False)
-    (left_out,) = set(STEPS) - set(cut.stdout.splitlines())
-    assert f"discover.max_steps leaves out these steps: {left_out}" in cut.stderr
+def test_a_number_is_the_same_in_words_and_in_digits():
+    assert numbers("twenty-two bolts, 1.5 mm") == numbers("22 bolts, one point five mm") == {"22", "1.5"}

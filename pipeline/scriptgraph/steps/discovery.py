@@ -1,125 +1,126 @@
-"""Discovery for one task: from its chapters or its narration, beside whatever steps it has already."""
+"""A task's steps from its videos: each video is drafted, and the drafts are merged, beside any list that it has."""
 
-from collections import ChainMap, defaultdict
-from collections.abc import Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
-import numpy as np
+from more_itertools import map_reduce
 
-from scriptgraph.networks.encoder import Embed
-from scriptgraph.params import LibraryParams
-from scriptgraph.reader.passages import Speech, embed_videos, quote
-from scriptgraph.reader.shortlist import embed_steps, skimmed_chances
+from scriptgraph.progress import log
 from scriptgraph.reader.trained import Listener
-from scriptgraph.records import MAX_STEPS, Advice, Cue, Library, Video
-from scriptgraph.steps.actions import Action, find_actions
-from scriptgraph.steps.candidates import Candidate, choose, is_listed
+from scriptgraph.records import MAX_STEPS, Advice, Library, Video
+from scriptgraph.steps.drafts import Item, draft_videos
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
+from scriptgraph.steps.grouping import group_items
 from scriptgraph.steps.library import hazards
-from scriptgraph.steps.rewording import reworded
-from scriptgraph.steps.wordings import group_wordings
-from scriptgraph.storage.cache import digest
-from scriptgraph.text.phrases import announced_task
-from scriptgraph.text.titles import names_no_step
-from scriptgraph.text.words import WORDS, stem, stem_list, stems
+from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.text.amounts import amounts
+from scriptgraph.text.words import stem_list, stems
 
-_MOST_VIDEOS = 400
-_FEWEST_STEPS = 2
-_MANY = 0.08  # of the videos name a step in so many words, for a list to lack it; more say it in other words
-_OF_A_FULL_VIDEO = 0.5  # of the listed steps that the upper quartile says, for a video to add to the list
-_MOST_ADVICE = 5
-_REMEDY = "Add some, or give the steps"
+Draft = Sequence[Item]
+_HANDY_WORDS = range(150, 1000)  # a video of this length says the most in the fewest words
+_MIN_STEPS = 2
+_MAX_WORDS_A_STEP = 400  # a video with fewer steps than that is talk, in which something was done in passing
+_MIN_SHARE = 0.2  # of the drafts, for what they have to be kept
+_FEW_DRAFTS = 3  # with no more, the fullest is kept whole
+_NEAR_SECONDS = 20  # between a caution and the step that it concerns
 
 
-def steps_of_chapters(videos: Sequence[Video], embed: Embed, params: LibraryParams) -> list[Candidate]:
-    """The chapters that several videos have, each under its commonest title, commonest first."""
-    places: dict[str, dict[str, float]] = defaultdict(dict)  # by title and video
-    for video in videos:
-        for at, chapter in enumerate(video.chapters):
-            if not names_no_step(chapter.text):
-                places[chapter.text[:1].upper() + chapter.text[1:]][video.video_id] = (at + 0.5) / len(video.chapters)
-    titles = sorted(places, key=lambda title: (-len(places[title]), title))[:MAX_STEPS]
-    found = []
-    for group in group_wordings(titles, embed, params):
-        title = titles[group[0]]
-        own = ChainMap(*(places[titles[one]] for one in group))
-        if len(own) >= max(2, len(videos) / 5):
-            found.append(Candidate(title, len(own), round(median(own.values()), 3)))
-    return sorted(found, key=lambda step: -step.videos)
-
-
-def narration_of(videos: Sequence[Video], library: Library, listener: Listener) -> list[Speech]:
-    """Without the videos that say little of the task's list, since what they add is of another task."""
-    params = listener.params.narration.model_copy(update={"method": "joint"})
-    speech = [video for video in embed_videos(videos, listener.encoder, params) if video.passages]
-    if not (library.steps and speech):
-        return speech
-    said = skimmed_chances(speech, embed_steps(library, listener.encoder)).sum(axis=1)
-    least = _OF_A_FULL_VIDEO * np.percentile(said, 75)
-    return [video for video, count in zip(speech, said) if count >= least]
-
-
-def _advice(refusal: Action, videos: Sequence[Speech]) -> Advice:
-    saying = refusal.one_a_video[0]
-    video = videos[saying.video]
-    passage = videos[saying.video].passages[saying.passage]
-    words = Cue(passage.start, passage.end, quote(video.wording, saying.passage))
-    return Advice(str(refusal.phrase), refusal.videos, video.video_id, words)
-
-
-def _is_the_task(action: Action, task: str) -> bool:
-    """`Make the tea` and `Change the tire` may be, but `Roll the sushi` is only a part of making a sushi roll."""
-    has_its_verb = action.phrase.verb in WORDS["light_verbs"] or stem(action.phrase.verb) in stem_list(task)[:1]
-    return has_its_verb and stems(str(action.phrase)) - WORDS["light_verbs"] <= stems(task)
-
-
-def _is_in_so_many_words(action: Action, listed: Sequence[str], task: str) -> bool:
-    """A list need not repeat its title, so under `Grill Steak`, `Flip often` holds `Flip the steak`."""
-    verb, thing = action.core
-    return any(verb in stems(step) and thing in stems(f"{task} {step}") for step in listed)
-
-
-def _steps_and_advice(
-    videos: Sequence[Video], library: Library, listener: Listener
-) -> tuple[list[Candidate], list[Advice]]:
-    """The steps are those beyond the library's, the best first."""
-    listed = [*library.texts, *(step.detail for step in library.steps if step.detail)]
-    speech = narration_of(videos, library, listener)
-    actions, refusals = find_actions(speech)
-    advice = [_advice(refusal, speech) for refusal in refusals[:_MOST_ADVICE]]
-    if 2 * len(chaptered := [video for video in videos if video.chapters]) >= len(videos):
-        chapters = steps_of_chapters(chaptered, listener.encoder, listener.params.library)
-        if len(chapters) >= _FEWEST_STEPS:
-            return [chapter for chapter in chapters if not is_listed(chapter, listed, listener)], advice
-    if listed:
-        many = max(_MANY * len(speech), 2)
-        actions = [one for one in actions if one.videos >= many and not _is_in_so_many_words(one, listed, library.task)]
-    task = library.task or announced_task([video.passages for video in speech])
-    actions = [action for action in actions if not _is_the_task(action, task)]
-    steps = choose(actions, speech, listed, listener)
-    if listener.chat and listener.params.llm.words:
-        steps = reworded(steps, task, listener.chat)
-    return steps, advice
-
-
-def find_steps(videos: Sequence[Video], library: Library, listener: Listener, may_add: bool = True) -> Discovery:
-    """Beside a list, the steps that it lacks. They are only reported if it may not be added to."""
-    params = listener.params
+def _sample(videos: Sequence[Video], size: int) -> list[Video]:
+    """It does not depend on their order, and one more video changes at most one of it."""
     usable = [video for video in videos if video.cues or video.chapters]
-    usable = sorted(usable, key=lambda video: digest(video.video_id))[:_MOST_VIDEOS]
-    if len(usable) < (least := params.discover.min_videos):
-        problem = f"too few videos ({len(usable)}) to discover steps: that takes {least}. {_REMEDY}"
-        return Discovery(problem="" if library.steps else problem)
-    found, advice = _steps_and_advice(usable, library, listener)
-    if len(found) < _FEWEST_STEPS and not library.steps:
-        problem = f"its {len(usable)} videos share too few instructions in English to discover steps. {_REMEDY}"
-        return Discovery(problem=problem)
-    most = min(params.discover.max_steps, MAX_STEPS - len(library.steps))
-    kept = sorted(found[:most], key=attrgetter("position"))
-    steps = tuple(DiscoveredStep(step.text, step.videos, step.position) for step in kept)
-    if library.steps and not (may_add and params.discover.add_to_articles):
-        return Discovery(lacking=steps, advice=tuple(advice))
-    conflicts = hazards([*library.texts, *(step.text for step in steps)], params.library.never_together)
-    cut = tuple(step.text for step in found[most:])
-    return Discovery(steps, cut=cut, conflicts=tuple(sorted(conflicts)), advice=tuple(advice))
+    usable.sort(key=lambda video: (len(video.speech.split()) not in _HANDY_WORDS, digest(video.video_id)))
+    return usable[:size]
+
+
+def _of_kind(kind: str, *drafts: Draft) -> list[Item]:
+    return [item for draft in drafts for item in draft if item.kind == kind]
+
+
+def _videos(group: Iterable[Item]) -> int:
+    return len({item.video_id for item in group})
+
+
+def _step_concerned(caution: Item, steps: Mapping[Item, int]) -> int | None:
+    """Of the steps that are said near it, the one that shares the most words with it, and then the nearest."""
+
+    def seconds_from(step: Item) -> float:
+        return abs(step.quote.start - caution.quote.start)
+
+    near = [step for step in steps if step.video_id == caution.video_id and seconds_from(step) <= _NEAR_SECONDS]
+    near.sort(key=lambda step: (-len(stems(step.text) & stems(caution.text)), seconds_from(step)))
+    return steps[near[0]] if near else None
+
+
+def _advice(
+    drafts: Sequence[Draft], steps: Mapping[Item, int], least: float, library: Library, listener: Listener
+) -> Iterator[Advice]:
+    """`steps` has the id of each drafted step that is kept or listed."""
+    for group in group_items(_of_kind("caution", *drafts), (), listener):
+        if _videos(group) >= least:
+            caution = group[0]
+            step = _step_concerned(caution, steps)
+            yield Advice(caution.text, _videos(group), caution.video_id, caution.quote, "caution", step)
+
+    # Beside a list, another recipe's things and amounts would mislead.
+    listed = stems(" ".join(library.texts))
+    for thing, group in map_reduce(_of_kind("need", *drafts), lambda need: stem_list(need.text)[-1]).items():
+        if _videos(group) >= least and (thing in listed or not listed):
+            need = max(group, key=lambda need: bool(amounts(need.text)) != bool(listed))
+            yield Advice(need.text, _videos(group), need.video_id, need.quote, "need")
+
+    stated = [(step, amount, item) for item, step in steps.items() for amount in amounts(item.text)]
+    for (step, amount), group in map_reduce(stated, lambda one: one[:2], lambda one: one[2]).items():
+        if step >= len(library.steps):
+            yield Advice(amount, _videos(group), group[0].video_id, group[0].quote, "amount", step)
+
+
+def find_steps(
+    videos: Sequence[Video], library: Library, listener: Listener, may_add: bool = True, cache: Cache | None = None
+) -> Discovery:
+    """The steps that the videos say and the library lacks, and what they say beside the steps.
+
+    Args:
+        videos: All of the task's. A sample of them is drafted.
+        library: It may have no steps. One video's draft is then all of them.
+        listener: The networks and the settings.
+        may_add: If not, the steps that a list lacks are only reported.
+        cache: Keeps each video's draft.
+    """
+    params = listener.params.discover
+    sample = _sample(videos, params.max_videos // 2 if library.steps else params.max_videos)
+    drafts = [
+        draft
+        for video, draft in zip(sample, draft_videos(sample, library.task, listener, cache or Cache()))
+        if len(_of_kind("step", draft)) >= max(_MIN_STEPS, len(video.speech.split()) / _MAX_WORDS_A_STEP)
+    ]
+    step_lists = [_of_kind("step", draft) for draft in drafts]
+    places = {step: (at + 0.5) / len(own) for own in step_lists for at, step in enumerate(own)}
+    groups = group_items(list(places), library.texts, listener)
+
+    least = max(2, _MIN_SHARE * len(drafts))
+    are_few = len(drafts) <= _FEW_DRAFTS
+    fullest = set(max(step_lists, key=len, default=()) if are_few and not library.steps else ())
+    found = [group for group in groups[len(library.steps) :] if _videos(group) >= least or fullest.intersection(group)]
+    if len(found) < _MIN_STEPS and not library.steps:
+        fault = "its videos share too few steps" if drafts else "no instructions in English are given"
+        return Discovery(problem=f"{fault}, so there is no draft. Add a video that teaches it, or give the steps")
+
+    def position(group: Draft) -> float:
+        return round(median(places[step] for step in group), 4)
+
+    found.sort(key=_videos, reverse=True)
+    most = min(params.max_steps if len(drafts) > 1 else MAX_STEPS, MAX_STEPS - len(library.steps))
+    if cut := "; ".join(group[0].text for group in found[most:]):
+        log.warning("discover.max_steps leaves out these steps: %s", cut)
+    kept = sorted(found[:most], key=position)
+    steps = tuple(
+        DiscoveredStep(own[0].text, _videos(own), position(own), own[0].video_id, own[0].quote) for own in kept
+    )
+    is_reported = bool(library.steps) and not (may_add and params.add_to_articles)
+    numbered = enumerate(groups[: len(library.steps)] + ([] if is_reported else kept))
+    ids = {step: number for number, group in numbered for step in group}
+    advice = tuple(_advice(drafts, ids, 1 if are_few else least, library, listener))
+    if is_reported:
+        return Discovery(lacking=steps, advice=advice)
+    conflicts = hazards([*library.texts, *(step.text for step in steps)], listener.params.library.never_together)
+    return Discovery(steps, conflicts=tuple(sorted(conflicts)), advice=advice)

@@ -1,37 +1,34 @@
 """What discovery has found for a task. It follows from the task's videos, its list and the settings alone."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.progress import log
-from scriptgraph.records import Advice, Library, Pair, Step
+from scriptgraph.records import Advice, Cue, Grounding, Library, Mention, Pair, Step
 
 
 @dataclass(frozen=True, slots=True)
 class DiscoveredStep:
     text: str
-    videos: int  # that name it in so many words
+    videos: int  # of those that were drafted
     position: float  # its usual place, from 0 at a video's start to 1 at its end
+    video_id: str = ""  # that its wording is from
+    quote: Cue | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
-    steps: tuple[DiscoveredStep, ...] = ()  # in the order of their ids, which follow those of the article's steps
+    steps: tuple[DiscoveredStep, ...] = ()  # in their usual order; their ids follow those of the list
     lacking: tuple[DiscoveredStep, ...] = ()  # what many videos do and the article lacks, where that is only reported
     problem: str = ""
-    cut: tuple[str, ...] = ()  # the steps beyond `discover.max_steps`
     conflicts: tuple[Pair, ...] = ()  # among all of the task's steps
     advice: tuple[Advice, ...] = ()
-
-    def warn_if_cut(self, task: object) -> None:
-        if self.cut:
-            log.warning("%s: discover.max_steps leaves out these steps: %s", task, "; ".join(self.cut))
 
     def or_refuse(self, where: Path) -> "Discovery":
         if self.problem:
             raise ScriptgraphError(f"{where}: {self.problem} yourself.")
-        self.warn_if_cut(where)
         return self
 
 
@@ -42,6 +39,21 @@ def with_discovered(library: Library, discovery: Discovery) -> Library:
     added = tuple(Step(step.text, discovered=True) for step in found)
     if library.steps:
         return replace(library, steps=library.steps + added)
-    order = tuple(sorted(range(len(found)), key=lambda step: found[step].position))
-    placed = (replace(step, place=order.index(at) + 1) for at, step in enumerate(added))
-    return replace(library, steps=tuple(placed), methods=(order,))
+    placed = tuple(replace(step, place=place) for place, step in enumerate(added, 1))
+    return replace(library, steps=placed, methods=(tuple(range(len(placed))),))
+
+
+def with_drafted_moments(videos: Iterable[Grounding], library: Library, discovery: Discovery) -> Iterator[Grounding]:
+    """Where the steps are a draft, each is heard where it was written from, and not elsewhere in that video."""
+    is_a_draft = len(library.steps) == len(discovery.steps)
+    for video in videos:
+        drafted = {
+            number: Mention(number, step.quote.start, step.quote.end, 1, step.quote.text)
+            for number, step in enumerate(discovery.steps)
+            if is_a_draft and step.quote and step.video_id == video.video_id
+        }
+        if drafted:
+            others = video.keeping(lambda moment: moment.step not in drafted)  # noqa: B023 (it is called at once)
+            mentions = sorted([*others.mentions, *drafted.values()], key=attrgetter("start"))
+            video = replace(others, mentions=tuple(mentions), dropped="")
+        yield video

@@ -1,0 +1,90 @@
+"""The writer: Flan-T5 with a low-rank adapter, which turns a stretch of narration into written instructions.
+
+`python -m training.fit_writer` fits the adapter. CTranslate2 runs the two merged, in 8 bits and without torch.
+"""
+
+import threading
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+from tokenizers import Tokenizer
+
+from scriptgraph.compute import cores, working_device
+from scriptgraph.storage.cache import Cache, digest_files
+from scriptgraph.storage.hub import converted, fetch, prepare_transformers
+from scriptgraph.storage.versions import result_key
+
+BASE = "google/flan-t5-base"
+REVISION = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"
+ADAPTER = Path(__file__).with_name("writer.safetensors")
+# It writes about one window of words at a time, and reads some words on either side.
+WINDOW_WORDS = 40
+WORDS_BEFORE = 20
+WORDS_AFTER = 15
+
+Kind = Literal["step", "caution", "need"]
+# It writes `Sand the board; Caution: Don't press; Need: sandpaper`, or `None`.
+MARKS: dict[Kind, str] = {"caution": "Caution: ", "need": "Need: ", "step": ""}
+SEPARATOR = "; "
+NOTHING = "None"
+
+_BATCH = 20
+_MAX_TOKENS = 96
+_loading = threading.Lock()
+
+
+def prompt(title: str, words: Sequence[str], start: int) -> str:
+    """What the writer reads for the window that begins at `words[start]`. The `title` may be empty."""
+    stop = start + WINDOW_WORDS
+    before = words[max(start - WORDS_BEFORE, 0) : start]
+    return " ".join([f"{title}:", *before, "[", *words[start:stop], "]", *words[stop : stop + WORDS_AFTER]])
+
+
+def _convert(base: Path, folder: Path) -> None:
+    prepare_transformers()
+    from ctranslate2.converters import TransformersConverter
+    from safetensors.torch import load_file
+
+    class Merging(TransformersConverter):  # type: ignore[misc]
+        def load_model(self, *arguments: Any, **options: Any) -> Any:
+            model = super().load_model(*arguments, **options).requires_grad_(False)
+            adapter = load_file(ADAPTER)
+            for name, layer in model.named_modules():
+                if f"{name}.up" in adapter:
+                    layer.weight += adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+            return model
+
+    Merging(str(base), load_as_float16=True).convert(str(folder), quantization="int8_float32")
+
+
+@cache
+def _loaded(device: str) -> tuple[Any, Tokenizer]:
+    from ctranslate2 import Translator
+
+    base = fetch(BASE, REVISION, by_choice=False).folder
+    folder = converted("the writer", f"writer-{digest_files(ADAPTER)}", partial(_convert, base))
+    translator = Translator(str(folder), device, compute_type="auto", intra_threads=1, inter_threads=cores())
+    return translator, Tokenizer.from_file(str(base / "tokenizer.json"))
+
+
+def _parsed(item: str) -> tuple[Kind, str]:
+    kind = next(kind for kind, mark in MARKS.items() if item.startswith(mark))
+    return kind, item.removeprefix(MARKS[kind])
+
+
+def _generated(prompts: Sequence[str]) -> list[bytes]:
+    if not prompts:
+        return []
+    with _loading:
+        translator, tokenizer = _loaded("cuda" if working_device() == "cuda" else "cpu")
+    given = [tokenizer.encode(text).tokens for text in prompts]
+    results = translator.translate_batch(given, max_batch_size=_BATCH, beam_size=1, max_decoding_length=_MAX_TOKENS)
+    return [tokenizer.decoder.decode(result.hypotheses[0]).encode() for result in results]
+
+
+def write(prompts: Sequence[str], cache: Cache) -> list[list[tuple[Kind, str]]]:
+    """For each prompt, the steps, cautions and needs that begin in its window."""
+    texts = cache.map([result_key("reading", "writer", text) for text in prompts], prompts, _generated)
+    return [[_parsed(item) for item in text.decode().split(SEPARATOR) if item != NOTHING] for text in texts]

@@ -1,0 +1,149 @@
+"""One video's draft: its steps, cautions and needs in its own order, each with the words that bear it out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, compress
+from operator import attrgetter
+
+from more_itertools import unique_everseen
+
+from scriptgraph.networks.writer import WINDOW_WORDS, WORDS_AFTER, Kind, prompt, write
+from scriptgraph.progress import log, progress
+from scriptgraph.reader.pairs import SAYS
+from scriptgraph.reader.passages import cut_evenly, make_passages
+from scriptgraph.reader.trained import Listener
+from scriptgraph.records import Cue, Video
+from scriptgraph.steps.model_drafts import Written, ask_for_drafts
+from scriptgraph.storage.cache import Cache
+from scriptgraph.text.amounts import numbers
+from scriptgraph.text.titles import names_no_step
+from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, without_articles, words
+
+MAX_WORDS = 40_000  # of one video: over four hours of speech
+_MIN_ENGLISH_SHARE = 0.6
+_MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
+_COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
+_MARGIN_WORDS = 4  # on either side of a quote
+_MAX_MARGIN_WORDS = 10  # to reach the end of a sentence
+_LINKING = set(map(stem, WORDS["linking"]))
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    kind: Kind
+    text: str
+    video_id: str
+    quote: Cue
+
+
+def _timed_words(video: Video, listener: Listener) -> list[Cue]:
+    passages = make_passages(video.cues, listener.params.narration)
+    spoken = [word for passage in passages for word in cut_evenly(passage, len(passage.text.split()))]
+    if len(spoken) > MAX_WORDS:
+        log.warning("%s: only its first %d words are drafted. Split the video.", video.video_id, MAX_WORDS)
+    return spoken[:MAX_WORDS]
+
+
+def _chapter_at(video: Video, cue: Cue) -> str:
+    middle = (cue.start + cue.end) / 2
+    return next((chapter.text for chapter in reversed(video.chapters) if chapter.start <= middle), "")
+
+
+def _by_the_writer(task: str, video: Video, spoken: Sequence[Cue], cache: Cache) -> Iterator[Written]:
+    """A chapter's title tells the writer what is being worked on, as the task's name does."""
+    texts = [word.text for word in spoken]
+    if english_share(" ".join(texts)) < _MIN_ENGLISH_SHARE:
+        return
+    starts = range(0, len(spoken), WINDOW_WORDS)
+    titles = (filter(None, (task or video.title, _chapter_at(video, spoken[start]))) for start in starts)
+    prompts = [prompt(", ".join(title), texts, start) for title, start in zip(titles, starts)]
+    for start, items in zip(starts, write(prompts, cache)):
+        for kind, text in items:
+            yield Written(kind, text, max(start - _MARGIN_WORDS, 0), start + WINDOW_WORDS + WORDS_AFTER)
+
+
+def _margin(outward: Sequence[Cue]) -> int:
+    """How many of these words come before the first that ends a sentence, if that is near."""
+    ends = (at for at, word in enumerate(outward[:_MAX_MARGIN_WORDS]) if word.text.endswith((".", "!", "?")))
+    return next(ends, min(_MARGIN_WORDS, len(outward)))
+
+
+def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
+    """The stretch that has the most of its words in the least room."""
+    wanted = stems(written.text)
+    region = enumerate(spoken[written.start : written.stop], written.start)
+    matches = {at: shared for at, word in region if (shared := wanted & stems(word.text))}
+    if not matches:
+        return None
+
+    def merit(span: tuple[int, int]) -> float:
+        first, last = span
+        covered = set().union(*(matches[at] for at in matches if first <= at <= last))
+        return len(covered) - _COST_OF_A_WORD * (last - first)
+
+    first, last = max(combinations_with_replacement(matches, 2), key=merit)
+    quoted = spoken[first - _margin(spoken[:first][::-1]) : last + _margin(spoken[last:]) + 1]
+    return Cue(quoted[0].start, quoted[-1].end, " ".join(word.text for word in quoted))
+
+
+def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequence[Cue]) -> Iterator[Item]:
+    """A number or a "don't" must be in the quote. A thing must be in the video, since it may stand for an "it"."""
+    known = stems(f"{task} {video.title} {video.speech}") | _LINKING
+    for one in written:
+        text = one_line(one.text).rstrip(".")
+        quote = _quote(one, spoken)
+        things = stem_list(text)[one.kind != "need" :]  # a narrator often leaves the verb out: "and the lid on"
+        if not (quote and known.issuperset(things) and numbers(text) <= numbers(quote.text)):
+            continue
+        forbids = words(text)[0] in WORDS["forbidding"]
+        if forbids and WORDS["warning"].isdisjoint(words(quote.text)):
+            continue
+        yield Item("caution" if forbids else one.kind, text[0].upper() + text[1:], video.video_id, quote)
+
+
+def _repeats(item: Item, other: Item) -> bool:
+    """Whether the other says all that it says and more, at the same moment."""
+    overlaps = item.quote.start < other.quote.end and other.quote.start < item.quote.end
+    return overlaps and item.kind == other.kind and stems(item.text) < stems(other.text)
+
+
+def _by_chapter(items: Sequence[Item], video: Video) -> Iterator[Item]:
+    """An introduction or a recap has no steps. Any other chapter in which no step is said is a step itself."""
+    spoken = set()
+    for item in items:
+        chapter = _chapter_at(video, item.quote) if item.kind == "step" else ""
+        spoken.add(chapter)
+        if not (chapter and names_no_step(chapter)):
+            yield item
+    for title in video.chapters:
+        if title.text not in spoken and not names_no_step(title.text):
+            yield Item("step", title.text[0].upper() + title.text[1:], video.video_id, title)
+
+
+def draft_videos(videos: Sequence[Video], task: str, listener: Listener, cache: Cache) -> list[list[Item]]:
+    """Each video's draft. What a video says twice in the same words, it has once.
+
+    Args:
+        videos: Their captions or their chapters may be empty.
+        task: Its name, which may be empty.
+        listener: Its language model writes, if the settings say so, and its reader confirms each step.
+        cache: Keeps what the trained writer has written.
+    """
+    timed = [_timed_words(video, listener) for video in videos]
+    by_a_model = {}
+    if listener.chat and listener.params.llm.words:
+        texts = ([word.text for word in spoken] for spoken in timed)
+        by_a_model = ask_for_drafts(listener.chat, task, list(zip(videos, texts)))
+    drafts = []
+    for video, spoken in progress(zip(videos, timed), "drafting", len(videos)):
+        written = by_a_model.get(video.video_id)
+        if written is None:
+            written = list(_by_the_writer(task, video, spoken, cache))
+        items = list(_borne_out(written, task, video, spoken))
+        steps = [item for item in items if item.kind == "step"]
+        (chances,) = listener.reader.videos([[(step.quote.text, step.text) for step in steps]])
+        doubted = set(compress(steps, chances[:, SAYS] < _MIN_CHANCE))
+        kept = [item for item in items if item not in doubted and not any(_repeats(item, other) for other in items)]
+        in_order = sorted(_by_chapter(kept, video), key=attrgetter("quote.start"))
+        drafts.append(list(unique_everseen(in_order, lambda item: without_articles(item.text))))
+    return drafts
