@@ -1,13 +1,14 @@
 """From recordings to graphs, with synthetic speech and the smallest Whisper that follows it."""
 
 import json
+import re
 import shutil
 import subprocess
 import wave
 
 import numpy as np
 import pytest
-from helpers import dvc, graphs, run, scriptgraph, vtt, write
+from helpers import graphs, repro, run, scriptgraph, vtt, write
 
 from scriptgraph.cli import input_files
 from scriptgraph.errors import ScriptgraphError
@@ -53,8 +54,8 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
     write(recordings / "fry_an_egg/only.vtt", vtt(["now crack the egg"]))
     scriptgraph("init", workspace, "--videos", recordings, "--model", "markov", *WHISPER)
     assert "5 recordings have no captions" in scriptgraph("check", cwd=workspace).stdout
-    log = dvc(workspace, "repro").stderr
-    assert "No graph for Fry an egg: no article, and too few videos (1)" in log
+    log = repro(workspace)
+    assert re.search(r"Fry an egg.*too few videos \(1\)", log)
     assert list(json.loads((workspace / "reports/speech.json").read_text())["faults"]) == [
         "data/media/recordings/make-lemon-tea/broken.mp4"
     ]
@@ -68,7 +69,7 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
 
     # One more recording is the only one transcribed, stays out of git, and renames nothing.
     speak(workspace / "data/inbox/make lemon tea/new.wav", TOLD[::-1])
-    assert "Transcribing 1 of 6 recordings" in dvc(workspace, "repro").stderr
+    assert "Transcribing 1 of 6 recordings" in repro(workspace)
     assert ".wav" not in run("git", "status", "--porcelain", "-uall", cwd=workspace).stdout
     assert [step["text"] for step in graphs(workspace)["make-lemon-tea"]["steps"]] == STEPS
     scriptgraph("freeze", cwd=workspace)
