@@ -1,13 +1,15 @@
 """The folder that `induce` and `graph` write: graphs, a page for all of them, and what `review` needs to redo each."""
 
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.graph.checklist import to_checklist
+from scriptgraph.graph.documents import DOCUMENTS
 from scriptgraph.graph.exports import EXPORTS, exported
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.induction import Material
@@ -83,3 +85,23 @@ class GraphFolder:
             own = self.saved(present.task)
             entries.append(own.entry if own else graph_entry(present, saved.params.decode, self.folder))
         self._outputs.write({PAGE: page(entries)})
+
+
+def export_document(graph_file: Path, out: Path) -> None:
+    """Write a graph as a document, in the format that `out` ends with."""
+    if not (make := DOCUMENTS.get(out.suffix.lower()[1:])):
+        raise ScriptgraphError(f"{out}: a document's name has to end in .docx, .md or .html.")
+    graph = read_graph_file(graph_file)
+    outputs = Outputs(out.parent)
+    if out.name not in outputs.written:  # a stage removes the files of its ledger that it does not write again
+        outputs = Outputs(out.parent, ".exported")
+    outputs.check([out.name], [graph_file])
+    # The paths of recordings lead from where `induce` was run, or from the graph's workspace.
+    saved = GraphFolder(graph_file.parent).saved(graph.task)
+    homes = (
+        [Path(saved.base)] if saved else [home for home in graph_file.resolve().parents if (home / "dvc.yaml").exists()]
+    )
+    folder = out.parent.resolve()
+    with chdir(next(filter(Path.is_dir, homes), Path())):
+        checklist = to_checklist(graph, folder)
+    outputs.write({out.name: make(checklist, graph.task)})
