@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from scriptgraph.cli import graph_commands, model_commands, video_commands, workspace_commands
+from scriptgraph.cli import document_commands, graph_commands, model_commands, video_commands, workspace_commands
 from scriptgraph.errors import PASSING_FAULT_EXIT, PassingFault, ScriptgraphError
 from scriptgraph.progress import log
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (video_commands, workspace_commands, graph_commands, model_commands):
+for commands in (video_commands, workspace_commands, document_commands, graph_commands, model_commands):
     app.add_typer(commands.app)
 
 
