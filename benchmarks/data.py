@@ -16,10 +16,9 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_pathsets
 from scriptgraph.inputs.segments import read_labelled, segments_by_video
 from scriptgraph.records import PathSet, Segment, Task, Video
-from scriptgraph.storage.disk import write_json, write_text
+from scriptgraph.storage.disk import to_json, write_json, write_text
 from scriptgraph.text.titles import slugs
 from scriptgraph.text.words import stems
-from scriptgraph.workspace.grounded import write_path_sets
 
 _TRAIN_SHARE = 0.4
 _NARRATED = ("Change a Tire", "Make French Toast")
@@ -81,7 +80,8 @@ def build(
     tasks, segments = read_labelled(crosstask, skipped)
     released = {task.task: task for task in named(read_pathsets(sequences, skipped), tasks)}
     for side, parts in zip(("train", "test"), zip(*map(split, released.values()))):
-        write_path_sets(out / f"data/paths/crosstask.{side}.jsonl", parts)
+        lines = (to_json(part) + "\n" for part in parts if part.paths)
+        write_text(out / f"data/paths/crosstask.{side}.jsonl", "".join(lines))
         print(f"{sum(len(part.paths) for part in parts)} {side} paths of {len(parts)} tasks")
     videos = {video.video_id: video for video in read_captions(captions or [], skipped) if video.cues}
     for task in tasks:
