@@ -41,8 +41,7 @@ library:
   relaxed_keyword_share: 0.75  # used instead when that finds fewer than `articles`
   articles: 10  # the most articles for a task
   topic_similarity: 0.8  # least cosine for an article whose title is not the task's own
-  simplify: false  # shorten steps with `simplifier`
-  simplifier: google/flan-t5-small  # a seq2seq model: hub name or folder
+  simplify: false  # the writer shortens an article's long steps
   edit_distance: 0.1  # steps nearer than this are one step, if the reader agrees
   paraphrase_similarity: 0.72  # the same for steps of different methods with a cosine above this
   never_together:  # a step naming a key must never be combined with one naming one of its values
@@ -58,7 +57,6 @@ retrieve:
   k2: 0.75  # least cosine between a video's title and the task
 
 discover:
-  min_videos: 4  # with fewer, a task that has no article gets no steps
   max_videos: 12  # so many of a task's videos are drafted, and half as many beside an article or a list
   max_steps: 25  # of several videos' steps, the best supported are kept, and the log names the others
   add_to_articles: true  # add the steps that many videos say and the article or list lacks; false only reports them

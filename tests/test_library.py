@@ -6,7 +6,6 @@ from scriptgraph.records import Article, Grounding, Mention, Task
 from scriptgraph.steps.article_choice import TitleIndex, choose_articles
 from scriptgraph.steps.library import hazards, library_of_articles, library_of_procedures
 from scriptgraph.steps.wordings import simplify
-from scriptgraph.storage.hub import fetch
 from scriptgraph.text.instructions import is_optional, is_warning, keeps_meaning
 from scriptgraph.text.titles import slugs
 
@@ -149,8 +148,7 @@ def test_the_real_simplifier_shortens_some_steps(params):
         "Wash the cucumbers thoroughly and slice them thickly, about half an inch thick",
         "Stir",
     ]
-    model = fetch(params.library.simplifier, "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab")
-    rewrites = simplify(steps, str(model.folder))
+    rewrites = simplify(steps)
     assert rewrites
     assert all(len(rewrite) < len(step) for step, rewrite in rewrites.items())
 

@@ -14,7 +14,7 @@ from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.paths import move_shares, path_set
 from scriptgraph.procedure.support import dropped_steps, without_dropped
 from scriptgraph.records import DROPPED, EXCLUDED, MERGED, NO_STEPS, VOUCHED_FOR, Grounding, Library, Retrieved
-from scriptgraph.steps.findings import Discovery, with_discovered
+from scriptgraph.steps.findings import Discovery, with_discovered, with_drafted_moments
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
     params = videos.listener.params
     discovery = _discover(material, videos)
     material = replace(material, library=with_discovered(material.library, discovery))
-    corrected, hearing = gather_evidence(material, videos)
+    corrected, hearing = gather_evidence(material, videos, discovery)
     library = corrected.library
     edits = corrected.edits
 
@@ -96,14 +96,17 @@ def _discover(material: Material, videos: TaskVideos) -> Discovery:
     return videos.discover(rows, material.library, may_add) if rows else Discovery()
 
 
-def gather_evidence(material: Material, videos: TaskVideos) -> tuple[Corrected, Hearing]:
+def gather_evidence(
+    material: Material, videos: TaskVideos, discovery: Discovery | None = None
+) -> tuple[Corrected, Hearing]:
     """What each video shows of the library's steps, as the user has corrected it; and as it was first heard."""
     library = material.library
     rows = _screened(material)
     used = [row for row in rows if not row.dropped]
     hearing = videos.hear(used, library, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
 
-    heard = {video.video_id: video for video in hearing.videos}
+    drafted = with_drafted_moments(hearing.videos, library, discovery or Discovery())
+    heard = {video.video_id: video for video in drafted}
     found = {video.video_id: video for video in material.labelled}
     for excluded in found.keys() & material.override.videos.exclude:
         found[excluded] = replace(found[excluded], mentions=(), dropped=EXCLUDED)

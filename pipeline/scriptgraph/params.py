@@ -79,7 +79,6 @@ class LlmParams(Section):
 
 
 class DiscoverParams(Section):
-    min_videos: Annotated[int, Field(ge=2)]
     max_videos: Annotated[int, Field(ge=2)]
     max_steps: Annotated[int, Field(ge=2)]
     add_to_articles: bool
@@ -95,7 +94,6 @@ class LibraryParams(Section):
     articles: PositiveInt
     topic_similarity: Share
     simplify: bool
-    simplifier: str
     edit_distance: Share
     paraphrase_similarity: Share
     never_together: dict[str, list[str]]

@@ -9,7 +9,8 @@ from operator import attrgetter
 import numpy as np
 from more_itertools import map_reduce
 
-from scriptgraph.graph.moments import cautions, moments_of_step
+from scriptgraph.graph.moments import moments_of_step
+from scriptgraph.graph.notes import note_fields
 from scriptgraph.graph.schema import GraphFile, GraphStep, conflict_warnings
 from scriptgraph.params import Params
 from scriptgraph.paths import move_counts
@@ -141,7 +142,7 @@ def build_graph(
         notes=tuple(
             dict.fromkeys((*conflict_warnings(conflicts, texts), *library.notes, *filter(is_precaution, lost)))
         ),
-        advice=tuple(cautions(advice, videos)),
+        **note_fields(advice, videos, library),
         methods=library.rivals,
         disagreements=tuple(_disagreements(texts, corrections, before, verdicts, order)),
         caveat=caveat if too_few else "",

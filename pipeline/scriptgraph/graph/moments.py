@@ -1,7 +1,7 @@
 """The quotes and times that a graph shows for each step. It shows no quote sooner than a wrong one."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median_high, median_low
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from more_itertools import first, unique_everseen
 
-from scriptgraph.graph.schema import Clip, Note, SpokenSeconds, VideoSeconds
-from scriptgraph.records import Advice, Denial, Grounding, Mention
+from scriptgraph.graph.schema import Clip, SpokenSeconds, VideoSeconds
+from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.text.durations import spoken_seconds
 
 MIN_QUOTE_CHANCE = 0.7
@@ -85,15 +85,3 @@ def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[s
         "video_seconds": _video_seconds(step, videos),
         "spoken_seconds": _spoken_time(text, (clip_of(*pair) for pair in narrated)),
     }
-
-
-def cautions(advice: Sequence[Advice], videos: Sequence[Grounding]) -> Iterator[Note]:
-    by_id = {video.video_id: video for video in videos}
-    for one in advice:
-        if video := by_id.get(one.video_id):
-            start, end = (one.quote.start, one.quote.end) if video.timed else (None, None)
-            yield Note(
-                one.text,
-                one.videos,
-                Clip(one.video_id, start, end, one.quote.text, 1, video.source, None, video.on_screen),
-            )

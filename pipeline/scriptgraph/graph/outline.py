@@ -6,6 +6,7 @@ from itertools import chain
 
 from scriptgraph.graph.schema import GraphFile, GraphStep
 from scriptgraph.procedure.tree import Group, Plan, leaves, pairs
+from scriptgraph.text.amounts import in_digits
 from scriptgraph.text.durations import lasting
 from scriptgraph.text.instructions import either_or
 
@@ -97,7 +98,9 @@ def remarks(step: GraphStep, graph: GraphFile) -> Iterator[str]:
     """What somebody who does the step should know beside its words. Evidence is no part of it."""
     if rivals := [f"“{graph.steps[a + b - step.id].text}”" for a, b in graph.conflicts if step.id in (a, b)]:
         yield f"Only instead of, and never together with, {' or '.join(rivals)}."
-    if amounts := [note.text for note in graph.amounts if note.step == step.id]:
+    if amounts := [
+        note.text for note in graph.amounts if note.step == step.id and note.text not in in_digits(step.text)
+    ]:
         yield "; ".join(amounts) + "."
     elif (time := step.spoken_seconds) and not step.stated_seconds:
         yield f"Time, by {counted(time.videos, 'video')}: {lasting(time.low, time.high, time.clip.text)}."

@@ -41,7 +41,7 @@ class TaskVideos:
         """The steps that the videos say and the library lacks."""
 
         def find() -> Discovery:
-            return find_steps(self._loaded(rows), library, self.listener, may_add)
+            return find_steps(self._loaded(rows), library, self.listener, may_add, self.cache)
 
         return self.cache.remember(self.key("discovery", rows, library, may_add), Discovery, find)
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from more_itertools import chunked
 from rapidfuzz.distance import Levenshtein
 
-from scriptgraph.compute import working_device
 from scriptgraph.networks.encoder import Embed
+from scriptgraph.networks.writer import WINDOW_WORDS, prompt, write
 from scriptgraph.params import LibraryParams
-from scriptgraph.progress import progress
 from scriptgraph.reader.trained import names_step
-from scriptgraph.storage.hub import fetch, prepare_transformers
-from scriptgraph.text.instructions import clean, keeps_meaning
+from scriptgraph.storage.cache import Cache
+from scriptgraph.text.instructions import keeps_meaning
 from scriptgraph.text.words import stems, words
 
 _WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
@@ -48,27 +46,15 @@ def group_wordings(
     return groups
 
 
-_BATCH = 16
-_SHORT = 8  # words; such a step is left alone
+_MAX_SHORT_WORDS = 8  # such a step is left alone
 
 
-def simplify(steps: Sequence[str], model_name: str) -> dict[str, str]:
-    """A seq2seq model's rewrites that keep the meaning, by original."""
-    long = sorted({step for step in steps if len(words(step)) > _SHORT}, key=lambda step: (len(step), step))
-    if not long:
-        return {}
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-    prepare_transformers()
-    folder = fetch(model_name).folder
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForSeq2SeqLM.from_pretrained(folder).to(working_device())
+def simplify(steps: Sequence[str]) -> dict[str, str]:
+    """The writer's shorter wordings that keep the meaning, by original."""
+    long = sorted({step for step in steps if _MAX_SHORT_WORDS < len(words(step)) <= WINDOW_WORDS})
     rewrites = {}
-    for batch in progress(list(chunked(long, _BATCH)), "simplifying"):
-        requests = [f"Write a shorter version of this instruction: {step}." for step in batch]
-        prompts = tokenizer(requests, padding=True, return_tensors="pt")
-        outputs = model.generate(**prompts.to(model.device), max_new_tokens=48, do_sample=False)
-        for step, rewrite in zip(batch, map(clean, tokenizer.batch_decode(outputs, skip_special_tokens=True))):
-            if keeps_meaning(step, rewrite):
-                rewrites[step] = rewrite
+    for step, items in zip(long, write([prompt("", step.split(), 0) for step in long], Cache())):
+        rewrite = " and ".join(text for kind, text in items if kind == "step")
+        if keeps_meaning(step, rewrite):
+            rewrites[step] = rewrite
     return rewrites

@@ -22,7 +22,11 @@ from scriptgraph.workspace.entry import dag_format, open_workspace
 from scriptgraph.workspace.tables import open_table, read_table, table_format
 
 _OLD_DEFAULTS = {("narration", "heard"): (2, 0.72)}  # each with the last format of workspace that had it
-_RETIRED_PARAMS = (("speech", "device"),)
+_RETIRED_PARAMS = (
+    ("discover", "min_videos"),
+    ("library", "simplifier"),
+    ("speech", "device"),
+)
 
 
 def stored_groundings(root: Path) -> list[Grounding]:

@@ -75,7 +75,7 @@ def _article_libraries(
     chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
     articles = map_reduce(chosen, attrgetter("title"))
     lines = (clean(step) for parts in articles.values() for part in parts if not part.own for step in part.steps)
-    rewrites = simplify(list(lines), params.library.simplifier) if params.library.simplify else {}
+    rewrites = simplify(list(lines)) if params.library.simplify else {}
 
     for task in progress(tasks, "libraries"):
         if steps := overrides.of(task.name).steps:
