@@ -1,4 +1,4 @@
-"""The next step on 50 Salads, by the forecaster of Lin et al. (2022) and by `markov`: `python -m benchmarks.forecaster`.
+"""The next step on 50 Salads, by Lin et al.'s forecaster (2022) and by `markov`: `python -m benchmarks.forecaster`.
 
 The paper calls this baseline TimeSformer+DS. Here its frozen features are those of the data set's CNN, not a
 TimeSformer's, so the paper's figure is context only. The videos are silent, so the sentences for distant supervision

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 _FOLDS = 5
 _SHRINKAGE = 0.3  # of the covariance, towards its diagonal
 _BETWEEN_SHARE = 0.25  # of the variance between classes, counted as noise: in a new video, one step resembles another
+_EVENING_ROUNDS = 2
+_DOUBT = 3  # the classes are evened out fully where the best one lacks 1 / this of certainty
 _NEVER = -100  # the logit of a class that no second taught
 
 
@@ -29,11 +31,27 @@ class Appearance:
         """[seconds, C] for one video's [seconds, D], as if all classes were equally common."""
         return _without_setting(features - self.centre, self.step_seconds) @ self.weights + self.bias
 
+    def evened_out(self, logits: np.ndarray) -> np.ndarray:
+        """One video's logits, shifted towards each class's usual share of the time.
+
+        With a new person or place, one step tends to swallow those that are like it. Where the pictures are sure, or
+        the video is short, little is shifted: it may truly lack some steps.
+        """
+        doubt = min(_DOUBT * (1 - softmax(logits, axis=1).max(axis=1).mean()), 1)
+        shift = np.zeros_like(self.bias)
+        for _ in range(_EVENING_ROUNDS):
+            shift += self.log_shares - np.log(softmax(logits + shift + self.log_shares, axis=1).mean(axis=0) + 1e-3)
+        return logits + doubt * _wholeness(logits, self.step_seconds) * shift
+
+
+def _wholeness(rows: np.ndarray, step_seconds: np.ndarray) -> float:
+    """From 0, for a clip of one step, towards 1 for a video of many."""
+    return float(max(len(rows) - step_seconds, 0) / (len(rows) + step_seconds))
+
 
 def _without_setting(rows: np.ndarray, step_seconds: np.ndarray) -> np.ndarray:
     """The mean of a video of many steps is its place, person and light. That of a short clip is the step itself."""
-    share = max(len(rows) - step_seconds, 0) / (len(rows) + step_seconds)
-    return rows - float(share) * rows.mean(axis=0)
+    return rows - _wholeness(rows, step_seconds) * rows.mean(axis=0)
 
 
 def _discriminant(products: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:

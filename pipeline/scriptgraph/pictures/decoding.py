@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from scriptgraph.pictures.grammar import Grammar, Run
+from scriptgraph.pictures.grammar import Grammar
 
 _BEAM = 24
 
 
-def decode(evidence: np.ndarray, grammar: Grammar) -> list[Run]:
-    """Runs that cover every second, in time order.
+def decode(evidence: np.ndarray, grammar: Grammar) -> np.ndarray:
+    """The class of each second.
 
     Args:
         evidence: [seconds, C], how much each second speaks for each class, in log odds. Class 0 is the background.
@@ -50,10 +50,10 @@ def decode(evidence: np.ndarray, grammar: Grammar) -> list[Run]:
         done[end] = now_done[kept]
         back[end] = np.c_[classes, starts, parents][kept]
 
-    runs = []
+    found = np.zeros(seconds, int)
     best = (scores + grammar.next_steps(last[seconds], done[seconds])[:, 0]).argmax()
     while seconds:
-        step, start, best = back[seconds, best].tolist()
-        runs.append((step, start, seconds))
+        kind, start, best = back[seconds, best]
+        found[start:seconds] = kind
         seconds = start
-    return runs[::-1]
+    return found

@@ -3,7 +3,6 @@
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from itertools import groupby
 
 import numpy as np
 from safetensors.numpy import load, save
@@ -46,10 +45,10 @@ class Looks:
         Their chances come from the pictures alone, so a step that only the grammar expects has a low one.
         """
         weight = _EVIDENCE / np.sqrt(self.appearance.step_seconds)
-        runs = decode(weight * np.log(softmax(logits, axis=1) + _FLOOR), self.grammar)
+        evidence = weight * np.log(softmax(self.appearance.evened_out(logits), axis=1) + _FLOOR)
         chances = softmax(logits + self.appearance.log_shares, axis=1)
         found = []
-        for kind, start, end in runs_of(np.concatenate([[kind] * (end - start) for kind, start, end in runs])):
+        for kind, start, end in runs_of(decode(evidence, self.grammar)):
             chance = round(float(chances[start:end, kind].mean()), 3)
             if kind:
                 found.append(Mention(int(self.steps[kind]), start, end, chance, "", chance=chance, seen=True))
@@ -69,13 +68,8 @@ class Looks:
 
 def runs_of(classes: np.ndarray) -> list[Run]:
     """The stretches of one class, given each second's."""
-    runs = []
-    start = 0
-    for kind, seconds in groupby(classes.tolist()):
-        end = start + len(list(seconds))
-        runs.append((kind, start, end))
-        start = end
-    return runs
+    starts = np.flatnonzero(np.diff(classes, prepend=-1)).tolist()
+    return list(zip(classes[starts].tolist(), starts, [*starts[1:], len(classes)]))
 
 
 def _trial(logits: list[np.ndarray], runs: Sequence[Sequence[Run]]) -> Trial:
