@@ -189,7 +189,14 @@ def narration() -> None:
         "silent, at the other place": _scores(graph, _saved("held-out", _features(SECOND_PLACE)), truth),
         "control: frames shuffled": _scores(graph, _shuffled("held-out", FIRST_PLACE[5:]), truth),
     }
-    show(f"Hand washing, taught by {graph.pictures.judged} heard steps", rows)
+    show(f"Hand washing, taught by {graph.pictures.judged} surely heard steps", rows)
+    shown = sum(step.videos for step in graph.steps)
+    unseen = params.model_copy(update={"pictures": params.pictures.model_copy(update={"min_videos": 100})})
+    words = induce_with("Wash Your Hands", [FOLDER / "narrated"], [*HAND_STEPS.values()], None, FOLDER / "out", unseen)
+    done = table.video.isin(FIRST_PLACE[:5]).sum()
+    print(
+        f"Of {done} steps in the narrated ones, words give {sum(step.videos for step in words.steps)}; with pictures, {shown}"
+    )
 
 
 def speed() -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from operator import attrgetter
 
 import numpy as np
@@ -20,22 +19,22 @@ from scriptgraph.progress import log
 from scriptgraph.records import IN_USE, Grounding, Mention, Video
 from scriptgraph.storage.hub import fetch
 
-_SURELY_HEARD = 0.75
+_SURELY_HEARD = 0.6
 _SURELY_SEEN = 0.5
 _MAX_HEARD_SECONDS = 30  # for which a step is taken to go on after its words begin
 _OVERRUN = 1.1  # times a video's length, at which its steps may still begin
 
 
 def _lessons(video: Grounding, graph: GraphFile) -> list[Mention]:
-    """The moments at which a step is known to be done. A heard one lasts until the next is heard."""
+    """The moments at which a step is known to be done."""
     known = [one for one in video.mentions if one.heard and video.timed and not graph.steps[one.step].dropped]
     if not video.labelled:
-        moments = pairwise([*known, None])
-        known = [
-            replace(one, end=min(later.start if later else np.inf, one.start + _MAX_HEARD_SECONDS))
-            for one, later in moments
-            if one
-        ]
+        # Of steps that are heard in the same words, only the surest teaches.
+        by_start = {one.start: one for one in sorted(known, key=lambda one: (one.start, one.chance or one.score))}
+        gaps = np.diff([*by_start, np.inf])
+        # A longer gap than the usual one may well hold a step that was not said.
+        lengths = gaps.clip(max=min(np.median([*gaps, 0]), _MAX_HEARD_SECONDS))
+        known = [replace(one, end=one.start + length) for one, length in zip(by_start.values(), lengths)]
     return [one for one in known if (one.chance or one.score) >= _SURELY_HEARD and round(one.end) > round(one.start)]
 
 
