@@ -190,13 +190,10 @@ def narration() -> None:
         "control: frames shuffled": _scores(graph, _shuffled("held-out", FIRST_PLACE[5:]), truth),
     }
     show(f"Hand washing, taught by {graph.pictures.judged} surely heard steps", rows)
-    shown = sum(step.videos for step in graph.steps)
-    unseen = params.model_copy(update={"pictures": params.pictures.model_copy(update={"min_videos": 100})})
-    words = induce_with("Wash Your Hands", [FOLDER / "narrated"], [*HAND_STEPS.values()], None, FOLDER / "out", unseen)
-    done = table.video.isin(FIRST_PLACE[:5]).sum()
-    print(
-        f"Of {done} steps in the narrated ones, words give {sum(step.videos for step in words.steps)}; with pictures, {shown}"
-    )
+    blind = params.model_copy(update={"pictures": params.pictures.model_copy(update={"min_videos": 100})})
+    by_words = induce_with(graph.task, [FOLDER / "narrated"], [*HAND_STEPS.values()], None, FOLDER / "out", blind)
+    counts = [sum(step.videos for step in one.steps) for one in (by_words, graph)]
+    print(f"Steps found in the narrated recordings: {counts[0]} by words, {counts[1]} with pictures")
 
 
 def speed() -> None:

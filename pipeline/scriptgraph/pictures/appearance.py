@@ -65,13 +65,17 @@ def _discriminant(products: np.ndarray, width: int) -> tuple[np.ndarray, np.ndar
 
 
 def fit_appearance(
-    features: Sequence[np.ndarray], classes: Sequence[np.ndarray], step_seconds: np.ndarray
+    features: Sequence[np.ndarray],
+    classes: Sequence[np.ndarray],
+    are_complete: Sequence[bool],
+    step_seconds: np.ndarray,
 ) -> tuple[Appearance, np.ndarray]:
     """The model, calibrated on left-out videos; and [all seconds, C] logits, each video's while it was left out.
 
     Args:
         features: [seconds, D] for each of two or more videos.
         classes: [seconds] for each.
+        are_complete: For each, whether all its steps are marked. If not, its background may hide the others.
         step_seconds: How long a step usually lasts.
     """
     labels = np.concatenate(classes)
@@ -98,11 +102,21 @@ def fit_appearance(
         left_out += [np.stack(np.broadcast_arrays(centred(video) @ weights, bias), axis=2) for video in fold]
     terms = np.concatenate(left_out)
 
-    def log_loss(scales: np.ndarray) -> float:
-        return -(log_softmax(terms @ scales + untaught + log_shares, axis=1) * one_hot[labels]).sum() / len(labels)
+    possible = []
+    for own, is_complete in zip(classes, are_complete):
+        meanings = one_hot.copy()
+        if not is_complete:
+            meanings[0, np.setdiff1d(labels, own)] = 1
+        possible.append(meanings[own])
+    targets = np.concatenate(possible)
+
+    def log_loss(fitted: np.ndarray) -> float:
+        chances = softmax(terms @ fitted[:2] + untaught + log_shares + fitted[2] * one_hot[0], axis=1)
+        return -np.log((chances * targets).sum(axis=1) + 1e-9).mean()
 
     # Classes lie further apart in the videos that taught them than in new ones, so both terms are scaled.
-    scales = minimize(log_loss, np.zeros(2), method="SLSQP", bounds=[(0, 2)] * 2).x
+    *scales, log_background = minimize(log_loss, np.zeros(3), method="SLSQP", bounds=[(0, 2), (0, 2), (-3, 0)]).x
+    log_shares = log_softmax(log_shares + log_background * one_hot[0])
     weights, bias = _discriminant(total, len(centre))
     model = Appearance(centre, weights * float(scales[0]), bias * scales[1] + untaught, log_shares, step_seconds)
     return model, terms @ scales + untaught

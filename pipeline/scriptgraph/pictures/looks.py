@@ -81,20 +81,21 @@ def _trial(logits: list[np.ndarray], runs: Sequence[Sequence[Run]]) -> Trial:
 
 
 def learn_looks(
-    features: Sequence[np.ndarray], taught: Sequence[np.ndarray], before: np.ndarray
+    features: Sequence[np.ndarray], taught: Sequence[np.ndarray], are_complete: Sequence[bool], before: np.ndarray
 ) -> tuple[Looks, Trial]:
     """The looks, and how far they can be trusted.
 
     Args:
         features: [seconds, width] for each of two or more videos.
         taught: For each, the step that is done in each second, or `NO_STEP`.
+        are_complete: For each, whether all its steps are marked, as labels are and narration is not.
         before: [steps, steps], true where the plan puts the row's step before the column's.
     """
     steps = np.union1d(np.concatenate(taught), [NO_STEP])
     classes = [np.searchsorted(steps, own) for own in taught]
     runs = list(map(runs_of, classes))
     step_seconds = np.median([end - start for video in runs for kind, start, end in video if kind])
-    appearance, logits = fit_appearance(features, classes, step_seconds)
+    appearance, logits = fit_appearance(features, classes, are_complete, step_seconds)
     grammar = fit_grammar(runs, np.pad(before[np.ix_(steps[1:], steps[1:])], (1, 0)).astype(float))
     left_out = np.split(logits, np.cumsum(list(map(len, classes[:-1]))))
     return Looks(steps, appearance, grammar), _trial(left_out, runs)

@@ -87,15 +87,15 @@ def learn_and_look(
     unfinished = [
         name for name in files if not usable[name].labelled and usable[name].timed and wanted - set(usable[name].path)
     ]
-    is_labelled = sum(usable[name].labelled for name in teachers) > 1
-    if not (is_labelled or (len(teachers) >= params.min_videos and (unfinished or not may_encode))):
+    are_labelled = [usable[name].labelled for name in teachers]
+    if not (sum(are_labelled) > 1 or (len(teachers) >= params.min_videos and (unfinished or not may_encode))):
         return None, evidence
 
     encoder = fetch(params.model, params.revision) if params.model and may_encode else None
     width = features_of(files[teachers[0]], encoder).shape[1]
     features = [features_of(files[name], encoder, width) for name in teachers]
     taught = [_each_second(lessons[name], len(rows), files[name]) for name, rows in zip(teachers, features)]
-    looks, trial = learn_looks(features, taught, pairs(graph.followed_plan, "sequence", len(graph.steps)))
+    looks, trial = learn_looks(features, taught, are_labelled, pairs(graph.followed_plan, "sequence", len(graph.steps)))
     pictures = Pictures(
         model=encoder.name if encoder else "",
         revision=encoder.revision if encoder else "",
