@@ -154,9 +154,8 @@ def test_narration_teaches_and_the_pictures_fill_in_what_it_leaves_unsaid(tmp_pa
         narrate(tmp_path / f"videos/v{number}.json", [span for span in spans if span[0] != number])
     film(tmp_path / "videos/silent.npy", USUAL, 90)
     graph = induced(tmp_path, steps=STEPS)
-    assert [step.videos for step in graph.steps] == [11] * 5
-    seen = {(clip.video, step.id) for step in graph.steps for clip in step.clips if clip.seen}
-    assert seen >= {(f"v{step}", step) for step in USUAL}
+    assert [(step.videos, step.seen) for step in graph.steps] == [(11, 2)] * 5
+    assert "Said in 9 of 11 videos; seen in the pictures of 2 more." in (tmp_path / "out/make-tea.md").read_text()
 
 
 def test_captions_alone_need_nothing_of_the_pictures(tmp_path, monkeypatch):
@@ -187,6 +186,13 @@ def test_a_bad_file_of_features_is_refused_by_name(taught, tmp_path, array, mess
     file.write_bytes(array) if isinstance(array, bytes) else np.save(file, array)
     with pytest.raises(ScriptgraphError, match=rf"bad\.npy.*{message}"):
         segments(taught, file)
+
+
+def test_the_odd_file_among_those_that_teach_is_the_one_that_is_named(tmp_path):
+    labels = labelled(tmp_path)
+    np.save(tmp_path / "videos/v0.npy", np.load(tmp_path / "videos/v0.npy")[:, 1:])
+    with pytest.raises(ScriptgraphError, match=rf"v0\.npy: its shape .* is {WIDTH}"):
+        induced(tmp_path, labels)
 
 
 def test_labels_that_run_past_the_features_are_refused(tmp_path):

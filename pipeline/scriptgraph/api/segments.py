@@ -8,7 +8,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.schema import GraphFile, Pictures
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.pictures.features import features_of, pictures_file
+from scriptgraph.pictures.features import check_width, features_of, pictures_file
 from scriptgraph.pictures.looks import Looks
 from scriptgraph.progress import log
 from scriptgraph.records import Mention
@@ -39,7 +39,8 @@ def look_at_files(pictures: Pictures, paths: Sequence[Path]) -> Iterator[tuple[s
             yield video.video_id, [] if file else None
             continue
         encoder = None if video.features else fetch(pictures.model, pictures.revision, by_choice=False)
-        features = features_of(file, encoder, len(looks.appearance.centre))
+        features = features_of(file, encoder)
+        check_width(features, len(looks.appearance.centre), file)
         yield video.video_id, looks.sightings(looks.appearance.logits(features))
 
 

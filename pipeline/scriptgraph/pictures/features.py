@@ -37,20 +37,17 @@ def _encoded(recording: Path, encoder: Snapshot) -> np.ndarray:
     return np.load(BytesIO(next(Cache(machine_cache() / "frames").map([key], [recording], encode))))
 
 
-def features_of(file: Path, encoder: Snapshot | None, width: int = 0) -> np.ndarray:
-    """[seconds, width]. Those of a recording are cached by its content.
-
-    Args:
-        file: As `pictures_file` gives it.
-        encoder: For a recording.
-        width: That of the task's other features, if it is known.
-    """
+def features_of(file: Path, encoder: Snapshot | None) -> np.ndarray:
+    """[seconds, width], of what `pictures_file` gives. Those that the encoder makes are cached by content."""
     rows = _encoded(file, encoder) if encoder and file.suffix != FEATURES else read_features(file)
     if not rows.size or not np.isfinite(rows).all():
         raise ScriptgraphError(f"{file}: it has no whole second of pictures, or holds NaN or infinity. Make it again.")
-    if width and rows.shape[1] != width:
+    return rows
+
+
+def check_width(rows: np.ndarray, width: int, file: Path) -> None:
+    if rows.shape[1] != width:
         raise ScriptgraphError(
             f"{file}: its shape is {rows.shape}, but the width of the task's features is {width}. "
             f"Make all of them with one network. {LAYOUT}"
         )
-    return rows
