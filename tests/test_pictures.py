@@ -6,6 +6,7 @@ from itertools import pairwise, product
 
 import av
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import write
 from typer.testing import CliRunner
@@ -20,6 +21,7 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.frames import sample_frames
 from scriptgraph.pictures.decoding import decode
 from scriptgraph.pictures.grammar import Grammar
+from scriptgraph.workspace.entry import STAGES
 
 TASK = "Make Tea"
 STEPS = ["Boil the water", "Warm the teapot", "Add the tea leaves", "Strain the tea into a cup", "Stir in the milk"]
@@ -57,6 +59,12 @@ def induced(folder, labels=None, steps=None):
     return read_graph_file(folder / "out/make-tea.json")
 
 
+def command(*words):
+    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
 def segments(folder, video):
     (found,) = load_graph(folder / "out/make-tea.json").segment([video])
     return [(STEPS.index(one.text), one.start, one.end) for one in found.segments]
@@ -73,7 +81,7 @@ def test_segment_prints_a_line_for_each_video_and_needs_only_the_graphs_file(tau
     graph = shutil.copy(taught / "out/make-tea.json", tmp_path)
     spans = film(tmp_path / "new/a.npy", USUAL, 20)
     film(tmp_path / "new/b.npy", USUAL, 21)
-    done = CliRunner().invoke(app, ["segment", graph, str(tmp_path / "new")], catch_exceptions=False)
+    done = command("segment", graph, tmp_path / "new")
     first, second = map(json.loads, done.stdout.splitlines())
     assert (first["video_id"], second["video_id"]) == ("a", "b")
     assert [list(one) for one in first["segments"]] == [["step", "text", "start", "end", "chance"]] * 5
@@ -288,3 +296,26 @@ def test_recordings_teach_by_their_pixels_and_are_encoded_once(tmp_path, monkeyp
 
     monkeypatch.setattr("scriptgraph.pictures.features.encode_frames", None)  # calling it would fail
     assert segments(tmp_path, (tmp_path / "new.mp4").rename(tmp_path / "moved.mp4")) == spans
+
+
+@pytest.mark.slow
+def test_a_workspace_sees_as_induce_does_and_notices_changed_features(tmp_path, monkeypatch):
+    rows = labelled(tmp_path).read_text().splitlines()
+    table = write(tmp_path / "table.csv", f"task,{rows[0]}\n" + "".join(f"{TASK},{row}\n" for row in rows[1:]))
+    folder = tmp_path / "workspace"
+    command("init", folder, "--model", "markov", "--labels", table, "--videos", tmp_path / "videos")
+    monkeypatch.chdir(folder)
+    silent = folder / f"data/inbox/{TASK}/silent.npy"
+
+    for order in (USUAL, [0, 1, 3, 4]):
+        film(silent, order, 80)
+        for stage in STAGES:
+            command("stage", stage)
+        evidence = pd.read_parquet(next(folder.glob("data/*/evidence.parquet")))
+        assert evidence[evidence.verdict == "seen"][["video_id", "step"]].values.tolist() == [
+            ["silent", step] for step in order
+        ]
+
+    shutil.copy(silent, tmp_path / "videos")
+    graph = read_graph_file(folder / "reports/graphs/make-tea.json")
+    assert graph.pictures.weights and graph.pictures == induced(tmp_path, tmp_path / "labels.csv").pictures
