@@ -33,8 +33,10 @@ def encode_frames(model: Snapshot, frames: Iterable[np.ndarray]) -> np.ndarray:
     import torch
 
     device = working_device()
+    # Where the processor has instructions for it, half precision is twice as fast.
+    has_bfloat16 = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     rows = []
-    with _running, torch.inference_mode():
+    with _running, torch.inference_mode(), torch.autocast("cpu", enabled=has_bfloat16):
         try:
             processor, network = _load(model.folder, device)
             across = SIDE // network.config.patch_size

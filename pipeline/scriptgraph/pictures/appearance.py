@@ -69,8 +69,8 @@ def fit_appearance(
     classes: Sequence[np.ndarray],
     are_complete: Sequence[bool],
     step_seconds: np.ndarray,
-) -> tuple[Appearance, np.ndarray]:
-    """The model, calibrated on left-out videos; and [all seconds, C] logits, each video's while it was left out.
+) -> tuple[Appearance, list[np.ndarray]]:
+    """The model, calibrated on left-out videos; and each video's logits while it was left out.
 
     Args:
         features: [seconds, D] for each of two or more videos.
@@ -85,29 +85,24 @@ def fit_appearance(
     centre = np.mean([rows.mean(axis=0, dtype=np.float32) for rows in features], axis=0)
     one_hot = np.eye(len(counts), dtype=np.float32)
 
-    def centred(video: int) -> np.ndarray:
-        return _without_setting(features[video] - centre, step_seconds)
-
-    folds = np.array_split(np.arange(len(features)), min(_FOLDS, len(features)))
-    products = np.zeros((len(folds), *[len(centre) + len(counts)] * 2), np.float32)
-    for own, fold in zip(products, folds):
-        for video in fold:
-            rows = np.c_[centred(video), one_hot[classes[video]]]
-            own += rows.T @ rows
-
+    folds = min(_FOLDS, len(features))
+    products = np.zeros((folds, *[len(centre) + len(counts)] * 2), np.float32)
+    for video, rows in enumerate(features):
+        rows = np.c_[_without_setting(rows - centre, step_seconds), one_hot[classes[video]]]
+        products[video % folds] += rows.T @ rows
     total = products.sum(axis=0)
-    left_out = []
-    for own, fold in zip(products, folds):
-        weights, bias = _discriminant(total - own, len(centre))
-        left_out += [np.stack(np.broadcast_arrays(centred(video) @ weights, bias), axis=2) for video in fold]
-    terms = np.concatenate(left_out)
+    without = [_discriminant(total - own, len(centre)) for own in products]
 
-    possible = []
-    for own, is_complete in zip(classes, are_complete):
+    left_out = []  # for each video, [seconds, C, 2]: the two terms of its logits
+    possible = []  # for each video, [seconds, C]: 1 for the classes that a second may show
+    for video, rows in enumerate(features):
+        weights, bias = without[video % folds]
+        left_out.append(np.dstack(np.broadcast_arrays(_without_setting(rows - centre, step_seconds) @ weights, bias)))
         meanings = one_hot.copy()
-        if not is_complete:
-            meanings[0, np.setdiff1d(labels, own)] = 1
-        possible.append(meanings[own])
+        if not are_complete[video]:
+            meanings[0, np.setdiff1d(labels, classes[video])] = 1
+        possible.append(meanings[classes[video]])
+    terms = np.concatenate(left_out)
     targets = np.concatenate(possible)
 
     def log_loss(fitted: np.ndarray) -> float:
@@ -119,4 +114,4 @@ def fit_appearance(
     log_shares = log_softmax(log_shares + log_background * one_hot[0])
     weights, bias = _discriminant(total, len(centre))
     model = Appearance(centre, weights * float(scales[0]), bias * scales[1] + untaught, log_shares, step_seconds)
-    return model, terms @ scales + untaught
+    return model, [own @ scales + untaught for own in left_out]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 
 import numpy as np
+from safetensors import SafetensorError
 from safetensors.numpy import load, save
 from scipy.special import bdtrc, softmax
 
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.pictures.appearance import Appearance, fit_appearance
 from scriptgraph.pictures.decoding import decode
 from scriptgraph.pictures.grammar import Grammar, Run, fit_grammar
@@ -61,7 +63,10 @@ class Looks:
 
     @classmethod
     def from_text(cls, text: str) -> "Looks":
-        arrays = load(b64decode(text))
+        try:
+            arrays = load(b64decode(text))
+        except (ValueError, SafetensorError):
+            raise ScriptgraphError("The graph's `pictures.weights` are damaged. Induce it again.") from None
         parts = (kind(*(arrays[field.name] for field in fields(kind))) for kind in (Appearance, Grammar))
         return cls(arrays["steps"], *parts)  # type: ignore[arg-type]
 
@@ -95,7 +100,6 @@ def learn_looks(
     classes = [np.searchsorted(steps, own) for own in taught]
     runs = list(map(runs_of, classes))
     step_seconds = np.median([end - start for video in runs for kind, start, end in video if kind])
-    appearance, logits = fit_appearance(features, classes, are_complete, step_seconds)
+    appearance, left_out = fit_appearance(features, classes, are_complete, step_seconds)
     grammar = fit_grammar(runs, np.pad(before[np.ix_(steps[1:], steps[1:])], (1, 0)).astype(float))
-    left_out = np.split(logits, np.cumsum(list(map(len, classes[:-1]))))
     return Looks(steps, appearance, grammar), _trial(left_out, runs)
