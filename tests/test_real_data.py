@@ -1,6 +1,7 @@
 """On public data and an independent scorer, where `benchmarks.common` finds them."""
 
 import json
+from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
@@ -17,6 +18,7 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_pathsets
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.inputs.speech.screen import read_screen
+from scriptgraph.storage.disk import to_json
 
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation data")
 REFUSALS = {  # of files that are ambiguous
@@ -48,8 +50,10 @@ def test_a_sink_has_no_text(clip):
     assert read_screen(DATA / "video/handwash" / clip) == ()
 
 
-def test_the_pipelines_metrics_agree_with_the_scorer(built):
-    theirs = score("predictions", built / "data/paths/test.jsonl", built / "data/evaluation/predictions.jsonl")
+def test_the_pipelines_metrics_agree_with_the_scorer(built, tmp_path):
+    both = write(tmp_path / "both.jsonl", "".join(map(Path.read_text, sorted(built.glob("data/paths/test.*.jsonl")))))
+    tests = write(tmp_path / "test.jsonl", "".join(to_json(task) + "\n" for task in read_pathsets(both, Skipped())))
+    theirs = score("predictions", tests, built / "data/evaluation/predictions.jsonl")
     assert json.loads((built / "reports/metrics.json").read_text())["prediction"]["all"] == pytest.approx(
         theirs, abs=1e-4
     )

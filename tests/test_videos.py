@@ -1,7 +1,6 @@
 """From recordings to graphs, with synthetic speech and the smallest Whisper that follows it."""
 
 import json
-import re
 import shutil
 import subprocess
 import wave
@@ -55,7 +54,7 @@ def test_from_a_folder_of_recordings_to_a_graph(tmp_path):
     scriptgraph("init", workspace, "--videos", recordings, "--model", "markov", *WHISPER)
     assert "5 recordings have no captions" in scriptgraph("check", cwd=workspace).stdout
     log = repro(workspace)
-    assert re.search(r"Fry an egg.*too few videos \(1\)", log)
+    assert "No graph for Fry an egg" in log
     assert list(json.loads((workspace / "reports/speech.json").read_text())["faults"]) == [
         "data/media/recordings/make-lemon-tea/broken.mp4"
     ]
