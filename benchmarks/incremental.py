@@ -19,16 +19,12 @@ def timed(code: Path, folder: Path) -> dict[str, dict[str, float]]:
     run("scriptgraph", "ground", "--steps", task / "steps.txt", task / "raw_caption.json")
     init_corpus(workspace := folder / "workspace", "markov", labelled=False)
     rows = {"a full run": measured("dvc", "repro", cwd=workspace)}
-    retrieved = pd.read_parquet(workspace / "data/retrieved.parquet").query("dropped == ''")
+    retrieved = pd.read_parquet(workspace / "data/grounded/groundings.parquet").query("dropped == ''")
     captions = json.loads((CORPUS / "howto100m/raw_caption.json").read_text())
     for name, task in _TASKS.items():
         cues = pd.DataFrame(captions[retrieved[retrieved.task == task].video_id.iloc[0]])
         cues[1:].to_csv(workspace / f"data/inbox/How to {task} [new{len(rows)}].en.csv", index=False)
         rows[f"one more video for {name}"] = measured("dvc", "repro", cwd=workspace)
-    # The control: what DVC and the starting of stages cost when every result is in the cache.
-    rows["no new video, but forced"] = measured(
-        "dvc", "repro", "--force", "--downstream", "ingest_inbox", cwd=workspace
-    )
     return rows
 
 

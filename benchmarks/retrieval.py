@@ -8,7 +8,6 @@ import json
 from pathlib import Path
 
 from benchmarks.common import CORPUS, WORK, narrated_workspace, show
-from scriptgraph.corrections.overrides import Overrides
 from scriptgraph.grounding.retrieval import find_videos, search
 from scriptgraph.inputs.files import Skipped, read_lines
 from scriptgraph.inputs.video_titles import read_titles
@@ -27,9 +26,7 @@ def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
     embed = Encoder(params.encoder, Cache(WORK / "cache"))
     k2 = params.retrieve.k2
     tasks = list(names)
-    found = find_videos(
-        tasks, CaptionStore([narrated_workspace("ingest_videos") / VIDEOS]), {}, Overrides(format="1"), embed, k2
-    )
+    found = find_videos(tasks, CaptionStore([narrated_workspace("ingest") / VIDEOS]), {}, embed, k2)
     return {
         "paper": {(names[tasks[task]], titles[title]) for task, title, _ in search(embed(titles), embed(tasks), k2)},
         "ours": {(names[row.task], row.title) for row in found if not row.dropped},

@@ -11,6 +11,7 @@ from random import Random
 from statistics import fmean
 
 import numpy as np
+from scriptgraph.workspace.grounded import read_grounded
 
 from benchmarks.common import DATA, RELEASED, ROOT, measured, narrated_workspace, released_code, score, show
 from benchmarks.narrated import Case, read, said_cases, said_labels
@@ -22,7 +23,6 @@ from scriptgraph.params import load_params
 from scriptgraph.records import Grounding
 from scriptgraph.text.titles import slugs
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.grounded import read_grounded
 from training.fit_aligner import fit_heard, read_quotes
 from training.lessons import said_tasks
 

@@ -2,13 +2,17 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from helpers import run
+
+from scriptgraph.storage.hub import converted
 
 FILES = {"config.json": b"{}", "model.safetensors": b"weights", "tokenizer.json": b'{"words": []}'}
 COMMIT = "a" * 40
@@ -93,6 +97,16 @@ def test_a_model_that_was_whole_is_mended_when_it_loses_a_file_and_follows_its_b
 def test_fetching_needs_no_cache_but_the_hubs(hub, tmp_path):
     (tmp_path / "scriptgraph").touch()  # where the folder would be
     assert hub("mock/model") == " ".join(FILES)
+
+
+def test_a_new_conversion_removes_those_that_have_long_gone_unused(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    unused, used = (converted("a model", key, Path.mkdir) for key in ("onnx-unused", "onnx-used"))
+    for folder in (unused, used):
+        os.utime(folder, (0, 0))
+    converted("a model", used.name, Path.mkdir)
+    converted("another", "onnx-new", Path.mkdir)
+    assert (unused.exists(), used.exists()) == (False, True)
 
 
 def test_a_gated_model_is_called_gated(hub):

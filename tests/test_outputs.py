@@ -114,7 +114,7 @@ def test_a_gpu_whose_first_kernel_fails_gives_way_to_the_cpu(monkeypatch, reques
     def failing(*_, device):
         raise RuntimeError(f"no kernel image is available for execution on the {device} device")
 
-    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(compute, "_GPU_DRIVERS", [__file__])
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", failing)
     compute._tried_device.cache_clear()

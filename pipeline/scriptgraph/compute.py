@@ -1,14 +1,12 @@
 """Where work runs: on this machine's cores, on its GPU, or on a Dask cluster."""
 
 import os
-import shutil
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import TypeVar
 
 from more_itertools import sliced
@@ -19,6 +17,7 @@ from scriptgraph.progress import log
 
 T = TypeVar("T")
 _FEWEST_SHARES = 4
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/dxg")  # NVIDIA's, and that of WSL
 _setting = "auto"
 
 
@@ -84,7 +83,7 @@ def working_device() -> str:
 
 @cache
 def _tried_device(setting: str) -> str:
-    may_have_a_gpu = sys.platform == "darwin" or shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
+    may_have_a_gpu = sys.platform == "darwin" or any(map(os.path.exists, _GPU_DRIVERS))
     if setting == "cpu" or (setting == "auto" and not may_have_a_gpu):
         return "cpu"  # without the seconds that importing torch takes
     import torch

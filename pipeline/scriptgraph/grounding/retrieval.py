@@ -38,12 +38,17 @@ def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[t
     index.add(vectors)
     pending = np.arange(len(queries))
     if working_device() == "cuda" and faiss.get_num_gpus():
-        # A GPU has no range search. Take its top k, and leave the queries that fill it to the CPU.
-        cosines, found = faiss.index_cpu_to_all_gpus(index).search(queries, min(_GPU_K, len(vectors)))
-        full = cosines[:, -1] > least
-        for query, rank in np.argwhere((cosines > least) & ~full[:, None]).tolist():
-            yield query, int(found[query, rank]), float(cosines[query, rank])
-        pending = pending[full]
+        try:
+            # A GPU has no range search. Take its top k, and leave the queries that fill it to the CPU.
+            on_the_gpu = faiss.index_cpu_to_gpu(faiss.StandardGpuResources(), 0, index)
+            cosines, found = on_the_gpu.search(queries, min(_GPU_K, len(vectors)))
+        except RuntimeError as error:
+            log.warning("The titles cannot be searched on the GPU (%s), so they are on the CPU", error)
+        else:
+            full = cosines[:, -1] > least
+            for query, rank in np.argwhere((cosines > least) & ~full[:, None]).tolist():
+                yield query, int(found[query, rank]), float(cosines[query, rank])
+            pending = pending[full]
     if len(pending):
         limits, cosines, found = index.range_search(queries[pending], least)
         yield from zip(np.repeat(pending, np.diff(limits).astype(int)).tolist(), found.tolist(), cosines.tolist())

@@ -1,6 +1,7 @@
 """Finding pretrained models."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +12,13 @@ from platformdirs import user_cache_path
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.progress import log
 from scriptgraph.storage.cache import digest, digest_files
-from scriptgraph.storage.disk import replacing
+from scriptgraph.storage.disk import remove, replacing
 
 # Not `model.fp32-00001-of-00002.safetensors`, which is a second copy. `model.bin` is CTranslate2's.
 _WEIGHTS = ["model.safetensors", "model-*-of-*.safetensors", "*Embedding/model.safetensors", "model.bin"]
 _FILES = ["*.json", "*.txt", "*.model", "*Dense/model.safetensors", *_WEIGHTS]
 _TRIES = 3
+_UNUSED_SECONDS = 60 * 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,15 +117,20 @@ def prepare_transformers() -> None:
 
 
 def converted(name: str, key: str, convert: Callable[[Path], None]) -> Path:
-    """The folder that `convert` writes of a model, once on each machine."""
+    """The folder that `convert` writes of a model, once on each machine. Those long unused make way for it."""
     folder = machine_cache() / key
     if folder.exists():
+        with suppress(OSError):
+            os.utime(folder)
         return folder
     from filelock import FileLock
 
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            log.info("Converting %s for this machine, once", name)
+            log.info("Converting %s for this machine. It is done once, and may take a minute.", name)
+            for other in machine_cache().glob("*-*/"):
+                if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
+                    remove(other)
             with replacing(folder) as partial:
                 convert(partial)
     return folder

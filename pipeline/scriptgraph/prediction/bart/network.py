@@ -81,7 +81,7 @@ class Network(nn.Module):
         """Emulated, bf16 is slower than fp32."""
         if self.device.type == "cuda":
             return torch.cuda.is_bf16_supported(including_emulation=False)
-        return self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
     def precision(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
