@@ -30,8 +30,8 @@ MARKS: dict[Kind, str] = {"caution": "Caution: ", "need": "Need: ", "step": ""}
 SEPARATOR = "; "
 NOTHING = "None"
 
-_BATCH = 20
-_MAX_TOKENS = 96
+# Left to its likeliest words it stops early and misses steps, so longer answers are favoured.
+_DECODING = {"beam_size": 3, "length_penalty": 2, "max_decoding_length": 96, "max_batch_size": 16}
 _loading = threading.Lock()
 
 
@@ -80,11 +80,11 @@ def _generated(prompts: Sequence[str]) -> list[bytes]:
     with _loading:
         translator, tokenizer = _loaded("cuda" if working_device() == "cuda" else "cpu")
     given = [tokenizer.encode(text).tokens for text in prompts]
-    results = translator.translate_batch(given, max_batch_size=_BATCH, beam_size=1, max_decoding_length=_MAX_TOKENS)
+    results = translator.translate_batch(given, **_DECODING)
     return [tokenizer.decoder.decode(result.hypotheses[0]).encode() for result in results]
 
 
 def write(prompts: Sequence[str], cache: Cache) -> list[list[tuple[Kind, str]]]:
     """For each prompt, the steps, cautions and needs that begin in its window."""
-    texts = cache.map([result_key("reading", "writer", text) for text in prompts], prompts, _generated)
+    texts = cache.map([result_key("reading", _DECODING, text) for text in prompts], prompts, _generated)
     return [[_parsed(item) for item in text.decode().split(SEPARATOR) if item != NOTHING] for text in texts]

@@ -102,9 +102,9 @@ def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequ
 
 
 def _repeats(item: Item, other: Item) -> bool:
-    """Whether the other says all that it says and more, at the same moment."""
+    """Whether the other says all that it says and more, at the same moment. Any verb says more than "put"."""
     overlaps = item.quote.start < other.quote.end and other.quote.start < item.quote.end
-    return overlaps and item.kind == other.kind and stems(item.text) < stems(other.text)
+    return overlaps and item.kind == other.kind and stems(item.text) - {"put"} < stems(other.text) - {"put"}
 
 
 def _by_chapter(items: Sequence[Item], video: Video) -> Iterator[Item]:
