@@ -1,9 +1,9 @@
 """A video's features, a row a second: from its `.npy` file, or from its recording through the image encoder."""
 
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.frames import FEATURES, LAYOUT, read_features, sample_frames
@@ -26,15 +26,14 @@ def pictures_file(video: Video, may_encode: bool) -> Path | None:
 
 
 def _encoded(recording: Path, encoder: Snapshot) -> np.ndarray:
-    def encode(new: list[Path]) -> list[bytes]:
-        file = BytesIO()
-        if new:
-            log.info("Looking at %s", recording)
-            np.save(file, encode_frames(encoder, sample_frames(recording, SIDE)))
-        return [file.getvalue()]
-
-    key = result_key("embedding", encoder.revision, digest_files(recording))
-    return np.load(BytesIO(next(Cache(machine_cache() / "frames").map([key], [recording], encode))))
+    cache = Cache(machine_cache() / "frames")
+    key = result_key("embedding", "frames", encoder.revision, digest_files(recording))
+    stored = cache.get([key])
+    if not stored:
+        log.info("Looking at %s", recording)
+        stored = {key: save({"rows": encode_frames(encoder, sample_frames(recording, SIDE))})}
+        cache.put(stored)
+    return load(stored[key])["rows"]
 
 
 def features_of(file: Path, encoder: Snapshot | None) -> np.ndarray:
