@@ -10,8 +10,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 from helpers import vtt, write
+from typer.testing import CliRunner
 
 from benchmarks.llama import serving, small_model, write_gguf
+from scriptgraph import induce, load_graph
+from scriptgraph.cli import app
+from scriptgraph.cli.mcp_server import Tools
 from scriptgraph.errors import PassingFault, ScriptgraphError
 from scriptgraph.evaluation.reader_scores import score_readers
 from scriptgraph.grounding.narration import align_videos
@@ -432,6 +436,30 @@ def test_a_remark_means_what_the_model_says(stub, settings, answer, sure_and_uns
     meaning = ChatReader(Chat(settings().llm), Deaf()).understand("so", TASK, STEPS, Situation(done=[0]))
     assert (steps_done(meaning), meaning.question) == (sure_and_unsure, answer.get("question", ""))
     assert data_of(stub.asked[0])["done"] == [1]
+
+
+def test_the_api_and_the_commands_can_name_a_model(stub, tmp_path):
+    """The stub hears the last step in words that the trained reader would take for none."""
+    answer = {"act": "done", "steps": [3], "said": [{"step": 3, "line": 1}], "denied": []}
+    stub.answer = lambda _: completion(json.dumps(answer))
+    settings = {"llm.base_url": stub.url, "llm.model": "stub"}
+    flags = [f"-S{key}={value}" for key, value in settings.items()]
+    induce(TASK, [], STEPS, out=tmp_path / "out")
+    file = tmp_path / "out/paint-a-fence.json"
+    graph = load_graph(file, settings=settings)
+    questions = write(tmp_path / "questions.jsonl", json.dumps({"steps": STEPS, "said": LINES[0]}))
+    trainee = write(tmp_path / "trainee.vtt", vtt(LINES[:1]))
+
+    assert [step.id for step in graph.track().hear(LINES[0]).done] == [2]
+    assert [step.verdict for step in graph.audit(trainee)[0].steps] == ["unheard", "unheard", "heard"]
+    for command in (["match", str(questions)], ["follow", str(file), "--json"]):
+        printed = CliRunner().invoke(app, [*command, *flags], input=LINES[0]).stdout
+        assert json.loads(printed)["done"] == [2]
+    tools = Tools([file], load_params(None, settings))
+    assert tools.hear(tools.start_run(TASK)["run"], LINES[0])["done"] == [2]
+
+    stub.asked.clear()
+    assert (load_graph(file).track().hear("what a fine morning").done, stub.asked) == ((), [])
 
 
 def test_score_compares_the_readers(stub, settings, tmp_path):
