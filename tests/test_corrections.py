@@ -162,10 +162,10 @@ def quoting(name, text, chance):
     return Grounding("Tea", name, (quote,) * (chance >= 0.34), candidates=(quote,)).marked_if_silent()
 
 
-def test_answers_stand_and_move_the_quotes_that_are_like_them(params):
+def test_answers_stand_and_move_the_quotes_that_are_like_them():
     said = {"give it a good swirl": 0.25, "the stirring spoon was a gift": 0.45, "mix everything together": 0.9}
     videos = [quoting(f"{name}{copy}", *one) for name, one in zip("abc", said.items()) for copy in (1, 2)]
-    library, answers = library_of_steps("Tea", ["Stir"], params.library), [("a1", 0, 10, True), ("b1", 0, 11, False)]
+    answers = [("a1", 0, 10, True), ("b1", 0, 11, False)]
     after, idle = taught(videos, [Answer(*one) for one in [*answers, ("c1", 0, 99, False)]], 0.34, lambda _: None)
     assert [video.video_id for video in after if video.path] == ["a1", "a2", "c1", "c2"]
     assert idle == [Answer("c1", 0, 99, False)]

@@ -113,6 +113,13 @@ def test_induce_a_workspace_and_review_give_the_same_graph(captions, tmp_path, m
     assert json.loads((out / "repot-a-houseplant.json").read_text()) == graph == json.loads(details)["graph"]
 
 
+def test_a_recording_that_cannot_be_read_is_not_passed_over(tmp_path):
+    attempt(tmp_path, "whole", SAID)
+    write(tmp_path / "broken.mp4", "not a video")
+    with pytest.raises(package.ScriptgraphError, match=r"broken\.mp4: it is damaged"):
+        package.induce(TASK, tmp_path, STEPS, settings={"speech.model": "openai/whisper-base"})
+
+
 def test_labels_alone_make_a_graph(tmp_path):
     rows = [f"v{video},{at},{at + 1},{step}" for video in range(5) for at, step in enumerate(STEPS[:3])]
     graph = package.induce(TASK, [], labels=write(tmp_path / "labels.csv", "\n".join(["video,start,end,label", *rows])))

@@ -31,7 +31,7 @@ def test_retired_stages_go_and_what_the_user_added_stays(tmp_path):
         folder / "dvc.yaml", "stage report\n    deps:\n", "stage report && echo done\n    deps:\n      - prefect.toml\n"
     )
     edit(folder / "params.yaml", "k2: 0.75", "k2: 0.74  # my value\n  # and")
-    edit(folder / "params.yaml", "device: auto", "device: cpu")
+    edit(folder / "params.yaml", "\nspeech:\n", "\nspeech:\n  device: cpu\n")
     write(folder / "params.yaml", (folder / "params.yaml").read_text() + "mine: {size: 3}\n")
     assert "scriptgraph upgrade" in dvc(folder, "repro", code=255).stderr
 

@@ -190,7 +190,7 @@ def test_a_worse_setting_is_scored_on_the_same_cases_and_looks_worse(workspace, 
     before, after = (json.loads((folder / "reports/metrics.json").read_text()) for folder in (built, workspace))
     assert after["prediction"]["test_cases"] == before["prediction"]["test_cases"]
     assert after["prediction"]["narrated"]["cases"] == before["prediction"]["narrated"]["cases"] > 0
-    assert after["prediction"]["narrated"]["next_f1_3"] < before["prediction"]["narrated"]["next_f1_3"]
+    assert after["prediction"]["narrated"]["next_acc1"] < before["prediction"]["narrated"]["next_acc1"]
     assert after["grounding"]["narrated"]["coverage"] < before["grounding"]["narrated"]["coverage"]
 
 

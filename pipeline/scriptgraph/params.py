@@ -18,6 +18,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.storage.disk import PACKAGE, replacing
@@ -320,12 +321,17 @@ def edit_params(path: Path, changes: dict[str, Any]) -> None:
     write_yaml(path, document)
 
 
+class _Representer(RoundTripRepresenter):
+    """It spells `null` out, as params.yaml does."""
+
+
+_Representer.add_representer(type(None), SafeRepresenter.represent_none)
+
+
 def write_yaml(path: Path, document: Any) -> None:
     writer = YAML()
+    writer.Representer = _Representer
     writer.width = 200
     writer.indent(mapping=2, sequence=4, offset=2)
-    writer.representer.add_representer(
-        type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
     with replacing(path) as partial:
         writer.dump(document, partial)

@@ -62,6 +62,7 @@ class Video:
     source: str = ""  # where to watch it: its recording, or an address that its files give
     on_screen: bool = False  # its cues were read from the picture
     has_own_id: bool = False  # its id is its own wherever its files lie, as YouTube's is
+    damage: str = ""  # why none of its recording could be read
     features: str = ""  # its .npy file, with a row a second
 
     @property

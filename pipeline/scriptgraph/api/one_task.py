@@ -69,6 +69,9 @@ def _with_labels(material: Material, table: Path, listener: Listener) -> Materia
 def _induce(material: Material, videos: list[Video], listener: Listener, cache: Cache) -> Induction:
     task = material.library.task
     by_id = {video.video_id: video for video in videos}
+    for video in videos:
+        if video.damage:
+            raise ScriptgraphError(f"{video.media}: {video.damage}. Copy it again, or leave it out.")
     log.info("Listening to %d videos", len(videos))
     induction = induce_task(material, TaskVideos(lambda ids: [by_id[video] for video in ids], listener, cache))
     for remark in induction.remarks:

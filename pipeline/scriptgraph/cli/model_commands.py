@@ -82,7 +82,7 @@ def graph(model: ModelFolder, out: Out, settings: Settings = None) -> None:
     params = params_of(settings)
     fitted = read_model(model)
     folder = GraphFolder(out)
-    folder.check(fitted.tasks, list(model.iterdir()))
+    folder.check(fitted.tasks, [])
     for stem, earlier in folder.graphs.items():
         if earlier.task not in fitted.tasks:
             log.warning("%s.json is the graph of a task that this model lacks. It stays as it was.", out / stem)

@@ -15,22 +15,25 @@ from scriptgraph.storage.versions import result_key
 
 Answer = dict[str, Any]
 _Scored = tuple[list[Answer], dict[str, list[Scores]]]
+_NO_ANSWER = (-1,), ()
 _PARTS = ("all", "labelled", "narrated", "narrated_control_list")
 
 
-def _score_task(model: FittedModel, labelled: PathSet, narrated: PathSet, beams: int) -> _Scored:
+def _score_task(model: FittedModel, labelled: PathSet, narrated: PathSet, grounded: PathSet, beams: int) -> _Scored:
     test = replace(labelled, paths=labelled.paths + narrated.paths)
     every = cases(test.paths)
     prefixes = sampled(every, len(test.steps))
     if len(prefixes) < len(every):
         log.info("%s: scored on a sample of %d of its %d cases", test.task, len(prefixes), len(every))
     answers = dict(zip(prefixes, predict(model.scorer(test), prefixes, beams))) if prefixes else {}
+    answerable = cases(labelled.paths + grounded.paths)
     scores = defaultdict(list)
     for part, paths in (("all", test.paths), ("labelled", labelled.paths), ("narrated", narrated.paths)):
         for prefix, rests in cases(paths).items():
             if prefix not in answers:
                 continue
-            scores[part].append(score_case(answers[prefix].next, answers[prefix].completion, rests))
+            answer = (answers[prefix].next, answers[prefix].completion) if prefix in answerable else _NO_ANSWER
+            scores[part].append(score_case(*answer, rests))
             if part == "narrated":
                 control = by_the_list(prefix, test.linear[0], len(test.steps))
                 scores["narrated_control_list"].append(score_case(*control, rests))
@@ -38,10 +41,18 @@ def _score_task(model: FittedModel, labelled: PathSet, narrated: PathSet, beams:
 
 
 def score_predictions(
-    model: FittedModel, labelled: Sequence[PathSet], narrated: Sequence[PathSet], beams: int, cache: Cache
+    model: FittedModel,
+    labelled: Sequence[PathSet],
+    narrated: Sequence[PathSet],
+    grounded: Sequence[PathSet],
+    beams: int,
+    cache: Cache,
 ) -> tuple[list[Answer], dict[str, Any]]:
-    """The model's answer to each case of these test paths, and its mean scores."""
-    sides = [{task.task: task for task in side} for side in (labelled, narrated)]
+    """The model's answer to each case of these test paths, and its mean scores.
+
+    `grounded` has the narrated test paths of those videos that the run could ground. The others' cases count as missed.
+    """
+    sides = [{task.task: task for task in side} for side in (labelled, narrated, grounded)]
     answers = []
     scores: dict[str, list[Scores]] = {part: [] for part in _PARTS}
     for name, task in progress((sides[0] | sides[1]).items(), "evaluating"):

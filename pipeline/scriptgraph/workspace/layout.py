@@ -37,7 +37,7 @@ GROUNDED = Path("data/grounded")  # the evidence table, and what follows from it
 RETRIEVED = GROUNDED / "retrieved.parquet"
 CONTENTS = GROUNDED / "videos.json"  # a digest of each video that has a path
 LEARNED = Path("data/grounded_narration")  # what each task has learned, and with which encoder
-PATHS = Path("data/paths")  # path sets: {train,test,all}.{labelled,narrated}.jsonl
+PATHS = Path("data/paths")  # path sets: PART.labelled.jsonl and PART.narrated.jsonl
 DISCOVERED = Path("data/discovered.json")
 OVERRIDE_IDS = Path("data/override_ids.json")  # the step that each id in overrides.yaml stands for
 

@@ -14,7 +14,7 @@ from scriptgraph.workspace.evidence import read_groundings
 from scriptgraph.workspace.tables import by_task, read_table
 
 INDUCTIONS = "inductions.parquet"
-PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "all") for kind in ("labelled", "narrated")]
+PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "answerable", "all") for kind in ("labelled", "narrated")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +30,13 @@ def read_results() -> dict[str, TaskResult]:
 
 
 def read_inductions(results: Collection[TaskResult]) -> dict[str, Induction]:
-    videos = by_task(read_groundings(layout.GROUNDED, [result.task for result in results]))
+    videos = by_task(read_groundings(layout.GROUNDED, [result.task for result in results]) if results else ())
     parse = TypeAdapter(Induction).validate_json
     return {result.task: replace(parse(result.induction), videos=videos.get(result.task, [])) for result in results}
 
 
 def read_path_sets(part: str) -> tuple[list[PathSet], list[PathSet]]:
-    """The labelled and the narrated ones of `train`, `test` or `all`."""
+    """The labelled and the narrated ones of one of the parts in `PATH_SETS`."""
     parse = TypeAdapter(PathSet).validate_python
 
     def read(path: Path) -> list[PathSet]:

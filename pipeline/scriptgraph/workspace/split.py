@@ -34,10 +34,13 @@ def split_paths(material: Material, induction: Induction, videos: TaskVideos) ->
     narration = params.narration.model_copy(update={name: defaults()["narration"][name] for name in _FIXED_FOR_TESTS})
     listener = replace(videos.listener, params=params.model_copy(update={"narration": narration}))
     tested = gather_evidence(material, replace(videos, listener=listener))[0].videos
+    tested = [video for video in tested if video.video_id in held_out]
+    grounded = {video.video_id for video in induction.videos if video.path}
     parts = {
         "all": induction.published,
         "train": gather_evidence(training, videos)[0].videos,
-        "test": [video for video in tested if video.video_id in held_out],
+        "test": tested,
+        "answerable": [video for video in tested if video.video_id in grounded],
     }
     return {
         f"{part}.{kind}": path_set(induction.library, (video for video in own if video.labelled == labelled))

@@ -49,7 +49,8 @@ class Transcript:
         return sum(len(cue.text.split()) for cue in self.cues)
 
     def of(self, video: Video) -> Video:
-        return replace(video, cues=self.cues, on_screen=self.on_screen)
+        damage = self.fault if self.damaged and not self.cues else ""
+        return replace(video, cues=self.cues, on_screen=self.on_screen, damage=damage)
 
 
 _STORED = TypeAdapter(Transcript)

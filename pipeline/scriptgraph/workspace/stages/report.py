@@ -84,7 +84,8 @@ def _shown_tasks(matrices: dict[str, Adjacency], params: Params) -> list[_Shown]
 def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params) -> dict[str, Any]:
     model = read_model(layout.SCORED_MODEL)
     tests = read_path_sets("test")
-    answers, scores = score_predictions(model, *tests, params.predict.beams, Cache(layout.CACHE))
+    _, grounded = read_path_sets("answerable")
+    answers, scores = score_predictions(model, *tests, grounded, params.predict.beams, Cache(layout.CACHE))
     with replacing(layout.EVALUATION) as folder:
         write_text(folder / "predictions.jsonl", "".join(to_json(answer) + "\n" for answer in answers) or "\n")
     training = model.tasks
