@@ -132,7 +132,7 @@ def test_what_cannot_be_induced_is_refused_and_nothing_is_overwritten(tmp_path):
         package.induce(TASK, video, STEPS)
     with pytest.raises(package.ScriptgraphError, match="holds no steps"):
         package.induce(TASK, video, [])
-    with pytest.raises(package.ScriptgraphError, match="too few videos"):
+    with pytest.raises(package.ScriptgraphError, match="no instructions"):
         package.induce(TASK, video)
     page = write(tmp_path / "site/index.html", "mine")
     with pytest.raises(package.ScriptgraphError, match="html would be written over"):

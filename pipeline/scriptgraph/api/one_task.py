@@ -80,8 +80,9 @@ def _induce(material: Material, videos: list[Video], listener: Listener, cache: 
         if video.dropped:
             log.info("Left out %s: %s", video.video_id, video.dropped)
     if not induction.graph:
+        remedy = " Check that the videos and the steps are of one task." if induction.library.steps else ""
         why = why_no_graph(induction.problem, bool(induction.library.steps), induction.videos)
-        raise ScriptgraphError(f"{task}: {why}. Check that the videos and the steps are of one task.")
+        raise ScriptgraphError(f"{task}: {why}.{remedy}")
     return induction
 
 

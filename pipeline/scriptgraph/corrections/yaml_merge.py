@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 
 class _TextResolver(VersionedResolver):
@@ -31,13 +32,24 @@ def load(text: str) -> dict[str, Any]:
     return dict(plain(YAML(typ="base", pure=True).load(text) or {}))
 
 
+def _new(value: Any) -> Any:
+    """Any text but plain words is quoted, since ruamel leaves some bare that it cannot read back."""
+    if isinstance(value, dict):
+        return {_new(key): _new(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_new, value))
+    return value if re.fullmatch(r"\w+(?:[ .'-]\w+)*", value) else DoubleQuotedScalarString(value)
+
+
 def _merged(node: Any, wanted: Any) -> Any:
     """A node that changes is copied, since it may stand under an alias elsewhere."""
     if plain(node) == wanted:
         return node
     copy: Any
     if isinstance(node, dict) and isinstance(wanted, dict):
-        copy = CommentedMap((key, _merged(node.get(key), wanted[key])) for key in (*node, *wanted) if key in wanted)
+        copy = CommentedMap(
+            (key, _merged(node.get(key), wanted[key])) for key in (*node, *map(_new, wanted)) if key in wanted
+        )
         node.copy_attributes(copy)  # type: ignore[attr-defined]
     elif isinstance(node, list) and isinstance(wanted, list):
         copy = node.copy_attributes(CommentedSeq(node))  # type: ignore[attr-defined]
@@ -45,9 +57,9 @@ def _merged(node: Any, wanted: Any) -> Any:
             while at < len(copy) and plain(copy[at]) != item:
                 del copy[at]
             if at == len(copy) and item is not None:
-                copy.append(item)
+                copy.append(_new(item))
     else:
-        return wanted
+        return _new(wanted)
     vars(copy).pop("_yaml_anchor", None)
     return copy
 
