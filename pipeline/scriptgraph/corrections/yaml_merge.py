@@ -47,9 +47,8 @@ def _merged(node: Any, wanted: Any) -> Any:
         return node
     copy: Any
     if isinstance(node, dict) and isinstance(wanted, dict):
-        copy = CommentedMap(
-            (key, _merged(node.get(key), wanted[key])) for key in (*node, *map(_new, wanted)) if key in wanted
-        )
+        copy = CommentedMap((key, _merged(value, wanted[key])) for key, value in node.items() if key in wanted)
+        copy.update(_new({key: value for key, value in wanted.items() if key not in node}))
         node.copy_attributes(copy)  # type: ignore[attr-defined]
     elif isinstance(node, list) and isinstance(wanted, list):
         copy = node.copy_attributes(CommentedSeq(node))  # type: ignore[attr-defined]
