@@ -83,8 +83,9 @@ def _screened(material: Material) -> list[Retrieved]:
     rows = []
     for row in sorted(material.narrated, key=lambda row: (len(row.video_id), row.video_id)):
         dropped = EXCLUDED if row.video_id in material.override.videos.exclude else row.dropped
-        if row.digest and not dropped and originals.setdefault(row.digest, row.video_id) != row.video_id:
-            dropped = f"a copy of {originals[row.digest]}"
+        content = row.digest or row.pictures_digest
+        if content and not dropped and originals.setdefault(content, row.video_id) != row.video_id:
+            dropped = f"a copy of {originals[content]}"
         rows.append(replace(row, dropped=dropped))
     return sorted(rows, key=attrgetter("video_id"))
 

@@ -20,6 +20,7 @@ from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDi
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 
+from scriptgraph.compute import use_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.storage.disk import PACKAGE, replacing
 
@@ -289,13 +290,19 @@ def _set(document: Any, dotted: str, value: Any) -> None:
 
 
 def load_params(path: Path | None = None, changes: dict[str, Any] | None = None) -> Params:
-    """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted."""
+    """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted.
+
+    A `device` that either gives holds for the whole process from then on.
+    """
     given = _without_own_sections(path) if path else {}
     if not (isinstance(given, dict) and all(isinstance(name, str) and name[:1] != "_" for name in given)):
         raise ScriptgraphError(f"{path}: it has to hold sections such as `decode:`. Correct it and run again.")
     for dotted, value in (changes or {}).items():
         _set(given, dotted.lstrip("_"), value)
-    return validated(Params, given, path or "parameters")
+    params = validated(Params, given, path or "parameters")
+    if "device" in given:
+        use_device(params.device)
+    return params
 
 
 def parse_settings(settings: list[str]) -> dict[str, Any]:

@@ -29,12 +29,9 @@ def changes_of(settings: list[str] | None, flags: dict[str, str | None] | None =
 
 
 def params_of(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> "Params":
-    from scriptgraph.compute import use_device
     from scriptgraph.params import load_params
 
-    params = load_params(None, changes_of(settings, flags))
-    use_device(params.device)
-    return params
+    return load_params(None, changes_of(settings, flags))
 
 
 def print_json(records: Iterable[Any], indent: int | None = None) -> None:

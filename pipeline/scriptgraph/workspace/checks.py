@@ -94,7 +94,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
             found.extend(islice(records, limit))
         except ScriptgraphError as error:
             faults.append(str(error))
-        stopped.extend([what] * (len(found) == limit))
+        if len(found) == limit:
+            stopped.append(what)
         say(f"{len(found):>9,} {what}" + (", and stopped there: --all reads the rest" if what in stopped else ""))
         return found
 

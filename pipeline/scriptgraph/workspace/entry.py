@@ -6,7 +6,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from scriptgraph.compute import use_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import Params, load_params, read_yaml
 from scriptgraph.progress import log
@@ -40,7 +39,6 @@ def checked_params() -> Params:
             raise ScriptgraphError(
                 f"{path} is missing. Restore it with git or `dvc pull`, or check `sources` in {layout.PARAMS}."
             )
-    use_device(params.device)
     return params
 
 
