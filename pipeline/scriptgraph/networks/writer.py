@@ -30,8 +30,9 @@ MARKS: dict[Kind, str] = {"caution": "Caution: ", "need": "Need: ", "step": ""}
 SEPARATOR = "; "
 NOTHING = "None"
 
-# Left to its likeliest words it stops early and misses steps, so longer answers are favoured.
-_DECODING = {"beam_size": 3, "length_penalty": 2, "max_decoding_length": 96, "max_batch_size": 16}
+_DECODING = {"beam_size": 4, "num_hypotheses": 4, "length_penalty": 0, "max_decoding_length": 96, "max_batch_size": 16}
+# Its likeliest answer stops early and misses steps, so each token adds this to an answer's log probability.
+_TOKEN_REWARD = 0.45
 _loading = threading.Lock()
 
 
@@ -80,8 +81,11 @@ def _generated(prompts: Sequence[str]) -> list[bytes]:
     with _loading:
         translator, tokenizer = _loaded("cuda" if working_device() == "cuda" else "cpu")
     given = [tokenizer.encode(text).tokens for text in prompts]
-    results = translator.translate_batch(given, **_DECODING)
-    return [tokenizer.decoder.decode(result.hypotheses[0]).encode() for result in results]
+    texts = []
+    for result in translator.translate_batch(given, return_scores=True, **_DECODING):
+        _, tokens = max(zip(result.scores, result.hypotheses), key=lambda one: one[0] + _TOKEN_REWARD * len(one[1]))
+        texts.append(tokenizer.decoder.decode(tokens).encode())
+    return texts
 
 
 def write(prompts: Sequence[str], cache: Cache) -> list[list[tuple[Kind, str]]]:

@@ -3,21 +3,25 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
+import numpy as np
 from more_itertools import map_reduce
 
+from scriptgraph.arrays import unit
 from scriptgraph.progress import log
+from scriptgraph.reader.passages import embed_videos
 from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_STEPS, Advice, Library, Video
 from scriptgraph.steps.drafts import Item, draft_videos
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.grouping import group_items
 from scriptgraph.steps.library import hazards
-from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.cache import Cache
 from scriptgraph.text.amounts import amounts
 from scriptgraph.text.words import stem_list, stems
 
 Draft = Sequence[Item]
-_HANDY_WORDS = range(150, 1000)  # a video of this length says the most in the fewest words
+_HANDY_WORDS = range(100, 1500)  # videos of this length are drafted first
+_MAX_COMPARED = 400
 _MIN_STEPS = 2
 _MAX_WORDS_A_STEP = 400  # a video with fewer steps than that is talk, in which something was done in passing
 _MIN_SHARE = 0.2  # of the drafts, for what they have to be kept
@@ -25,11 +29,16 @@ _FEW_DRAFTS = 3  # with no more, the fullest is kept whole
 _NEAR_SECONDS = 20  # between a caution and the step that it concerns
 
 
-def _sample(videos: Sequence[Video], size: int) -> list[Video]:
-    """It does not depend on their order, and one more video changes at most one of it."""
-    usable = [video for video in videos if video.cues or video.chapters]
-    usable.sort(key=lambda video: (len(video.speech.split()) not in _HANDY_WORDS, digest(video.video_id)))
-    return usable[:size]
+def _sample(videos: Sequence[Video], task: str, size: int, listener: Listener) -> list[Video]:
+    """The videos that are most like the task's name and like each other, whatever order they come in."""
+    usable = sorted((video for video in videos if video.cues or video.chapters), key=lambda video: video.video_id)
+    spoken = [video for video in usable if len(video.speech.split()) in _HANDY_WORDS and video.cues][:_MAX_COMPARED]
+    if len(spoken) <= size:
+        return sorted(usable, key=lambda video: video not in spoken)[:size]
+    speech = embed_videos(spoken, listener.encoder, listener.params.narration)
+    topics = unit(np.array([video.vectors.sum(axis=0, dtype=float) for video in speech]))
+    wanted = unit(topics.mean(axis=0)) + listener.encoder([f"How to {task}"])[0]
+    return [spoken[at] for at in np.argsort(-topics @ wanted, kind="stable")[:size]]
 
 
 def _of_kind(kind: str, *drafts: Draft) -> list[Item]:
@@ -87,7 +96,8 @@ def find_steps(
         cache: Keeps each video's draft.
     """
     params = listener.params.discover
-    sample = _sample(videos, params.max_videos // 2 if library.steps else params.max_videos)
+    size = params.max_videos // 2 if library.steps else params.max_videos
+    sample = _sample(videos, library.task, size, listener)
     drafts = [
         draft
         for video, draft in zip(sample, draft_videos(sample, library.task, listener, cache or Cache()))

@@ -95,6 +95,8 @@ def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequ
         things = stem_list(text)[one.kind != "need" :]  # a narrator often leaves the verb out: "and the lid on"
         if not (quote and known.issuperset(things) and numbers(text) <= numbers(quote.text)):
             continue
+        if WORDS["promotion"].intersection(words(quote.text)).difference(words(task)):
+            continue
         forbids = words(text)[0] in WORDS["forbidding"]
         if forbids and WORDS["warning"].isdisjoint(words(quote.text)):
             continue
