@@ -221,12 +221,14 @@ def test_passing_a_needed_step_is_spoken_of_and_brings_its_warning_back_until_it
             "how high do I hold the sieve when I sift the flour?",
             "v0 at 0:40: “sift the flour with the sieve held high”",
         ),
+        ("which way do I sift the flour?", "The videos hold no answer to that."),
+        ("what brand of flour should I sift?", "The videos may hold no answer to that."),
         ("why do I melt the butter?", "The videos hold no answer to that."),
     ],
 )
 def test_how_and_why_are_answered_in_the_narrators_words_where_those_hold_an_answer(params, question, answer):
     talks = ("sift the flour with the sieve held high", "we sift it because lumps never bake out")
-    melting = Mention(0, 0, 5, 0.9, "melt the butter", chance=0.9)
+    melting = Mention(0, 0, 5, 0.9, "because it is late, melt the butter", chance=0.9)
     videos = [
         Grounding("", f"v{n}", (melting, Mention(4, 40, 45, 0.9, talk, chance=0.9))) for n, talk in enumerate(talks)
     ]

@@ -16,7 +16,7 @@ from scriptgraph.text.durations import spoken_seconds
 MIN_QUOTE_CHANCE = 0.7
 _MIN_DENIAL_CHANCE = 0.8
 _MAX_CLIPS = 3
-_MAX_EXPLAINERS = 5  # videos whose words about a step are kept, to answer questions with
+_MAX_EXPLAINERS = 8  # videos whose words about a step are kept, to answer questions with
 _EXPLANATION_SECONDS = 20  # from a sure quote, within which other words about the step are taken to explain it
 _MIN_SPANS = 3
 

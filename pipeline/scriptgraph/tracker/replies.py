@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from scriptgraph.graph.outline import named, stated_time, support
 from scriptgraph.graph.schema import Clip, GraphFile, GraphStep, clock
@@ -15,12 +16,13 @@ _ASKING = {
     "skip": "Are you leaving out",
     "choose": "Will you go by",
 }
-_GIVES_A_REASON = re.compile(
-    r"\b(?:because|otherwise|reason|why|that way|or (?:else|it|you|they)|so (?:that|it|you|they|the|nothing)"
-    r"|if you don't|(?:keep|stop|prevent|avoid|protect|help)s?)\b",
-    re.IGNORECASE,
-)
-_ASKING_WORDS = stems("what which why when where do does should can need have supposed go get")
+# What an answer has to hold, by the kind of question
+_ANSWERS = {
+    r"\bwhy\b|\bfor\?": r"\b(?:because|otherwise|reason|why|that way|or (?:else|it|you)|so (?:that|it|you|they|the|no)"
+    r"|if you don't|keep|stop|prevent|avoid|protect|help)",
+    r"\b(?:which|what) (?:way|direction|side)\b": r"left|right\b(?!,)|clockwise|wards?\b|facing|pointing|away from",
+}
+_ASKING_WORDS = stems("what which why when where do does should can need have supposed go get show me see")
 
 
 def asking(graph: GraphFile, act: str, steps: Sequence[int]) -> str:
@@ -71,13 +73,23 @@ def _how_long(step: GraphStep) -> str:
     return f"The graph does not say how long “{step.text}” takes."
 
 
-def _explanation(question: str, step: GraphStep) -> Clip | None:
-    """Of the narrators' words about the step, those that share most with the question. A `why` needs a reason."""
-    asked = stems(question) - _ASKING_WORDS
-    clips = (*getattr(step, "explanations", ()), *step.clips)
-    if "why" in question.casefold():
-        clips = tuple(clip for clip in clips if _GIVES_A_REASON.search(clip.text))
-    return max(clips, key=lambda clip: len(asked & stems(clip.text)), default=None)
+def _explained(question: str, step: GraphStep) -> tuple[str, Clip | None]:
+    """By those of the narrators' words about the step that share most with the question."""
+    own = stems(step.text)
+    needed = next((answer for asks, answer in _ANSWERS.items() if re.search(asks, question.casefold())), "")
+
+    def may_answer(clip: Clip) -> bool:
+        # What comes before the step is named is about the step before.
+        from_the_step = dropwhile(lambda word: needed and not stems(word) & own, clip.text.casefold().split())
+        return bool(re.search(needed, " ".join(from_the_step)))
+
+    asked = stems(question) - own - _ASKING_WORDS
+    clips = filter(may_answer, (*step.clips, *getattr(step, "explanations", ())))
+    if not (clip := max(clips, key=lambda clip: len(asked & stems(clip.text)), default=None)):
+        return f"The videos hold no answer to that. The step is “{step.text}”. {step.detail}".strip(), None
+    doubt = "" if needed or not asked or asked & stems(clip.text) else "The videos may hold no answer to that. "
+    when = "" if clip.start is None else f" at {clock(clip.start)}"
+    return f"{doubt}For “{step.text}”, see {clip.source or clip.video}{when}: “{clip.text}”", clip
 
 
 def about_a_step(kind: str, question: str, graph: GraphFile, number: int) -> tuple[str, Clip | None]:
@@ -89,7 +101,4 @@ def about_a_step(kind: str, question: str, graph: GraphFile, number: int) -> tup
         verdicts = {"optional": "Yes, “{}” is optional.", "required": "No, “{}” is required."}
         verdict = verdicts.get(step.status, "The videos do not settle whether “{}” can be left out.")
         return f"{verdict.format(step.text)} {support(step, graph)}", None
-    if not (clip := _explanation(question, step)):
-        return f"The videos hold no answer to that. The step is “{step.text}”. {step.detail}".strip(), None
-    when = "" if clip.start is None else f" at {clock(clip.start)}"
-    return f"For “{step.text}”, see {clip.source or clip.video}{when}: “{clip.text}”", clip
+    return _explained(question, step)
