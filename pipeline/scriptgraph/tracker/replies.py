@@ -84,7 +84,7 @@ def _explained(question: str, step: GraphStep) -> tuple[str, Clip | None]:
         return bool(re.search(needed, " ".join(from_the_step)))
 
     asked = stems(question) - own - _ASKING_WORDS
-    clips = filter(may_answer, (*step.clips, *getattr(step, "explanations", ())))
+    clips = filter(may_answer, (*step.clips, *step.explanations))
     if not (clip := max(clips, key=lambda clip: len(asked & stems(clip.text)), default=None)):
         return f"The videos hold no answer to that. The step is “{step.text}”. {step.detail}".strip(), None
     doubt = "" if needed or not asked or asked & stems(clip.text) else "The videos may hold no answer to that. "
