@@ -36,9 +36,7 @@ class Audit:
 
     video_id: str
     steps: tuple[AuditedStep, ...]  # in the order of their ids, without the dropped ones
-    misordered: tuple[
-        Pair, ...
-    ]  # for each misplaced step: (the step that has to come first, the one that was heard first)
+    misordered: tuple[Pair, ...]  # for each misplaced step: (the step that has to come first, the one that did)
     missing: tuple[int, ...]  # denied or unheard, and neither optional nor part of a method that was not taken
     conflicting: tuple[Pair, ...]
     ok: bool
@@ -48,6 +46,10 @@ class Audit:
 
 def _sureness(moment: Mention | Denial) -> float:
     return moment.chance or 1
+
+
+def _quoting(step: int, verdict: Hearing, clip: Clip, reason: str = "") -> AuditedStep:
+    return AuditedStep(step, verdict, clip.start, clip.end, clip.text, clip.chance, reason)
 
 
 def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, float]:
@@ -61,17 +63,14 @@ def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, fl
     ]
     if said and not denials:
         moment = min(said, key=lambda one: (_sureness(one) < _NEARLY_AS_SURE * chance, one.start < since))
-        clip = clip_of(video, moment)
-        verdict: Hearing = "seen" if clip.seen else "heard"
-        return AuditedStep(step, verdict, clip.start, clip.end, clip.text, clip.chance), moment.start
-    if not (doubts := denials or maybe):
-        return AuditedStep(step, "unheard"), since
-    clip = clip_of(video, max(doubts, key=_sureness))
-    if denials and clip.score >= chance:
-        return AuditedStep(
-            step, "denied", clip.start, clip.end, clip.text, clip.chance, max(denials, key=_sureness).reason
-        ), since
-    return AuditedStep(step, "unheard", chance=chance * (1 - clip.score) if denials else chance, unsure=clip), since
+        return _quoting(step, "seen" if moment.seen else "heard", clip_of(video, moment)), moment.start
+    denial = max(denials, key=_sureness, default=None)
+    if denial and denial.chance >= chance:
+        return _quoting(step, "denied", clip_of(video, denial), denial.reason), since
+    if doubt := denial or max(maybe, key=_sureness, default=None):
+        chance *= 1 - denial.chance if denial else 1
+        return AuditedStep(step, "unheard", chance=round(chance, 3), unsure=clip_of(video, doubt)), since
+    return AuditedStep(step, "unheard"), since
 
 
 def audit_video(video: Grounding, rules: Rules) -> Audit:

@@ -6,8 +6,6 @@ Each sentence is read from the stored graph, and says of the videos only what it
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from scriptgraph.graph.outline import counted, named
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.paths import listed_order
@@ -21,7 +19,7 @@ from scriptgraph.steps.labels import NO_LABEL
 def _moves(graph: GraphFile) -> list[Pair]:
     """For each step that has moved, a pair that the plan has this way round and the list the other."""
     size = len(graph.steps)
-    listed: np.ndarray = listed_order([graph.article_order], size) < 0 if graph.article_order else np.False_
+    listed = listed_order(filter(None, [graph.article_order]), size) < 0
     return misplaced(pairs(graph.followed_plan, "sequence", size) & listed, leaves(graph.followed_plan))
 
 

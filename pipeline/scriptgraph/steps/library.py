@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain, pairwise, product
+from operator import itemgetter
 from string import digits
 
 from more_itertools import map_reduce, split_when
@@ -11,8 +12,8 @@ from more_itertools import map_reduce, split_when
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.params import LibraryParams
-from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step, first_occurrences
-from scriptgraph.steps.wordings import group_wordings
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, Library, Line, Pair, Route, Step
+from scriptgraph.steps.wordings import merged_ids
 from scriptgraph.text.instructions import (
     clean,
     is_filler,
@@ -128,18 +129,17 @@ def library_of_articles(
                 titles.append(article.title.rstrip(digits))
         notes += article.warnings
 
-    groups = group_wordings([step.text for step in found], embed, params, titles)
+    merged = merged_ids([step.text for step in found], titles, embed, params)
     steps = []
-    for group in groups:
-        others = {found[step].wordings[0] for step in group} - {found[group[0]].text}
-        steps.append(replace(found[group[0]], wordings=tuple(sorted(others))))
-    merged = {step: number for number, group in enumerate(groups) for step in group}
-    by_article = map_reduce(range(len(found)), titles.__getitem__, merged.__getitem__)
+    for first, *others in map_reduce(zip(merged, found), itemgetter(0), itemgetter(1)).values():
+        wordings = {step.wordings[0] for step in (first, *others)} - {first.text}
+        steps.append(replace(first, wordings=tuple(sorted(wordings))))
+    by_article = map_reduce(zip(titles, merged), itemgetter(0), itemgetter(1), tuple)
     menus, rivals = _choices([step for step, title in zip(found, titles) if title == titles[0]], task)
     library = Library(
         task,
         tuple(steps),
-        tuple(map(first_occurrences, by_article.values())),
+        tuple(by_article.values()),
         notes=tuple(dict.fromkeys(notes)),
         lines=tuple(replace(line, steps=tuple(map(merged.__getitem__, line.steps))) for line in lines),
         menus=menus,

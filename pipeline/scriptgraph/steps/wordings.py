@@ -13,37 +13,32 @@ from scriptgraph.text.instructions import keeps_meaning
 from scriptgraph.text.words import stems, words
 
 _WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
-_NEAREST = 3  # groups that a text is read against
 
 
-def group_wordings(
-    texts: Sequence[str], embed: Embed, params: LibraryParams, articles: Sequence[str] = ()
-) -> list[list[int]]:
-    """Spelling and cosines suggest pairs, and the reader decides.
+def merged_ids(texts: Sequence[str], articles: Sequence[str], embed: Embed, params: LibraryParams) -> list[int]:
+    """For each text its step's id, in order of first appearance. Spelling and cosines suggest, and the reader decides.
 
-    Groups are in order of first appearance. An author who lists two steps in one of the `articles` means two steps.
+    `articles` has each text's title. An author who lists two steps means two steps.
     """
     vectors = embed(texts)
+    ids: list[int] = []
 
-    def belongs(later: int, group: list[int]) -> bool:
-        if articles and any(articles[step] == articles[later] for step in group):
-            return False
-        first = texts[group[0]]
-        second = texts[later]
-        if Levenshtein.normalized_distance(first.lower(), second.lower(), weights=_WEIGHTS) >= params.edit_distance:
-            adds_detail = stems(first) <= stems(second) or stems(second) <= stems(first)
-            if not adds_detail and vectors[group[0]] @ vectors[later] < params.paraphrase_similarity:
-                return False
-        return words(first) == words(second) or (names_step(first, second) and names_step(second, first))
+    def is_the_same(a: str, b: str, cosine: float) -> bool:
+        is_spelled_alike = (
+            Levenshtein.normalized_distance(a.lower(), b.lower(), weights=_WEIGHTS) < params.edit_distance
+        )
+        adds_detail = stems(a) <= stems(b) or stems(b) <= stems(a)
+        is_alike = is_spelled_alike or adds_detail or cosine >= params.paraphrase_similarity
+        return words(a) == words(b) or (is_alike and names_step(a, b) and names_step(b, a))
 
-    groups: list[list[int]] = []
-    for later, vector in enumerate(vectors):
-        nearest = sorted(groups, key=lambda group: -round(float(vectors[group[0]] @ vector), 3))[:_NEAREST]
-        if home := next((group for group in nearest if belongs(later, group)), None):
-            home.append(later)
+    for text, article, cosines in zip(texts, articles, vectors @ vectors.T):
+        taken = {step for step, title in zip(ids, articles) if title == article}
+        nearest = max((at for at, step in enumerate(ids) if step not in taken), key=cosines.__getitem__, default=None)
+        if nearest is not None and is_the_same(texts[nearest], text, cosines[nearest]):
+            ids.append(ids[nearest])
         else:
-            groups.append([later])
-    return groups
+            ids.append(len(set(ids)))
+    return ids
 
 
 _MAX_SHORT_WORDS = 8  # such a step is left alone
