@@ -2,27 +2,100 @@
 
 Each remark meets the state that its conversation should have reached. A reaction is right if it changes just the steps
 that it should, and takes the question for what it is. To ask is not right, and not a wrong mark either.
-Given the name of a training file, it fits without that file and scores it, which is how the settings were chosen.
 """
 
-import sys
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
 import numpy as np
-import torch
 
 from benchmarks.common import seconds, show
-from scriptgraph.reader.remarks import ORDINALS, meaning_by
-from scriptgraph.tracker.tracker import Heard
-from training.conversations import HELD_OUT, Turn, read_turns, training_files
-from training.fit_remarks import fit_remarks, reading_of
+from scriptgraph.graph.assembly import build_graph
+from scriptgraph.graph.queries import Rules
+from scriptgraph.params import load_params
+from scriptgraph.paths import move_shares
+from scriptgraph.reader.interface import ORDINALS
+from scriptgraph.records import Library, PathSet, Route, Step
+from scriptgraph.text.instructions import is_optional
+from scriptgraph.tracker.tracker import Heard, Tracker
+from training.lessons import HELD_OUT_TALK, REMARK
 
 _CHANGES = {"undo": "undone", "skip": "skipped", "choose": "chosen"} | dict.fromkeys(
     ("done", "all", "yes", *ORDINALS), "done"
 )
+
+
+@dataclass(frozen=True)
+class Turn:
+    rules: Rules
+    state: str  # of a tracker that has understood every remark before it
+    words: str
+    act: str
+    steps: Route  # that the act changes
+    question: str
+    about: Route
+    named: Route | None  # the steps that its words name; none where the labels do not say
+
+    def tracker(self) -> Tracker:
+        return Tracker(self.rules, self.state)
+
+
+def _ids(listed: str | None) -> Route:
+    return tuple(int(number) - 1 for number in re.findall(r"\d+", listed or ""))
+
+
+def rules_of(task: str, texts: list[str], methods: list[Route]) -> Rules:
+    """The graph of videos that follow the list, by each of its methods."""
+    every = tuple(range(len(texts)))
+    rivals = set().union(*methods)
+    paths = tuple(tuple(step for step in every if step in own or step not in rivals) for own in methods or [()]) * 12
+    library = Library(task, tuple(Step(text, optional=is_optional(text)) for text in texts), rivals=tuple(methods))
+    return Rules(
+        build_graph(
+            PathSet(task, tuple(texts), paths, (every,)), move_shares(paths, len(every)), load_params(), library
+        )
+    )
+
+
+def _play(rules: Rules, lines: list[str]) -> Iterator[Turn]:
+    tracker = Tracker(rules)
+    asked = ()
+    for line in lines:
+        if line.startswith("?"):
+            tracker._ask("done", asked := _ids(line))
+            continue
+        found = REMARK.fullmatch(line)
+        assert found, line
+        act = found["act"]
+        steps = _ids(found["steps"])
+        marks = f"{found['steps'] or ''},{found['about'] or ''}"
+        named = tuple(int(number) - 1 for number in re.findall(r"(?<![*\d])\d+", marks))
+        if act in ("yes", *ORDINALS):
+            steps = asked[(ORDINALS.index(act) if act in ORDINALS else 0) :][:1]
+        elif act == "all":
+            steps = tuple(tracker._rules.needed(tracker.done))
+        is_unknown = act == "none" and not found["about"] and found["question"] in (None, "other")
+        question = found["question"] or ""
+        about = _ids(found["about"])
+        yield Turn(rules, tracker.to_json(), found["words"], act, steps, question, about, None if is_unknown else named)
+        tracker._change(act if act in ("all", "undo", "skip", "choose") else "done", [] if act == "none" else steps)
+        asked = ()
+
+
+def read_turns(file: Path) -> list[Turn]:
+    turns: list[Turn] = []
+    for block in file.read_text(encoding="utf-8").strip().split("\n\n"):
+        head, *conversations = re.split(r"(?m)^--\n", block)
+        title, *lines = head.splitlines()
+        texts = [line.split(" ", 1)[1] for line in lines if line[0].isdigit()]
+        methods = [_ids(own) for line in lines if line.startswith("methods") for own in line.split("|")]
+        rules = rules_of(title[2:], texts, methods)
+        turns += [turn for conversation in conversations for turn in _play(rules, conversation.splitlines())]
+    return turns
 
 
 def judged(turn: Turn, heard: Heard) -> dict[str, bool]:
@@ -49,25 +122,8 @@ def scored(turns: Sequence[Turn], react: Callable[[Turn], Heard]) -> dict[str, f
     return {"remarks": len(rows), **{name: fmean(row[name] for row in rows) for name in rows[0]}}
 
 
-def fitted_without(file: Path) -> Callable[[Turn], Heard]:
-    network, heads = fit_remarks([other for other in training_files() if other != file])
-
-    def react(turn: Turn) -> Heard:
-        situation = (tracker := turn.tracker())._situation()
-        reading = reading_of(turn.words, tuple(step.text for step in turn.rules.graph.steps))
-        manner = network(torch.tensor([reading.tokens]))[0].detach().numpy()
-        return tracker._react(meaning_by(heads, manner, reading, situation), situation)
-
-    return react
-
-
-def fold(name: str) -> None:
-    file = HELD_OUT.with_stem(name)
-    show("Left out", {name: scored(read_turns(file), fitted_without(file))})
-
-
 def held_out() -> None:
-    turns = read_turns(HELD_OUT)
+    turns = read_turns(HELD_OUT_TALK)
     random = Random(0)
     heard = {id(turn): turn.tracker().hear(turn.words) for turn in turns}
     rows = {"every remark": scored(turns, lambda turn: heard[id(turn)])}
@@ -81,4 +137,4 @@ def held_out() -> None:
 
 
 if __name__ == "__main__":
-    fold(sys.argv[1]) if sys.argv[1:] else held_out()
+    held_out()

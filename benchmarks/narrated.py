@@ -17,9 +17,7 @@ from scriptgraph.inputs.cues import make_cues
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.networks.encoder import Encoder
-from scriptgraph.networks.heads import Weights
 from scriptgraph.params import Params, load_params
-from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps
 from scriptgraph.reader.trained import Listener, TrainedReader
 from scriptgraph.records import Retrieved, Video
@@ -29,8 +27,8 @@ from scriptgraph.text.instructions import clean
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import all_captions
 from scriptgraph.workspace.tables import by_task, read_table
-from training.lessons import reader_without, said_lesson, said_tasks
 
+TOLERANCE_SECONDS = 5  # between a word and its deed, as the scorer has it
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]
 
 
@@ -44,18 +42,17 @@ class Case:
     videos: tuple[Video, ...]
     truth: Truth
     unlabelled: frozenset[int] = frozenset()  # steps that may be done, though nobody marked them
-    reader: Path | None = None  # its weights, if not those shipped
 
     def in_groups(self, size: int) -> list["Case"]:
         starts = range(0, len(self.videos), size)
         return [replace(self, videos=self.videos[first : first + size]) for first in starts]
 
 
-def cached_listener(params: Params | None = None, reader: Path | None = None) -> Listener:
+def cached_listener(params: Params | None = None) -> Listener:
     params = params or load_params()
     cache = Cache(WORK / "cache")
     encoder = Encoder(params.encoder, cache, threads())
-    return Listener(encoder, TrainedReader(params.encoder.int8, cache, threads(), reader), threads(), params)
+    return Listener(encoder, TrainedReader(params.encoder.int8, cache, threads()), threads(), params)
 
 
 def by_hash(video: Video) -> str:
@@ -70,11 +67,9 @@ def retrieved_videos() -> dict[str, list[Video]]:
         return {task: sorted(captions.load(row.video_id for row in own), key=by_hash) for task, own in rows.items()}
 
 
-def read(
-    case: Case, params: Params | None = None, weights: Weights | None = None, pinned: bool = False
-) -> tuple[EmbeddedSteps, list[Reading]]:
+def read(case: Case, params: Params | None = None, pinned: bool = False) -> tuple[EmbeddedSteps, list[Reading]]:
     """The videos that `ground` would align."""
-    listener = cached_listener(params, case.reader)
+    listener = cached_listener(params)
     library = library_of_steps(case.task if case.kind == "said" else "", case.steps, listener.params.library)
     steps = embed_steps(library, listener.encoder)
     kept = [video.video_id for video in case.videos if pinned]
@@ -131,19 +126,26 @@ def said_labels(task: str) -> dict[str, Any]:
     return json.loads((DATA / "said" / task / "truth.json").read_text())
 
 
+def said_tasks() -> list[str]:
+    return sorted(folder.name for folder in (DATA / "said").iterdir())
+
+
 @cache
 def said_cases() -> list[Case]:
-    """Tasks with the places where narrators say each step, each with the reader that was trained without it."""
+    """Tasks with the places where narrators say each step. The reader's network has learned from none of them."""
     cases = []
     for task in said_tasks():
-        lesson = said_lesson(task)
+        labels = said_labels(task)
         truth = {
-            one.video.video_id: [[span.step, span.start, span.end] for span in one.spans if span.verdict == SAYS]
-            for one in lesson.narrations
+            video: [
+                [twin, start, end]
+                for step, start, end in own["said"]
+                for twin in sorted({step}.union(*(pair for pair in labels["same"] if step in pair)))
+            ]
+            for video, own in labels["videos"].items()
         }
-        steps = tuple(own[0] for own in lesson.steps)
-        videos = tuple(one.video for one in lesson.narrations)
-        cases.append(Case(task, "said", steps, videos, truth, reader=reader_without(lesson.fold)))
+        videos = tuple(read_captions([DATA / "said" / task / "raw_caption.json"], Skipped()))
+        cases.append(Case(task, "said", tuple(labels["steps"]), videos, truth))
     return cases
 
 

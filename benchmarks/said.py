@@ -1,33 +1,26 @@
 """What is heard, against the model-labelled places where narrators say or deny each step.
 
-Arguments choose among: `left-out` (which follows `python -m training`), `keeping`, `speed` and `clips`.
+Arguments choose among: `left-out` and `speed`.
 """
 
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from random import Random
 from statistics import fmean
 
 import numpy as np
-from scriptgraph.workspace.grounded import read_grounded
 
-from benchmarks.common import DATA, RELEASED, ROOT, measured, narrated_workspace, released_code, score, show
-from benchmarks.narrated import Case, read, said_cases, said_labels
-from scriptgraph.graph.schema import read_graph_file
+from benchmarks.common import DATA, RELEASED, ROOT, measured, released_code, score, show
+from benchmarks.narrated import TOLERANCE_SECONDS, Case, read, said_cases, said_labels, said_tasks
 from scriptgraph.grounding.given_videos import as_record
 from scriptgraph.grounding.narration import ground_task
 from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding
-from scriptgraph.text.titles import slugs
-from scriptgraph.workspace import layout
 from training.fit_aligner import fit_heard, read_quotes
-from training.lessons import said_tasks
 
 Ground = Callable[[Case, Weights], Sequence[Grounding]]
-_TOLERANCE = 5  # seconds, as the scorer has it
 
 
 def together(case: Case, weights: Weights, method: str = "joint") -> Sequence[Grounding]:
@@ -56,7 +49,8 @@ def _calibration_error(case: Case, found: Sequence[Grounding]) -> float:
             time = (one.start + one.end) / 2
             spans = case.truth[video.video_id]
             right = any(
-                step == one.step and start - _TOLERANCE <= time <= end + _TOLERANCE for step, start, end in spans
+                step == one.step and start - TOLERANCE_SECONDS <= time <= end + TOLERANCE_SECONDS
+                for step, start, end in spans
             )
             gaps[int(10 * one.chance)] += one.chance - right
             count += 1
@@ -83,7 +77,7 @@ def scored(ground: Ground, weights: dict[str, Weights]) -> tuple[dict[str, float
 
 
 def left_out() -> None:
-    """Each task has a reader that was trained without its fold, and a `heard` head from the other eight tasks."""
+    """The network has met none of the tasks, and each has a `heard` head from the other eight tasks."""
     shipped = shipped_weights()
     quotes = {case.task: read_quotes(case, shipped) for case in said_cases()}
 
@@ -107,20 +101,8 @@ def left_out() -> None:
     show("Denials", {name: row[1] for name, row in rows.items()})
 
 
-def keeping() -> None:
-    """Which of the labelled videos the pipeline uses for their task, against `on_topic`."""
-    rows: dict[str, Counter[str]] = {}
-    for task in read_grounded(narrated_workspace("paths")):
-        if (name := slugs([task.library.task])[task.library.task]) in said_tasks():
-            reasons = {video.video_id: video.dropped.partition(" “")[0] or "kept" for video in task.videos}
-            for video, labels in said_labels(name)["videos"].items():
-                side = "on topic" if labels["on_topic"] else "off topic"
-                rows.setdefault(reasons.get(video, "not retrieved"), Counter())[side] += 1
-    show("Videos", {reason: {side: row[side] for side in ("on topic", "off topic")} for reason, row in rows.items()})
-
-
 def speed() -> None:
-    """`ground` from a cold start, beside the release before the reader. Each has converted its models already."""
+    """`ground` from a cold start, beside the last release. Each has converted its models already."""
     folders = [*(DATA / "said" / task for task in said_tasks()), *sorted((DATA / "narration").iterdir())]
     rows = {}
     for folder in folders[:1] + folders:
@@ -130,18 +112,7 @@ def speed() -> None:
     show("Seconds to ground", rows)
 
 
-def clips() -> None:
-    """Every clip of the corpus's other tasks, for a reader to judge."""
-    files = sorted((narrated_workspace() / layout.GRAPHS).glob("*.json"))
-    graphs = [read_graph_file(file) for file in files if file.stem not in said_tasks()]
-    found = [(graph.task, step, clip) for graph in graphs for step in graph.steps for clip in step.clips]
-    steps = [step for graph in graphs for step in graph.steps if not step.dropped]
-    print(f"Of {len(steps)} steps, {sum(bool(step.clips) for step in steps)} have a clip.")
-    for number, (task, step, clip) in enumerate(Random(0).sample(found, len(found)), 1):
-        print(f"{number}. {task}: {step.text}\n    {clip.text}")
-
-
 if __name__ == "__main__":
-    parts = {"left-out": left_out, "keeping": keeping, "speed": speed, "clips": clips}
-    for part in sys.argv[1:] or ("left-out", "keeping", "speed"):
+    parts = {"left-out": left_out, "speed": speed}
+    for part in sys.argv[1:] or parts:
         parts[part]()

@@ -45,6 +45,7 @@ def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all
 
 
 def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
-    before, long = encoder.embedded, Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
+    before = encoder.embedded + len(STEPS)
+    long = Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
     assert ground([long], 400)[0]["long"].dropped == narration.TOO_LONG
     assert encoder.embedded == before

@@ -82,14 +82,6 @@ def test_threads_that_meet_a_damaged_shard_together_lose_nothing_new(tmp_path):
     assert cache.get(entries) == entries
 
 
-def test_the_scale_is_measured_once_or_anew_where_it_cannot_be_kept(tmp_path, params, encoder, monkeypatch):
-    expected = encoder.scale
-    assert ((later := Encoder(params.encoder)).scale, later.embedded) == (expected, 0)
-    monkeypatch.setattr("scriptgraph.networks.encoder.machine_cache", lambda: write(tmp_path / "a file", ""))
-    assert (unkept := Encoder(params.encoder)).scale == expected
-    assert unkept.embedded > 0
-
-
 def test_pruning_keeps_what_was_used_lately(tmp_path):
     cache = Cache(tmp_path)
     cache.put({"a": b"1"})

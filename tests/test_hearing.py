@@ -8,11 +8,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from test_alignment import video
 
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.narration import ground_task
-from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer, Voice
+from scriptgraph.grounding.trainees import SURE_CHANCE, hear_trainees
+from scriptgraph.networks.heads import linear
+from scriptgraph.reader.backend import logits
+from scriptgraph.reader.interface import Situation, Voice
+from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer
+from scriptgraph.reader.passages import sentence
+from scriptgraph.reader.remarks import steps_done, understand
 from scriptgraph.reader.shortlist import shortlist
-from scriptgraph.reader.trained import logits
-from scriptgraph.records import Denial, Grounding, Mention
+from scriptgraph.reader.step_names import find_path, find_step
+from scriptgraph.reader.trained import Listener, TrainedReader
+from scriptgraph.records import Denial, Grounding, Library, Mention, Step
 from scriptgraph.storage.hub import fetch
 from scriptgraph.workspace.evidence import read_groundings, write_groundings
 
@@ -26,11 +34,6 @@ WASHER = [
 ]
 SOUP = ["Chop the onions", "Fry the garlic", "Add the stock", "Stir", "Season with salt", "Serve in bowls"]
 IDLE = ("it has been raining here for the whole of the week", "sorry about all of that noise it is only my dog")
-
-
-def missed(*values):
-    """A fault that the reader's card lists. The test fails once it is mended, so that the card is kept true."""
-    return pytest.param(*values, marks=pytest.mark.xfail(strict=True, reason="the reader is too unsure of it"))
 
 
 def amid_chat(told):
@@ -49,13 +52,14 @@ def ground(read, params):
         "Never pour the bleach in",
         "whatever you do don't pour any bleach in there",
         "some people pour bleach in but I skip that part",
-        missed("there is no need to put bleach in this one"),
+        "there is no need to put bleach in this one",
+        "next you pour the bleach in / but I'm not going to bother with that",
     ],
 )
 def test_a_denial_is_kept_with_its_words_and_is_neither_heard_nor_inferred(ground, words):
     found = ground(WASHER, "first unplug the washer from the wall", words, "now run it on a hot cycle")
     assert (found.path, [denial.step for denial in found.denials]) == ((0, 5), [3])
-    assert words in found.denials[0].text
+    assert words.replace(" / ", " ") in found.denials[0].text
     assert 3 not in [mention.step for mention in found.mentions]
 
 
@@ -69,9 +73,7 @@ def test_a_reminder_is_no_denial(ground):
     [
         (WASHER[1::3], ["now go ahead and disconnect the hose", "then we can reconnect the hose"]),
         (WASHER[1::3], ["now pull the hose off the back", "and then the hose goes back on"]),
-        missed(
-            ["Open the valve", "Close the valve"], ["so now we open up this valve", "and then shut the valve again"]
-        ),
+        (["Open the valve", "Close the valve"], ["so now we open up this valve", "and then shut the valve again"]),
         (["Loosen the clamp", "Tighten the clamp"], ["you want to loosen this clamp", "now tighten that clamp up"]),
     ],
 )
@@ -89,7 +91,7 @@ def test_a_drains_channel_is_not_youtubes(ground):
     ("told", "path"),
     [
         ("now I'm going to dice up both of the onions", {0}),
-        missed("now take your spoon and give it a good spin", {3}),
+        ("now take your spoon and give it a good spin", {3}),
         ("so now that this is hot I am going to add / all of our stock to the pot just like so", {2}),
         ("fry the garlic then add the stock and season with salt", {1, 2, 4}),
         ("for this recipe you will need onions garlic stock and salt", set()),
@@ -127,17 +129,102 @@ def test_the_end_of_a_long_text_is_read(reader, params):
     assert np.flatnonzero(reader.against(words, SOUP, Voice.NARRATOR)[:, SAYS] > params.narration.heard).tolist() == [0]
 
 
-def test_the_converted_network_gives_what_transformers_gives():
+@pytest.mark.slow
+def test_the_converted_network_and_a_padded_batch_give_what_transformers_gives():
     import torch
 
     from scriptgraph.reader.network import Network
 
-    base, pairs = fetch(BASE, REVISION).folder, [("now we chop the onions", step) for step in SOUP]
-    network, expected = Network(base, WEIGHTS).requires_grad_(False), []
-    for pair in pairs:
-        ids, sides = torch.tensor(PairTokenizer(base)(*pair, Voice.NARRATOR)).unbind(1)
-        expected.append(network.output(network.bert(ids, token_type_ids=sides).last_hidden_state[0, 0]))
-    np.testing.assert_allclose(logits(pairs, Voice.NARRATOR, int8=False), np.stack(expected), atol=1e-3)
+    base = fetch(BASE, REVISION).folder
+    pairs = [("now we chop the onions", step) for step in SOUP] + [("chop " * 72, "and stir " * 24)]
+    network = Network(base, WEIGHTS)
+    rows = [PairTokenizer(base)(*pair, Voice.TRAINEE)[0] for pair in pairs]
+    expected = np.concatenate([network.model(torch.tensor([ids])).logits for ids in rows])
+    np.testing.assert_allclose(logits(pairs, Voice.TRAINEE, False, WEIGHTS), expected, atol=2e-3)
+    np.testing.assert_allclose(network.predict(rows), expected, atol=2e-3)  # which is what a GPU runs
+
+
+SHED = ["Switch off the power", "Feed the hens", "Set the timer to 20 minutes", "Put the guard back on"]
+REPORTS = [
+    (0, "I cut the power at the breaker."),
+    (1, "The chickens have had their grain."),
+    (2, "Timer's set for twenty minutes."),
+    (3, "The guard is back in place."),
+]
+NEAR_MISSES = [
+    (0, "I switched the power on."),
+    (0, "I should have switched off the power."),
+    (1, "I had a coffee."),
+    (1, "My neighbour feeds the hens."),
+    (2, "I set the timer to 5 minutes."),
+    (3, "I'll put the guard back on tomorrow."),
+    (3, "I took the guard off."),
+]
+
+
+@pytest.fixture
+def audit(encoder, reader, params):
+    def audit(steps, *lines):
+        library = Library("", tuple(map(Step, steps)))
+        return next(hear_trainees([video("a", lines)], library, Listener(encoder, reader, None, params)))
+
+    return audit
+
+
+@pytest.mark.parametrize(("step", "words"), REPORTS + NEAR_MISSES)
+def test_an_audit_and_the_tracker_agree_on_what_does_a_step(audit, reader, step, words):
+    expected = [step] if (step, words) in REPORTS else []
+    meaning = understand(words, SHED, Situation(offered=[step]), reader)
+    assert list(audit(SHED, "Right, here we go.", words, "Lovely weather today.").path) == expected
+    assert steps_done(meaning)[0] == expected
+    assert meaning.act != "done" or meaning.is_named  # or the tracker would take it for the step that it offered
+
+
+def test_who_speaks_decides_whether_an_instruction_does_a_step(reader):
+    says = {voice: reader.against("now I'm going to feed the hens", SHED[1:2], voice)[0, SAYS] for voice in Voice}
+    assert says[Voice.NARRATOR] > 0.5 > says[Voice.FOLLOWER]
+
+
+def test_an_audit_tells_a_step_left_out_from_one_done_wrongly(audit):
+    found = audit(SHED, "I forgot to feed the hens. I set the timer to 5 minutes.")
+    sure = [(one.step, one.text, bool(one.reason)) for one in found.denials if one.chance >= SURE_CHANCE]
+    assert sure == [(1, "I forgot to feed the hens.", False), (2, "I set the timer to 5 minutes.", True)]
+
+
+def test_doing_a_step_does_not_deny_its_opposite(audit):
+    found = audit(["Unplug the mixer", "Plug the mixer in"], "I unplug the mixer.", "Now I plug the mixer back in.")
+    assert found.path == (0, 1)
+    assert [one for one in found.denials if one.chance >= SURE_CHANCE] == []
+
+
+@pytest.mark.parametrize(
+    ("texts", "at", "expected"),
+    [
+        (["One.", "Two and", "three.", "Four."], 2, "Two and three."),
+        (["One.", "Two.", "Three."], 1, "Two."),
+        (["a", "", "b", "c"], 2, "b c"),
+        (list("abcdefghi"), 4, "d e f"),
+    ],
+)
+def test_a_sentence_ends_at_a_full_stop_or_a_silence_and_is_else_the_quote(texts, at, expected):
+    assert sentence(texts, at) == expected
+
+
+def test_a_report_in_the_steps_own_words_is_marked(reader):
+    steps = ["Choose a slightly larger pot", "Take the plant out of its old pot", "Water the plant"]
+    assert steps_done(understand("I chose a slightly larger pot", steps, Situation(), reader)) == ([0], [])
+
+
+@pytest.mark.parametrize("find", [find_step, find_path])
+def test_a_name_longer_than_any_step_is_refused_unread(find, monkeypatch):
+    monkeypatch.delattr(TrainedReader, "logits")
+    with pytest.raises(ScriptgraphError, match="at most 2,000 characters"):
+        find("stir it " * 12_500, SOUP)
+
+
+def test_a_feature_without_a_weight_is_an_error():
+    with pytest.raises(KeyError, match="unknown"):
+        linear({"known": 1.0}, {"known": np.ones(1), "unknown": np.ones(1)})
 
 
 @given(arrays(float, st.tuples(st.integers(1, 30), st.just(3)), elements=st.floats(-4, 4)), st.data())
@@ -161,5 +248,5 @@ def test_the_evidence_table_holds_all_that_was_grounded(tmp_path):
         Grounding("Soup", "labelled", (Mention(3, 1, 2, 1, "serve"),), labelled=True),
         Grounding("Soup", "silent", dropped="no speech"),
     ]
-    write_groundings(tmp_path, videos)
+    write_groundings(tmp_path, videos, {"Soup": SOUP, "Stew": SOUP})
     assert read_groundings(tmp_path) == videos

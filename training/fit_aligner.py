@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from benchmarks.common import json_lines
-from benchmarks.narrated import Case, read, shuffled
+from benchmarks.narrated import TOLERANCE_SECONDS, Case, read, shuffled
 from benchmarks.regression import Examples, logistic
 from scriptgraph.arrays import bag
 from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
@@ -18,7 +18,6 @@ from scriptgraph.grounding.aligner.task_model import Aligner
 from scriptgraph.grounding.aligner.verdicts import heard_features
 from scriptgraph.networks.heads import Features, Head, Weights, terms
 
-_TOLERANCE = 5  # seconds between a word and its deed
 _SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
 _KINDS_OF_VIDEO = 6  # a word is used only if videos of so many categories say it, so that it belongs to no task
 _FLOOR = 0.1  # keeps steps that nobody speaks of from ruling the search
@@ -49,7 +48,7 @@ def fit_kinds() -> dict[str, Head]:
 
 
 def _listened(case: Case, weights: Weights) -> list[Emissions]:
-    steps, videos = read(case, weights=weights)
+    steps, videos = read(case)
     if not videos:
         return []
     background = fit_background(steps.library, steps.vectors, steps.scale, [video.speech for video in videos])
@@ -82,7 +81,9 @@ def _truth(case: Case, emissions: Emissions) -> tuple[np.ndarray, np.ndarray, np
     under_way = np.zeros((len(emissions.time), size), dtype=bool)
     done = np.zeros(size, dtype=bool)
     for step, start, end in case.truth[emissions.speech.video_id]:
-        under_way[:, step] |= (start - _TOLERANCE <= emissions.time) & (emissions.time <= end + _TOLERANCE)
+        under_way[:, step] |= (start - TOLERANCE_SECONDS <= emissions.time) & (
+            emissions.time <= end + TOLERANCE_SECONDS
+        )
         done[step] = True
     return under_way, done, np.array([step not in case.unlabelled for step in range(size)])
 

@@ -99,7 +99,7 @@ def listen(
     if params.method == "paper" and voice is Voice.NARRATOR:
         return [Reading(video, np.zeros(0), Verdicts(np.zeros(0), np.zeros(0))) for video in usable], dropped
     readings = []
-    for reading in read_speech(usable, steps, reader, shipped_weights().skim, voice):
+    for reading in read_speech(usable, steps, reader, voice):
         if reading.verdicts.on_topic or reading.video_id in pinned:
             readings.append(reading)
         else:
@@ -200,13 +200,3 @@ def align_videos(
     labels = listener.params.labels
     whole = (with_chapters(by_id[one.video_id], one, library, listener.encoder, labels) for one in videos)
     return Alignment(tuple(whole), model)
-
-
-def start_grounding(
-    videos: Sequence[Video], steps: EmbeddedSteps, listener: Listener, pinned: Collection[str]
-) -> Alignment:
-    return align_videos(videos, steps.library, listener, pinned)
-
-
-def finish_grounding(videos: Sequence[Video], library: Library, found: Alignment, listener: Listener) -> Alignment:
-    return found

@@ -8,12 +8,12 @@ from more_itertools import chunked
 
 from scriptgraph.grounding.narration import is_too_long, listen
 from scriptgraph.reader.interface import Voice
-from scriptgraph.reader.passages import make_passages, quote
+from scriptgraph.reader.passages import cut_at_sentences, make_passages, sentence
 from scriptgraph.reader.shortlist import Reading, embed_steps
 from scriptgraph.reader.trained import Listener
 from scriptgraph.records import TOO_LONG, Denial, Grounding, Library, Mention, Video
 
-SURE_CHANCE = 0.5  # from which words are taken to do a step, or to deny it
+SURE_CHANCE = 0.7  # from which words are taken to do a step. One in forty held-out near misses reaches it.
 _MIN_CHANCE = 0.1  # from which they are worth showing as unsure
 _VIDEOS_AT_ONCE = 50
 
@@ -32,9 +32,9 @@ def _grounding(task: str, reading: Reading) -> Grounding:
         says, denies = (round(float(chances[at, step]), 3) for chances in (verdicts.says, verdicts.denies))
         moment = step, passages[at].start, passages[at].end
         if says >= _MIN_CHANCE:
-            candidates.append(Mention(*moment, says, quote(texts, at), chance=says))
+            candidates.append(Mention(*moment, says, sentence(texts, at), chance=says))
         if denies >= _MIN_CHANCE:
-            denials.append(Denial(*moment, denies, quote(texts, at)))
+            denials.append(Denial(*moment, denies, sentence(texts, at), verdicts.reasons.get(step, "")))
     mentions = tuple(one for one in candidates if one.score >= SURE_CHANCE)
     found = Grounding(task, reading.video_id, mentions, denials=tuple(denials), candidates=tuple(candidates))
     return found.marked_if_silent()
@@ -44,6 +44,8 @@ def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener)
     """A record for each video, in their order. No video's result depends on the others."""
     steps = embed_steps(library, listener.encoder)
     params = listener.params.narration
+    if listener.chosen_reader is listener.reader:  # it reads a sentence at a time
+        videos = list(map(cut_at_sentences, videos))
     for some in chunked(videos, _VIDEOS_AT_ONCE):
         fitting = [one for one in some if not is_too_long(len(make_passages(one.cues, params)), library)]
         readings, dropped = listen(fitting, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)

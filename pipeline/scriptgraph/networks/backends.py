@@ -4,25 +4,48 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from more_itertools import chunked, flatten
 from tokenizers import Tokenizer
 
 from scriptgraph.arrays import unit
-from scriptgraph.compute import working_device
+from scriptgraph.compute import in_shares, working_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import EncoderParams
-from scriptgraph.storage.cache import digest
+from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.storage.hub import converted, fetch
 from scriptgraph.storage.versions import result_key
 
+T = TypeVar("T")
 _BATCH = 64
+_ROWS_A_WRITE = 1_000
+
+
+def cached_rows(
+    keys: Mapping[T, str], run: Callable[[list[Sequence[T]]], Iterable[np.ndarray]], share_size: int, cache: Cache
+) -> dict[T, bytes]:
+    """A network's row of numbers for each item, which is computed only if the cache lacks it.
+
+    Args:
+        keys: Each item's key in the cache.
+        run: Takes shares of the items, and gives an array of rows for each share.
+        share_size: The most items that one worker gets at a time.
+        cache: Where the rows are kept, as they come.
+    """
+    known = cache.get(keys.values())
+    missing = [item for item, key in keys.items() if key not in known]
+    for some in chunked(zip(missing, flatten(run(in_shares(missing, share_size)))), _ROWS_A_WRITE):
+        fresh = {keys[item]: row.tobytes() for item, row in some}
+        cache.put(fresh)
+        known |= fresh
+    return {item: known[key] for item, key in keys.items()}
 
 
 def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:
@@ -48,26 +71,19 @@ def open_session(folder: Path, int8: bool) -> Any:
     return onnxruntime.InferenceSession(folder / ("int8.onnx" if int8 else "exact.onnx"), options)
 
 
-def run_by_length(session: Any, rows: Sequence[Sequence[list[int]]], batch: int = _BATCH) -> np.ndarray:
-    """Each row has a list of numbers, one for a token, for each of the network's inputs."""
-    names = [given.name for given in session.get_inputs()]
-    order = sorted(range(len(rows)), key=lambda row: len(rows[row][0]))
+def _run_by_length(session: Any, rows: Sequence[list[int]]) -> np.ndarray:
+    """A batch holds rows of one length, so that nothing is padded."""
+    order = sorted(range(len(rows)), key=lambda row: len(rows[row]))
     results = []
-    for _, alike in groupby(order, lambda row: len(rows[row][0])):  # one length to a batch: no padding
-        inputs = np.array([rows[row] for row in alike], dtype=np.int64)  # [rows, inputs, tokens]
-        for some in np.array_split(inputs, -(-len(inputs) // batch)):
-            results.append(session.run(None, dict(zip(names, some.swapaxes(0, 1))))[0])
+    for _, alike in groupby((rows[row] for row in order), len):
+        for ids in map(np.array, chunked(alike, _BATCH)):
+            results.append(session.run(None, {"input_ids": ids, "attention_mask": np.ones_like(ids)})[0])
     return np.concatenate(results)[np.argsort(order)]
 
 
 _loading = threading.Lock()
 _running = threading.Lock()
 Backend = Callable[[Sequence[str]], np.ndarray]
-
-
-@cache
-def _tokenizer(folder: Path) -> Tokenizer:
-    return Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 
 def _onnx(params: EncoderParams) -> Backend | None:
@@ -79,14 +95,14 @@ def _onnx(params: EncoderParams) -> Backend | None:
         return None
     prefix = (folder / "prompt.txt").read_text(encoding="utf-8") if params.prefix is None else params.prefix
     session = open_session(folder, params.int8)
-    tokenizer = _tokenizer(folder)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 
     def run(texts: Sequence[str]) -> np.ndarray:
         tokens = [tokenizer.encode(prefix + text).ids for text in texts]
         # A batch of one is pooled with other rounding. With a twin, a text's vector is the same in any company.
         lengths = Counter(map(len, tokens))
         twins = [] if params.int8 else [ids for ids in tokens if lengths[len(ids)] == 1]
-        return run_by_length(session, [(ids, [1] * len(ids)) for ids in tokens + twins])[: len(texts)]
+        return _run_by_length(session, tokens + twins)[: len(texts)]
 
     return run
 
@@ -115,8 +131,8 @@ def _backend(params: EncoderParams, device: str) -> Backend:
     return (_onnx(params) if device == "cpu" else None) or _torch(params, device)
 
 
-def embed(params: EncoderParams, texts: Sequence[str], device: str = "") -> np.ndarray:
+def embed(params: EncoderParams, texts: Sequence[str]) -> np.ndarray:
     """Unit vectors in half precision, which is how they are cached."""
     with _loading:
-        backend = _backend(params, device or working_device())
+        backend = _backend(params, working_device())
     return unit(backend(texts)).astype(np.float16)

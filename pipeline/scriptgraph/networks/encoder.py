@@ -1,20 +1,17 @@
 """Embeddings by way of the cache, and their likeness. Only this process touches the cache; workers only compute."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from more_itertools import flatten, take
 
-from scriptgraph.compute import in_shares
-from scriptgraph.networks.backends import describe, embed
+from scriptgraph.networks.backends import cached_rows, describe, embed
 from scriptgraph.params import EncoderParams
 from scriptgraph.progress import progress
 from scriptgraph.storage.cache import Cache, digest
-from scriptgraph.storage.hub import fetch, machine_cache
+from scriptgraph.storage.hub import fetch
 from scriptgraph.storage.versions import result_key
 from scriptgraph.text.words import ENGLISH
 
@@ -57,26 +54,16 @@ class Encoder:
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Full-precision vectors of separate texts."""
-        keys = {text: digest(self.identity, text) for text in texts}
-        known = self._cache.get(keys.values())
-        missing = sorted((text for text, key in keys.items() if key not in known), key=len)
-        shards = in_shares(missing, _TEXTS_A_SHARD)
-        for shard, vectors in zip(shards, self._embed(shards, int8=False)):
-            self._cache.put(fresh := {keys[text]: vector.tobytes() for text, vector in zip(shard, vectors)})
-            known |= fresh
-        return _vectors(b"".join(known[keys[text]] for text in texts), len(texts)).astype(np.float32)
-
-    def _measure_scale(self) -> Scale:
-        steps, sayings = (self(texts) for texts in zip(*ENGLISH["paraphrases"]))
-        cosines = steps @ sayings.T
-        paired = np.eye(len(steps), dtype=bool)
-        return Scale(float(cosines[~paired].mean()), float(cosines[paired].mean()))
+        keys = {text: digest(self.identity, text) for text in sorted(texts, key=len)}
+        rows = cached_rows(keys, partial(self._embed, int8=False), _TEXTS_A_SHARD, self._cache)
+        return _vectors(b"".join(rows[text] for text in texts), len(texts)).astype(np.float32)
 
     @cached_property
     def scale(self) -> Scale:
-        """It is measured once on each machine, unless the machine's cache cannot be written."""
-        folder = machine_cache() / "scales" if os.access(machine_cache(), os.W_OK | os.X_OK) else None
-        return Cache(folder).remember(self.identity, Scale, self._measure_scale)
+        steps, sayings = map(self, zip(*ENGLISH["paraphrases"]))
+        cosines = steps @ sayings.T
+        paired = np.eye(len(steps), dtype=bool)
+        return Scale(float(cosines[~paired].mean()), float(cosines[paired].mean()))
 
     def videos(self, videos: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """Vectors of each video's texts, in half precision.
@@ -85,19 +72,8 @@ class Encoder:
         as a whole, so its vectors are the same whatever other videos there are.
         """
         keys = [digest(self.identity, self._params.int8, texts) for texts in videos]
-        found = self._cache.map(keys, videos, self._embed_videos)
+        found = self._cache.map(keys, videos, lambda new: map(np.ndarray.tobytes, self._embed(new, self._params.int8)))
         return [_vectors(data, len(texts)) for data, texts in zip(found, videos)]
-
-    def _embed_videos(self, videos: Sequence[Sequence[str]]) -> Iterator[bytes]:
-        """Each in two shards, its short texts and its long, so that one video alone keeps two cores busy."""
-        orders = [np.argsort([len(text) for text in texts], kind="stable") for texts in videos]
-        shards = [
-            [[texts[at] for at in half] for half in np.array_split(order, 2) if len(half)]
-            for texts, order in zip(videos, orders)
-        ]
-        embedded = iter(self._embed(list(flatten(shards)), self._params.int8))
-        for own, order in zip(shards, orders):
-            yield np.concatenate(take(len(own), embedded))[np.argsort(order)].tobytes()
 
 
 def _vectors(data: bytes, count: int) -> np.ndarray:

@@ -38,7 +38,8 @@ def shipped_weights() -> Weights:
 
 
 def linear(head: Head, features: Features) -> np.ndarray:
-    return np.asarray(sum(head.get(name, 0.0) * values for name, values in features.items()))
+    """The weighted sum. A feature that the head has no weight for is a `KeyError`."""
+    return np.asarray(sum(head[name] * values for name, values in features.items()))
 
 
 BIAS = "(bias)"

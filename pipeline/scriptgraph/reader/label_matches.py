@@ -9,7 +9,8 @@ from scipy.special import expit, logit
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.networks.heads import Features, Weights, linear, shipped_weights
 from scriptgraph.params import LabelParams
-from scriptgraph.reader.pairs import SAYS, Voice
+from scriptgraph.reader.interface import Voice
+from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Library
 from scriptgraph.text.words import stems, words

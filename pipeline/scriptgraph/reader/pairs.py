@@ -1,4 +1,4 @@
-"""How some words and a step are put to the network, in training and in use."""
+"""How some words and a step are put to the network, and what it gives back, in training and in use."""
 
 from pathlib import Path
 
@@ -6,18 +6,25 @@ from tokenizers import Tokenizer
 
 from scriptgraph.reader.interface import Voice
 
-BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
-REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+BASE = "cross-encoder/nli-deberta-v3-xsmall"
+REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-NEITHER, SAYS, DENIES = range(3)  # the network's outputs
-# tokens
-_PIECE = 72
-_OVERLAP = 24
 
-Tokens = tuple[list[int], list[int]]  # ids, and for each the side that it is on
+# The network's first outputs. `NAMES` is talk of the step that does not do it: a question, an intention, a preview.
+NEITHER, SAYS, DENIES, WRONG, NAMES = range(5)
+# Its outputs in groups, with one softmax to a group. The last three are a remark's `KINDS`.
+OUTPUTS = {"verdict": slice(0, 5), "act": slice(5, 16), "question": slice(16, 23), "named": slice(23, 26)}
+
+_CLAIMS = {Voice.NARRATOR: "you should", Voice.TRAINEE: "i now", Voice.FOLLOWER: "i did", Voice.NAME: "to"}
+# With a step's tokens, a piece stays under the 128 within which the base model tells every distance apart.
+_PIECE_TOKENS = 72
+_STEP_TOKENS = 48
+_OVERLAP_TOKENS = 24
 
 
-_SPEAKERS = {Voice.NARRATOR: "video", Voice.TRAINEE: "video", Voice.FOLLOWER: "reply", Voice.NAME: "title"}
+def _pieces(ids: list[int], size: int) -> list[list[int]]:
+    starts = range(0, max(len(ids) - _OVERLAP_TOKENS, 1), size - _OVERLAP_TOKENS)
+    return [ids[start : start + size] for start in starts]
 
 
 class PairTokenizer:
@@ -26,15 +33,15 @@ class PairTokenizer:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
 
-    def _pieces(self, text: str) -> list[list[int]]:
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [ids[first : first + _PIECE] for first in range(0, max(len(ids) - _OVERLAP, 1), _PIECE - _OVERLAP)]
+    def _ids(self, text: str) -> list[int]:
+        """In lower case, since captions come in any."""
+        return self._tokenizer.encode(text.lower(), add_special_tokens=False).ids
 
-    def __call__(self, words: str, step: str, voice: Voice) -> list[Tokens]:
-        """`[CLS] voice step [SEP] words [SEP]`: once or, where either text is long, for each pair of their pieces."""
-        start, speaker, end = self._tokenizer.encode(_SPEAKERS[voice]).ids
+    def __call__(self, words: str, step: str, voice: Voice) -> list[list[int]]:
+        """`[CLS] words [SEP] claim step [SEP]`: once or, where either text is long, for each pair of their pieces."""
+        start, *claim, end = self._tokenizer.encode(_CLAIMS[voice]).ids
         return [
-            ([start, speaker, *first, end, *second, end], [0] * (len(first) + 3) + [1] * (len(second) + 1))
-            for first in self._pieces(step)
-            for second in self._pieces(words)
+            [start, *premise, end, *claim, *hypothesis, end]
+            for premise in _pieces(self._ids(words), _PIECE_TOKENS)
+            for hypothesis in _pieces(self._ids(step.rstrip(".")), _STEP_TOKENS)
         ]

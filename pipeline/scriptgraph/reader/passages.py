@@ -18,6 +18,7 @@ _PAUSE_SECONDS = 2.0  # words further apart are not joined
 # a long pause is cut into so many stretches of about this length
 _SILENCE_SECONDS = 5.0
 _MOST_SILENCES = 12
+_FULL_STOPS = (".", "!", "?")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,19 @@ def quote(texts: Sequence[str], at: int) -> str:
     return " ".join(filter(None, texts[max(at - 1, 0) : at + 2]))
 
 
+def sentence(texts: Sequence[str], at: int) -> str:
+    """The sentence that holds a passage. Where punctuation and silences mark none, it is the passage's quote."""
+    ends = [edge for edge in range(at - 3, at + 3) if not _runs_on(texts, edge)]
+    first = max((edge + 1 for edge in ends if edge < at), default=at - 1)
+    last = min((edge for edge in ends if edge >= at), default=at + 1)
+    return " ".join(texts[first : last + 1])
+
+
+def _runs_on(texts: Sequence[str], at: int) -> bool:
+    """Whether a passage's sentence goes on in the next passage."""
+    return 0 <= at < len(texts) - 1 and all(texts[at : at + 2]) and not texts[at].endswith(_FULL_STOPS)
+
+
 def cut_evenly(cue: Cue, count: int) -> Iterator[Cue]:
     words = cue.text.split()
     for piece in range(count):
@@ -68,10 +82,22 @@ def _without_overlaps(cues: Sequence[Cue]) -> list[Cue]:
     return [*ended, *cues[-1:]]
 
 
+def _sentences(cues: Sequence[Cue]) -> Iterator[Cue]:
+    for cue in _without_overlaps(cues):
+        pace = (cue.end - cue.start) / max(len(cue.text), 1)
+        for found in re.finditer(r"\S.*?(?:[.!?](?= )|$)", cue.text):
+            yield Cue(cue.start + pace * found.start(), cue.start + pace * found.end(), found[0])
+
+
+def cut_at_sentences(video: Video) -> Video:
+    """With no full stop inside a cue. Each sentence has the share of its cue's time that it has of its length."""
+    return replace(video, cues=tuple(_sentences(video.cues)))
+
+
 def _is_a_fragment(text: str, size: int) -> bool:
     """A short but whole sentence, such as `Cut the lemon.`, is none: the next may be another step."""
     count = len(text.split())
-    return 2 * count <= size and not (count > 2 and text.endswith((".", "!", "?")))
+    return 2 * count <= size and not (count > 2 and text.endswith(_FULL_STOPS))
 
 
 def make_passages(cues: Sequence[Cue], params: NarrationParams) -> tuple[Cue, ...]:

@@ -4,7 +4,7 @@ All of it rests on that video and the list alone, so it can be cached. Shapes ar
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,10 @@ from scipy.special import expit
 
 from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
 from scriptgraph.networks.encoder import Encoder, Scale
-from scriptgraph.networks.heads import Features, Head, linear, shipped_weights
+from scriptgraph.networks.heads import Features, linear, shipped_weights
 from scriptgraph.reader.interface import Reader, Verdicts, Voice
 from scriptgraph.reader.passages import Speech
 from scriptgraph.records import Library
-from scriptgraph.text.hedges import bare_refusal_at
 from scriptgraph.text.words import stem_list
 
 # places that are read; and one more for each so many passages
@@ -27,6 +26,7 @@ _ONE_MORE_EACH = 100
 # the places, and one or two in a hundred of the steps that are rightly heard.
 LEAST_ODDS = -4.5
 _LEAST_ODDS_AGAIN = -3.0
+_AUDITED_PASSAGES = 12  # for each step
 
 
 @dataclass(frozen=True)
@@ -111,9 +111,6 @@ def shortlist(skimmed: np.ndarray, spoken: np.ndarray, least_again: float = _LEA
     return chosen
 
 
-_NAMED = 0.2  # the reader's chance from which a step may be what "that" means
-
-
 @dataclass(frozen=True, slots=True)
 class Reading:
     speech: Speech
@@ -125,30 +122,16 @@ class Reading:
         return self.speech.video_id
 
 
-def _with_bare_refusals(reading: Reading) -> Reading:
-    """The reader takes "rinse it. I won't bother with that" for rinsing. So the step just named is denied instead."""
-    texts = reading.speech.wording
-    says = reading.verdicts.says.copy()
-    denies = reading.verdicts.denies.copy()
-    spoken = [at for at, text in enumerate(texts) if text]
-    for place, at in enumerate(spoken):
-        begins = bare_refusal_at(" ".join(texts[at : at + 2]).strip())
-        if begins is None or begins >= len(texts[at]):
-            continue
-        recent = spoken[max(place - 1, 0) : place + 1]
-        named = (says + denies)[recent].max(axis=0)
-        # The reader sees the words that follow too, while the skim tells which step these very passages are about.
-        step = int(np.where(named >= _NAMED, reading.skimmed[recent].max(axis=0), -np.inf).argmax())
-        if named[step] >= _NAMED:
-            says[max(recent[0] - 1, 0) : at + 2, step] = 0
-            denies[at, step] = named[step]
-    return reading if reading.verdicts.is_final else replace(reading, verdicts=Verdicts(says, denies))
+def _for_an_audit(skimmed: np.ndarray, spoken: np.ndarray) -> np.ndarray:
+    """[N, K]: many more of each step's passages, however faint, since a trainee may have other words for it."""
+    ranks = np.where(spoken, -skimmed, np.inf).argsort(axis=0).argsort(axis=0)
+    return (ranks < _AUDITED_PASSAGES) & spoken
 
 
-def read_speech(
-    videos: Sequence[Speech], steps: EmbeddedSteps, reader: Reader, skim: Head, voice: Voice
-) -> list[Reading]:
-    skims = [linear(skim, skim_features(video, steps)).astype(np.float32) for video in videos]
-    shortlists = [shortlist(skimmed, video.spoken) for video, skimmed in zip(videos, skims)]
+def read_speech(videos: Sequence[Speech], steps: EmbeddedSteps, reader: Reader, voice: Voice) -> list[Reading]:
+    """Skim each video, and have the reader judge its shortlist."""
+    choose = _for_an_audit if voice is Voice.TRAINEE else shortlist
+    skims = [linear(shipped_weights().skim, skim_features(video, steps)).astype(np.float32) for video in videos]
+    shortlists = [choose(skimmed, video.spoken) for video, skimmed in zip(videos, skims)]
     heard = reader.hear(videos, steps.library.task, steps.library.texts, voice, shortlists)
-    return [_with_bare_refusals(Reading(video, skimmed, own)) for video, skimmed, own in zip(videos, skims, heard)]
+    return list(map(Reading, videos, skims, heard))

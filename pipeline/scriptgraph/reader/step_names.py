@@ -1,89 +1,79 @@
 """Which step a name means, or a list of steps done. An id or a quotation needs no model; the rest is read."""
 
-import re
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 import numpy as np
-from rapidfuzz import fuzz, process
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.reader.pairs import SAYS, Voice
+from scriptgraph.reader.interface import Voice
+from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.trained import TrainedReader
-from scriptgraph.records import Route, first_occurrences
+from scriptgraph.records import MAX_STEP_LENGTH, Route, first_occurrences
 from scriptgraph.text.hedges import is_idle
-from scriptgraph.text.words import is_english, words
+from scriptgraph.text.words import words
 
-_TYPO = 82
-
-
-def respelled(text: str, steps: Sequence[str]) -> str:
-    """A real word is no typo: batter is not butter."""
-    known = sorted({word for step in steps for word in words(step)})
-
-    def meant(word: re.Match[str]) -> str:
-        typed = word[0].casefold()
-        mistyped = typed not in known and not is_english(typed)
-        nearest = mistyped and process.extractOne(typed, known, scorer=fuzz.ratio, score_cutoff=_TYPO)
-        return nearest[0] if nearest else word[0]
-
-    return re.sub(r"[^\W\d_]{4,}", meant, text)
-
-
-def chances_of(said: str, steps: Sequence[str], voice: Voice, reader: TrainedReader) -> np.ndarray:
-    """[K]: the chance that the words say each step, were it the only one."""
-    return reader.against(respelled(said, steps), steps, voice)[:, SAYS]
-
-
-def one_of(chances: np.ndarray) -> np.ndarray:
-    """[K]: the same, given that they say one step at most: P(k) = odds(k) / (1 + the sum of the odds)."""
-    odds = chances / (1 - chances + 1e-9)
-    return odds / (1 + odds.sum())
-
-
-_ENOUGH = 0.3
-_CLEAR_LEAD = 1.4
-_NOT_DONE = 0.1
+_MIN_CHANCE = 0.3  # of the step that is chosen
+_MIN_LEAD = 1.4  # the least ratio of its chance to the next step's
+_MAX_CHANCE_UNDONE = 0.1  # words that name a step, and are less likely than this to report it, leave it undone
 
 
 def _quoted(said: str, steps: Sequence[str]) -> list[int]:
     """The first step that is worded so, or else all that hold these very words."""
-    same = [step for step, text in enumerate(steps) if text == said or (words(text) == words(said) != [])]
-    phrase = f" {' '.join(words(said))} "
-    return same[:1] or [step for step, text in enumerate(steps) if phrase in f" {' '.join(words(text))} "]
+    own = words(said)
+    same = [step for step, text in enumerate(steps) if text == said or (words(text) == own != [])]
+    return same[:1] or [step for step, text in enumerate(steps) if f" {' '.join(own)} " in f" {' '.join(words(text))} "]
 
 
 def _read(said: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
-    return one_of(chances_of(said, steps, voice, TrainedReader()))
+    """[K]: given that the words say one step at most, P(k) = odds(k) / (1 + the sum of the odds)."""
+    chances = TrainedReader().of_typed(said, steps, voice)[:, SAYS]
+    odds = chances / (1 - chances + 1e-9)
+    return odds / (1 + odds.sum())
 
 
 def _chosen(said: str, steps: Sequence[str], chances: np.ndarray) -> int:
     ranked = np.argsort(-chances, kind="stable").tolist()
     best, runner_up = [*chances[ranked], 0.0][:2]
-    if best >= _ENOUGH and best >= _CLEAR_LEAD * runner_up:
+    if best >= _MIN_CHANCE and best >= _MIN_LEAD * runner_up:
         return int(ranked[0])
-    trouble = "could be more than one step" if best + runner_up >= 2 * _ENOUGH else "is like no step"
+    trouble = "could be more than one step" if best + runner_up >= 2 * _MIN_CHANCE else "is like no step"
     nearest = "; ".join(f"{step}: {steps[step]}" for step in ranked[:3])
     raise ScriptgraphError(f"{said!r} {trouble}. Give an id, or words nearer to one of these. {nearest}")
 
 
 def find_step(said: str | int, steps: Sequence[str]) -> int:
+    """The id of the step that is meant.
+
+    Args:
+        said: An id, a step's text or a part of it, or other words for it.
+        steps: The task's steps.
+
+    Raises:
+        ScriptgraphError: If it means no step, could mean several, or is longer than any step may be.
+    """
     if not isinstance(said, str):
         if not isinstance(said, Integral) or not 0 <= said < len(steps):
             raise ScriptgraphError(f"There is no step {said}. Ids go from 0 to {len(steps) - 1}.")
         return int(said)
-    if len(quoted := _quoted(said, steps)) == 1 and (said in steps or not is_idle(said)):
+    if len(said) > MAX_STEP_LENGTH:
+        raise ScriptgraphError(f"A step's name is at most {MAX_STEP_LENGTH:,} characters. Give its id, or fewer words.")
+    quoted = _quoted(said, steps)
+    if len(quoted) == 1 and (said in steps or not is_idle(said)):
         return quoted[0]
     return _chosen(said, steps, _read(said, steps, Voice.NAME))
 
 
 def _step_done(said: str | int, steps: Sequence[str]) -> int | None:
-    if not isinstance(said, str) or said in steps or is_idle(said) or ("?" not in said and _quoted(said, steps)):
+    if not isinstance(said, str) or said in steps or len(said) > MAX_STEP_LENGTH:
         return find_step(said, steps)
-    if (done := _read(said, steps, Voice.FOLLOWER)).sum() >= _ENOUGH:
+    if is_idle(said) or ("?" not in said and _quoted(said, steps)):
+        return find_step(said, steps)
+    done = _read(said, steps, Voice.FOLLOWER)
+    if done.sum() >= _MIN_CHANCE:
         return _chosen(said, steps, done)
     named = _read(said, steps, Voice.NAME)
-    if "?" in said or (named.sum() >= _ENOUGH and done.sum() < _NOT_DONE):
+    if "?" in said or (named.sum() >= _MIN_CHANCE and done.sum() < _MAX_CHANCE_UNDONE):
         return None
     return _chosen(said, steps, named)
 

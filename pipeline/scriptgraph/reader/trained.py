@@ -1,133 +1,127 @@
-"""Running the reader: on the CPU, without torch, and for a video only once."""
+"""The trained reader: the network's calibrated chances, each computed once, and what they make of talk and remarks."""
 
 import json
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
-from importlib.metadata import version
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from more_itertools import chunked
-from scipy.special import softmax
+from more_itertools import flatten
+from scipy.special import expit, logit, softmax
 
-from scriptgraph.compute import in_shares, open_executor
-from scriptgraph.networks.backends import exported, open_session, run_by_length
+from scriptgraph.compute import open_executor, working_device
+from scriptgraph.networks.backends import cached_rows, describe
 from scriptgraph.networks.chat import Chat
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import progress
-from scriptgraph.reader.interface import Meaning, Reader, Situation, Verdicts, Voice
+from scriptgraph.reader.backend import Pair, logits
+from scriptgraph.reader.interface import KINDS, Meaning, Reader, Situation, Verdicts, Voice
 from scriptgraph.reader.language_model import ChatReader
-from scriptgraph.reader.pairs import BASE, DENIES, NEITHER, REVISION, SAYS, WEIGHTS, PairTokenizer
-from scriptgraph.reader.passages import Speech, quote
+from scriptgraph.reader.pairs import DENIES, NEITHER, OUTPUTS, SAYS, WEIGHTS, WRONG
+from scriptgraph.reader.passages import Speech, quote, sentence
 from scriptgraph.storage.cache import Cache, digest, digest_files
-from scriptgraph.storage.hub import fetch
 from scriptgraph.storage.versions import result_key
+from scriptgraph.text.spelling import respelled
+from scriptgraph.text.words import stems
 
-Pair = tuple[str, str]  # some words, and a step
 CALIBRATION = Path(__file__).with_name("calibration.json")
-_EXPORTER = "scriptgraph.reader.network"
-# pairs that one worker reads at a time
-_A_SHARE = 16
-_SHARES_A_WRITE = 64
-_loading = threading.Lock()
-
-
-@cache
-def _loaded(weights: Path, int8: bool) -> tuple[Any, PairTokenizer]:
-    base = fetch(BASE, REVISION, by_choice=False).folder
-    remedy = "Install scriptgraph again."
-    folder = exported(_EXPORTER, "the reader", digest_files(weights), base, weights, remedy=remedy)
-    return open_session(folder, int8), PairTokenizer(base)
-
-
-@cache
-def _identity(int8: bool, weights: str | None) -> str:
-    return result_key("reading", version("onnxruntime"), int8, weights)
-
-
-def logits(pairs: Sequence[Pair], voice: Voice, int8: bool = True, weights: Path | None = None) -> np.ndarray:
-    """[pairs, 3], uncalibrated. Of a long pair's pieces, the one that has most to say counts."""
-    if not pairs:
-        return np.zeros((0, 3), dtype=np.float32)
-    with _loading:
-        session, tokenize = _loaded(weights or WEIGHTS, int8)
-    pieces = [tokenize(words, step, voice) for words, step in pairs]
-    # In 8 bits a result depends on the rest of its batch, and on one core a batch is no faster than its pairs alone.
-    found = run_by_length(session, [piece for own in pieces for piece in own], batch=1)
-    silent = softmax(found, axis=1)[:, NEITHER]
-    edges = np.cumsum([0, *map(len, pieces)])
-    return found[[first + silent[first:stop].argmin() for first, stop in pairwise(edges)]]
+_PAIRS_A_SHARE = {"cpu": 16, "cuda": 256, "mps": 64}  # that one worker reads at a time
+_STEPS_A_REMARK = 30  # that are read, of a longer task
+_TURN_WEIGHT = 0.3  # of a step's log chance to come next. It parts steps that the words fit alike, and does no more.
 
 
 class TrainedReader:
-    """Gives chances [pairs, 3] that words say nothing of a step, say it, or deny it:
+    """chances = softmax(scale * logits + biases), with a scale and biases for each voice.
 
-    chances = softmax(scale * logits + bias), with a scale and biases for each voice
+    Args:
+        int8: Whether a CPU runs the network in 8 bits.
+        cache: Where each pair's logits are kept.
+        executor: What runs the network, if not this thread.
+        weights: The network's, if not those that are shipped.
     """
 
     def __init__(
-        self,
-        int8: bool = True,
-        cache: Cache | None = None,
-        executor: Executor | None = None,
-        weights: Path | None = None,
+        self, int8: bool = True, cache: Cache | None = None, executor: Executor | None = None, weights: Path = WEIGHTS
     ) -> None:
         self._logits = partial(logits, int8=int8, weights=weights)
         self._cache = cache or Cache()
         self._map = executor.map if executor else map
-        self._settings = int8, weights and digest_files(weights)
-        self.calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
+        self._identity = self._cache.folder and result_key("reading", describe(), int8, digest_files(weights))
+        self._calibration: dict[str, list[float]] = json.loads(CALIBRATION.read_bytes())
 
-    def _read(self, pairs: Sequence[Pair], voice: Voice) -> np.ndarray:
-        """Each pair is cached by itself, so a changed step costs only its own pairs."""
-        identity = self._cache.folder and _identity(*self._settings)
-        keys = {pair: digest(identity, voice.name, pair) for pair in pairs}
-        known = self._cache.get(keys.values())
-        shares = in_shares([pair for pair, key in keys.items() if key not in known], _A_SHARE)
-        read = progress(self._map(partial(self._logits, voice=voice), shares), "reading", len(shares))
-        for some in chunked(zip(shares, read), _SHARES_A_WRITE):
-            fresh = {keys[pair]: row.tobytes() for share, rows in some for pair, row in zip(share, rows)}
-            self._cache.put(fresh)
-            known |= fresh
-        found = np.frombuffer(b"".join(known[keys[pair]] for pair in pairs), np.float32).reshape(-1, 3)
-        scale, *biases = self.calibration[voice.name.replace("TRAINEE", "NARRATOR")]
-        return softmax(scale * found + np.array([0, *biases]), axis=1) if pairs else found
+    def logits(self, pairs: Sequence[Pair], voice: Voice) -> np.ndarray:
+        """[pairs, outputs]. Each pair is cached by itself, so a changed step costs only its own pairs."""
+        keys = {pair: digest(self._identity, voice.name, pair) for pair in pairs}
+        work = partial(self._logits, voice=voice)
+        rows = cached_rows(
+            keys,
+            lambda shares: progress(self._map(work, shares), "reading", len(shares)),
+            _PAIRS_A_SHARE[working_device()],
+            self._cache,
+        )
+        return np.frombuffer(b"".join(rows[pair] for pair in pairs), np.float32).reshape(-1, OUTPUTS["named"].stop)
+
+    def videos(self, videos: Sequence[Sequence[Pair]], voice: Voice = Voice.NARRATOR) -> list[np.ndarray]:
+        """For each video's pairs, the chances [pairs, verdicts]."""
+        scale, *biases = self._calibration[voice.name]
+        found = scale * self.logits(list(flatten(videos)), voice)[:, OUTPUTS["verdict"]] + biases
+        return np.split(softmax(found, axis=1), np.cumsum(list(map(len, videos)), dtype=int))[:-1]
 
     def against(self, words: str, steps: Sequence[str], voice: Voice) -> np.ndarray:
-        """The same words, with each of the steps."""
-        return self._read([(words, step) for step in steps], voice)
+        """[steps, verdicts]: the same words, with each of the steps."""
+        return self.videos([[(words, step) for step in steps]], voice)[0]
 
-    def videos(self, videos: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
-        chances = self._read([pair for pairs in videos for pair in pairs], Voice.NARRATOR)
-        return [chances[first:stop] for first, stop in pairwise(np.cumsum([0, *map(len, videos)]))]
+    def of_typed(self, words: str, steps: Sequence[str], voice: Voice, offered: Sequence[int] = ()) -> np.ndarray:
+        """The same for words that may be mistyped. Of many steps, it reads those `offered` and those most like them."""
+        words = respelled(words, steps)
+        own = stems(words)
+        ranked = sorted(range(len(steps)), key=lambda step: (step not in offered[:3], -len(own & stems(steps[step]))))
+        read = ranked[:_STEPS_A_REMARK]
+        chances = np.eye(OUTPUTS["verdict"].stop)[[NEITHER] * len(steps)]
+        chances[read] = self.against(words, [steps[step] for step in read], voice)
+        return chances
 
     def hear(
         self, videos: Sequence[Speech], task: str, steps: Sequence[str], voice: Voice, shortlists: Sequence[np.ndarray]
     ) -> list[Verdicts]:
+        """It reads the shortlisted passages only, each with the words around it."""
+        around = sentence if voice is Voice.TRAINEE else quote
         pairs = []
-        heard = []
         for video, shortlist in zip(videos, shortlists):
             wording = video.wording
-            pairs.append([(quote(wording, at), steps[step]) for at, step in np.argwhere(shortlist).tolist()])
-        for shortlist, chances in zip(shortlists, self.videos(pairs)):
-            says = np.zeros(shortlist.shape, np.float32)
-            denies = np.zeros(shortlist.shape, np.float32)
-            says[shortlist] = chances[:, SAYS]
-            denies[shortlist] = chances[:, DENIES]
-            heard.append(Verdicts(says, denies))
+            pairs.append([(around(wording, at), steps[step]) for at, step in np.argwhere(shortlist).tolist()])
+        heard = []
+        for shortlist, chances in zip(shortlists, self.videos(pairs, voice)):
+            says, denies, wrong = np.zeros((3, *shortlist.shape), np.float32)
+            says[shortlist], denies[shortlist], wrong[shortlist] = chances[:, [SAYS, DENIES, WRONG]].T
+            heard.append(_trainee_verdicts(says, denies, wrong) if voice is Voice.TRAINEE else Verdicts(says, denies))
         return heard
 
     def understand(self, remark: str, task: str, steps: Sequence[str], situation: Situation) -> Meaning:
-        from scriptgraph.reader.remarks import by_the_heads
+        """The remark is read once alone, for its kinds, and once with each step."""
+        remark = remark.encode(errors="replace").decode()
+        (alone,) = self.logits([(remark, "")], Voice.FOLLOWER)
+        act, question, named = (values[alone[OUTPUTS[kind]].argmax()] for kind, values in KINDS.items())
+        chances = self.of_typed(remark, steps, Voice.FOLLOWER, situation.offered)
+        meant = chances[:, SAYS] if act == "done" else 1 - chances[:, NEITHER]
+        turn = np.log(5 * np.array(situation.expected or 0.1) + 0.5)
+        sure = softmax(alone[OUTPUTS["act"]]).max()
+        return Meaning(
+            act, float(sure), question, named, expit(logit(meant.clip(1e-4, 1 - 1e-4)) + _TURN_WEIGHT * turn)
+        )
 
-        return by_the_heads(remark, steps, situation, self)
+
+def _trainee_verdicts(says: np.ndarray, denies: np.ndarray, wrong: np.ndarray) -> Verdicts:
+    """Words that do a step are no fault in another, as "plug it back in" is none in "Unplug it". Nor are they much
+    evidence for a step that they fit less well."""
+    best = says.max(axis=1, keepdims=True)
+    wrong *= 1 - best
+    reasons = dict.fromkeys(np.flatnonzero(wrong.max(axis=0) > denies.max(axis=0)).tolist(), "not as the step asks")
+    return Verdicts(says**2 / (best + 1e-9), denies + wrong, reasons)
 
 
 def names_step(name: str, step: str) -> bool:

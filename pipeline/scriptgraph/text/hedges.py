@@ -1,4 +1,4 @@
-"""How people talk about steps: idle words, "if you like", and refusals that name nothing."""
+"""How people talk about steps: idle words, and "if you like"."""
 
 import re
 
@@ -22,13 +22,6 @@ _LOOKS_AHEAD = re.compile(r",? you (?:can|could|may|might)\b")
 _LOOKS_BACK = re.compile(
     r"(?:but |and )?(?:this|that|it|only if|optional|you don't \w+ to|you can skip|feel free to skip)\b"
 )
-_THAT = r"(?:that|this|it)(?: step| part| bit| one)?(?= ?(?:[.,;!]|$)| (?:today|now|here|so|because|and|i|we)\b)"
-_BARE_REFUSAL = re.compile(
-    r"\b(?:i|we)(?:'m|'re|'ll| am| are| will| just| usually| always| really)* "
-    r"(?:(?:not (?:going to|gonna)|won't|not|don't|didn't|never|can't be) bother(?:ing|ed)?(?: with| doing)?"
-    r"|(?:not (?:going to|gonna)|won't|never) do|not doing"
-    r"|(?:going to |gonna )?skip(?:ping|ped)?) " + _THAT
-)
 
 
 def _plain(text: str) -> str:
@@ -47,9 +40,3 @@ def leaves_it_open(quote: str, step: str) -> bool:
         if not _LOOKS_AHEAD.match(later) or len(stems(later) & own) >= len(stems(earlier) & own):
             return True
     return False
-
-
-def bare_refusal_at(text: str) -> int | None:
-    """Where a refusal that names nothing begins, such as "I'm not going to bother with that"."""
-    found = _BARE_REFUSAL.search(_plain(text))
-    return found.start() if found else None

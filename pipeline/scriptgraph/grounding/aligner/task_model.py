@@ -25,11 +25,11 @@ from scriptgraph.inputs.files import stored
 from scriptgraph.networks.encoder import Scale
 from scriptgraph.networks.heads import Weights
 from scriptgraph.paths import listed_order
-from scriptgraph.progress import log
 from scriptgraph.records import Library
 from scriptgraph.storage.versions import FORMATS
 
 _KIND = "record of what a task has learned"
+_ORDER_PRIOR_KEY = "lean"  # as stored files have it
 _BACKGROUND_ARRAYS = ("steps", "centre", "whiten", "rarity")
 
 
@@ -53,7 +53,8 @@ class TaskModel:
         described = _Described(library=background.library, scale=background.scale, words=background.words)
         arrays = {name: getattr(self.background, name) for name in _BACKGROUND_ARRAYS}
         arrays |= {part.name: getattr(self.statistics, part.name) for part in fields(Statistics)}
-        arrays |= {"lean": self.order_prior, "described": np.frombuffer(described.model_dump_json().encode(), np.uint8)}
+        arrays[_ORDER_PRIOR_KEY] = self.order_prior
+        arrays["described"] = np.frombuffer(described.model_dump_json().encode(), np.uint8)
         return save({name: np.array(array, order="C") for name, array in arrays.items()})
 
     @classmethod
@@ -67,7 +68,9 @@ class TaskModel:
             arrays["said"] = arrays["done"]
         fitted = {name: arrays[name] for name in _BACKGROUND_ARRAYS}
         background = Background(described.library, scale=described.scale, words=described.words, **fitted)
-        return cls(background, Statistics(*(arrays[part.name] for part in fields(Statistics))), arrays["lean"])
+        return cls(
+            background, Statistics(*(arrays[part.name] for part in fields(Statistics))), arrays[_ORDER_PRIOR_KEY]
+        )
 
 
 _ROUNDS = 2  # without the list, and again with it
@@ -79,7 +82,6 @@ class Aligner:
         self.videos = videos
         self.weights = weights
         self.order_prior = np.zeros((len(background.steps),) * 2)
-        self.objective: list[float] = []  # after each round, the mean over videos and steps of log mean exp s(n, k)
         self._m_step([softmax(video.by_words, axis=0) for video in videos])
 
     def e_step(self) -> Iterator[tuple[Emissions, Posterior, Statistics]]:
@@ -95,10 +97,7 @@ class Aligner:
 
     def _rounds(self) -> None:
         for _ in range(_ROUNDS if len(self.videos) > 1 else 0):
-            found = [posterior for _, posterior, _ in self.e_step()]
-            self.objective.append(float(np.mean([posterior.log_evidence for posterior in found])))
-            log.debug("%s: mean log evidence %.3f", self.background.library.task, self.objective[-1])
-            self._m_step([posterior.responsibilities for posterior in found])
+            self._m_step([posterior.responsibilities for _, posterior, _ in self.e_step()])
 
     def fit(self) -> TaskModel:
         """The list is judged by videos that were aligned without it. Otherwise they would confirm any list."""
