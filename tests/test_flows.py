@@ -138,7 +138,7 @@ def test_a_day_of_service(service, workspace):
     write(workspace / "data/sample/labelled/bad.csv", "no header")
     log = service.whole_log(service.finish(service.start("induce/howto100m"), "FAILED"))
     assert log.count("task: Running stage 'ingest'") == 1
-    assert "bad.csv: no header row" in log
+    assert "bad.csv, line 1" in log
     assert "Traceback" not in log
     assert load_params(workspace / "params.yaml").decode.edge_threshold == 0.45
 

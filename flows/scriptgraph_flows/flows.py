@@ -69,7 +69,7 @@ def _reproduce(target: str | None) -> list[str]:
     due = [name for name in nx.topological_sort(graph) if stale & {name, *nx.ancestors(graph, name)}]
     for name in due:
         stage.with_options(task_run_name=name)(name)
-    get_run_logger().info("%d of %d stages were up to date", len(graph) - len(due) - 1, len(graph) - 1)
+    get_run_logger().info("%d stages were stale", len(due))
     return due
 
 
