@@ -52,8 +52,8 @@ def test_the_steps_read_plainly_and_the_evidence_comes_after(params, tmp_path):
     assert "> Caution: Do not inhale the dust\n\n2. [ ] Sand the boards" in sections["Steps"]
     assert "[v0 at 0:15](https://www.youtube.com/watch?v=0&t=15s)" in sections["Steps"]
     assert "Let the fence dry\n   > Time, by 8 videos: at least 2 hours." in sections["Steps"]
-    assert "| Wash the brush | Said in 8 of 8 videos. “wash your brush”" in sections["Found in the videos"]
-    assert "| Sand the boards | Said in 8 of 8 videos. “sand the boards”" in sections["Evidence"]
+    assert "| Wash the brush | Said in 8 of 8 videos. “**wash** your **brush**”" in sections["Found in the videos"]
+    assert "| Sand the boards | Said in 8 of 8 videos. “**sand** the **boards**”" in sections["Evidence"]
     assert read_procedure(write(tmp_path / "again.md", text)).steps == article.steps
 
 

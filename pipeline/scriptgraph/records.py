@@ -157,12 +157,22 @@ class Library:
 
 
 @dataclass(frozen=True, slots=True)
+class Move:
+    """Where the user has put a step: straight `after` some steps, which is first if there are none."""
+
+    step: int
+    after: tuple[int, ...] = ()
+    any_order_with: int | None = None  # in place of `after`
+
+
+@dataclass(frozen=True, slots=True)
 class Corrections:
     """The user's word on a task's procedure."""
 
     required: tuple[int, ...] = ()
     optional: tuple[int, ...] = ()
     order: tuple[Pair, ...] = ()  # (earlier, later)
+    moves: tuple[Move, ...] = ()  # each starts from the plan that those before it have left
 
 
 @dataclass(frozen=True, slots=True)

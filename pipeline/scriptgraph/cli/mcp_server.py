@@ -66,7 +66,7 @@ class Tools:
 
     def get_evidence(self, task: str, step: int | str) -> Record:
         """The counts, clips, denials and times behind a step, which is named by its id or in any words."""
-        return Graph(self._file(task)).step(int(step) if str(step).isdecimal() else step).model_dump()
+        return Graph(self._file(task)).step(int(step) if str(step).isdecimal() else step).model_dump(exclude={"still"})
 
     def start_run(self, task: str) -> Record:
         """Start following one person through a task. Gives the `run` to pass to `hear`, and the `next` steps."""

@@ -9,8 +9,8 @@ from scriptgraph.corrections.edits import Answer, Edits, edited_library, resolve
 from scriptgraph.corrections.override_ids import Meanings, with_names
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.grounding.task_videos import TaskVideos
-from scriptgraph.reader.passages import quote
 from scriptgraph.records import EXCLUDED, IGNORED, IN_USE, Grounding, Library, Mention, Retrieved, Step
+from scriptgraph.text.clauses import shown_quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,10 +37,12 @@ class Corrector:
         moments = [Mention(answer.step, part.start, part.end, 1, "") for part in passages]
         near = [at for at, moment in enumerate(moments) if is_at(moment, answer.at)]
         if not near:
-            is_shown = answer.at is not None and self._has_pictures(answer.video)
-            return Mention(answer.step, answer.at or 0, (answer.at or 0) + 1, 1, "", seen=True) if is_shown else None
+            is_seen = self._has_pictures(answer.video)
+            only_labelled = answer.video not in self.narrated
+            moment = Mention(answer.step, answer.at or 0, (answer.at or 0) + 1, 1, "", seen=is_seen)
+            return moment if is_seen or only_labelled else None
         nearest = min(near, key=lambda at: abs(moments[at].start - (answer.at or 0)))
-        return replace(moments[nearest], text=quote([part.text for part in passages], nearest))
+        return replace(moments[nearest], text=shown_quote([part.text for part in passages], nearest))
 
     def _hear(self, video_ids: Sequence[str], library: Library) -> dict[str, Grounding]:
         hearing = self.videos.hear([self.narrated[video] for video in video_ids], library, pinned=video_ids)

@@ -18,11 +18,12 @@ from scriptgraph.prediction.edges import graph_edges
 from scriptgraph.procedure.model import fit_procedure, held_out_fit
 from scriptgraph.procedure.observations import as_labelled, observe, often
 from scriptgraph.procedure.plan import likeliest_order
-from scriptgraph.procedure.precedence import closure, direct_pairs, misplaced
+from scriptgraph.procedure.precedence import direct_pairs, misplaced
 from scriptgraph.procedure.relations import claim, find_relations, varying
+from scriptgraph.procedure.reordering import users_order
 from scriptgraph.procedure.status import Status, Verdict, judge_steps
 from scriptgraph.procedure.support import UNSUPPORTED, without_dropped
-from scriptgraph.procedure.tree import pairs
+from scriptgraph.procedure.tree import Plan, leaves, pairs
 from scriptgraph.records import Advice, Corrections, Grounding, Library, PathSet, Step, first_occurrences
 from scriptgraph.steps.names import key_of, named
 from scriptgraph.text.durations import stated_seconds
@@ -37,7 +38,7 @@ def _status(number: int, step: Step, verdict: Verdict, corrections: Corrections)
 
 
 def _disagreements(
-    texts: Sequence[str], corrections: Corrections, before: np.ndarray, verdicts: Sequence[Verdict], order: list[int]
+    texts: Sequence[str], corrections: Corrections, before: np.ndarray, verdicts: Sequence[Verdict], plan: Plan
 ) -> Iterator[str]:
     """Where most videos go against the user's own word, which stands all the same. A moved step is named once."""
     for step in corrections.required:
@@ -45,7 +46,7 @@ def _disagreements(
             without, of = verdicts[step].grounds
             yield f"You require “{texts[step]}”, but {without} of {of} videos do without it or call it optional."
     both = before + before.T
-    for a, b in misplaced(closure(corrections.order, len(texts)) & often(before.T, both, 0.5), order):
+    for a, b in misplaced(users_order(plan, corrections, len(texts)) & often(before.T, both, 0.5), leaves(plan)):
         yield f"You put “{texts[a]}” before “{texts[b]}”, but {before[b, a]:g} of {both[a, b]:g} videos have it after."
 
 
@@ -144,11 +145,17 @@ def build_graph(
         ),
         **note_fields(advice, videos, library),
         methods=library.rivals,
-        disagreements=tuple(_disagreements(texts, corrections, before, verdicts, order)),
+        disagreements=tuple(_disagreements(texts, corrections, before, verdicts, procedure.plan)),
         caveat=caveat if too_few else "",
         plan=procedure.plan,
         likeliest_order=tuple(order),
         varying=tuple(np.flatnonzero(varying(procedure, before, min_share).any(axis=1))),
+        freed=tuple(
+            step
+            for move in corrections.moves
+            if move.any_order_with is not None
+            for step in (move.step, move.any_order_with)
+        ),
         plan_fit=held_out_fit(seen, fit, task.linear) if len(telling) > 1 else None,
         list_trust=round(procedure.list_trust, 3) if any(task.linear) else None,
         visibility=None if too_few else round(visibility, 3),

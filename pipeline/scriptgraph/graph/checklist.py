@@ -15,6 +15,7 @@ from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep, clo
 from scriptgraph.procedure.support import OFFERED
 from scriptgraph.procedure.tree import Plan, leaves
 from scriptgraph.records import Line
+from scriptgraph.text.clauses import deciding_words
 from scriptgraph.text.instructions import is_optional, is_warning
 from scriptgraph.text.words import printable
 
@@ -40,10 +41,15 @@ def _link(clip: Clip, folder: Path) -> str:
     return f"[{name}]({address}{'' if clip.start is None else time})"
 
 
-def _quoted(clip: Clip | None, folder: Path) -> str:
-    return (
-        f"“{_plain(clip.text)}” ({'read on screen in ' if clip.on_screen else ''}{_link(clip, folder)})" if clip else ""
+def _quoted(clip: Clip | None, claim: str, folder: Path) -> str:
+    """The words that bear out the claim are bold."""
+    if not clip:
+        return ""
+    deciding = deciding_words(clip.text, claim)
+    marked = re.sub(
+        r"[^\W_]+", lambda word: f"**{word[0]}**" if word[0].casefold() in deciding else word[0], _plain(clip.text)
     )
+    return f"“{marked.replace('** **', ' ')}” ({'read on screen in ' if clip.on_screen else ''}{_link(clip, folder)})"
 
 
 def _item(part: Plan, graph: GraphFile, folder: Path, option: str) -> str:
@@ -82,8 +88,8 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     """For a file in that folder, from which the links to recordings lead."""
 
     def evidence(step: GraphStep) -> tuple[str, str]:
-        against = f"Against it: {_quoted(step.denials[0], folder)}" if step.denials else ""
-        quoted = _quoted(step.clips[0], folder) if step.clips and not step.clips[0].seen else ""
+        against = f"Against it: {_quoted(step.denials[0], step.text, folder)}" if step.denials else ""
+        quoted = _quoted(step.clips[0], step.text, folder) if step.clips and not step.clips[0].seen else ""
         return step.text, f"{support(step, graph)} {quoted} {against}".strip()
 
     steps = [graph.steps[step] for step in leaves(outline(graph))]
@@ -93,7 +99,7 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
     lost: list[Line | GraphStep] = [line for line in graph.article if line.dropped and not is_warning(line.text)]
     lost += [step for step in graph.steps if step.dropped and not step.discovered]
-    said = [(note.text, _quoted(note.clip, folder)) for note in (*graph.advice, *graph.needs) if note.clip]
+    said = [(note.text, _quoted(note.clip, note.text, folder)) for note in (*graph.advice, *graph.needs) if note.clip]
     texts = {step.text for step in steps}
     sections = {
         "What you need": [f"- {_plain(note.text)}" for note in graph.needs],

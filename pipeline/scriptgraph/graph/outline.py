@@ -55,7 +55,7 @@ def _outline(part: Plan, graph: GraphFile) -> Plan:
     parts = list(part.parts)
     if part.kind != "any_order":
         heading = "In this order" if part.kind == "sequence" else _choice_heading(part, graph)
-    elif 2 * len(set(steps) & set(graph.varying)) > len(steps):
+    elif 2 * len(set(steps) & {*graph.varying, *graph.freed}) > len(steps):
         heading = ANY_ORDER
         parts = parts if graph.label_order else sorted(parts, key=leaves)  # as the list has them
     else:  # Weak evidence makes runs within runs that nobody could follow, so they are written out in a row.

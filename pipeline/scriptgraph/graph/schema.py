@@ -81,6 +81,14 @@ def conflict_warnings(conflicts: Sequence[Pair], texts: Sequence[str]) -> tuple[
     return tuple(f"Never combine “{texts[step]}” with {' or '.join(named)}." for step, named in others.items())
 
 
+class Still(BaseModel, frozen=True):
+    """A frame of a recording that shows a step."""
+
+    video: str
+    second: float
+    jpeg: str = Field(repr=False, pattern="^[A-Za-z0-9+/=]+$", description="In base64.")
+
+
 class GraphStep(BaseModel, frozen=True):
     id: int = Field(description="Its position in `steps`.")
     key: str = Field(default="", description="It stays when other steps come or go, and if overrides.yaml rewords it.")
@@ -105,6 +113,7 @@ class GraphStep(BaseModel, frozen=True):
     video_seconds: VideoSeconds | None = None
     stated_seconds: tuple[float, float] | None = Field(default=None, description="Least and most, by its own words.")
     spoken_seconds: SpokenSeconds | None = None
+    still: Still | None = None
 
 
 class Pictures(BaseModel, frozen=True):
@@ -151,6 +160,7 @@ class GraphFile(BaseModel, frozen=True):
     plan: Plan | None = Field(default=None, description="Every step once, dropped ones too. Older graphs have none.")
     likeliest_order: tuple[int, ...] = Field(default=(), description="All the steps in one order that the plan allows.")
     varying: tuple[int, ...] = Field(default=(), description="The steps whose place the videos are seen to vary.")
+    freed: tuple[int, ...] = Field(default=(), description="The steps that overrides.yaml puts in any order.")
     plan_fit: PlanFit | None = None
     list_trust: float | None = Field(default=None, description="The chance that `linear` is in order, by the videos.")
     visibility: float | None = Field(default=None, description="The share of the videos that show a well-seen step.")

@@ -13,7 +13,7 @@ from scriptgraph.procedure.observations import Observations
 from scriptgraph.procedure.pairs import AFTER, BEFORE, list_trust, order_posterior
 from scriptgraph.procedure.plan import best_plan
 from scriptgraph.procedure.precedence import closure, direct_pairs, simplest_order, surest_order
-from scriptgraph.procedure.reordering import reordered
+from scriptgraph.procedure.reordering import corrected, users_order
 from scriptgraph.procedure.tree import Plan, group, pairs
 from scriptgraph.records import Corrections, Library, Route
 from scriptgraph.text.instructions import either_or
@@ -69,11 +69,12 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     else:
         must = simplest_order(fixed, (fixed > 0) & (before >= _MIN_VIDEOS) & (before > before.T))
     plan = best_plan(relations, must)
-    plan = reordered(plan, corrections.order, size)
+    plan = corrected(plan, corrections, size)
     in_order = pairs(plan, "sequence", size)
     if list_stands:
         return Procedure(relations, in_order, plan, trust)
-    return Procedure(relations, closure([*corrections.order, *direct_pairs(must & in_order)], size), plan, trust)
+    kept = users_order(plan, corrections, size) | (must & in_order)
+    return Procedure(relations, closure(direct_pairs(kept), size), plan, trust)
 
 
 @dataclass(frozen=True, slots=True)

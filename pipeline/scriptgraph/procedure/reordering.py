@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
+from more_itertools import last
 
 from scriptgraph.procedure.precedence import closure
-from scriptgraph.procedure.tree import Group, Plan, group, leaves, only, pairs
-from scriptgraph.records import Pair
+from scriptgraph.procedure.tree import Group, Plan, group, groups, leaves, only, pairs
+from scriptgraph.records import Corrections, Move, Pair
 
 
 def _mirrored(plan: Plan) -> Plan:
@@ -43,3 +44,38 @@ def reordered(plan: Plan, order: Sequence[Pair], size: int) -> Plan:
             moved = _pulled_up(plan, fixed), _mirrored(_pulled_up(_mirrored(plan), fixed.T))
             plan = max(moved, key=lambda one: pairs(one, "sequence", size)[earlier].sum())
     return plan
+
+
+def _replaced(plan: Plan, old: Plan, new: Plan) -> Plan:
+    if plan != old and isinstance(plan, Group):
+        return group(plan.kind, (_replaced(part, old, new) for part in plan.parts))
+    return new if plan == old else plan
+
+
+def _moved(plan: Plan, move: Move, size: int) -> Plan:
+    """A step stays in its option of a choice if it is put after steps of that option. It splits no other choice."""
+    step = move.step
+    if (partner := move.any_order_with) is not None:
+        return _replaced(cast(Plan, only(plan, step.__ne__)), partner, group("any_order", (partner, step)))
+    options = (option for part in groups(plan) if part.kind == "one_of" for option in part.parts)
+    scope = last((option for option in options if move.after and {step, *move.after} <= set(leaves(option))), plan)
+    earlier = (pairs(scope, "sequence", size) | np.eye(size, dtype=bool))[:, move.after].any(axis=1)
+    for _ in range(2):  # their rivals, and then the rest of their own options
+        earlier |= pairs(scope, "one_of", size)[earlier].any(axis=0)
+    before = only(scope, lambda other: other != step and earlier[other])
+    after = only(scope, lambda other: other != step and not earlier[other])
+    return _replaced(plan, scope, group("sequence", (part for part in (before, step, after) if part is not None)))
+
+
+def corrected(plan: Plan, corrections: Corrections, size: int) -> Plan:
+    """The moves start from the plan that `order` gives, and `order` has the last word."""
+    plan = reordered(plan, corrections.order, size)
+    for move in corrections.moves:
+        plan = _moved(plan, move, size)
+    return reordered(plan, corrections.order, size)
+
+
+def users_order(plan: Plan, corrections: Corrections, size: int) -> np.ndarray:
+    """[K, K]: in the corrected plan, the row's step comes first on the user's word."""
+    moved = np.isin(range(size), [move.step for move in corrections.moves if move.any_order_with is None])
+    return closure(corrections.order, size) | (pairs(plan, "sequence", size) & (moved | moved[:, None]))

@@ -16,6 +16,7 @@ from scriptgraph.records import Cue, Video
 from scriptgraph.steps.model_drafts import Written, ask_for_drafts
 from scriptgraph.storage.cache import Cache
 from scriptgraph.text.amounts import numbers
+from scriptgraph.text.clauses import whole_clauses
 from scriptgraph.text.titles import names_no_step
 from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, without_articles, words
 
@@ -24,7 +25,6 @@ _MIN_ENGLISH_SHARE = 0.6
 _MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
 _COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
 _MARGIN_WORDS = 4  # on either side of a quote
-_MAX_MARGIN_WORDS = 10  # to reach the end of a sentence
 _LINKING = set(map(stem, WORDS["linking"]))
 
 
@@ -62,12 +62,6 @@ def _by_the_writer(task: str, video: Video, spoken: Sequence[Cue], cache: Cache)
             yield Written(kind, text, max(start - _MARGIN_WORDS, 0), start + WINDOW_WORDS + WORDS_AFTER)
 
 
-def _margin(outward: Sequence[Cue]) -> int:
-    """How many of these words come before the first that ends a sentence, if that is near."""
-    ends = (at for at, word in enumerate(outward[:_MAX_MARGIN_WORDS]) if word.text.endswith((".", "!", "?")))
-    return next(ends, min(_MARGIN_WORDS, len(outward)))
-
-
 def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
     """The stretch that has the most of its words in the least room."""
     wanted = stems(written.text)
@@ -82,7 +76,7 @@ def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
         return len(covered) - _COST_OF_A_WORD * (last - first)
 
     first, last = max(combinations_with_replacement(matches, 2), key=merit)
-    quoted = spoken[first - _margin(spoken[:first][::-1]) : last + _margin(spoken[last:]) + 1]
+    quoted = spoken[whole_clauses([word.text for word in spoken], first, last + 1, _MARGIN_WORDS)]
     return Cue(quoted[0].start, quoted[-1].end, " ".join(word.text for word in quoted))
 
 

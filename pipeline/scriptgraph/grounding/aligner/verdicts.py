@@ -11,8 +11,8 @@ from scriptgraph.grounding.aligner.order import ranked
 from scriptgraph.grounding.aligner.posterior import Posterior, moment_features, peaks
 from scriptgraph.networks.heads import Features, Weights, linear
 from scriptgraph.params import NarrationParams
-from scriptgraph.reader.passages import quote
 from scriptgraph.records import Denial, Mention
+from scriptgraph.text.clauses import shown_quote
 
 _REPEAT_SECONDS = 30
 _CANDIDATES = 3
@@ -47,7 +47,7 @@ def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
     denies = emissions.reading.verdicts.denies
     texts = [passage.text for passage in passages]
     found = (
-        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
+        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), shown_quote(texts, at))
         for step, at in enumerate(denies.argmax(axis=0).tolist())
         if denies[at, step] >= params.denied
     )
@@ -81,7 +81,7 @@ def find_mentions(
 
     def mention(step: int, at: int, chances: np.ndarray, is_heard: bool = True) -> Mention:
         score, chance = (round(float(values[at, step]), 3) for values in (under_way, chances))
-        words = quote(texts, at) if is_heard else ""
+        words = shown_quote(texts, at) if is_heard else ""
         return Mention(step, passages[at].start, passages[at].end, score, words, is_heard, chance)
 
     found = [mention(step, at, said, step in heard) for step, at in (places | heard).items()]
