@@ -83,6 +83,8 @@ def test_retrieval_ignores_how_to(encoder, params):
         ("Make a Shake Without Ice Cream", "How to make a shake", "two scoops of ice cream", False),
         ("Make a Shake Without Ice Cream", "A shake without ice cream", "ice cream is dear", True),
         ("Make a Shake With Ice Cream", "A shake without ice cream", "ice cream is dear", False),
+        ("Get Rid of an Ant Nest", "How to Kill Ants", "here is the nest", True),
+        ("Get Rid of an Ant Nest", "How to Photograph Ants", "here is the nest", False),
     ],
 )
 def test_captions_settle_a_doubtful_title(task, title, speech, kept):

@@ -1,5 +1,6 @@
 """Which narrated videos belong to which task: by title, by captions, or because somebody says so."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -73,6 +74,13 @@ def similar_titles(
     return best
 
 
+def _does_the_task(title: str, task: str) -> bool:
+    """Whether a title with another verb names the task: as it stands, or with that verb done to the task's things."""
+    things = [word for word in words(task) if stem(word) in keywords_of(task)][1:]
+    names = [" ".join([verb, *things]) for verb in re.findall(r"\bhow to (\w+)", title.casefold())]
+    return any(names_step(name, task_key(task)) for name in (task_key(title), *names))
+
+
 def settle(task: str, titles: Mapping[str, str], speech: Mapping[str, str]) -> dict[str, str]:
     """By video, why it is not of this task, or nothing. A cosine makes little of one word, or of a `without`."""
     lacked = {video: negated(f"{title}. {speech[video]}") for video, title in titles.items()}
@@ -90,7 +98,7 @@ def settle(task: str, titles: Mapping[str, str], speech: Mapping[str, str]) -> d
             reasons[video] = "it speaks of what the task does without"
         elif negated(title) & keywords:
             reasons[video] = "it does without what the task needs"
-        elif lacking and not (lacking == action and names_step(task_key(title), task_key(task))):
+        elif lacking and not (lacking == action and _does_the_task(title, task)):
             reasons[video] = f"neither title nor captions speak of “{spelled[min(lacking)]}”"
     return reasons
 
