@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
+from typing import Any
 
 import numpy as np
-from more_itertools import map_reduce
+from more_itertools import map_reduce, unique_everseen
 
 from scriptgraph.arrays import unit
 from scriptgraph.progress import log
 from scriptgraph.reader.passages import embed_videos
 from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_STEPS, Advice, Library, Video
-from scriptgraph.steps.drafts import Item, draft_videos
+from scriptgraph.steps.drafts import MIN_STEPS, Item, draft_videos
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
-from scriptgraph.steps.grouping import group_items
+from scriptgraph.steps.grouping import group_items, listed_as
 from scriptgraph.steps.library import hazards
 from scriptgraph.storage.cache import Cache
 from scriptgraph.text.amounts import amounts
@@ -22,9 +23,13 @@ from scriptgraph.text.words import stem_list, stems
 Draft = Sequence[Item]
 _HANDY_WORDS = range(100, 1500)  # videos of this length are drafted first
 _MAX_COMPARED = 400
-_MIN_STEPS = 2
-_MAX_WORDS_A_STEP = 400  # a video with fewer steps than that is talk, in which something was done in passing
-_MIN_SHARE = 0.2  # of the drafts, for what they have to be kept
+# of the drafts, for what they have to be kept
+_MIN_SHARE = 0.28
+_MIN_SHARE_BESIDE_A_LIST = 0.4
+_LISTED_SHARE = 1 / 3  # of a step's wordings say a listed step, if it is one
+# the likeness from which wordings are one
+_AS_ONE_STEP = 0.42
+_AS_ONE_CAUTION = 0.8
 _FEW_DRAFTS = 3  # with no more, the fullest is kept whole
 _NEAR_SECONDS = 20  # between a caution and the step that it concerns
 
@@ -60,27 +65,24 @@ def _step_concerned(caution: Item, steps: Mapping[Item, int]) -> int | None:
     return steps[near[0]] if near else None
 
 
-def _advice(
-    drafts: Sequence[Draft], steps: Mapping[Item, int], least: float, library: Library, listener: Listener
-) -> Iterator[Advice]:
-    """`steps` has the id of each drafted step that is kept or listed."""
-    for group in group_items(_of_kind("caution", *drafts), (), listener):
+def _advice(kind: Any, text: str, group: Draft, step: int | None = None) -> Advice:
+    return Advice(text, _videos(group), group[0].video_id, group[0].quote, kind, step)
+
+
+def _needs(drafts: Sequence[Draft], least: float) -> Iterator[Advice]:
+    """Those that end in one word are one thing, which goes by its shortest name with an amount."""
+    for group in map_reduce(_of_kind("need", *drafts), lambda need: stem_list(need.text)[-1]).values():
+        group.sort(key=lambda need: (not amounts(need.text), len(need.text)))
         if _videos(group) >= least:
-            caution = group[0]
-            step = _step_concerned(caution, steps)
-            yield Advice(caution.text, _videos(group), caution.video_id, caution.quote, "caution", step)
+            yield _advice("need", group[0].text, group)
 
-    # Beside a list, another recipe's things and amounts would mislead.
-    listed = stems(" ".join(library.texts))
-    for thing, group in map_reduce(_of_kind("need", *drafts), lambda need: stem_list(need.text)[-1]).items():
-        if _videos(group) >= least and (thing in listed or not listed):
-            need = max(group, key=lambda need: bool(amounts(need.text)) != bool(listed))
-            yield Advice(need.text, _videos(group), need.video_id, need.quote, "need")
 
-    stated = [(step, amount, item) for item, step in steps.items() for amount in amounts(item.text)]
-    for (step, amount), group in map_reduce(stated, lambda one: one[:2], lambda one: one[2]).items():
-        if step >= len(library.steps):
-            yield Advice(amount, _videos(group), group[0].video_id, group[0].quote, "amount", step)
+def _amounts(group: Draft, step: int) -> Iterator[Advice]:
+    """Those of the step's own wording, and those that several videos give."""
+    for amount in unique_everseen(amount for item in group for amount in amounts(item.text)):
+        stating = [item for item in group if amount in amounts(item.text)]
+        if stating[0] == group[0] or _videos(stating) > 1:
+            yield _advice("amount", amount, stating, step)
 
 
 def find_steps(
@@ -96,41 +98,50 @@ def find_steps(
         cache: Keeps each video's draft.
     """
     params = listener.params.discover
-    size = params.max_videos // 2 if library.steps else params.max_videos
-    sample = _sample(videos, library.task, size, listener)
-    drafts = [
-        draft
-        for video, draft in zip(sample, draft_videos(sample, library.task, listener, cache or Cache()))
-        if len(_of_kind("step", draft)) >= max(_MIN_STEPS, len(video.speech.split()) / _MAX_WORDS_A_STEP)
-    ]
+    listed = library.texts
+    sample = _sample(videos, library.task, params.max_videos // 2 if listed else params.max_videos, listener)
+    drafts = draft_videos(sample, library.task, listener, cache or Cache())
     step_lists = [_of_kind("step", draft) for draft in drafts]
     places = {step: (at + 0.5) / len(own) for own in step_lists for at, step in enumerate(own)}
-    groups = group_items(list(places), library.texts, listener)
+    ids = listed_as(list(places), listed, listener)
 
-    least = max(2, _MIN_SHARE * len(drafts))
+    least = max(2, len(drafts) * (_MIN_SHARE_BESIDE_A_LIST if listed else _MIN_SHARE))
     are_few = len(drafts) <= _FEW_DRAFTS
-    fullest = set(max(step_lists, key=len, default=()) if are_few and not library.steps else ())
-    found = [group for group in groups[len(library.steps) :] if _videos(group) >= least or fullest.intersection(group)]
-    if len(found) < _MIN_STEPS and not library.steps:
+    fullest = set(max(step_lists, key=len, default=()) if are_few and not listed else ())
+    found = [
+        group
+        for group in group_items(places, _AS_ONE_STEP, listener)
+        if len(ids.keys() & group) < _LISTED_SHARE * len(group)
+        and (_videos(group) >= least or fullest.intersection(group))
+    ]
+    if len(found) < MIN_STEPS and not listed:
         fault = "its videos share too few steps" if drafts else "no instructions in English are given"
         return Discovery(problem=f"{fault}, so there is no draft. Add a video that teaches it, or give the steps")
 
     def position(group: Draft) -> float:
-        return round(median(places[step] for step in group), 4)
+        return median(map(places.__getitem__, group))
 
     found.sort(key=_videos, reverse=True)
-    most = min(params.max_steps if len(drafts) > 1 else MAX_STEPS, MAX_STEPS - len(library.steps))
+    most = min(params.max_steps if len(drafts) > 1 else MAX_STEPS, MAX_STEPS - len(listed))
     if cut := "; ".join(group[0].text for group in found[most:]):
         log.warning("discover.max_steps leaves out these steps: %s", cut)
     kept = sorted(found[:most], key=position)
     steps = tuple(
         DiscoveredStep(own[0].text, _videos(own), position(own), own[0].video_id, own[0].quote) for own in kept
     )
-    is_reported = bool(library.steps) and not (may_add and params.add_to_articles)
-    numbered = enumerate(groups[: len(library.steps)] + ([] if is_reported else kept))
-    ids = {step: number for number, group in numbered for step in group}
-    advice = tuple(_advice(drafts, ids, 1 if are_few else least, library, listener))
-    if is_reported:
-        return Discovery(lacking=steps, advice=advice)
-    conflicts = hazards([*library.texts, *(step.text for step in steps)], listener.params.library.never_together)
-    return Discovery(steps, conflicts=tuple(sorted(conflicts)), advice=advice)
+
+    advice = []
+    least = 1 if are_few else least
+    if not listed:  # beside a list, another recipe's things and amounts would mislead
+        advice += _needs(drafts, least)
+        for number, group in enumerate(kept):
+            ids |= dict.fromkeys(group, number)
+            advice += _amounts(group, number)
+    for group in group_items(dict.fromkeys(_of_kind("caution", *drafts), 0), _AS_ONE_CAUTION, listener):
+        if _videos(group) >= min(least, 2):
+            advice.append(_advice("caution", group[0].text, group, _step_concerned(group[0], ids)))
+
+    if listed and not (may_add and params.add_to_articles):
+        return Discovery(lacking=steps, advice=tuple(advice))
+    conflicts = hazards([*listed, *(step.text for step in steps)], listener.params.library.never_together)
+    return Discovery(steps, conflicts=tuple(sorted(conflicts)), advice=tuple(advice))

@@ -21,6 +21,8 @@ from scriptgraph.text.titles import names_no_step
 from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, without_articles, words
 
 MAX_WORDS = 40_000  # of one video: over four hours of speech
+MIN_STEPS = 2
+_MAX_WORDS_A_STEP = 400  # a video with fewer steps than that is talk, in which something was done in passing
 _MIN_ENGLISH_SHARE = 0.6
 _MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
 _COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
@@ -117,7 +119,7 @@ def _by_chapter(items: Sequence[Item], video: Video) -> Iterator[Item]:
 
 
 def draft_videos(videos: Sequence[Video], task: str, listener: Listener, cache: Cache) -> list[list[Item]]:
-    """Each video's draft. What a video says twice in the same words, it has once.
+    """The drafts of the videos that teach something. What a video says twice in the same words, it has once.
 
     Args:
         videos: Their captions or their chapters may be empty.
@@ -141,5 +143,7 @@ def draft_videos(videos: Sequence[Video], task: str, listener: Listener, cache: 
         doubted = set(compress(steps, chances[:, SAYS] < _MIN_CHANCE))
         kept = [item for item in items if item not in doubted and not any(_repeats(item, other) for other in items)]
         in_order = sorted(_by_chapter(kept, video), key=attrgetter("quote.start"))
-        drafts.append(list(unique_everseen(in_order, lambda item: without_articles(item.text))))
+        draft = list(unique_everseen(in_order, lambda item: without_articles(item.text)))
+        if sum(item.kind == "step" for item in draft) >= max(MIN_STEPS, len(spoken) / _MAX_WORDS_A_STEP):
+            drafts.append(draft)
     return drafts
