@@ -30,7 +30,7 @@ WAYS = (
     ("last of all wash the brush in the sink", "when you are done wash the brush in the sink"),
 )
 VERBS = ["Sweep", "Sand", "Stir", "Pour", "Let", "Wash"]
-IDLE = ("it has been raining all week", "sorry about the noise that is my dog", "my brother came over yesterday")
+IDLE = ("it looks like rain again", "sorry about the noise that is my dog", "my brother came over yesterday")
 EXPERT = (
     "Hello again, and sorry about the wind. Today it's the fence.",
     "You will need a stiff broom and 2 litres of paint.",

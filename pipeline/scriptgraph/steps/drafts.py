@@ -15,7 +15,7 @@ from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Cue, Video
 from scriptgraph.steps.model_drafts import Written, ask_for_drafts
 from scriptgraph.storage.cache import Cache
-from scriptgraph.text.amounts import numbers
+from scriptgraph.text.amounts import in_digits, numbers
 from scriptgraph.text.clauses import whole_clauses
 from scriptgraph.text.titles import names_no_step
 from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, without_articles, words
@@ -88,7 +88,8 @@ def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequ
     for one in written:
         text = one_line(one.text).rstrip(".")
         quote = _quote(one, spoken)
-        things = stem_list(text)[one.kind != "need" :]  # a narrator often leaves the verb out: "and the lid on"
+        # Without the verb, which a narrator often leaves out: "and the lid on".
+        things = filter(str.isalpha, stem_list(in_digits(text))[one.kind != "need" :])
         if not (quote and known.issuperset(things) and numbers(text) <= numbers(quote.text)):
             continue
         if WORDS["promotion"].intersection(words(quote.text)).difference(words(task)):
