@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from statistics import median_high, median_low
 from typing import Any
 
@@ -13,7 +14,7 @@ from scriptgraph.graph.schema import Clip, SpokenSeconds, VideoSeconds
 from scriptgraph.records import Denial, Grounding, Mention
 from scriptgraph.text.durations import spoken_seconds
 
-MIN_QUOTE_CHANCE = 0.7
+_MIN_QUOTE_SURENESS = 0.6
 _MIN_DENIAL_CHANCE = 0.8
 _MAX_CLIPS = 3
 _MAX_EXPLAINERS = 8  # videos whose words about a step are kept, to answer questions with
@@ -28,11 +29,14 @@ def clip_of(video: Grounding, moment: Mention | Denial) -> Clip:
     return Clip(video.video_id, start, end, moment.text, score, video.source, moment.chance, video.on_screen, seen)
 
 
-def _surest(moments: Iterable[tuple[Grounding, Any]], min_chance: float) -> list[tuple[Grounding, Any]]:
-    """One of each video, the surest first. A label has no chance, and is sure."""
-    sure = [(video, moment) for video, moment in moments if (moment.chance or 1) >= min_chance]
-    sure.sort(key=lambda pair: (-(pair[1].chance or pair[1].score), pair[0].video_id))
-    return list(unique_everseen(sure, key=lambda pair: pair[0].video_id))
+def _surest(clips: Iterable[Clip], min_sureness: float) -> list[Clip]:
+    """One of each video, the surest first. Words are the more often right where the step is also due at that moment."""
+
+    def sureness(clip: Clip) -> float:
+        return 1 if clip.chance is None else math.sqrt(clip.chance * clip.score)
+
+    sure = (clip for clip in clips if sureness(clip) >= min_sureness)
+    return list(unique_everseen(sorted(sure, key=lambda clip: (-sureness(clip), clip.video)), attrgetter("video")))
 
 
 def _video_seconds(step: int, videos: Sequence[Grounding]) -> VideoSeconds | None:
@@ -61,27 +65,25 @@ def _spoken_time(text: str, clips: Iterable[Clip]) -> SpokenSeconds | None:
 
 def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[str, Any]:
     """The fields of a `GraphStep` that hold its quotes and times."""
-    heard = ((video, one) for video in videos for one in video.mentions if one.step == step and one.heard)
-    sure = _surest(heard, MIN_QUOTE_CHANCE)
-    said = [(video, one) for video, one in sure if not one.seen]
-    seen = [(video, one) for video, one in sure if one.seen]
-    denied = _surest(
-        ((video, one) for video in videos for one in video.denials if one.step == step), _MIN_DENIAL_CHANCE
-    )
-    clips = [clip_of(*pair) for pair in said]
-    narrated = [(video, sure) for video, sure in said if not video.labelled]
+    heard = [clip_of(video, one) for video in videos for one in video.mentions if one.step == step and one.heard]
+    denials = (clip_of(video, one) for video in videos for one in video.denials if one.step == step)
+    said = _surest((clip for clip in heard if not clip.seen), _MIN_QUOTE_SURENESS)
+    seen = [clip for clip in heard if clip.seen]
+    narrated = {video.video_id: video for video in videos if not video.labelled}
+    spoken = [clip for clip in said if clip.video in narrated]
     explanations = (
-        clip_of(video, one)
-        for video, sure in narrated[:_MAX_EXPLAINERS]
-        for one in dict.fromkeys((sure, *video.candidates))
-        if one.step == step and abs(one.start - sure.start) <= _EXPLANATION_SECONDS
+        clip_of(narrated[sure.video], one)
+        for sure in spoken[:_MAX_EXPLAINERS]
+        for one in narrated[sure.video].candidates
+        if one.step == step
+        and abs(one.start - (one.start if sure.start is None else sure.start)) <= _EXPLANATION_SECONDS
     )
     return {
-        "seen": sum(any(one.seen and one.step == step for one in video.mentions) for video in videos),
-        "quote": first(clips, None),
-        "clips": clips[:_MAX_CLIPS] + [clip_of(*pair) for pair in seen[:_MAX_CLIPS]],
-        "denials": [clip_of(*pair) for pair in denied[:_MAX_CLIPS]],
+        "seen": len({clip.video for clip in seen}),
+        "quote": first(said, None),
+        "clips": said[:_MAX_CLIPS] + _surest(seen, _MIN_QUOTE_SURENESS)[:_MAX_CLIPS],
+        "denials": _surest(denials, _MIN_DENIAL_CHANCE)[:_MAX_CLIPS],
         "explanations": list(explanations),
         "video_seconds": _video_seconds(step, videos),
-        "spoken_seconds": _spoken_time(text, (clip_of(*pair) for pair in narrated)),
+        "spoken_seconds": _spoken_time(text, spoken),
     }

@@ -14,7 +14,7 @@ from scriptgraph.records import Route
 
 _BOTH_ANYWAY = 0.1  # how often rivals meet, beside how often chance would have them meet
 _AGAINST = 5.5  # the prior log odds against two given steps being rivals
-_IN_A_MENU = 2.0  # the prior log odds for it, where an article words them like options
+_IN_A_MENU = 3.0  # the prior log odds for it, where an article words them like options
 _JOINS = 1.5  # the log likelihood that each further step of a way costs
 _MAX_SEEDS = 30  # the pairs around which ways are sought
 
