@@ -13,6 +13,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.sheets import score_sheets, write_sheet
 from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.exports import EXPORTS
+from scriptgraph.graph.schema import Note
 from scriptgraph.paths import move_shares
 from scriptgraph.records import PathSet
 
@@ -35,6 +36,13 @@ def test_text_stays_text_in_every_export(graph):
     nodes = nx.parse_graphml(EXPORTS["graphml"](graph)).nodes
     assert tuple(nodes[str(step)]["text"] for step in range(4)) == TEXTS
     assert '  s2("#34;#93; #45;#45;#62; x#59; #96;y#96; #37;#37;"):::optional' in EXPORTS["mmd"](graph).splitlines()
+
+
+def test_every_export_carries_the_warnings_and_the_caveat(graph):
+    told = {"notes": ("Work at night",), "advice": (Note("Wear a veil", step=1),), "caveat": "Too few videos"}
+    for export in EXPORTS.values():
+        text = export(graph.model_copy(update=told))
+        assert [words for words in ("Work at night", "Wear a veil", "Too few videos") if words not in text] == []
 
 
 def test_the_schema_accepts_graphs_and_nothing_less(graph):
@@ -89,4 +97,4 @@ def test_control_characters_break_no_export(tmp_path):
     for file in (tmp_path / "out").glob("make-tea.*"):
         assert file.suffix == ".json" or not set(marks) & set(file.read_text())
     assert all(ElementTree.parse(tmp_path / f"out/make-tea.{suffix}") for suffix in ("svg", "graphml"))
-    assert "now boil the water" in (tmp_path / "out/make-tea.md").read_text()
+    assert "now boil the water" in (tmp_path / "out/make-tea.md").read_text().replace("**", "")

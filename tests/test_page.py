@@ -2,8 +2,12 @@ import json
 import re
 import wave
 from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 from xml.etree import ElementTree
 
+import docx
+import numpy as np
 import pytest
 from helpers import COFFEE, run, write
 from playwright.sync_api import expect
@@ -11,9 +15,11 @@ from playwright.sync_api import expect
 from scriptgraph import load_graph
 from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.graph.assembly import build_graph
+from scriptgraph.graph.induced import Induction
+from scriptgraph.graph.schema import NOT_ADVICE, Note
 from scriptgraph.paths import move_shares
 from scriptgraph.records import Denial, Grounding, Library, Line, Mention, PathSet, Step
-from scriptgraph.report.page import Entry, entry_of, entry_without_graph, page, task_details
+from scriptgraph.report.page import page, task_entry
 from scriptgraph.steps.labels import NO_LABEL
 
 MARKUP = "</script><img src=x>\"'&amp;?"
@@ -34,11 +40,17 @@ def show(tab, built):
     return lambda link: tab.goto(f"{(built / 'reports/index.html').as_uri()}#{link}")
 
 
+def entry_of(graph, videos, params, folder, weights=None, problem=""):
+    library = Library(videos[0].task, tuple(Step(step.text) for step in graph.steps) if graph else ())
+    induction = Induction(library, videos, ("",) * len(library.steps), graph, problem=problem)
+    return task_entry(induction, graph, weights, params.decode, folder)
+
+
 def test_the_report_by_keyboard(tab, show):
     show("")
     expect(tab.locator("#overview tr")).to_have_count(4)
     tab.keyboard.press("/")
-    tab.keyboard.type("how to repot houseplants")
+    tab.keyboard.type("how to repot houseplants?")
     tab.keyboard.press("ArrowDown")
     tab.keyboard.press("Enter")
     expect(tab.locator("#title")).to_have_text(PLANT)
@@ -87,6 +99,8 @@ def test_strips_orders_and_dropped_videos(tab, show, built):
     expect(tab.locator("#article summary")).to_contain_text("The labels' order")
     expect(tab.locator("#funnel")).to_contain_text("1 dropped: captions are about something else")
     expect(tab.locator("#funnel pre").first).to_contain_text(f"correct --task='{COFFEE}' --pin=synthetic-")
+    show("repot-a-houseplant")
+    expect(tab.locator("#title")).to_have_text(PLANT)
     show("Make%20Waffles")
     expect(tab.locator("#title")).to_have_text("No such task")
 
@@ -117,6 +131,8 @@ def test_downloads_and_print(tab, show):
     assert saved("PNG").read_bytes().startswith(b"\x89PNG")
     assert load_graph(saved("JSON")).task == PLANT
     assert "[ ] Water it thoroughly" in saved("Checklist").read_text()
+    assert "Water it thoroughly" in saved("HTML").read_text()
+    assert docx.Document(str(saved("Word"))).paragraphs[0].text == PLANT
     tab.emulate_media(media="print")
     assert [tab.locator(part).is_visible() for part in ("nav", "#evidence", "#drawing")] == [False, False, True]
 
@@ -125,14 +141,14 @@ def test_a_steps_denials_are_quoted_and_do_not_count_as_its_videos(tab, params, 
     steps, scrubbed = ("Scrub it", "Add bleach"), (Mention(0, 1, 4, 0.8, "scrub it well", chance=0.9),)
     videos = [
         Grounding("Clean", name, scrubbed, denials=(Denial(1, 65, 70, chance, text),))
-        for name, chance, text in (("a", 0.6, "no bleach"), ("b", 0.9, f"never {MARKUP}"))
+        for name, chance, text in (("a", 0.85, "no bleach"), ("b", 0.9, f"never {MARKUP}"))
     ]
     weights = move_shares([(0,)], 2)
     graph = build_graph(PathSet("Clean", steps, ((0,), (0,)), ((0, 1),)), weights, params, videos=videos)
     assert [(step.videos, step.denied) for step in graph.steps] == [(2, 0), (0, 2)]
     assert ([clip.video for clip in graph.steps[1].denials], graph.steps[1].clips) == (["b", "a"], ())
 
-    entry = Entry("Clean", 2, "", task_details(graph, weights, videos, params.decode, tmp_path))
+    entry = entry_of(graph, videos, params, tmp_path, weights)
     tab.goto(f"{write(tmp_path / 'index.html', page([entry])).as_uri()}#Clean")
     tab.locator("#step-1").click()
     tab.get_by_text("Skipped or advised against in 2 videos").click()
@@ -148,7 +164,7 @@ def test_a_thousand_tasks_with_markup_and_links_only_from_known_sources(tab, par
     ]
     weights = move_shares([(0,)], 1)
     graph = build_graph(PathSet(MARKUP, (MARKUP,), ((0,),), ((0,),)), weights, params)
-    entry = Entry(MARKUP, 1, "", task_details(graph, weights, videos, params.decode, tmp_path))
+    entry = entry_of(graph, videos, params, Path("reports"), weights)
     file = write(
         tmp_path / "reports/index.html", page([replace(entry, task=f"{MARKUP} {number:03}") for number in range(1000)])
     )
@@ -170,7 +186,7 @@ def test_a_thousand_tasks_with_markup_and_links_only_from_known_sources(tab, par
 def made(tab, params, tmp_path):
     """Opens the page of a task whose videos say these paths."""
 
-    def made(steps, paths, view="plan", library=None, source="", **task):
+    def made(steps, paths, view="plan", library=None, source="", fields=(), **task):
         def video(number, path):
             chances = (0.4 + (7 * number + 3 * at) % 11 / 20 for at in range(len(path)))
             said = (Mention(step, at, at + 1, 0.9, "words", chance=next(chances)) for at, step in enumerate(path))
@@ -179,7 +195,8 @@ def made(tab, params, tmp_path):
         videos = [video(*one) for one in enumerate(paths)]
         own = PathSet("Clean", tuple(steps), tuple(one.path for one in videos), (tuple(range(len(steps))),), **task)
         graph = build_graph(own, weights := move_shares(own.paths, len(steps)), params, library, videos)
-        entry = entry_of(graph, task_details(graph, weights, videos, params.decode, tmp_path))
+        graph = graph.model_copy(update=dict(fields))
+        entry = entry_of(graph, videos, params, Path("reports"), weights)
         tab.goto("about:blank")
         tab.goto(f"{write(tmp_path / 'reports/index.html', page([entry])).as_uri()}#Clean?view={view}")
         expect(tab.locator("#drawing svg")).to_be_visible()
@@ -188,8 +205,10 @@ def made(tab, params, tmp_path):
 
 
 def test_warnings_are_on_screen_in_print_and_in_every_saved_picture(tab, made):
-    made(["Add bleach", "Add ammonia"], [(0,), (1,)] * 3, conflicts=((0, 1),))
-    warnings, names = ("Never combine “Add bleach” with “Add ammonia”.", "It is not safety advice."), set()
+    fields = {"advice": (Note("Open a window"),), "caveat": "Too few videos."}
+    made(["Add bleach", "Add ammonia"], [(0,), (1,)] * 3, fields=fields, conflicts=((0, 1),))
+    warnings = ("Never combine “Add bleach” with “Add ammonia”.", "Open a window", "Too few videos.", NOT_ADVICE)
+    names = set()
     for view in ("Plan", "Moves", "Videos"):
         tab.emulate_media(media="screen")
         tab.get_by_role("button", name=view, exact=True).click()
@@ -200,7 +219,8 @@ def test_warnings_are_on_screen_in_print_and_in_every_saved_picture(tab, made):
         for media in ("screen", "print"):
             tab.emulate_media(media=media)
             expect(tab.locator("#warnings")).to_be_in_viewport()
-            assert all(line in text and line in tab.locator("#warnings").inner_text() for line in warnings)
+            assert set(warnings) <= set(tab.locator("header li").all_inner_texts())
+        assert [line for line in warnings if line not in text] == []
     assert len(names) == 3
 
 
@@ -211,8 +231,8 @@ def test_the_pages_sentences_agree_with_its_plan(tab, made):
     lines = (Line("Wet", "", (0,)), Line("Wipe it all down", "", (1,)), Line("Dry", "", (2,)))
     library = Library("Clean", steps, lines=(*lines, *[Line("Rest", "", (), NO_LABEL)] * 9))
     for paths, headline in {
-        ((0, 1, 2),): "keeps the article's order",
-        ((0, 2, 1),): "has “Dry” earlier",
+        ((0, 1, 2),): "reverses nothing",
+        ((0, 2, 1),): "has “Dry” before “Wipe”",
         ((0, 1, 2), (0, 2, 1)): "order varies for “Wipe” and “Dry”",
     }.items():
         made(library.texts, paths * 20, library=library)
@@ -243,6 +263,26 @@ def test_moves_names_what_it_leaves_out_and_drops_the_evidence_of_a_cut_edge(tab
     tab.locator("#threshold").press("End")
     expect(tab.locator("#evidence h2")).to_have_text("Evidence")
     assert "choice" not in tab.url
+
+
+def test_moves_opens_on_solid_edges_and_its_slider_keeps_the_zoom_and_adds_no_edge(tab, made):
+    random = np.random.default_rng(0)
+    made(
+        [f"Add topping {number}" for number in range(9)],
+        [random.permutation(9)[:5].tolist() for _ in range(60)],
+        "moves",
+    )
+    expect(tab.locator("#end-START")).to_be_in_viewport()
+    assert 2 * tab.locator(".edge:has(path[stroke-dasharray])").count() <= tab.locator(".edge").count()
+    tab.locator("#zoom-in").click()
+    zoom = tab.evaluate("currentZoom()")
+    drawn = []
+    for key in ("Home", *["ArrowRight"] * 5):
+        tab.locator("#threshold").press(key)
+        drawn.append(set(tab.locator(".edge").evaluate_all("edges => edges.map(edge => edge.id)")))
+        assert tab.evaluate("currentZoom()") == pytest.approx(zoom, rel=0.01)
+    assert drawn[0] != drawn[-1]
+    assert all(lower >= higher for lower, higher in pairwise(drawn))
 
 
 def test_ticks_last_and_stay_with_their_steps(tab, made):
@@ -302,6 +342,9 @@ def test_frames_stand_out_and_the_overview_sorts_and_narrows(tab, show):
         counts = list(map(int, tab.locator("#overview td:nth-child(2)").all_inner_texts()))
         assert counts == sorted(counts, reverse=is_downwards) != sorted(counts, reverse=not is_downwards)
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert [link.evaluate("link => link.getClientRects().length") for link in tab.locator("#overview a").all()] == [
+        1
+    ] * 3
     tab.locator("#search").fill("coffee")
     expect(tab.locator("#overview tbody tr:visible")).to_have_count(1)
 
@@ -325,9 +368,7 @@ def test_a_local_recording_plays_from_its_quote(tab, made, tmp_path):
 def test_remedies_work_when_they_are_pasted(tab, params, tmp_path):
     task, why = "Don't $pill `it`: #1", "neither title nor captions speak of “tea”"
     videos = [Grounding(task, name, dropped=why, source="https://videos.invalid/1") for name in ("-6 tnn", "007")]
-    entry = entry_without_graph(
-        Library(task, ()), "no article", videos, task_details(None, [], videos, params.decode, tmp_path)
-    )
+    entry = entry_of(None, videos, params, tmp_path, problem="no article")
     tab.goto(write(tmp_path / "index.html", page([entry])).as_uri())
     expect(tab.locator("#caveat")).to_have_text("No graph: no article.")
     expect(tab.locator("#funnel a").first).to_have_attribute("href", "https://videos.invalid/1#t=0s")

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Literal
 
-import networkx as nx
+from more_itertools import collapse
 from pydantic import Field
 
 from scriptgraph.corrections.answers import is_at
@@ -25,10 +24,13 @@ Kind = Literal[
     "drop",
     "restore",
     "merge",
-    "before",
+    "move",
+    "any_order",
     "required",
     "optional",
     "unset",
+    "picture",
+    "usual_picture",
     "ignore",
     "include",
 ]
@@ -40,9 +42,10 @@ class Change(Section):
     task: str
     kind: Kind
     step: str = ""
-    other: str = ""  # the step that it is merged into, comes before, or is added after
+    other: str = ""  # the step that it is merged into, or is in any order with
+    after: tuple[str, ...] | None = None  # the steps that it is put straight after; it comes first if there are none
     text: str = Field(default="", max_length=MAX_STEP_LENGTH)
-    video: str = ""
+    video: str = ""  # a `picture` without one takes the step's picture away
     at: float = Field(default=0, ge=0)  # where the passage starts
     until: float = 0
 
@@ -66,33 +69,35 @@ class Editor:
         return own.name
 
     def _remove(self, step: int, *keys: str) -> None:
+        def without(key: str, given: Any) -> Any:
+            if isinstance(given, dict):
+                return {name: value for name, value in given.items() if self.find(key, name) != step}
+            if given and isinstance(given[0], list):  # several orders
+                return [order for order in (without(key, names) for names in given) if len(order) > 1]
+            return [one for one in given if self.find(key, one["step"] if isinstance(one, dict) else one) != step]
+
         for key in keys:
-            given = self.entry.get(key) or []
-            names = [name for name in given if self.find(key, name) != step]
-            self.entry[key] = {name: given[name] for name in names} if isinstance(given, dict) else names
+            self.entry[key] = without(key, self.entry.get(key) or [])
 
     def _set(self, key: str, step: int, name: str, value: str) -> None:
         given = self.entry[key] = self.entry.get(key) or {}
         given[next((own for own in given if self.find(key, own) == step), name)] = value
 
-    def _put_before(self, step: int, other: int) -> None:
-        """The step leaves each of the user's orders that would hold it back."""
-        given: list[Any] = self.entry.get("order") or []
-        orders = [given] if given and isinstance(given[0], str) else given
-        ids = [[self.find("order", name) for name in names] for names in orders]
-        graph = nx.DiGraph([pair for own in ids for pair in pairwise(one for one in own if one is not None)])
-        later = {other, *(nx.descendants(graph, other) if other in graph else ())}
-        kept = []
-        for names, own in zip(orders, ids):
-            at = own.index(step) if step in own else 0
-            parts = [names[:at] + names[at + 1 :], names[at:]] if later & set(own[:at]) else [names]
-            kept += [part for part in parts if len(part) > 1]
-        self.entry["order"] = kept
-        append(self.entry, "order", [self._name(step), self._name(other)])
+    def _forget_moves(self, step: int) -> None:
+        """Unless another step was put beside it, and would then move too."""
+        places = (one.get("any_order_with") or one.get("after") for one in self.entry.get("move") or ())
+        if all(self.find("move", name) != step for name in collapse(filter(None, places))):
+            self._remove(step, "move")
+
+    def _move(self, name: str, change: Change) -> None:
+        if change.kind == "any_order":
+            place: Entry = {"any_order_with": self._name(self._step(change.other))}
+        else:
+            place = {"after": [self._name(self._step(key)) for key in change.after or ()]}
+        self.entry["move"] = [*(self.entry.get("move") or ()), {"step": name, **place}]
 
     def _answer(self, change: Change, step: int) -> None:
         name = self._name(step) if change.kind == "confirm" else self.library.steps[step].name
-
         moment = Mention(step, change.at, change.until, 1, "")
 
         def is_overruled(key: str, old: dict[str, str]) -> bool:
@@ -103,21 +108,46 @@ class Editor:
             self.entry[key] = [old for old in self.entry.get(key, ()) if not is_overruled(key, old)]
         append(self.entry, change.kind, {"video": change.video, "step": name, "at": f"{change.at:.12g}"})
 
-    def _add(self, text: str, after: str) -> None:
+    def _add(self, text: str, change: Change) -> None:
+        """A step that the task has already is put back."""
         if (step := self.find("add", text)) is not None:
-            self._restore(step)
-            if after and self._step(after) != step:
-                self._put_before(self._step(after), step)
-            return
+            self._remove(step, "drop", "merge")
+            text = self.library.steps[step].name
         append(self.entry, "add", text)
-        if after:
-            orders = self.entry.get("order") or []
-            self.entry["order"] = [orders] if orders and isinstance(orders[0], str) else orders
-            append(self.entry, "order", [self._name(self._step(after)), text])
+        if change.after is not None:
+            self._move(text, change)
 
-    def _restore(self, step: int) -> None:
-        self._remove(step, "drop", "merge")
-        append(self.entry, "add", self.library.steps[step].name)
+    def _change_step(self, step: int, text: str, change: Change) -> None:
+        kind = change.kind
+        name = self.library.steps[step].name
+        if kind in ("confirm", "reject"):
+            self._answer(change, step)
+        elif kind == "reword":
+            twin = StepFinder(self.library.texts, {})(text)
+            if twin not in (None, step):
+                raise ScriptgraphError(f"Another step has the words “{text}”. Merge the two, or choose other words.")
+            self._set("reword", step, self._name(step), text)
+        elif kind == "merge":
+            self._remove(step, "required", "optional", "order", "pictures")
+            self._forget_moves(step)
+            self._set("merge", step, name, self._name(self._step(change.other)))
+        elif kind == "drop":
+            append(self.entry, "drop", name)
+        elif kind == "restore":
+            self._add(name, change)
+        elif kind in ("move", "any_order"):
+            self._remove(step, "order")
+            self._forget_moves(step)
+            self._move(self._name(step), change)
+        elif kind in ("picture", "usual_picture"):
+            self._remove(step, "pictures")
+            if kind == "picture":
+                frame = {"video": change.video, "at": f"{change.at:.12g}"} if change.video else {}
+                append(self.entry, "pictures", {"step": self._name(step), **frame})
+        else:
+            self._remove(step, "required", "optional")
+            if kind != "unset":
+                append(self.entry, kind, self._name(step))
 
     def apply(self, change: Change) -> None:
         kind = change.kind
@@ -127,24 +157,7 @@ class Editor:
         if kind in ("ignore", "include"):
             was_ignored = change.video in (self.entry.get("videos") or {}).get("ignore", ())
             move_video(self.entry, change.video, "ignore", "" if was_ignored and kind == "include" else kind)
-            return
-        if kind == "add":
-            self._add(text, change.other)
-            return
-        step = self._step(change.step)
-        if kind in ("confirm", "reject"):
-            self._answer(change, step)
-        elif kind == "reword":
-            self._set("reword", step, self._name(step), text)
-        elif kind == "merge":
-            self._set("merge", step, self.library.steps[step].name, self._name(self._step(change.other)))
-        elif kind == "drop":
-            append(self.entry, "drop", self.library.steps[step].name)
-        elif kind == "restore":
-            self._restore(step)
-        elif kind == "before":
-            self._put_before(step, self._step(change.other))
+        elif kind == "add":
+            self._add(text, change)
         else:
-            self._remove(step, "required", "optional")
-            if kind != "unset":
-                append(self.entry, kind, self._name(step))
+            self._change_step(self._step(change.step), text, change)

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import networkx as nx
 
-from scriptgraph.corrections.overrides import Override
+from scriptgraph.corrections.overrides import Override, Picture
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import LibraryParams
-from scriptgraph.records import MAX_STEPS, Corrections, Grounding, Library, Pair, Step, first_occurrences
+from scriptgraph.records import MAX_STEPS, Corrections, Grounding, Library, Move, Pair, Step, first_occurrences
 from scriptgraph.steps.library import with_hazards
 from scriptgraph.steps.names import StepFinder, named
 from scriptgraph.text.instructions import is_optional
@@ -34,6 +34,7 @@ class Edits:
     dropped: frozenset[int]
     wanted: frozenset[int]  # they stay, however seldom the videos say them
     answers: tuple[Answer, ...]
+    pictures: dict[int, Picture]
     unmatched: list[str] = field(default_factory=list)
 
 
@@ -97,11 +98,23 @@ def resolve(override: Override, library: Library, videos: Collection[str]) -> Ed
         raise ScriptgraphError(f"{where}: {names[min(both)]!r} is both required and optional. Choose one.")
     if not nx.is_directed_acyclic_graph(nx.DiGraph(order)):
         raise ScriptgraphError(f"{where}: `order` puts a step before itself. Correct it.")
+    moves = []  # those of a merged step stay, since later moves may rest on them
+    for one in override.move:
+        given = [one.step, *filter(None, [one.any_order_with]), *one.after]
+        found = steps(given, "move")
+        if len(set(found)) == len(given):
+            moves.append(
+                Move(found[0], any_order_with=found[1]) if one.any_order_with else Move(found[0], tuple(found[1:]))
+            )
+    pictures = {step: one for one in override.pictures for step in steps([one.step], "pictures")}
+    unmatched += [
+        no_such("video", one.video, videos, "pictures") for one in override.pictures if one.video not in ("", *videos)
+    ]
     wanted = {*required, *optional, *sum(order, ()), *reworded, *merged.values(), *steps(override.add, "add")}
-    wanted |= {answer.step for answer in answers if answer.right}
-    corrections = Corrections(required, optional, order)
+    wanted |= {answer.step for answer in answers if answer.right} | {move.step for move in moves}
+    corrections = Corrections(required, optional, order, tuple(moves))
     dropped = frozenset(steps(override.drop, "drop"))
-    return Edits(corrections, reworded, merged, dropped, frozenset(wanted), tuple(answers), unmatched)
+    return Edits(corrections, reworded, merged, dropped, frozenset(wanted), tuple(answers), pictures, unmatched)
 
 
 def edited_library(library: Library, edits: Edits, params: LibraryParams) -> Library:

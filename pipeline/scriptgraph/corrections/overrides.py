@@ -1,20 +1,24 @@
 """overrides.yaml: a user's corrections to articles, videos, labels and steps."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML, YAMLError
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_text
 from scriptgraph.inputs.pathsets import StepText, StepTexts
 from scriptgraph.inputs.tables import seconds
-from scriptgraph.params import Section, read_yaml, validated
+from scriptgraph.params import Section, read_yaml
 from scriptgraph.records import MAX_STEPS
 from scriptgraph.storage.cache import digest
 from scriptgraph.text.titles import task_key
+from scriptgraph.text.words import did_you_mean
 
 Time = Annotated[float, BeforeValidator(lambda given: seconds(str(given), "overrides.yaml, at"))]
 
@@ -52,6 +56,23 @@ class Confirmation(Section):
     at: Time
 
 
+class Placement(_Entry):
+    step: str
+    after: tuple[str, ...] = ()  # with none, it comes first
+    any_order_with: str = ""
+
+    @field_validator("after", mode="before")
+    @classmethod
+    def _one_step_needs_no_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
+
+
+class Picture(Section):
+    step: str
+    video: str = ""  # without it, the step has no picture
+    at: Time = 0
+
+
 class Override(_Entry):
     articles: Choice = Choice()
     videos: VideoChoice = VideoChoice()
@@ -64,6 +85,8 @@ class Override(_Entry):
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     order: tuple[tuple[str, ...], ...] = ()
+    move: tuple[Placement, ...] = ()
+    pictures: tuple[Picture, ...] = ()
     confirm: tuple[Confirmation, ...] = ()
     reject: tuple[Rejection, ...] = ()
 
@@ -85,7 +108,7 @@ class Override(_Entry):
         }
         for key in ("drop", "required", "optional"):
             changes[key] = tuple(rename(key, name) for name in getattr(self, key))
-        for key in ("confirm", "reject"):
+        for key in ("move", "pictures", "confirm", "reject"):
             changes[key] = tuple(one.model_copy(update={"step": rename(key, one.step)}) for one in getattr(self, key))
         return self.model_copy(update=changes)
 
@@ -98,15 +121,61 @@ class Overrides(Section):
         return next((entry for name, entry in self.tasks.items() if task_key(name) == task_key(task)), Override())
 
 
+_SECTIONS_BY_DEPTH = {1: [Overrides], 3: [Override], 4: [VideoChoice], 5: [Confirmation, Placement]}
+_FAULTS = {  # by pydantic's name
+    "missing": "is missing",
+    "tuple_type": "has to be a list, such as [one, two]",
+    "string_type": "has to hold plain words. Put them in quotation marks if they hold a colon",
+    "dict_type": "has to hold pairs, such as {one: two}",
+    "model_type": "has to hold keys with their values",
+}
+
+
 def read_overrides(path: Path) -> Overrides:
     """Every value stays text, so that ids such as 007 survive. Without the file, there are none."""
     return as_overrides(read_yaml(path, "base") if path.exists() else {}, path)
 
 
+def _where(path: Path, keys: Sequence[str | int]) -> str:
+    """The line of the file to which these keys lead, as far as it has them."""
+    line = 0
+    with suppress(OSError, LookupError, AttributeError, TypeError, YAMLError):
+        node = YAML().load(path)
+        for key in keys:
+            line = node.lc.data[key][0]
+            node = node[key]
+    return f"{path}, line {line + 1}"
+
+
+def _in_words(fault: ErrorDetails, path: Path) -> str:
+    keys = fault["loc"]
+    key = next((key for key in reversed(keys) if isinstance(key, str)), "the file")
+    if fault["type"] == "extra_forbidden":
+        known = (name for section in _SECTIONS_BY_DEPTH[len(keys)] for name in section.model_fields if name != key)
+        told = f"there is no key {key!r} here.{did_you_mean(key, known)}"
+    else:
+        told = f"`{key}` {_FAULTS.get(fault['type']) or 'is wrong: ' + fault['msg'].lower()}."
+    return f"{_where(path, keys)}: {told}"
+
+
+def unknown_tasks(path: Path, overrides: Overrides, tasks: Collection[str]) -> list[str]:
+    """A remark on each entry that is for none of the `tasks`, and does not make a task by giving its steps."""
+    known = set(map(task_key, tasks))
+    return [
+        f"{_where(path, ('tasks', name))}: there is no task {name!r}, so its corrections are not used."
+        + did_you_mean(name, tasks)
+        for name, override in overrides.tasks.items()
+        if task_key(name) not in known and not override.steps
+    ]
+
+
 def as_overrides(document: Any, path: Path) -> Overrides:
     if isinstance(document, dict) and not document.get("tasks"):
         document = {"format": "1"} | document | {"tasks": {}}
-    overrides = validated(Overrides, document, path)
+    try:
+        overrides = Overrides.model_validate(document)
+    except ValidationError as error:
+        raise ScriptgraphError("\n".join(_in_words(fault, path) for fault in error.errors()[:5])) from None
     if len(set(map(task_key, overrides.tasks))) < len(overrides.tasks):
         raise ScriptgraphError(f"{path}: two entries under `tasks` name the same task. Join them.")
     return overrides

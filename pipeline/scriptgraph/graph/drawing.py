@@ -11,7 +11,7 @@ import pygraphviz
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts
-from scriptgraph.prediction.edges import Node, graph_edges
+from scriptgraph.prediction.edges import Node, edge_weights, graph_edges
 from scriptgraph.procedure.tree import Group, Plan, leaves, only
 from scriptgraph.records import Grounding
 from scriptgraph.text.words import printable
@@ -21,7 +21,7 @@ _STEP = "#e0ecfb"
 _OPTIONAL = "#ffffff"
 _SWAP = "#dcf5e3"
 _CHOICE = "#fdeccd"
-_WARNING = "#fde0dc"
+_WARNING = "#b42318"
 _FRAMES = {
     "any_order": ("no fixed order", _SWAP, "#1f8a4c"),
     "one_of": ("one of", _CHOICE, "#b45309"),
@@ -33,11 +33,20 @@ _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engi
 _DENSE = 150  # edges; beyond this, curved routing takes minutes
 
 
-def _label(text: str, marks: list[str]) -> str:
+def notices(graph: GraphFile) -> list[str]:
+    """The warnings, cautions and caveats that go wherever the graph goes."""
+    told = (*graph.hazards, *graph.notes, *(note.text for note in graph.advice), graph.caveat, NOT_ADVICE)
+    return list(dict.fromkeys(filter(None, told)))
+
+
+def _lines(text: str, width: int) -> list[str]:
     # In an HTML-like label everything but entities and backslash escapes is literal.
-    lines = [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), 26)]
-    notes = (html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(" · ".join(marks)), 36))
-    lines += [f'<font point-size="9" color="#52606f">{line}</font>' for line in notes]
+    return [html.escape(line).replace("\\", "\\\\") for line in textwrap.wrap(printable(text), width)]
+
+
+def _label(text: str, marks: list[str]) -> str:
+    lines = _lines(text, 26)
+    lines += [f'<font point-size="9" color="#52606f">{line}</font>' for line in _lines(" · ".join(marks), 36)]
     return f"<{'<br/>'.join(lines) or ' '}>"
 
 
@@ -61,12 +70,15 @@ def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None
             _frame(drawing, inner, framed)
 
 
-def layout(graph: GraphFile, upright: bool = True) -> pygraphviz.AGraph:
+def layout(graph: GraphFile, upright: bool = True, with_notices: bool = True) -> pygraphviz.AGraph:
     """`upright` turns the edges that lead back, and their arrows, for a tidier picture that a program misreads."""
     drawing = pygraphviz.AGraph(
         name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
     )
-    drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor=_INK, label=NOT_ADVICE, labelloc="b")
+    drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor=_INK)
+    if with_notices:
+        told = "".join(f'{line}<br align="left"/>' for text in notices(graph) for line in _lines(f"• {text}", 80))
+        drawing.graph_attr.update(label=f'<<font color="{_WARNING}" point-size="11">{told}</font>>', labelloc="t")
     if len(graph.edges) > _DENSE:
         drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
     drawing.node_attr.update(shape="box", fontname=_FONT, fontsize="12", color=_INK, margin="0.16,0.07", height="0.35")
@@ -91,10 +103,6 @@ def layout(graph: GraphFile, upright: bool = True) -> pygraphviz.AGraph:
             fillcolor=_CHOICE if node in choices else _OPTIONAL if "optional" in marks else _STEP,
         )
 
-    for number, text in enumerate(graph.hazards):
-        label = _label(f"Warning. {text}", [])
-        drawing.add_node(f"warning-{number}", label=label, shape="note", style="filled", fillcolor=_WARNING)
-
     if graph.plan is not None and (plan := only(graph.plan, set(graph.drawn).__contains__)) is not None:
         _frame(drawing, plan)
 
@@ -116,21 +124,28 @@ def layout(graph: GraphFile, upright: bool = True) -> pygraphviz.AGraph:
     return drawing
 
 
-def to_svg(graph: GraphFile) -> str:
-    svg = layout(graph).draw(format="svg", prog="dot").decode()
+def to_svg(graph: GraphFile, with_notices: bool = True) -> str:
+    svg = layout(graph, with_notices=with_notices).draw(format="svg", prog="dot").decode()
     return re.sub(r"<!--.*?-->\n?", "", svg[svg.index("<svg") :], flags=re.DOTALL)
 
 
 def drawings_by_threshold(
     graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams, every: bool = True
 ) -> list[object]:
-    observed = move_counts((video.path for video in videos if video.path), len(graph.steps))
-    cuts: list[object] = []
-    drawings = {}
-    for threshold in sorted({*_THRESHOLDS * every, params.edge_threshold}):
-        edges = graph_edges(weights, observed, params.model_copy(update={"edge_threshold": threshold}))
-        if edges not in drawings:
-            drawings[edges] = to_svg(graph.model_copy(update={"edges": edges}))
-        shown = [dict(edge) | {"share": edge.share} for edge in edges]
-        cuts.append({"threshold": threshold, "edges": shown, "svg": drawings[edges]})
-    return cuts
+    """The graph's own edges at its own threshold. A higher one only takes edges away, and a lower one only adds."""
+    size = len(graph.steps)
+    observed = move_counts((video.path for video in videos if video.path), size)
+    own = params.edge_threshold
+    edges = {own: graph.edges}
+    for threshold in sorted({*_THRESHOLDS} - {own} if every else (), key=lambda other: abs(other - own)):
+        at_it = params.model_copy(update={"edge_threshold": threshold})
+        if threshold > own:
+            edges[threshold] = graph_edges(edge_weights(edges[max(edges)], size), observed, at_it)
+        else:
+            both = (*edges[min(edges)], *graph_edges(weights, observed, at_it))
+            edges[threshold] = tuple({(edge.source, edge.target): edge for edge in both}.values())
+    drawings = {cut: to_svg(graph.model_copy(update={"edges": cut}), with_notices=False) for cut in set(edges.values())}
+    return [
+        {"threshold": threshold, "edges": [dict(edge) | {"share": edge.share} for edge in cut], "svg": drawings[cut]}
+        for threshold, cut in sorted(edges.items())
+    ]

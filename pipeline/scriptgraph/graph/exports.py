@@ -6,17 +6,15 @@ from pathlib import Path
 
 import networkx as nx
 
-from scriptgraph.graph.checklist import to_checklist
-from scriptgraph.graph.drawing import layout, to_svg
+from scriptgraph.graph.documents import Document
+from scriptgraph.graph.drawing import layout, notices, to_svg
 from scriptgraph.graph.schema import GraphFile
 from scriptgraph.prediction.edges import Node
 from scriptgraph.text.words import printable
 
 
 def to_networkx(graph: GraphFile) -> nx.DiGraph:
-    network = nx.DiGraph(task=graph.task, videos=graph.videos)
-    if graph.hazards:
-        network.graph["warning"] = printable(" ".join(graph.hazards))
+    network = nx.DiGraph(task=graph.task, videos=graph.videos, warning=printable(" ".join(notices(graph))))
     network.add_nodes_from((end, {"text": end}) for end in ("START", "END"))
     for step in graph.steps:
         marks = {kind: step.id in getattr(graph, kind) for kind in ("optional", "repeatable")}
@@ -41,7 +39,7 @@ def to_mermaid(graph: GraphFile) -> str:
         return re.sub(r"[^\w ,.]|_", lambda mark: f"#{ord(mark[0])};", printable(text))
 
     lines = ["flowchart TD", "  START([START])", "  END([END])"]
-    lines += [f'  warning{number}>"Warning. {escaped(text)}"]' for number, text in enumerate(graph.hazards)]
+    lines += [f'  warning{number}>"{escaped(text)}"]' for number, text in enumerate(notices(graph))]
     for step in graph.drawn:
         style = ":::optional" if step in graph.optional else ""
         lines.append(f'  s{step}("{escaped(graph.steps[step].text)}"){style}')
@@ -56,12 +54,12 @@ EXPORTS: dict[str, Callable[[GraphFile], str]] = {
     "dot": lambda graph: layout(graph, upright=False).string(),
     "mmd": to_mermaid,
     "graphml": to_graphml,
-    "md": to_checklist,
+    "md": lambda graph: Document(graph).md(),
 }
 
 
 def exported(graph: GraphFile, folder: Path) -> dict[str, str]:
     """By suffix. The checklist's links lead from the folder in which it will lie."""
     return {
-        suffix: to_checklist(graph, folder) if suffix == "md" else export(graph) for suffix, export in EXPORTS.items()
+        suffix: Document(graph, folder).md() if suffix == "md" else export(graph) for suffix, export in EXPORTS.items()
     }

@@ -16,7 +16,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 _LEVELS = ("", " 2", " 3")  # of Word's list styles; deeper lists stay at the last
 _PICTURE_SIDE = Cm(8)
-_MARGIN = Cm(2.2)
+_MARGIN = Cm(2.3)
+_FIRST_COLUMN = Cm(5.5)
+_SECOND_COLUMN = Cm(11.5)
 
 
 def _add_inline(paragraph: Paragraph, node: SyntaxTreeNode, style: str | None = None, link: Any = None) -> None:
@@ -67,7 +69,9 @@ class _Writer:
             self.add_blocks(rest, f"List Continue{level}", depth + 1)
 
     def _add_table(self, node: SyntaxTreeNode) -> None:
-        table = self.document.add_table(0, len(node[0][0].children), "Light List")
+        table = self.document.add_table(0, len(node[0][0].children), "Light List Accent 1")
+        table.columns[0].width = _FIRST_COLUMN
+        table.columns[1].width = _SECOND_COLUMN
         for row in (row for part in node.children for row in part.children):
             for cell, content in zip(table.add_row().cells, row.children):
                 _add_inline(cell.paragraphs[0], content[0])
@@ -91,6 +95,7 @@ def to_word(tree: SyntaxTreeNode, title: str) -> bytes:
     writer = _Writer()
     document = writer.document
     document.styles.add_style("Hyperlink", WD_STYLE_TYPE.CHARACTER).font.color.rgb = RGBColor(29, 95, 191)
+    document.styles["List Number"].paragraph_format.space_before = Cm(0.3)
     document.styles["Intense Quote"].paragraph_format.keep_with_next = True
     document.core_properties.title = title[:255]  # the format's limit
     document.core_properties.author = document.core_properties.comments = ""

@@ -13,7 +13,7 @@ function titled({ graph, warnings }, legend) {
     for (const line of texts.flatMap((text) => wrapped(text, width, size))) parts.push(shape("text", { x: 12, y: (y += size + 4), "font-size": size, fill }, line));
   };
   write([graph.task], 18, INK);
-  write(warnings, 13, "#b42318");
+  write(warnings.map((warning) => `• ${warning}`), 13, "#b42318");
   parts.push(moved(12, y + 10, drawing));
   y += height + 14;
   write(legend, 11, INK);
@@ -38,8 +38,10 @@ async function save(format, details, view, cut, legend) {
   const content = await {
     svg: () => asText(titled(details, legend)),
     png: () => asPng(titled(details, legend)),
-    json: () => JSON.stringify({ ...details.graph, edges }, null, 1),
-    md: () => details.checklist,
+    json: () => JSON.stringify(view === "moves" ? { ...details.graph, edges } : details.graph, null, 1),
+    docx: () => bytesOf(details.documents.docx),
+    html: () => documentOf(details, "html"),
+    md: () => documentOf(details, "md"),
   }[format]();
   const link = make("a", { href: URL.createObjectURL(new Blob([content])), download: `${details.slug}${["svg", "png"].includes(format) ? suffix : ""}.${format}` });
   link.click();

@@ -21,6 +21,7 @@ const picture = (width, height, ...children) =>
   shape("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT, "font-size": 13, fill: INK }, ...children);
 const moved = (x, y, element) => shape("g", { transform: `translate(${x} ${y})` }, element);
 
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 const quiet = (text) => make("span", { className: "quiet" }, text);
 const percent = (share) => `${Math.round(100 * share)}%`;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -56,6 +57,8 @@ function choiceButton(text, choice) {
   return button;
 }
 
+const STATUS_NAMES = { required: "Required", optional: "Optional", unconfirmed: "Not confirmed" };
+const stillOf = ({ still, text }) => (still ? make("img", { src: `data:image/jpeg;base64,${still.jpeg}`, alt: text }) : "");
 const leavesOf = (part) => (typeof part === "number" ? [part] : part.parts.flatMap(leavesOf));
 const titleOf = (video) => video.title || video.video_id;
 const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" }).compare;

@@ -1,4 +1,4 @@
-// The videos behind a step or an edge. Only what was labelled, heard or denied is shown.
+// The videos behind a step or an edge. Only what was labelled, heard, seen or denied is shown.
 const PAGE = 15;
 
 function firstMentions(video) {
@@ -8,26 +8,47 @@ function firstMentions(video) {
 
 const sureness = (mention) => mention.chance ?? mention.score;
 
+const isLocal = (source) => !source.includes("://");
+// In review, the server sends a recording, given its link from the page's folder.
+const playable = (link) => (editor ? `recording?link=${link}` : link);
+
+function addressOf(source, seconds) {
+  if (isLocal(source)) return `${source.split("/").map(encodeURIComponent).join("/")}#t=${seconds}`;
+  return `${source}${source.startsWith("https://www.youtube.com/watch?") ? "&t=" : "#t="}${Math.floor(seconds)}s`;
+}
+
 function play(event) {
   event.preventDefault();
-  document.querySelector("video")?.remove();
+  document.querySelector("video:not(.frames)")?.remove();
   event.target.parentElement.after(make("video", { src: event.target.href, controls: true, autoplay: true }));
 }
 
+// A recording plays in the page, and any other address opens beside it.
+function leadingTo(address, link) {
+  return Object.assign(link, isLocal(address) ? { href: playable(address), onclick: play } : { href: address, target: "_blank", rel: "noreferrer" });
+}
+
 function linkTo(video, seconds, text) {
-  if (!video.source) return make("b", {}, text);
-  if (!/^https?:\/\//.test(video.source)) {
-    const href = `../${video.source.split("/").map(encodeURIComponent).join("/")}#t=${seconds}`;
-    return make("a", { href, onclick: play }, text);
-  }
-  const time = video.source.startsWith("https://www.youtube.com/watch?") ? "&t=" : "#t=";
-  return make("a", { href: `${video.source}${time}${Math.floor(seconds)}s`, target: "_blank", rel: "noreferrer" }, text);
+  const isKnown = isLocal(video.source) ? video.source : /^https?:/.test(video.source);
+  return isKnown ? leadingTo(addressOf(video.source, seconds), make("a", {}, text)) : make("b", {}, text);
+}
+
+function markedQuote({ text, step }) {
+  const deciding = shown.details.deciding[step];
+  return `“${text}”`.split(/([\p{L}\p{N}]+)/u).map((part) => (deciding.includes(part.toLowerCase()) ? make("mark", {}, part) : part));
+}
+
+function wordsOf(video, mention) {
+  const sure = `${percent(sureness(mention))} sure`;
+  if (mention.seen) return ["seen in the pictures ", quiet(sure)];
+  if (!mention.text) return ["marked in review"];
+  if (video.labelled && mention.heard && mention.chance === null) return [`labelled “${mention.text}”`];
+  return [...markedQuote(mention), " ", quiet(video.on_screen ? `${sure}; read on screen, not heard` : sure)];
 }
 
 function moment(video, mention) {
-  const words = video.labelled && mention.heard ? [`labelled “${mention.text}”`] : [`“${mention.text}” `, quiet(`${percent(sureness(mention))} sure${video.on_screen ? "; read on screen, not heard" : ""}`)];
   const time = video.timed ? linkTo(video, mention.start, clock(mention.start)) : "";
-  return make("p", {}, time, " ", ...words, ...(editor?.forQuote(video, mention) ?? []));
+  return make("p", {}, time, " ", ...wordsOf(video, mention), ...(editor?.forQuote(video, mention) ?? []));
 }
 
 // Each item is a video with some of its mentions.
@@ -65,8 +86,7 @@ function aboutStep(step, support) {
   const on = { videos: "", author: " by its author", overrides: " by overrides.yaml" }[step.status_by];
   const lasting = step.video_seconds && `About ${Math.round(step.video_seconds.usual)} s of edited video.`;
   const source = step.discovered ? "Found in the narration." : step.article && !step.detail && `From “${step.article}”, line ${step.place}.`;
-  const status = { required: "Required", optional: "Optional", unconfirmed: "Not confirmed" }[step.status];
-  return [`${status}${on}.`, step.status === "optional" && support, lasting, source].filter(Boolean).join(" ");
+  return [`${STATUS_NAMES[step.status]}${on}.`, step.status === "optional" && support, lasting, source].filter(Boolean).join(" ");
 }
 
 function listDenials({ videos }, step) {
@@ -83,7 +103,7 @@ function showStep(details, step, chosenVideo) {
   listDenials(details, step);
   const own = quotes.filter(([video]) => video.video_id === chosenVideo).flatMap(quoted);
   const chosen = make("div", {}, make("h3", {}, "In the video that you chose"), ...(own.length ? own : [quiet("It is only inferred there.")]));
-  byId("evidence").querySelector("p").after(...(editor?.forStep(step) ?? []), chosenVideo ? chosen : "");
+  byId("evidence").querySelector("p").after(stillOf(step), ...(editor?.forStep(step) ?? []), chosenVideo ? chosen : "");
 }
 
 function showEdge({ graph, videos }, edge) {
@@ -110,7 +130,7 @@ function showEvidence(details, edges, choice, chosenVideo) {
   if (step) showStep(details, step, chosenVideo);
   else if (edge) showEdge(details, edge);
   else if (video) showVideo(details, video);
-  else byId("evidence").replaceChildren(make("h2", {}, "Evidence"), quiet("Choose a step or an arrow to see the videos behind it."));
+  else byId("evidence").replaceChildren(make("h2", {}, "Evidence"), quiet(`Choose a step${edges.length ? " or an arrow" : ""} to see the videos behind it.`));
   byId("evidence").scrollTop = 0;
   return byId("evidence").classList.toggle("open", Boolean(step || edge || video));
 }

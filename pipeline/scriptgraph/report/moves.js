@@ -14,6 +14,12 @@ function leftOutOfMoves({ graph, plan }, cut) {
   return lacking.length ? [told] : [];
 }
 
+// A task with many orders has few edges over the graph's own threshold, and opens at one where most are.
+function openingThreshold({ cuts, threshold }) {
+  const telling = cuts.filter((cut) => cut.threshold <= threshold && 2 * cut.edges.filter((edge) => edge.weak).length <= cut.edges.length);
+  return (telling.at(-1) ?? cuts[0]).threshold;
+}
+
 function drawMoves(graph, cut) {
   const drawing = byId("drawing");
   drawing.innerHTML = cut.svg; // Graphviz has escaped its text
@@ -28,6 +34,4 @@ function drawMoves(graph, cut) {
     element.append(target);
     makeChoosable(element, `${nameOf(graph, edge.source)} → ${nameOf(graph, edge.target)}`, element.id);
   }
-  zoomTo(Math.min(Math.max(zoomToWidth(), LEAST_ZOOM), 1));
-  drawing.scrollTo((drawing.scrollWidth - drawing.clientWidth) / 2, 0);
 }

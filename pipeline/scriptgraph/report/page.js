@@ -3,10 +3,7 @@ const LEGENDS = { plan: PLAN_LEGEND, moves: MOVES_LEGEND, videos: STRIPS_LEGEND 
 let shown = null; // the open task's entry and details, with its view, threshold and choice
 let chooser = null; // where the focus goes back to when the evidence closes
 
-async function unpack(details) {
-  const bytes = Uint8Array.from(atob(details), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
+const unpack = (details) => new Response(new Blob([bytesOf(details)]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 
 function decoded(text) {
   try {
@@ -21,7 +18,7 @@ const currentCut = () => shown.details.cuts[byId("threshold").value];
 function remember() {
   const query = new URLSearchParams();
   if (shown.view !== "plan") query.set("view", shown.view);
-  if (currentCut().threshold !== shown.details.threshold) query.set("threshold", currentCut().threshold);
+  if (currentCut().threshold !== openingThreshold(shown.details)) query.set("threshold", currentCut().threshold);
   if (shown.choice) query.set("choice", shown.choice);
   history.replaceState(null, "", hashOf(shown.task) + (query.size ? `?${query}` : ""));
 }
@@ -39,17 +36,19 @@ function showChoice(chosenVideo) {
 function draw() {
   const cut = currentCut();
   for (const button of byId("views").children) button.ariaPressed = button.dataset.view === shown.view;
-  [byId("cutting").hidden, byId("sorting").hidden] = [shown.view !== "moves", shown.view !== "videos"];
+  byId("cutting").hidden = shown.view !== "moves";
+  byId("sorting").hidden = shown.view !== "videos";
   byId("threshold-value").textContent = `${cut.threshold} (${counted(cut.edges.length, "edge")})`;
   byId("threshold").setAttribute("aria-valuetext", cut.threshold);
   byId("legend").replaceChildren(...legendOf(shown).map((line) => make("li", {}, line)));
+  const isTheSameDrawing = frame.className === shown.view && frame.dataset.task === shown.task.task && shown.view === "moves";
+  const kept = isTheSameDrawing && frame.clientWidth && currentView();
   frame.className = shown.view;
+  frame.dataset.task = shown.task.task;
   shown.width = window.innerWidth;
   if (shown.view === "moves") drawMoves(shown.details.graph, cut);
-  else {
-    frame.replaceChildren((shown.view === "plan" ? drawPlan : drawStrips)(shown.details, frame.offsetWidth - 22));
-    if (zoomToWidth() < 1) zoomTo(zoomToWidth());
-  }
+  else frame.replaceChildren((shown.view === "plan" ? drawPlan : drawStrips)(shown.details, frame.offsetWidth - 22));
+  showView(kept || openingView());
   showChoice();
 }
 
@@ -60,17 +59,23 @@ function choose(element) {
   (shown.choice ? byId("evidence").querySelector("h2") : chooser)?.focus({ preventScroll: true });
 }
 
-function showHeader(title, summary, caveat, warnings = "") {
+function showHeader(title, summary, caveats = [], warnings = []) {
   document.title = `${title} · scriptgraph`;
-  for (const [id, text] of Object.entries({ title, summary, caveat, warnings })) byId(id).textContent = text;
+  byId("title").textContent = title;
+  byId("summary").textContent = summary;
+  byId("caveat").replaceChildren(...caveats.map((line) => make("li", {}, line)));
+  byId("warnings").replaceChildren(...warnings.map((line) => make("li", {}, line)));
 }
 
 function showTask(task, details, query) {
   const { graph, cuts } = details;
   const view = Object.hasOwn(LEGENDS, query.get("view")) ? query.get("view") : "plan";
   shown = { task, details, view, choice: query.get("choice") || "" };
-  const review = task.review.filter((line) => !details.warnings?.includes(line));
-  showHeader(task.task, details.summary.join(" "), review.join(" "), details.warnings?.join(" "));
+  const caveats = task.review.filter((line) => !graph?.notes.includes(line));
+  const atTheirSteps = graph?.advice.filter((note) => graph.steps[note.step]?.dropped === "").map((note) => note.text);
+  const warnings = details.warnings?.filter((line) => !caveats.includes(line) && !atTheirSteps.includes(line));
+  showHeader(task.task, details.summary.join(" "), caveats, warnings);
+  showCounts(task);
   byId("remedies").replaceChildren(...task.remedies.map(showRemedy));
   for (const id of ["script", "checklist", "article", "relations", "evidence"]) byId(id).hidden = !graph;
   showFunnel(details);
@@ -78,7 +83,7 @@ function showTask(task, details, query) {
   if (!graph) return;
   const at = (threshold) => cuts.findIndex((cut) => String(cut.threshold) === String(threshold));
   byId("threshold").max = cuts.length - 1;
-  byId("threshold").value = at(query.get("threshold")) < 0 ? at(details.threshold) : at(query.get("threshold"));
+  byId("threshold").value = at(query.get("threshold")) < 0 ? at(openingThreshold(details)) : at(query.get("threshold"));
   for (const show of [showChecklist, showArticle, showRelations]) show(details);
   draw();
 }
@@ -86,18 +91,20 @@ function showTask(task, details, query) {
 async function follow(event) {
   const hash = location.hash;
   const [name, query] = hash.slice(1).split("?");
-  const named = (text) => tasks.find((one) => one.task === text) || tasks.find((one) => plain(one.task) === plain(text));
+  const named = (text) => tasks.find((one) => one.task === text) || tasks.find((one) => slugOf(one.task) && slugOf(one.task) === slugOf(text));
   const task = hash.length > 1 ? named(decoded(hash.slice(1))) || named(decoded(name)) : !event && tasks.length === 1 && tasks[0];
   const entry = task && editor ? await editor.open(task, new URLSearchParams(query).get("view")) : task;
   const details = entry && (await unpack(entry.details));
   if (hash !== location.hash) return; // another task was chosen meanwhile
   links.forEach((link, place) => (link.ariaCurrent = tasks[place] === task ? "page" : null));
-  [shown, byId("task").hidden, byId("overview").hidden] = [null, !entry, Boolean(task)];
+  shown = null;
+  byId("task").hidden = !entry;
+  byId("overview").hidden = Boolean(task);
   window.scrollTo(0, 0);
   if (entry) showTask(entry, details, new URLSearchParams(query));
-  else if (task) showHeader(task.task, "", editor.fault);
-  else if (name) showHeader("No such task", "", `There is no task named “${decoded(name)}”. These are the tasks.`);
-  else showHeader("All tasks", "What people do in videos of each task, found automatically.", "");
+  else if (task) showHeader(task.task, "", [editor.fault]);
+  else if (name) showHeader("No such task", "", [`There is no task named “${decoded(name)}”. These are the tasks.`]);
+  else showHeader("All tasks", "What people do in videos of each task, found automatically.");
   if (event) byId("title").focus({ preventScroll: true });
 }
 
@@ -107,6 +114,7 @@ byId("task").onclick = ({ target }) => {
   if (!target.dataset.view) return;
   shown.view = target.dataset.view;
   draw();
+  frame.scrollIntoView({ block: "nearest" });
   if (shown.view === "moves") editor?.refresh(); // the server draws the other thresholds only when asked
 };
 document.onkeydown = (event) => {

@@ -10,20 +10,21 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from markdown_it import MarkdownIt
 
-from scriptgraph.graph.checklist import to_checklist
-from scriptgraph.graph.drawing import drawings_by_threshold
+from scriptgraph.graph.documents import Document
+from scriptgraph.graph.drawing import drawings_by_threshold, notices
 from scriptgraph.graph.induced import Induction
 from scriptgraph.graph.outline import outline, support
-from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.prediction.edges import edge_weights
+from scriptgraph.procedure.support import OFFERED
 from scriptgraph.procedure.tree import leaves
-from scriptgraph.records import MAX_STEPS, Grounding
+from scriptgraph.records import Grounding
 from scriptgraph.report.remedies import Remedy, for_a_task, for_a_video
 from scriptgraph.report.summary import differences, summary, to_review, why_no_graph
 from scriptgraph.storage.disk import to_json
+from scriptgraph.text.clauses import deciding_words
 from scriptgraph.text.titles import slugs
 
 _SCRIPTS = (
@@ -37,7 +38,7 @@ _SCRIPTS = (
     "downloads.js",
     "tasks.js",
 )
-_MARKDOWN = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_STEPS}).enable("table")
+_REVIEW_SCRIPTS = ("requests.js", "changes.js", "step_editing.js", "editing.js")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +67,12 @@ def task_entry(
     folder: Path,
     in_a_workspace: bool = True,
     every_threshold: bool = True,
-    remarks: Sequence[str] = (),
 ) -> Entry:
     """A task's part of the page that lies in `folder`. `graph` is the induction's, with the edges of `weights`."""
     library = induction.library
-    videos = [video if in_a_workspace else _seen_from(folder, video) for video in induction.published]
+    videos = [_seen_from(folder, video) for video in induction.published]
     details = _details(graph, weights, videos, params, folder, in_a_workspace, every_threshold)
-    remarks = (*induction.remarks, *remarks)
+    remarks = induction.remarks
     if graph:
         return Entry.of(graph, details, remarks, [step.text for step in induction.discovery.lacking])
     why = why_no_graph(induction.problem, bool(library.steps), videos)
@@ -88,10 +88,20 @@ def graph_entry(graph: GraphFile, params: DecodeParams, folder: Path) -> Entry:
 
 
 def _seen_from(folder: Path, video: Grounding) -> Grounding:
-    """The page looks for a recording from the folder above its own."""
-    if not (video.source and Path(video.source).exists()):
+    """With the path of its recording as a link in that folder needs it."""
+    if not video.source or "://" in video.source:
         return video
-    return replace(video, source=Path(os.path.relpath(video.source, folder.resolve().parent)).as_posix())
+    return replace(video, source=Path(os.path.relpath(video.source, folder)).as_posix())
+
+
+def _documents(graph: GraphFile, folder: Path) -> dict[str, str]:
+    """By suffix. The page has the graph, from which it puts the stills back into the two that are text."""
+    document = Document(graph, folder)
+    texts = {"md": document.md(), "html": document.html()}
+    for step in graph.steps:
+        if step.still:
+            texts = {kind: text.replace(step.still.jpeg, f"<still {step.id}>") for kind, text in texts.items()}
+    return texts | {"docx": base64.b64encode(document.docx()).decode()}
 
 
 def _details(
@@ -110,14 +120,19 @@ def _details(
         "summary": [],
     }
     if graph:
+        quotes = [""] * len(graph.steps)
+        for video in videos:
+            for moment in (*video.mentions, *video.denials, *video.candidates):
+                quotes[moment.step] += f" {moment.text}"
         details |= {
             "summary": summary(graph),
             "plan": outline(graph),
             "support": [support(step, graph) for step in graph.steps],
-            "warnings": [*graph.hazards, NOT_ADVICE],
+            "warnings": notices(graph),
+            "offered": [step.id for step in graph.steps if step.dropped == OFFERED],
             "differences": differences(graph),
-            "checklist": (checklist := to_checklist(graph, folder)),
-            "checklistHtml": _MARKDOWN.render(checklist),
+            "deciding": [sorted(deciding_words(quotes[step.id], step.text)) for step in graph.steps],
+            "documents": _documents(graph, folder),
             "slug": slugs([graph.task])[graph.task],
             "cuts": drawings_by_threshold(graph, weights, videos, params, every_threshold),
             "threshold": params.edge_threshold,
@@ -130,7 +145,7 @@ def page(entries: Sequence[Entry], editing: bool = False) -> str:
         return files("scriptgraph.report").joinpath(name).read_text(encoding="utf-8")
 
     ordered = sorted(entries, key=lambda entry: (bool(entry.problem), entry.task.casefold()))
-    scripts = [*_SCRIPTS, *["editing.js"] * editing, "page.js"]
+    scripts = [*_SCRIPTS, *(_REVIEW_SCRIPTS if editing else ()), "page.js"]
     script = "\n".join(['"use strict";', *map(asset, scripts)])
     parts = {"STYLE": asset("page.css"), "SCRIPT": script, "TASKS": to_json(ordered).replace("<", "\\u003c")}
     return re.sub(r"/\*(STYLE|SCRIPT|TASKS)\*/", lambda slot: parts[slot[1]], asset("page.html"))

@@ -1,8 +1,8 @@
 // The plan, as a drawing that fills the width it is given, and as a checklist.
 const PLAN_LEGEND = [
-  "Arrows give the order. In a green frame the parts have no fixed order, and its heading says whether the videos show that or leave it open; in an amber frame, only one of them is done.",
+  "Arrows give the order. In a green frame the parts have no fixed order, and its heading says whether the videos show that or leave it open; in an amber frame, only one of them is done. A grey frame within those holds steps that keep their order.",
   "Blue: required. Dashed: optional. Grey and dotted: not confirmed by the videos, so do not assume that it can be left out.",
-  "Each step says in how many videos it was labelled or heard.",
+  "Each step says in how many videos it was labelled, heard or seen. “Found in the videos” marks a step that narrators say and the list lacked.",
 ];
 const LOOKS = {
   required: { fill: "#e0ecfb" },
@@ -101,16 +101,20 @@ function tickBox(task, step) {
   return box;
 }
 
-// The Markdown checklist itself, in which users' text is escaped. Its steps become boxes and buttons.
-function showChecklist({ graph, plan, checklistHtml }) {
+// The document that can be saved, as "md" or "html", with its stills put back.
+const documentOf = ({ graph, documents }, kind) => documents[kind].replace(/<still (\d+)>/g, (_, step) => graph.steps[step].still.jpeg);
+
+// The document itself, in which users' text is escaped. Its steps become boxes and buttons.
+function showChecklist(details) {
+  const { graph, plan } = details;
   const section = byId("checklist");
-  section.innerHTML = checklistHtml;
+  section.replaceChildren(...new DOMParser().parseFromString(documentOf(details, "html"), "text/html").body.children);
   for (const heading of section.querySelectorAll("h2")) heading.replaceWith(make("h3", {}, heading.textContent));
   section.querySelector("h1").replaceWith(make("h2", {}, "Checklist"));
-  for (const link of section.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
-  const lines = [...section.querySelectorAll("ol li")].map((item) => item.firstChild).filter((line) => line.data?.startsWith("[ ]"));
+  for (const link of section.querySelectorAll("a")) leadingTo(link.getAttribute("href"), link);
+  const lines = [...section.querySelectorAll("ol li")].map((item) => (item.querySelector(":scope > p") ?? item).firstChild).filter((line) => line.data?.startsWith("☐"));
   leavesOf(plan).forEach((step, at) => {
-    lines[at].replaceWith(tickBox(graph.task, graph.steps[step]), choiceButton(lines[at].data.slice(3).trim(), `step-${step}`));
+    lines[at].replaceWith(tickBox(graph.task, graph.steps[step]), choiceButton(lines[at].data.slice(1).trim(), `step-${step}`));
   });
   const untick = () => section.querySelectorAll(":checked").forEach((box) => box.click());
   section.append(make("button", { className: "more", onclick: untick }, "Clear the ticks"));

@@ -1,7 +1,7 @@
 // Every video as a strip of coloured steps over time.
 const STRIPS_LEGEND = [
   "A row is a video, from its start to its last step, whose time stands at the right. Choose a step to pick out its marks.",
-  "A solid mark was labelled or heard. A hollow mark is only inferred from the steps around it, and confirms nothing.",
+  "A solid mark was labelled, heard or seen. A hollow mark is only inferred from the steps around it, and confirms nothing.",
 ];
 const [STRIP, LENGTH] = [34, 44];
 const STRIP_ORDERS = {
@@ -35,7 +35,7 @@ function strip(video, graph, order, room) {
     const colour = colourOf(order.indexOf(mention.step), order.length);
     const [start, end] = spans[at].map((time) => (time * length) / last);
     const paint = mention.heard ? { fill: colour } : { fill: "#fff", stroke: colour };
-    const label = graph.steps[mention.step].text + (video.timed ? `, ${clock(mention.start)}` : "") + (mention.heard ? "" : ", only inferred");
+    const label = graph.steps[mention.step].text + (video.timed ? `, ${clock(mention.start)}` : "") + (mention.heard ? "" : ", only inferred") + (mention.seen ? ", seen" : "");
     const mark = shape("rect", { class: "mark", x: start, y: 14, width: Math.max(end - start, 8), height: 15, ...paint }, shape("title", {}, label));
     Object.assign(mark.dataset, { choice: `step-${mention.step}`, video: video.video_id });
     return mark;

@@ -1,5 +1,5 @@
 // Fit, zoom and pan for every view. The drawing's box scrolls, so a finger and the arrow keys pan it natively.
-const LEAST_ZOOM = 0.8; // at which step names are still 12 pixels high
+const LEAST_ZOOM = 0.6; // at which step names can still be read
 const DRAG = 5; // pixels; a shorter way is a click
 const frame = byId("drawing");
 
@@ -21,6 +21,25 @@ function zoomTo(wanted, x, y) {
   svg.setAttribute("height", height);
   const after = svg.getBoundingClientRect();
   frame.scrollBy(after.x + ((x - before.x) * width) / before.width - x, after.y + ((y - before.y) * height) / before.height - y);
+}
+
+// The zoom, and the middle of the box's top edge as shares of the drawing's width and height.
+function currentView() {
+  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth } = frame;
+  return { zoom: currentZoom(), across: (scrollLeft + clientWidth / 2) / scrollWidth, down: scrollTop / scrollHeight };
+}
+
+function showView({ zoom, across, down }) {
+  zoomTo(zoom);
+  frame.scrollTo(across * frame.scrollWidth - frame.clientWidth / 2, down * frame.scrollHeight);
+}
+
+// As much as can be read, from the drawing's start.
+function openingView() {
+  const whole = frame.firstChild.getBoundingClientRect();
+  const start = byId("end-START")?.getBoundingClientRect() ?? whole;
+  const least = frame.className === "moves" ? LEAST_ZOOM : 0;
+  return { zoom: Math.min(Math.max(zoomToWidth(), least), 1), across: (start.x + start.width / 2 - whole.x) / whole.width, down: 0 };
 }
 
 const ZOOMS = {

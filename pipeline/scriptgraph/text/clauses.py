@@ -1,6 +1,10 @@
 """Quotes that begin and end with a clause, and the words in them that decide."""
 
+import re
 from collections.abc import Sequence
+from itertools import takewhile
+
+from more_itertools import substrings
 
 from scriptgraph.text.words import stem, stems, words
 
@@ -17,6 +21,7 @@ _UNFINISHED = _OPENERS | frozenset(  # no clause ends with one of them
 _CLAUSE_COST = 12
 _MID_CLAUSE_COST = 28
 _MARGIN_WORDS = 9
+_REACH = 12  # passages, which hold more words than any cut is away
 
 
 def _cut_cost(said: Sequence[str], at: int) -> int:
@@ -38,10 +43,18 @@ def whole_clauses(said: Sequence[str], start: int, stop: int, margin: int = _MAR
 
 
 def shown_quote(passages: Sequence[str], at: int) -> str:
-    """A passage with the clauses around it, since a step may be spread over them."""
-    before = " ".join(passages[max(at - 4, 0) : at]).split()
-    said = before + " ".join(passages[at : at + 5]).split()
+    """A passage with the clauses around it, since a step may be spread over them. It ends at a silence."""
+    before = " ".join(list(takewhile(bool, passages[max(at - _REACH, 0) : at][::-1]))[::-1]).split()
+    said = before + " ".join([passages[at], *takewhile(bool, passages[at + 1 : at + _REACH])]).split()
     return " ".join(said[whole_clauses(said, len(before), len(before) + len(passages[at].split()))])
+
+
+def deciding_sentences(quote: str, step: str) -> str:
+    """The fewest sentences that have all its words of the step. Where those are few, any other may be what says it."""
+    shared = stems(step) & stems(quote)
+    sentences = re.split(r"(?<=[.!?]) (?=[A-Z])", quote)
+    runs = (" ".join(run) for run in substrings(sentences))
+    return next(run for run in runs if shared <= stems(run)) if 2 * len(shared) > len(stems(step)) else quote
 
 
 def deciding_words(quote: str, step: str) -> set[str]:

@@ -1,25 +1,27 @@
 """The folder that `induce` and `graph` write: graphs, a page for all of them, and what `review` needs to redo each."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from scriptgraph.corrections.overrides import Override, read_overrides, unknown_tasks
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.graph.checklist import to_checklist
-from scriptgraph.graph.documents import DOCUMENTS
+from scriptgraph.graph.documents import Document
 from scriptgraph.graph.exports import EXPORTS, exported
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.induction import Material
 from scriptgraph.params import Params
+from scriptgraph.progress import log
 from scriptgraph.records import Video
 from scriptgraph.report.page import Entry, graph_entry, page
 from scriptgraph.storage.cache import digest
 from scriptgraph.storage.disk import PRIVATE, write_bytes
 from scriptgraph.storage.outputs import Outputs
 from scriptgraph.text.titles import slugs, task_key
+from scriptgraph.workspace import layout
 
 PAGE = "index.html"
 OVERRIDE_IDS = ".override_ids"
@@ -34,6 +36,15 @@ class Saved:
     params: Params
     base: str  # the folder from which the paths of its recordings lead
     entry: Entry
+
+    @property
+    def home(self) -> Path:
+        """`base`, unless that has gone."""
+        return Path(self.base if Path(self.base).is_dir() else "")
+
+    def load(self, video_ids: Sequence[str]) -> list[Video]:
+        by_id = {video.video_id: video for video in self.videos}
+        return [by_id[video] for video in video_ids]
 
 
 _SAVED = TypeAdapter(Saved)
@@ -62,6 +73,14 @@ class GraphFolder:
         is_unknown = bool(self.graphs) and not self._outputs.written
         self._outputs.check([*names, PAGE] if with_page else names, inputs, may_set_aside=is_unknown)
 
+    def override(self, task: str) -> Override:
+        """The task's corrections. An entry that is for no task here is named, since it may be misspelt."""
+        file = self.folder / layout.OVERRIDES
+        overrides = read_overrides(file)
+        for remark in unknown_tasks(file, overrides, [task, *(graph.task for graph in self.graphs.values())]):
+            log.warning("%s", remark)
+        return overrides.of(task)
+
     def write(self, graphs: Mapping[str, GraphFile]) -> None:
         stems = self._stems(graphs)
         self.graphs |= {stems[task]: graph for task, graph in graphs.items()}
@@ -89,19 +108,18 @@ class GraphFolder:
 
 def export_document(graph_file: Path, out: Path) -> None:
     """Write a graph as a document, in the format that `out` ends with."""
-    if not (make := DOCUMENTS.get(out.suffix.lower()[1:])):
+    make = {".docx": Document.docx, ".md": Document.md, ".html": Document.html}.get(out.suffix.lower())
+    if not make:
         raise ScriptgraphError(f"{out}: a document's name has to end in .docx, .md or .html.")
     graph = read_graph_file(graph_file)
-    outputs = Outputs(out.parent)
+    folder = out.parent.absolute()
+    outputs = Outputs(folder)
     if out.name not in outputs.written:  # a stage removes the files of its ledger that it does not write again
-        outputs = Outputs(out.parent, ".exported")
+        outputs = Outputs(folder, ".exported")
     outputs.check([out.name], [graph_file])
     # The paths of recordings lead from where `induce` was run, or from the graph's workspace.
     saved = GraphFolder(graph_file.parent).saved(graph.task)
-    homes = (
-        [Path(saved.base)] if saved else [home for home in graph_file.resolve().parents if (home / "dvc.yaml").exists()]
-    )
-    folder = out.parent.resolve()
-    with chdir(next(filter(Path.is_dir, homes), Path())):
-        checklist = to_checklist(graph, folder)
-    outputs.write({out.name: make(checklist, graph.task)})
+    workspaces = (parent for parent in graph_file.absolute().parents if (parent / layout.PARAMS).exists())
+    with chdir(saved.home if saved else next(workspaces, Path())):
+        document = Document(graph, folder)
+    outputs.write({out.name: make(document)})  # type: ignore[dict-item]

@@ -1,6 +1,7 @@
 """The review page's server. It listens on 127.0.0.1, and every address starts with a secret token."""
 
 import asyncio
+import os
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
@@ -20,8 +21,11 @@ from starlette.routing import Mount, Route
 from scriptgraph.corrections.changes import Change
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import parse_json
-from scriptgraph.params import Params, validated
+from scriptgraph.params import validated
 from scriptgraph.storage.disk import to_json
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.entry import open_workspace
+from scriptgraph.workspace.review.homes import InducedFolder, Workspace
 from scriptgraph.workspace.review.session import Review
 
 _MOST_BYTES = 65_536  # of a change
@@ -56,30 +60,30 @@ def make_app(review: Review, token: str) -> Starlette:
 
         return endpoint
 
-    def view(query: dict[str, str], _: str) -> object:
-        return review.view(query.get("task", ""), query.get("view") == "moves")
+    def view(query: dict[str, str], _: str, new_step: str = "") -> object:
+        return review.view(query.get("task", ""), query.get("view") == "moves", new_step)
 
     def change(query: dict[str, str], body: str) -> object:
-        review.change(wanted := validated(Change, parse_json(body, "The change"), "The change"))
-        return view(query | {"task": wanted.task}, "")
+        wanted = validated(Change, parse_json(body, "The change"), "The change")
+        new_step = review.change(wanted)
+        return view(query | {"task": wanted.task}, "", new_step)
 
     def undo(query: dict[str, str], _: str) -> object:
         review.undo(query.get("task", ""))
         return view(query, "")
 
-    def recording(request: Request) -> Response:
-        if (path := request.path_params["path"]) in review.recordings and Path(path).is_file():
-            return FileResponse(path)
-        return PlainTextResponse("There is no such recording.", 404)
+    def recording(query: dict[str, str], _: str) -> Response:
+        path = review.recording(query.get("link", ""))
+        return FileResponse(path) if path else PlainTextResponse("There is no such recording.", 404)
 
     routes = [
         Route("/review/", answering(lambda *_: HTMLResponse(review.page()))),
         Route("/review/task", answering(view)),
         Route("/review/stamp", answering(lambda *_: review.stamp())),
-        Route("/review/transcript", answering(lambda query, _: review.transcript(query.get("video", "")))),
+        Route("/review/transcripts", answering(lambda query, _: review.transcripts(query.get("task", "")))),
+        Route("/review/recording", answering(recording)),
         Route("/review/change", answering(change), methods=["POST"]),
         Route("/review/undo", answering(undo), methods=["POST"]),
-        Route("/{path:path}", recording),
     ]
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"], www_redirect=False)
     return Starlette(
@@ -87,13 +91,18 @@ def make_app(review: Review, token: str) -> Starlette:
     )
 
 
-def serve_review(params: Params, port: int, say: Callable[[str], object]) -> None:
+def serve_review(folder: Path, port: int, say: Callable[[str], object]) -> None:
+    """Until Ctrl-C, for a workspace or a folder that `induce` has written. `say` is given the page's address."""
+    home: Workspace | InducedFolder = InducedFolder(folder)
+    if (folder / layout.PARAMS).exists() and not home.ids.exists():
+        os.chdir(folder)
+        home = Workspace(open_workspace())
     try:
         listening = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise ScriptgraphError(f"Port {port} cannot be used ({error.strerror}). Choose another --port.") from None
     token = secrets.token_urlsafe(24)
-    with listening, Review(params) as review, suppress(KeyboardInterrupt):
+    with listening, Review(home) as review, suppress(KeyboardInterrupt):
         say(f"http://127.0.0.1:{listening.getsockname()[1]}/{token}/review/")
         config = uvicorn.Config(make_app(review, token), log_level="warning", proxy_headers=False)
         uvicorn.Server(config).run([listening])

@@ -1,7 +1,9 @@
 """Tasks under review: each as overrides.yaml has it now, by the function that `dvc repro` and `induce` call."""
 
+import os
 from collections import defaultdict
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,27 +12,26 @@ import numpy as np
 from scriptgraph.corrections import overrides_file
 from scriptgraph.corrections.changes import Change, Editor
 from scriptgraph.corrections.override_ids import OverrideIds
-from scriptgraph.corrections.overrides import Overrides, read_overrides
+from scriptgraph.corrections.overrides import Overrides, read_overrides, unknown_tasks
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.induced import Induction
-from scriptgraph.graph.schema import GraphFile, read_graphs
-from scriptgraph.grounding.task_videos import TaskVideos
+from scriptgraph.graph.schema import GraphFile
+from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.induction import induce_task
-from scriptgraph.params import Params
 from scriptgraph.procedure.questions import questions
-from scriptgraph.reader.trained import open_listener
-from scriptgraph.records import Cue, Retrieved
+from scriptgraph.reader.passages import make_passages
+from scriptgraph.reader.trained import Listener, open_listener
+from scriptgraph.records import Cue, Library, Retrieved
 from scriptgraph.report.page import Entry, page, task_entry
 from scriptgraph.steps.names import StepFinder
 from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.text.words import one_line
 from scriptgraph.workspace import layout, runs
-from scriptgraph.workspace.caption_store import all_captions
-from scriptgraph.workspace.materials import read_materials, with_overrides
-from scriptgraph.workspace.results import read_results
-from scriptgraph.workspace.tables import read_table
+from scriptgraph.workspace.materials import with_overrides
+from scriptgraph.workspace.review.homes import InducedFolder, Task, Workspace
 
 _QUESTIONS = 50
-_NEEDS_A_RUN = "overrides.yaml has new articles, labels, steps, pins or exclusions, which show only after `dvc repro`."
+_NEEDS_A_RUN = "overrides.yaml has new articles, labels, steps, pins or exclusions, which show only after `{}`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,98 +42,153 @@ class _Made:
     graph: GraphFile | None
 
 
+@dataclass(frozen=True)
+class _HurriedVideos(TaskVideos):
+    """They are not yet searched for a step that has just been added, since that takes seconds."""
+
+    new_step: str
+
+    def hear(self, rows: Sequence[Retrieved], library: Library, pinned: Collection[str]) -> Hearing:
+        return Hearing() if library.texts == (self.new_step,) else super().hear(rows, library, pinned)
+
+
 def _stamp(path: Path) -> int:
     return path.stat().st_mtime_ns if path.exists() else 0
 
 
 class Review(ExitStack):
-    def __init__(self, params: Params) -> None:
+    """It changes the working directory while it works, so it serves one caller at a time."""
+
+    def __init__(self, home: Workspace | InducedFolder) -> None:
         super().__init__()
-        self._params = params
-        self._cache = Cache(layout.CACHE)
-        self._listener = self.enter_context(open_listener(params, self._cache))
+        self._home = home
+        self._file = home.root / layout.OVERRIDES
+        self._cache = Cache(home.root / layout.CACHE)
+        self._listeners: dict[str, Listener] = {}  # by the digest of their parameters
         self._revisions = defaultdict[str, list[overrides_file.Revision]](list)
         self._load()
 
     def _load(self) -> None:
-        self._run = _stamp(layout.CONTENTS)
-        self._materials = read_materials(read_table(layout.RETRIEVED, Retrieved))
-        self._early_overrides = {task: result.early_overrides for task, result in read_results().items()}
-        self._captions = all_captions()  # opened now, since a run would take them away
-        self._videos = TaskVideos(self._captions.load, self._listener, self._cache)
+        self._run = _stamp(self._home.written_by_a_run)
+        self._tasks = self._home.tasks()
         self._latest: _Made | None = None
-        self.recordings = {row.source for material in self._materials.values() for row in material.narrated}
+        self._recordings = {
+            (task.base / video.source).resolve()
+            for task in self._tasks.values()
+            for video in (*task.material.narrated, *task.material.labelled)
+            if video.source and "://" not in video.source
+        }
+
+    def recording(self, link: str) -> Path | None:
+        """The recording that a link of the page leads to, if it is one of a task's."""
+        path = Path(os.path.normpath(self._home.page_folder / link)).resolve()
+        return path if path in self._recordings and path.is_file() else None
 
     def stamp(self) -> str:
         """Changes with overrides.yaml, and after a run."""
-        if _stamp(layout.CONTENTS) not in (0, self._run) and not runs.dvc_runs():
+        if _stamp(self._home.written_by_a_run) not in (0, self._run) and not runs.dvc_runs():
             self._load()
-        return digest(self._run, _stamp(layout.OVERRIDES))
+        return digest(self._run, _stamp(self._file))
 
-    def _made(self, task: str, overrides: Overrides) -> _Made:
-        if task not in self._materials:
-            raise ScriptgraphError(f"There is no task {task!r}. Reload the page.")
-        key = digest(task, overrides.of(task))
+    def _task(self, name: str) -> Task:
+        if name not in self._tasks:
+            raise ScriptgraphError(f"There is no task {name!r}. Reload the page.")
+        return self._tasks[name]
+
+    def _made(self, name: str, overrides: Overrides, new_step: str = "") -> _Made:
+        task = self._task(name)
+        key = digest(name, overrides.of(name), new_step)
         if not self._latest or self._latest.key != key:
-            material = with_overrides(self._materials[task], overrides, OverrideIds.read(layout.OVERRIDE_IDS))
-            induction = induce_task(material, self._videos)
-            weights = induction.markov_weights(self._params)
-            graph = induction.graph_with_edges(weights, self._params.decode) if induction.graph else None
+            settings = digest(task.params)
+            if settings not in self._listeners:
+                self._listeners[settings] = self.enter_context(open_listener(task.params, self._cache))
+            material = with_overrides(task.material, overrides, OverrideIds.read(self._home.ids))
+            with chdir(task.base):
+                induction = induce_task(
+                    material, _HurriedVideos(task.load, self._listeners[settings], self._cache, new_step)
+                )
+            weights = induction.markov_weights(task.params)
+            graph = induction.graph_with_edges(weights, task.params.decode) if induction.graph else None
             self._latest = _Made(key, induction, weights, graph)
         return self._latest
 
     def page(self) -> str:
         """Its list of tasks is that of the last run. A task is made anew when it is opened."""
-        graphs = read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
-        entries = [Entry.of(graphs[task]) if task in graphs else Entry(task, 0, "no graph") for task in self._materials]
+        graphs = self._home.graphs()
+        entries = [Entry.of(graphs[task]) if task in graphs else Entry(task, 0, "no graph") for task in self._tasks]
         return page(entries, editing=True)
 
-    def view(self, task: str, every_threshold: bool = False) -> dict[str, object]:
+    def view(self, name: str, every_threshold: bool = False, new_step: str = "") -> dict[str, object]:
+        """A task as it is now, but for the evidence of a `new_step`."""
         stamp = self.stamp()
-        overrides = read_overrides(layout.OVERRIDES)
-        made = self._made(task, overrides)
-        induction = made.induction
-        is_stale = overrides.of(task).early_digest() != self._early_overrides.get(task)
-        entry = task_entry(
-            induction,
-            made.graph,
-            made.weights,
-            self._params.decode,
-            layout.REPORTS,
-            every_threshold=every_threshold,
-            remarks=[_NEEDS_A_RUN] if is_stale else [],
-        )
+        home = self._home
+        task = self._task(name)
+        overrides = read_overrides(self._file)
+        override = overrides.of(name)
+        made = self._made(name, overrides, new_step)
+        is_published = isinstance(home, InducedFolder) and not new_step
+        remarks = unknown_tasks(self._file, overrides, self._tasks)
+        if override.early_digest() != task.early_overrides:
+            remarks.append(_NEEDS_A_RUN.format(home.command))
+        with chdir(task.base):
+            entry = task_entry(
+                made.induction,
+                made.graph,
+                made.weights,
+                task.params.decode,
+                home.page_folder,
+                in_a_workspace=isinstance(home, Workspace),
+                every_threshold=every_threshold or is_published,
+            )
+            if made.graph and is_published:
+                home.publish(made.graph, entry)  # type: ignore[union-attr]
         asked = []
         if made.graph:
             settled = [step.id for step in made.graph.steps if step.status_by != "videos"]
-            asked = questions(induction.published, induction.library.texts, settled)[:_QUESTIONS]
-        return {"entry": entry, "questions": asked, "canUndo": bool(self._revisions[task]), "stamp": stamp}
+            find = StepFinder(made.induction.names, override.reword)
+            answered = [find(answer.step) for answer in (*override.confirm, *override.reject)]
+            asked = questions(made.induction.published, made.induction.library.texts, settled, answered)[:_QUESTIONS]
+        return {
+            "entry": entry,
+            "remarks": remarks,
+            "questions": asked,
+            "canUndo": bool(self._revisions[name]),
+            "inWorkspace": isinstance(home, Workspace),
+            "stamp": stamp,
+        }
 
-    def transcript(self, video_id: str) -> list[Cue]:
-        passages = self._videos.passages(video_id) if video_id in self._captions.digests else ()
-        return [passage for passage in passages if passage.text]
+    def transcripts(self, name: str) -> dict[str, Sequence[Cue]]:
+        """The passages of each of a task's videos that has captions."""
+        task = self._task(name)
+        videos = task.load([row.video_id for row in task.material.narrated if row.digest])
+        return {video.video_id: make_passages(video.cues, task.params.narration) for video in videos}
 
-    def change(self, change: Change) -> None:
+    def change(self, change: Change) -> str:
+        """Gives the words of a step that it adds, for which the videos are still to be searched."""
         task = change.task
+        new_step = one_line(change.text) if change.kind == "add" else ""
 
         def edit(entry: overrides_file.Entry) -> None:
-            overrides = read_overrides(layout.OVERRIDES)
+            overrides = read_overrides(self._file)
             induction = self._made(task, overrides).induction
-            is_of_a_video = change.kind in ("confirm", "reject", "ignore", "include")
-            if is_of_a_video and all(video.video_id != change.video for video in induction.videos):
+            needs_a_video = change.video or change.kind in ("confirm", "reject", "ignore", "include")
+            if needs_a_video and all(video.video_id != change.video for video in induction.videos):
                 raise ScriptgraphError(f"{task} has no video {change.video!r}. Reload the page.")
             meant = induction.meanings
             reword = {meant.get(f"reword {name}", name): text for name, text in overrides.of(task).reword.items()}
             find = StepFinder(induction.names, reword)
             Editor(induction.library, entry, lambda key, name: find(meant.get(f"{key} {name}", name))).apply(change)
 
-        revision = overrides_file.change_tasks(layout.OVERRIDES, {task: edit}, lambda new: self._made(task, new))
+        if isinstance(self._home, InducedFolder):
+            self._home.check(task)
+        revision = overrides_file.change_tasks(self._file, {task: edit}, lambda new: self._made(task, new, new_step))
         if revision.before != revision.after:
             self._revisions[task].append(revision)
+        return new_step
 
     def undo(self, task: str) -> None:
         revisions = self._revisions[task]
         if not revisions:
             raise ScriptgraphError("There is nothing to undo.")
-        overrides_file.undo(layout.OVERRIDES, revisions[-1])
+        overrides_file.undo(self._file, revisions[-1])
         revisions.pop()

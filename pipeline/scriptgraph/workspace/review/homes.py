@@ -1,0 +1,90 @@
+"""The two places in which tasks are reviewed: a workspace, and a folder that `induce` has written."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scriptgraph.errors import ScriptgraphError
+from scriptgraph.graph.schema import GraphFile, read_graphs
+from scriptgraph.grounding.task_videos import Load
+from scriptgraph.induction import Material
+from scriptgraph.params import Params
+from scriptgraph.records import Retrieved
+from scriptgraph.report.page import Entry
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.caption_store import all_captions
+from scriptgraph.workspace.graph_folder import OVERRIDE_IDS, GraphFolder
+from scriptgraph.workspace.materials import read_materials
+from scriptgraph.workspace.results import read_results
+from scriptgraph.workspace.tables import read_table
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """What the last run made a task from."""
+
+    material: Material
+    load: Load
+    params: Params
+    early_overrides: str  # the digest of the corrections that only a run can apply
+    base: Path = Path()  # the folder from which the paths of its recordings lead
+
+
+class Workspace:
+    """The working directory. Only `dvc repro` writes its graphs."""
+
+    root = Path()
+    page_folder = layout.REPORTS
+    ids = layout.OVERRIDE_IDS
+    written_by_a_run = layout.CONTENTS
+    command = "dvc repro"
+
+    def __init__(self, params: Params) -> None:
+        self._params = params
+
+    def tasks(self) -> dict[str, Task]:
+        load = all_captions().load  # opened now, since a run would take them away
+        results = read_results()
+        materials = read_materials(read_table(layout.RETRIEVED, Retrieved))
+        return {task: Task(materials[task], load, self._params, results[task].early_overrides) for task in results}
+
+    def graphs(self) -> dict[str, GraphFile]:
+        return read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
+
+
+class InducedFolder:
+    """Its graphs, exports and page follow each correction."""
+
+    command = "scriptgraph induce"
+
+    def __init__(self, folder: Path) -> None:
+        self.root = self.page_folder = folder.absolute()
+        self.ids = self.written_by_a_run = self.root / OVERRIDE_IDS
+
+    def graphs(self) -> dict[str, GraphFile]:
+        return {graph.task: graph for graph in GraphFolder(self.root).graphs.values()}
+
+    def tasks(self) -> dict[str, Task]:
+        folder = GraphFolder(self.root)
+        given = {graph.task: folder.saved(graph.task) for graph in folder.graphs.values()}
+        tasks = {
+            name: Task(saved.material, saved.load, saved.params, saved.material.override.early_digest(), saved.home)
+            for name, saved in given.items()
+            if saved
+        }
+        if not tasks:
+            raise ScriptgraphError(
+                f"{self.root} is no workspace, and has nothing of `induce` to review. "
+                "Run `scriptgraph induce` with it as --out, and then review it."
+            )
+        return tasks
+
+    def check(self, task: str) -> None:
+        """Refuse if the task's files cannot be written, since the user has changed one."""
+        GraphFolder(self.root).check([task], (), with_page=True)
+
+    def publish(self, graph: GraphFile, entry: Entry) -> None:
+        folder = GraphFolder(self.root)
+        saved = folder.saved(graph.task)
+        if saved and saved.entry != entry:
+            self.check(graph.task)
+            folder.add(graph, replace(saved, entry=entry))
