@@ -179,4 +179,8 @@ def test_a_step_on_the_edge_of_required_is_asked_about_first():
         heard = tuple(quotes[: 2 + (number < 12)])
         return replace(quoting(str(number), "", 1), mentions=heard, candidates=heard)
 
-    assert {question.quote.step for question in questions(list(map(video, range(20))), "abc")[:12]} == {2}
+    videos = list(map(video, range(20)))
+    asked = [question.quote.step for question in questions(videos, "abc")[:10]]
+    assert asked[0] == 2
+    assert set(asked) == {0, 1, 2}
+    assert questions(videos, "abc", answered=[2] * 4)[0].quote.step != 2

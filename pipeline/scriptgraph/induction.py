@@ -62,6 +62,12 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
             graph = graph_of(evidence) or graph
         graph = graph.model_copy(update={"pictures": pictures})
 
+    recorded = [row for row in material.narrated if row.source and "://" not in row.source]
+    if graph and recorded:
+        from scriptgraph.graph.stills import with_stills
+
+        graph = with_stills(graph, evidence, recorded, edits.pictures, videos.cache)
+
     labelled = {video.video_id for video in material.labelled if video.path}
     return Induction(
         library=library,

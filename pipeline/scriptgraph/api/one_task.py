@@ -8,7 +8,7 @@ from typing import Any
 
 from scriptgraph.api.graphs import Files, Graph, as_paths
 from scriptgraph.corrections.override_ids import OverrideIds
-from scriptgraph.corrections.overrides import Overrides, read_overrides
+from scriptgraph.corrections.overrides import Override
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.induced import Induction
 from scriptgraph.graph.schema import GraphFile
@@ -99,7 +99,7 @@ def induce_with(
     lists = [Path(file) for file in (steps, labels) if isinstance(file, str | os.PathLike)]
     if folder:
         folder.check([task], [*paths, *lists], with_page=True)
-    override = (read_overrides(out / layout.OVERRIDES) if out else Overrides(format="1")).of(task)
+    override = folder.override(task) if folder else Override()
     ids = OverrideIds.read(out / OVERRIDE_IDS) if out else OverrideIds()
     library = (
         library_of_steps(task, override.steps, params.library) if override.steps else _library(task, steps, params)

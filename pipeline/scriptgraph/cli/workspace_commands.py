@@ -82,15 +82,6 @@ def serve() -> None:
 
 
 @app.command()
-def review(port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0) -> None:
-    """Serve this workspace's page with editing, on 127.0.0.1. Each change goes into overrides.yaml."""
-    from scriptgraph.workspace.entry import open_workspace
-    from scriptgraph.workspace.review.server import serve_review
-
-    serve_review(open_workspace(), port, typer.echo)
-
-
-@app.command()
 def correct(
     task: TaskName,
     pin: Annotated[

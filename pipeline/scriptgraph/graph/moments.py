@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 from statistics import median_high, median_low
@@ -12,6 +13,7 @@ from more_itertools import first, unique_everseen
 
 from scriptgraph.graph.schema import Clip, SpokenSeconds, VideoSeconds
 from scriptgraph.records import Denial, Grounding, Mention
+from scriptgraph.text.clauses import deciding_sentences
 from scriptgraph.text.durations import spoken_seconds
 
 _MIN_QUOTE_SURENESS = 0.6
@@ -78,10 +80,11 @@ def moments_of_step(step: int, text: str, videos: Sequence[Grounding]) -> dict[s
         if one.step == step
         and abs(one.start - (one.start if sure.start is None else sure.start)) <= _EXPLANATION_SECONDS
     )
+    quotes = [replace(clip, text=deciding_sentences(clip.text, text)) for clip in said[:_MAX_CLIPS]]
     return {
         "seen": len({clip.video for clip in seen}),
-        "quote": first(said, None),
-        "clips": said[:_MAX_CLIPS] + _surest(seen, _MIN_QUOTE_SURENESS)[:_MAX_CLIPS],
+        "quote": first(quotes, None),
+        "clips": quotes + _surest(seen, _MIN_QUOTE_SURENESS)[:_MAX_CLIPS],
         "denials": _surest(denials, _MIN_DENIAL_CHANCE)[:_MAX_CLIPS],
         "explanations": list(explanations),
         "video_seconds": _video_seconds(step, videos),

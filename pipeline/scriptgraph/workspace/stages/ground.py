@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from scriptgraph.compute import open_threads
 from scriptgraph.corrections.override_ids import OverrideIds
-from scriptgraph.corrections.overrides import Overrides, read_overrides
+from scriptgraph.corrections.overrides import Overrides, read_overrides, unknown_tasks
 from scriptgraph.evaluation.accuracy import narration_scores
 from scriptgraph.graph.induced import Induction
 from scriptgraph.grounding.retrieval import find_videos
@@ -48,6 +48,8 @@ def run(params: Params) -> None:
     captions = all_captions()
     cache = Cache(layout.CACHE)
     materials = read_materials()
+    for remark in unknown_tasks(layout.OVERRIDES, overrides, materials):
+        log.warning("%s", remark)
     at_once = _TASKS_ON_A_CLUSTER if params.cluster.scheduler else _TASKS_AT_ONCE
 
     with open_listener(params, cache) as listener, open_threads(1 if params.llm.model else at_once) as threads:
