@@ -23,14 +23,14 @@ from scriptgraph.text.words import stem_list, stems
 Draft = Sequence[Item]
 _HANDY_WORDS = range(100, 1500)  # videos of this length are drafted first
 _MAX_COMPARED = 400
-# of the drafts, for what they have to be kept
-_MIN_SHARE = 0.28
-_MIN_SHARE_BESIDE_A_LIST = 0.4
+_VIDEOS_BESIDE_A_LIST = 4  # they only suggest steps, which grounding then counts in all the videos
+_LENGTH_RATIO = 1.3  # of the merged steps to a usual draft's
+_MIN_NEED_SHARE = 0.25  # of the drafts
 _LISTED_SHARE = 1 / 3  # of a step's wordings say a listed step, if it is one
 # the likeness from which wordings are one
-_AS_ONE_STEP = 0.42
+_AS_ONE_STEP = 0.38
 _AS_ONE_CAUTION = 0.8
-_FEW_DRAFTS = 3  # with no more, the fullest is kept whole
+_FEW_DRAFTS = 3  # with no more, the fullest is kept whole, and so is every need and caution
 _NEAR_SECONDS = 20  # between a caution and the step that it concerns
 
 
@@ -99,21 +99,24 @@ def find_steps(
     """
     params = listener.params.discover
     listed = library.texts
-    sample = _sample(videos, library.task, params.max_videos // 2 if listed else params.max_videos, listener)
+    sample = _sample(
+        videos, library.task, min(params.max_videos, _VIDEOS_BESIDE_A_LIST) if listed else params.max_videos, listener
+    )
     drafts = draft_videos(sample, library.task, listener, cache or Cache())
     step_lists = [_of_kind("step", draft) for draft in drafts]
     places = {step: (at + 0.5) / len(own) for own in step_lists for at, step in enumerate(own)}
     ids = listed_as(list(places), listed, listener)
 
-    least = max(2, len(drafts) * (_MIN_SHARE_BESIDE_A_LIST if listed else _MIN_SHARE))
-    are_few = len(drafts) <= _FEW_DRAFTS
-    fullest = set(max(step_lists, key=len, default=()) if are_few and not listed else ())
-    found = [
-        group
-        for group in group_items(places, _AS_ONE_STEP, listener)
-        if len(ids.keys() & group) < _LISTED_SHARE * len(group)
-        and (_videos(group) >= least or fullest.intersection(group))
-    ]
+    groups = group_items(places, _AS_ONE_STEP, listener)
+    groups = [group for group in groups if len(ids.keys() & group) < _LISTED_SHARE * len(group)]
+    groups.sort(key=_videos, reverse=True)
+    least = 2 if len(drafts) > _FEW_DRAFTS else 1
+    if least == 1 and not listed:
+        fullest = set(max(step_lists, key=len, default=()))
+        found = [group for group in groups if _videos(group) > 1 or fullest.intersection(group)]
+    else:
+        usual_length = median(list(map(len, step_lists)) or [0])
+        found = [group for group in groups[: round(_LENGTH_RATIO * usual_length)] if _videos(group) > 1]
     if len(found) < MIN_STEPS and not listed:
         fault = "its videos share too few steps" if drafts else "no instructions in English are given"
         return Discovery(problem=f"{fault}, so there is no draft. Add a video that teaches it, or give the steps")
@@ -121,7 +124,6 @@ def find_steps(
     def position(group: Draft) -> float:
         return median(map(places.__getitem__, group))
 
-    found.sort(key=_videos, reverse=True)
     most = min(params.max_steps if len(drafts) > 1 else MAX_STEPS, MAX_STEPS - len(listed))
     if cut := "; ".join(group[0].text for group in found[most:]):
         log.warning("discover.max_steps leaves out these steps: %s", cut)
@@ -131,14 +133,13 @@ def find_steps(
     )
 
     advice = []
-    least = 1 if are_few else least
     if not listed:  # beside a list, another recipe's things and amounts would mislead
-        advice += _needs(drafts, least)
+        advice += _needs(drafts, max(least, _MIN_NEED_SHARE * len(drafts)))
         for number, group in enumerate(kept):
             ids |= dict.fromkeys(group, number)
             advice += _amounts(group, number)
     for group in group_items(dict.fromkeys(_of_kind("caution", *drafts), 0), _AS_ONE_CAUTION, listener):
-        if _videos(group) >= min(least, 2):
+        if _videos(group) >= least:
             advice.append(_advice("caution", group[0].text, group, _step_concerned(group[0], ids)))
 
     if listed and not (may_add and params.add_to_articles):
