@@ -57,7 +57,7 @@ retrieve:
   k2: 0.75  # least cosine between a video's title and the task
 
 discover:
-  max_videos: 12  # so many of a task's videos are drafted, and half as many beside an article or a list
+  max_videos: 12  # so many of a task's videos are drafted; beside an article or a list, four at most
   max_steps: 25  # of several videos' steps, the best supported are kept, and the log names the others
   add_to_articles: true  # add the steps that many videos say and the article or list lacks; false only reports them
 
