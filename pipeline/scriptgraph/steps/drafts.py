@@ -18,7 +18,7 @@ from scriptgraph.storage.cache import Cache
 from scriptgraph.text.amounts import in_digits, numbers
 from scriptgraph.text.clauses import whole_clauses
 from scriptgraph.text.titles import names_no_step
-from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, without_articles, words
+from scriptgraph.text.words import WORDS, english_share, one_line, stem, stem_list, stems, words
 
 MAX_WORDS = 40_000  # of one video: over four hours of speech
 MIN_STEPS = 2
@@ -144,7 +144,7 @@ def draft_videos(videos: Sequence[Video], task: str, listener: Listener, cache: 
         doubted = set(compress(steps, chances[:, SAYS] < _MIN_CHANCE))
         kept = [item for item in items if item not in doubted and not any(_repeats(item, other) for other in items)]
         in_order = sorted(_by_chapter(kept, video), key=attrgetter("quote.start"))
-        draft = list(unique_everseen(in_order, lambda item: without_articles(item.text)))
+        draft = list(unique_everseen(in_order, lambda item: frozenset(stems(item.text))))
         if sum(item.kind == "step" for item in draft) >= max(MIN_STEPS, len(spoken) / _MAX_WORDS_A_STEP):
             drafts.append(draft)
     return drafts
