@@ -72,7 +72,7 @@ def _loaded(device: str) -> tuple[Any, Tokenizer]:
 
 def _parsed(item: str) -> tuple[Kind, str]:
     kind = next(kind for kind, mark in MARKS.items() if item.startswith(mark))
-    return kind, item.removeprefix(MARKS[kind])
+    return kind, item.replace(MARKS[kind], "")  # it may stammer a mark
 
 
 def _generated(prompts: Sequence[str]) -> list[bytes]:

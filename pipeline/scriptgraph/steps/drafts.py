@@ -26,7 +26,7 @@ _MAX_WORDS_A_STEP = 400  # a video with fewer steps than that is talk, in which 
 _MIN_ENGLISH_SHARE = 0.6
 _MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
 _COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
-_MARGIN_WORDS = 4  # on either side of a quote
+_MARGIN_WORDS = 4  # on either side of a quote, where no full stops show its sentence
 _LINKING = set(map(stem, WORDS["linking"]))
 
 
@@ -78,7 +78,9 @@ def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
         return len(covered) - _COST_OF_A_WORD * (last - first)
 
     first, last = max(combinations_with_replacement(matches, 2), key=merit)
-    quoted = spoken[whole_clauses([word.text for word in spoken], first, last + 1, _MARGIN_WORDS)]
+    texts = [word.text for word in spoken]
+    has_stops = any(text.endswith(".") for text in texts[written.start : written.stop])
+    quoted = spoken[whole_clauses(texts, first, last + 1, 0 if has_stops else _MARGIN_WORDS)]
     return Cue(quoted[0].start, quoted[-1].end, " ".join(word.text for word in quoted))
 
 
