@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import docx
 import numpy as np
 import pytest
-from helpers import COFFEE, run, write
+from helpers import COFFEE, run, scriptgraph, write
 from playwright.sync_api import expect
 
 from scriptgraph import load_graph
@@ -188,7 +188,7 @@ def made(tab, params, tmp_path):
 
     def made(steps, paths, view="plan", library=None, source="", fields=(), **task):
         def video(number, path):
-            chances = (0.4 + (7 * number + 3 * at) % 11 / 20 for at in range(len(path)))
+            chances = (0.88 + (7 * number + 3 * at) % 11 / 100 for at in range(len(path)))
             said = (Mention(step, at, at + 1, 0.9, "words", chance=next(chances)) for at, step in enumerate(path))
             return Grounding("Clean", f"v{number}", tuple(said), source=source)
 
@@ -372,10 +372,10 @@ def test_remedies_work_when_they_are_pasted(tab, params, tmp_path):
     tab.goto(write(tmp_path / "index.html", page([entry])).as_uri())
     expect(tab.locator("#caveat")).to_have_text("No graph: no article.")
     expect(tab.locator("#funnel a").first).to_have_attribute("href", "https://videos.invalid/1#t=0s")
-    for name, text in {"params.yaml": "", "dvc.yaml": "", "overrides.yaml": "format: 1\ntasks:\n  Tea:\n"}.items():
-        write(tmp_path / name, text)
+    workspace = tmp_path / "workspace"
+    scriptgraph("init", workspace)
     for command in tab.locator("pre").all_text_contents():
-        run("bash", "-c", f"dvc() {{ :; }}; {command}", cwd=tmp_path)
-    override = read_overrides(tmp_path / "overrides.yaml").of(task)
+        run("bash", "-c", f"dvc() {{ :; }}; {command}", cwd=workspace)
+    override = read_overrides(workspace / "overrides.yaml").of(task)
     assert (override.videos.pin, len(override.steps)) == (("-6 tnn", "007"), 2)
-    assert len(list((tmp_path / "data/inbox").iterdir())) == 1
+    assert len(list(workspace.glob("data/inbox/*/"))) == 1

@@ -299,6 +299,22 @@ def test_the_page_follows_the_file_through_its_faults(folder, tab):
         expect(tab.locator("#told")).to_contain_text("is left out: no step heard")
 
 
+def test_a_labelled_video_gets_a_missed_moment_by_its_time(tmp_path, tab):
+    labels = write(
+        tmp_path / "labels.csv", "video,start,end,label\na,0,5,boil water\na,9,12,add tea\nb,0,5,boil water\n"
+    )
+    induce(TEA, [], labels=labels, out=tmp_path / "out")
+    with served(tmp_path / "out") as address:
+        tab.goto(address)
+        tab.locator("#step-1").click()
+        tab.get_by_text("Add a missed moment").click()
+        tab.locator("[name=missed-video]").select_option("b")
+        tab.get_by_label("Or at the time").fill("1:05")
+        press(tab, "[name=Mark]")
+        expect(tab.locator("#told")).to_contain_text("goes from 1 to 2 videos")
+        expect(tab.locator("#evidence")).to_contain_text("1:05 marked in review")
+
+
 def test_a_change_is_refused_before_it_would_replace_the_users_work(folder):
     write(folder / "make-tea.md", "my own edits")
     with Review(InducedFolder(folder)) as review:

@@ -12,21 +12,15 @@ from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import Node, edge_weights, graph_edges
-from scriptgraph.procedure.tree import Group, Plan, leaves, only
+from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import Grounding
 from scriptgraph.text.words import printable
 
 _INK = "#334155"
 _STEP = "#e0ecfb"
 _OPTIONAL = "#ffffff"
-_SWAP = "#dcf5e3"
 _CHOICE = "#fdeccd"
 _WARNING = "#b42318"
-_FRAMES = {
-    "any_order": ("no fixed order", _SWAP, "#1f8a4c"),
-    "one_of": ("one of", _CHOICE, "#b45309"),
-    "sequence": ("in this order", "#f6f8fa", "#64748b"),
-}
 _END = {"style": "rounded,filled", "fillcolor": _INK, "fontcolor": "white", "fontsize": "10", "height": "0.28"}
 _FONT = "Helvetica,Arial,sans-serif"
 _THRESHOLDS = (0.05, 0.1, 0.175, 0.25, 0.35, 0.5)  # the page has no layout engine, so each is drawn beforehand
@@ -50,31 +44,9 @@ def _label(text: str, marks: list[str]) -> str:
     return f"<{'<br/>'.join(lines) or ' '}>"
 
 
-def _frame(drawing: pygraphviz.AGraph, part: Plan, inside: bool = False) -> None:
-    """Frame the plan's any-order groups and choices, and the runs within them."""
-    if isinstance(part, Group):
-        if framed := inside or part.kind != "sequence":
-            label, fill, line = _FRAMES[part.kind]
-            name = f"cluster_{leaves(part)[0]}_{len(leaves(part))}"
-            drawing = drawing.add_subgraph(
-                leaves(part),
-                name,
-                label=label,
-                labeljust="l",
-                labelloc="t",
-                style="rounded,filled",
-                color=line,
-                fillcolor=fill,
-            )
-        for inner in part.parts:
-            _frame(drawing, inner, framed)
-
-
 def layout(graph: GraphFile, upright: bool = True, with_notices: bool = True) -> pygraphviz.AGraph:
     """`upright` turns the edges that lead back, and their arrows, for a tidier picture that a program misreads."""
-    drawing = pygraphviz.AGraph(
-        name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15", newrank="true"
-    )
+    drawing = pygraphviz.AGraph(name="script", directed=True, strict=False, ranksep="0.32", nodesep="0.35", pad="0.15")
     drawing.graph_attr.update(fontname=_FONT, fontsize="9", fontcolor=_INK)
     if with_notices:
         told = "".join(f'{line}<br align="left"/>' for text in notices(graph) for line in _lines(f"• {text}", 80))
@@ -103,9 +75,6 @@ def layout(graph: GraphFile, upright: bool = True, with_notices: bool = True) ->
             fillcolor=_CHOICE if node in choices else _OPTIONAL if "optional" in marks else _STEP,
         )
 
-    if graph.plan is not None and (plan := only(graph.plan, set(graph.drawn).__contains__)) is not None:
-        _frame(drawing, plan)
-
     for edge in graph.edges:
         backwards = order.index(edge.source) > order.index(edge.target)
         turned = backwards and upright
@@ -130,14 +99,14 @@ def to_svg(graph: GraphFile, with_notices: bool = True) -> str:
 
 
 def drawings_by_threshold(
-    graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams, every: bool = True
+    graph: GraphFile, weights: np.ndarray, videos: Sequence[Grounding], params: DecodeParams
 ) -> list[object]:
     """The graph's own edges at its own threshold. A higher one only takes edges away, and a lower one only adds."""
     size = len(graph.steps)
     observed = move_counts((video.path for video in videos if video.path), size)
     own = params.edge_threshold
     edges = {own: graph.edges}
-    for threshold in sorted({*_THRESHOLDS} - {own} if every else (), key=lambda other: abs(other - own)):
+    for threshold in sorted({*_THRESHOLDS} - {own}, key=lambda other: abs(other - own)):
         at_it = params.model_copy(update={"edge_threshold": threshold})
         if threshold > own:
             edges[threshold] = graph_edges(edge_weights(edges[max(edges)], size), observed, at_it)

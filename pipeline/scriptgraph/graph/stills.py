@@ -22,7 +22,7 @@ from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
 
 _LONGER_SIDE = 560  # pixels
-_JPEG_QUALITY = 75
+_PRINTED_INCHES = 3.2  # of the longer side, which is how a Word file sizes it
 _MAX_SECONDS = 8  # that are decoded for one moment
 _PLACES = np.linspace(0.15, 0.85, 8)  # of the frames that are compared; a moment's edges may show its neighbours
 _MIN_CONTRAST = 4  # grey levels; a frame with less is blank
@@ -68,7 +68,7 @@ def _sharpest(path: Path, video: str, seconds: Sequence[float]) -> Still | None:
         return None
     _, second, image = max(found, key=lambda one: one[0])
     jpeg = io.BytesIO()
-    image.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+    image.save(jpeg, "JPEG", dpi=(max(image.size) / _PRINTED_INCHES,) * 2)
     return Still(video=video, second=second, jpeg=base64.b64encode(jpeg.getvalue()).decode())
 
 

@@ -15,7 +15,6 @@ from docx.text.paragraph import Paragraph
 from markdown_it.tree import SyntaxTreeNode
 
 _LEVELS = ("", " 2", " 3")  # of Word's list styles; deeper lists stay at the last
-_PICTURE_SIDE = Cm(8)
 _MARGIN = Cm(2.3)
 _FIRST_COLUMN = Cm(5.5)
 _SECOND_COLUMN = Cm(11.5)
@@ -27,9 +26,6 @@ def _add_inline(paragraph: Paragraph, node: SyntaxTreeNode, style: str | None = 
             picture = paragraph.add_run().add_picture(
                 io.BytesIO(base64.b64decode(str(child.attrs["src"]).split(",")[1]))
             )
-            scale = _PICTURE_SIDE / max(picture.width, picture.height)
-            picture.width = Cm(picture.width.cm * scale)
-            picture.height = Cm(picture.height.cm * scale)
             picture._inline.docPr.set("descr", "".join(part.content for part in child.children))
         elif child.type == "link":
             target = paragraph.part.relate_to(str(child.attrs["href"]), RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
@@ -62,9 +58,10 @@ class _Writer:
             fresh = numbering.add_num(usual.abstractNumId.val)
             fresh.add_lvlOverride(0).add_startOverride(1)
             self._numberings[style] = fresh.numId
+        number = self._numberings[style]
         for first, *rest in (item.children for item in node.children):
             paragraph = self._add_paragraph(first, style)
-            paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = self._numberings[style]
+            paragraph._p.get_or_add_pPr().get_or_add_numPr().get_or_add_numId().val = number
             paragraph.paragraph_format.keep_with_next = bool(rest)
             self.add_blocks(rest, f"List Continue{level}", depth + 1)
 

@@ -56,12 +56,11 @@ function stepsApart() {
 
 editor = {
   fault: "",
-  refresh: () => send("task"),
   forStep: (step) => [stepControls(step)],
 
-  async open(task, view) {
+  async open(task) {
     try {
-      latest = await ask("task", { task: task.task, view: view ?? "" });
+      latest = await ask("task", { task: task.task });
       editor.fault = "";
       return latest.entry;
     } catch (error) {

@@ -3,7 +3,6 @@ const MOVES_LEGEND = [
   "An arrow is a move from one step straight to the next. Its number, and its width, is the share of the model's paths that take it.",
   "A dashed arrow is under the threshold, and kept only to join a step to START or END. A green arrow joins two steps that swap.",
   "Blue fill: an ordinary step. Dashed box: optional. Amber fill: has an alternative. Repeatable: people come back to it.",
-  "Frames are the plan's groups: green for any order, amber for a choice, grey for a run that keeps its order.",
 ];
 const nameOf = (graph, node) => (typeof node === "number" ? graph.steps[node].text : node);
 

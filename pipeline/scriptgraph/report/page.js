@@ -93,7 +93,7 @@ async function follow(event) {
   const [name, query] = hash.slice(1).split("?");
   const named = (text) => tasks.find((one) => one.task === text) || tasks.find((one) => slugOf(one.task) && slugOf(one.task) === slugOf(text));
   const task = hash.length > 1 ? named(decoded(hash.slice(1))) || named(decoded(name)) : !event && tasks.length === 1 && tasks[0];
-  const entry = task && editor ? await editor.open(task, new URLSearchParams(query).get("view")) : task;
+  const entry = task && editor ? await editor.open(task) : task;
   const details = entry && (await unpack(entry.details));
   if (hash !== location.hash) return; // another task was chosen meanwhile
   links.forEach((link, place) => (link.ariaCurrent = tasks[place] === task ? "page" : null));
@@ -115,7 +115,6 @@ byId("task").onclick = ({ target }) => {
   shown.view = target.dataset.view;
   draw();
   frame.scrollIntoView({ block: "nearest" });
-  if (shown.view === "moves") editor?.refresh(); // the server draws the other thresholds only when asked
 };
 document.onkeydown = (event) => {
   const { key, target } = event;

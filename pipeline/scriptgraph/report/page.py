@@ -66,12 +66,11 @@ def task_entry(
     params: DecodeParams,
     folder: Path,
     in_a_workspace: bool = True,
-    every_threshold: bool = True,
 ) -> Entry:
     """A task's part of the page that lies in `folder`. `graph` is the induction's, with the edges of `weights`."""
     library = induction.library
     videos = [_seen_from(folder, video) for video in induction.published]
-    details = _details(graph, weights, videos, params, folder, in_a_workspace, every_threshold)
+    details = _details(graph, weights, videos, params, folder, in_a_workspace)
     remarks = induction.remarks
     if graph:
         return Entry.of(graph, details, remarks, [step.text for step in induction.discovery.lacking])
@@ -82,9 +81,7 @@ def task_entry(
 
 def graph_entry(graph: GraphFile, params: DecodeParams, folder: Path) -> Entry:
     """From a graph alone, without its videos."""
-    return Entry.of(
-        graph, _details(graph, edge_weights(graph.edges, len(graph.steps)), [], params, folder, False, False)
-    )
+    return Entry.of(graph, _details(graph, edge_weights(graph.edges, len(graph.steps)), [], params, folder, False))
 
 
 def _seen_from(folder: Path, video: Grounding) -> Grounding:
@@ -111,7 +108,6 @@ def _details(
     params: DecodeParams,
     folder: Path,
     in_a_workspace: bool,
-    every_threshold: bool,
 ) -> str:
     details: dict[str, object] = {
         "graph": graph and graph.model_copy(update={"pictures": None}),  # its weights are of no use to a page
@@ -134,7 +130,7 @@ def _details(
             "deciding": [sorted(deciding_words(quotes[step.id], step.text)) for step in graph.steps],
             "documents": _documents(graph, folder),
             "slug": slugs([graph.task])[graph.task],
-            "cuts": drawings_by_threshold(graph, weights, videos, params, every_threshold),
+            "cuts": drawings_by_threshold(graph, weights, videos, params),
             "threshold": params.edge_threshold,
         }
     return base64.b64encode(gzip.compress(to_json(details).encode(), 6, mtime=0)).decode()

@@ -48,14 +48,14 @@ function send(path, body, words, form) {
   const { task } = shown.task;
   const request = async () => {
     if (body) tell("Saving…", { lasts: true });
-    const answer = await ask(path, { task, view: shown?.view }, body);
+    const answer = await ask(path, { task }, body);
     const details = await unpack(answer.entry.details);
     if (shown?.task.task !== task) return tell("");
-    const message = words?.(shown.details, details);
+    const message = words(shown.details, details);
     for (const control of form?.elements ?? []) delete control.dataset.isChanged;
     latest = answer;
     redraw(answer.entry, details);
-    if (message) tell(message, { lasts: body?.kind === "add" });
+    tell(message, { lasts: body?.kind === "add" });
     return true;
   };
   queue = queue.then(request).catch(tellFault);

@@ -33,7 +33,7 @@ const rows = tasks.map(() => make("tr", {}));
 function showCounts(entry, place = tasks.findIndex((task) => task.task === entry.task)) {
   const task = Object.assign(tasks[place], entry);
   links[place].replaceChildren(task.task, quiet(task.problem ? "no graph" : counted(task.videos, "video")));
-  const cells = [make("a", { href: hashOf(task) }, task.task), task.videos, task.steps, quiet(task.review.join(" "))];
+  const cells = [make("a", { href: hashOf(task) }, task.task), task.videos, task.steps, make("ul", { className: "quiet" }, ...task.review.map((line) => make("li", {}, line)))];
   rows[place].replaceChildren(...cells.map((cell) => make("td", {}, cell)));
 }
 

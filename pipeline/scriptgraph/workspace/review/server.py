@@ -60,17 +60,13 @@ def make_app(review: Review, token: str) -> Starlette:
 
         return endpoint
 
-    def view(query: dict[str, str], _: str, new_step: str = "") -> object:
-        return review.view(query.get("task", ""), query.get("view") == "moves", new_step)
-
-    def change(query: dict[str, str], body: str) -> object:
+    def change(_: dict[str, str], body: str) -> object:
         wanted = validated(Change, parse_json(body, "The change"), "The change")
-        new_step = review.change(wanted)
-        return view(query | {"task": wanted.task}, "", new_step)
+        return review.view(wanted.task, new_step=review.change(wanted))
 
     def undo(query: dict[str, str], _: str) -> object:
         review.undo(query.get("task", ""))
-        return view(query, "")
+        return review.view(query["task"])
 
     def recording(query: dict[str, str], _: str) -> Response:
         path = review.recording(query.get("link", ""))
@@ -78,7 +74,7 @@ def make_app(review: Review, token: str) -> Starlette:
 
     routes = [
         Route("/review/", answering(lambda *_: HTMLResponse(review.page()))),
-        Route("/review/task", answering(view)),
+        Route("/review/task", answering(lambda query, _: review.view(query.get("task", "")))),
         Route("/review/stamp", answering(lambda *_: review.stamp())),
         Route("/review/transcripts", answering(lambda query, _: review.transcripts(query.get("task", "")))),
         Route("/review/recording", answering(recording)),

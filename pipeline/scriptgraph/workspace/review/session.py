@@ -118,7 +118,7 @@ class Review(ExitStack):
         entries = [Entry.of(graphs[task]) if task in graphs else Entry(task, 0, "no graph") for task in self._tasks]
         return page(entries, editing=True)
 
-    def view(self, name: str, every_threshold: bool = False, new_step: str = "") -> dict[str, object]:
+    def view(self, name: str, new_step: str = "") -> dict[str, object]:
         """A task as it is now, but for the evidence of a `new_step`."""
         stamp = self.stamp()
         home = self._home
@@ -126,7 +126,6 @@ class Review(ExitStack):
         overrides = read_overrides(self._file)
         override = overrides.of(name)
         made = self._made(name, overrides, new_step)
-        is_published = isinstance(home, InducedFolder) and not new_step
         remarks = unknown_tasks(self._file, overrides, self._tasks)
         if override.early_digest() != task.early_overrides:
             remarks.append(_NEEDS_A_RUN.format(home.command))
@@ -138,10 +137,9 @@ class Review(ExitStack):
                 task.params.decode,
                 home.page_folder,
                 in_a_workspace=isinstance(home, Workspace),
-                every_threshold=every_threshold or is_published,
             )
-            if made.graph and is_published:
-                home.publish(made.graph, entry)  # type: ignore[union-attr]
+            if made.graph and isinstance(home, InducedFolder) and not new_step:
+                home.publish(made.graph, entry)
         asked = []
         if made.graph:
             settled = [step.id for step in made.graph.steps if step.status_by != "videos"]
