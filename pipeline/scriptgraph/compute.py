@@ -1,12 +1,15 @@
 """Where work runs: on this machine's cores, on its GPU, or on a Dask cluster."""
 
+import ctypes
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from sysconfig import get_path
 from typing import TypeVar
 
 from more_itertools import sliced
@@ -101,6 +104,31 @@ def _tried_device(setting: str) -> str:
         log.warning("The GPU does not work (%s), so networks run on the CPU", cause)
         return "cpu"
     return name
+
+
+def open_in_ctranslate2(name: str, setting: str, open_on: Callable[[str], T]) -> T:
+    """A model on the GPU, if the setting allows that and it works, and else on the CPU.
+
+    Args:
+        name: What messages call the model.
+        setting: That of `device`.
+        open_on: Opens it on `cuda` or `cpu`. On a GPU it must also run it once: a missing library shows only then.
+    """
+    from ctranslate2 import get_cuda_device_count
+
+    if setting == "cuda" or (setting == "auto" and get_cuda_device_count()):
+        try:
+            # CTranslate2 asks for cuBLAS by name, and pip puts it where the loader does not look.
+            for library in sorted(Path(get_path("platlib")).glob("nvidia/cublas/lib/libcublas*.so.12"), reverse=True):
+                ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)  # cublasLt first, which cublas needs
+            return open_on("cuda")
+        except (RuntimeError, ValueError, OSError) as error:
+            if setting == "cuda":
+                raise ScriptgraphError(
+                    f"{name} cannot run on the GPU ({error}). Set `device` to auto or cpu."
+                ) from None
+            log.warning("%s cannot run on the GPU (%s), so it runs on the CPU", name, error)
+    return open_on("cpu")
 
 
 def ahead(work: Iterable[T], count: int) -> Iterator[T]:

@@ -18,6 +18,7 @@ from scriptgraph.cli.options import (
     print_json,
     tell,
 )
+from scriptgraph.errors import ScriptgraphError
 
 app = typer.Typer()
 
@@ -106,7 +107,9 @@ def discover(videos: Videos, task: TaskName = "", settings: Settings = None) -> 
     from scriptgraph.steps.discovery import find_steps
 
     with open_videos(videos, params_of(settings)) as (given, listener):
-        found = find_steps(given, Library(task, ()), listener).or_refuse(videos[0])
+        found = find_steps(given, Library(task, ()), listener)
+    if found.problem:
+        raise ScriptgraphError(f"{videos[0]}: {found.problem} yourself.")
     typer.echo("\n".join(step.text for step in found.steps).encode())
 
 

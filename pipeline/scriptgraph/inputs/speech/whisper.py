@@ -1,23 +1,20 @@
 """Running Whisper on one piece of sound."""
 
-import ctypes
 import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from sysconfig import get_path
 from typing import Any
 
 import numpy as np
 from more_itertools import split_when
 
-from scriptgraph.compute import cores, device_setting
+from scriptgraph.compute import cores, device_setting, open_in_ctranslate2
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.speech.sound import RATE, voiced
 from scriptgraph.params import SpeechParams
-from scriptgraph.progress import log
 from scriptgraph.records import Cue
 from scriptgraph.storage.hub import Snapshot, converted, fetch, prepare_transformers
 
@@ -49,37 +46,22 @@ def _convert(model: Snapshot, folder: Path) -> None:
         raise ScriptgraphError(f"{model.name} is not a Whisper model ({error}). Check speech.model.") from None
 
 
-def _on_the_gpu(folder: Path) -> Any:
+def _opened(folder: Path, device: str) -> Any:
     from faster_whisper import WhisperModel
 
-    # CTranslate2 asks for cuBLAS by name, and pip puts it where the loader does not look.
-    for library in sorted(Path(get_path("platlib")).glob("nvidia/cublas/lib/libcublas*.so.12"), reverse=True):
-        ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)  # cublasLt first, which cublas needs
-    model = WhisperModel(str(folder), "cuda", compute_type="auto")
-    model.encode(np.zeros((model.model.n_mels, 3000), np.float32))  # a missing library shows only at the first use
+    # Not its batched pipeline, which loses the words after a chunk's last timestamp.
+    model = WhisperModel(str(folder), device, compute_type="auto", cpu_threads=cores())
+    if device == "cuda":
+        model.encode(np.zeros((model.model.n_mels, 3000), np.float32))
     return model
 
 
 @cache
 def _model(name: str, revision: str, device: str) -> Any:
-
-    from ctranslate2 import get_cuda_device_count
-    from faster_whisper import WhisperModel
-
     snapshot = fetch(name, revision)
     if not ((folder := snapshot.folder) / "model.bin").exists():
         folder = converted(name, f"whisper-1-{snapshot.revision}", partial(_convert, snapshot))
-    if device == "cuda" or (device == "auto" and get_cuda_device_count()):
-        try:
-            return _on_the_gpu(folder)
-        except (RuntimeError, ValueError, OSError) as error:
-            if device == "cuda":
-                raise ScriptgraphError(
-                    f"Whisper cannot run on the GPU ({error}). Set `device` to auto or cpu."
-                ) from None
-            log.warning("Whisper cannot run on the GPU (%s), so it runs on the CPU", error)
-    # Not its batched pipeline, which loses the words after a chunk's last timestamp.
-    return WhisperModel(str(folder), "cpu", compute_type="auto", cpu_threads=cores())
+    return open_in_ctranslate2("Whisper", device, partial(_opened, folder))
 
 
 def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
