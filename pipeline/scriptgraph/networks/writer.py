@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from tokenizers import Tokenizer
 
-from scriptgraph.compute import cores, working_device
+from scriptgraph.compute import cores, device_setting, open_in_ctranslate2
 from scriptgraph.storage.cache import Cache, digest_files
 from scriptgraph.storage.hub import converted, fetch, prepare_transformers
 from scriptgraph.storage.versions import result_key
@@ -60,13 +60,19 @@ def _convert(base: Path, folder: Path) -> None:
     Merging(str(base), load_as_float16=True).convert(str(folder), quantization="int8_float32")
 
 
-@cache
-def _loaded(device: str) -> tuple[Any, Tokenizer]:
+def _opened(folder: Path, device: str) -> Any:
     from ctranslate2 import Translator
 
+    translator = Translator(str(folder), device, compute_type="auto", intra_threads=1, inter_threads=cores())
+    translator.translate_batch([["</s>"]], max_decoding_length=1)
+    return translator
+
+
+@cache
+def _loaded(device: str) -> tuple[Any, Tokenizer]:
     base = fetch(BASE, REVISION, by_choice=False).folder
     folder = converted("the writer", f"writer-{digest_files(ADAPTER)}", partial(_convert, base))
-    translator = Translator(str(folder), device, compute_type="auto", intra_threads=1, inter_threads=cores())
+    translator = open_in_ctranslate2("The writer", device, partial(_opened, folder))
     return translator, Tokenizer.from_file(str(base / "tokenizer.json"))
 
 
@@ -79,7 +85,7 @@ def _generated(prompts: Sequence[str]) -> list[bytes]:
     if not prompts:
         return []
     with _loading:
-        translator, tokenizer = _loaded("cuda" if working_device() == "cuda" else "cpu")
+        translator, tokenizer = _loaded(device_setting())
     given = [tokenizer.encode(text).tokens for text in prompts]
     texts = []
     for result in translator.translate_batch(given, return_scores=True, **_DECODING):

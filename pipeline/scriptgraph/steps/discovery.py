@@ -99,9 +99,8 @@ def find_steps(
     """
     params = listener.params.discover
     listed = library.texts
-    sample = _sample(
-        videos, library.task, min(params.max_videos, _VIDEOS_BESIDE_A_LIST) if listed else params.max_videos, listener
-    )
+    size = min(params.max_videos, _VIDEOS_BESIDE_A_LIST) if listed else params.max_videos
+    sample = _sample(videos, library.task, size, listener)
     drafts = draft_videos(sample, library.task, listener, cache or Cache())
     step_lists = [_of_kind("step", draft) for draft in drafts]
     places = {step: (at + 0.5) / len(own) for own in step_lists for at, step in enumerate(own)}
@@ -121,16 +120,11 @@ def find_steps(
         fault = "its videos share too few steps" if drafts else "no instructions in English are given"
         return Discovery(problem=f"{fault}, so there is no draft. Add a video that teaches it, or give the steps")
 
-    def position(group: Draft) -> float:
-        return median(map(places.__getitem__, group))
-
     most = min(params.max_steps if len(drafts) > 1 else MAX_STEPS, MAX_STEPS - len(listed))
     if cut := "; ".join(group[0].text for group in found[most:]):
         log.warning("discover.max_steps leaves out these steps: %s", cut)
-    kept = sorted(found[:most], key=position)
-    steps = tuple(
-        DiscoveredStep(own[0].text, _videos(own), position(own), own[0].video_id, own[0].quote) for own in kept
-    )
+    kept = sorted(found[:most], key=lambda group: median(map(places.__getitem__, group)))
+    steps = tuple(DiscoveredStep(own[0].text, _videos(own), own[0].video_id, own[0].quote) for own in kept)
 
     advice = []
     if not listed:  # beside a list, another recipe's things and amounts would mislead

@@ -1,5 +1,6 @@
 """One video's draft: its steps, cautions and needs in its own order, each with the words that bear it out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, compress
@@ -27,6 +28,7 @@ _MIN_ENGLISH_SHARE = 0.6
 _MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
 _COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
 _MARGIN_WORDS = 4  # on either side of a quote, where no full stops show its sentence
+_MAX_QUOTE_WORDS = 100  # however many lines a language model cites
 _LINKING = set(map(stem, WORDS["linking"]))
 
 
@@ -67,7 +69,7 @@ def _by_the_writer(task: str, video: Video, spoken: Sequence[Cue], cache: Cache)
 def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
     """The stretch that has the most of its words in the least room."""
     wanted = stems(written.text)
-    region = enumerate(spoken[written.start : written.stop], written.start)
+    region = enumerate(spoken[written.start : written.stop][:_MAX_QUOTE_WORDS], written.start)
     matches = {at: shared for at, word in region if (shared := wanted & stems(word.text))}
     if not matches:
         return None
@@ -96,7 +98,7 @@ def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequ
             continue
         if WORDS["promotion"].intersection(words(quote.text)).difference(words(task)):
             continue
-        forbids = words(text)[0] in WORDS["forbidding"]
+        forbids = re.match(r"(?:do not|don't|never|avoid)\b", text, re.IGNORECASE)
         if forbids and WORDS["warning"].isdisjoint(words(quote.text)):
             continue
         yield Item("caution" if forbids else one.kind, text[0].upper() + text[1:], video.video_id, quote)

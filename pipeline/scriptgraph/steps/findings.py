@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from pathlib import Path
 
-from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import Advice, Cue, Grounding, Library, Mention, Pair, Step
 
 
@@ -13,9 +11,8 @@ from scriptgraph.records import Advice, Cue, Grounding, Library, Mention, Pair, 
 class DiscoveredStep:
     text: str
     videos: int  # of those that were drafted
-    position: float  # its usual place, from 0 at a video's start to 1 at its end
-    video_id: str = ""  # that its wording is from
-    quote: Cue | None = None
+    video_id: str  # that its wording is from
+    quote: Cue
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +22,6 @@ class Discovery:
     problem: str = ""
     conflicts: tuple[Pair, ...] = ()  # among all of the task's steps
     advice: tuple[Advice, ...] = ()
-
-    def or_refuse(self, where: Path) -> "Discovery":
-        if self.problem:
-            raise ScriptgraphError(f"{where}: {self.problem} yourself.")
-        return self
 
 
 def with_discovered(library: Library, discovery: Discovery) -> Library:
@@ -50,7 +42,7 @@ def with_drafted_moments(videos: Iterable[Grounding], library: Library, discover
         drafted = {
             number: Mention(number, step.quote.start, step.quote.end, 1, step.quote.text)
             for number, step in enumerate(discovery.steps)
-            if is_a_draft and step.quote and step.video_id == video.video_id
+            if is_a_draft and step.video_id == video.video_id
         }
         if drafted:
             others = video.keeping(lambda moment: moment.step not in drafted)  # noqa: B023 (it is called at once)
