@@ -238,7 +238,10 @@ def test_the_pages_sentences_agree_with_its_plan(tab, made):
         made(library.texts, paths * 20, library=library)
         expect(tab.locator("#summary")).to_contain_text(headline)
         assert ("In any order" in tab.locator("#checklist").inner_text()) == ("varies" in headline)
-    assert NO_LABEL not in tab.locator("main").inner_text()
+    # Lines without a label are listed as left out of the plan, and nowhere taken for a verdict of the videos.
+    assert (
+        tab.locator("main").inner_text().count(NO_LABEL) == tab.locator("#checklist td", has_text="Rest").count() == 9
+    )
     expect(tab.locator("#article li").nth(1)).to_contain_text("matched automatically to the label “Wipe”")
 
 

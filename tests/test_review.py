@@ -245,6 +245,7 @@ def test_a_folder_is_reviewed_in_single_actions_that_last(induced, folder, tab):
         choose(2)
         tab.get_by_label("In any order with").select_option(label=STEPS[1])
         press(tab, "[name=Free]")
+        expect(told).to_contain_text("may now come in any order")
         expect(tab.locator("#drawing")).to_contain_text("In any order")
         tab.get_by_label("New step").fill("3")
         tab.locator("[name=after]").select_option("start")

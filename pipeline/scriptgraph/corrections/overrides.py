@@ -121,7 +121,12 @@ class Overrides(Section):
         return next((entry for name, entry in self.tasks.items() if task_key(name) == task_key(task)), Override())
 
 
-_SECTIONS_BY_DEPTH = {1: [Overrides], 3: [Override], 4: [VideoChoice], 5: [Confirmation, Placement]}
+_SECTIONS_BY_DEPTH: dict[int, list[type[Section]]] = {
+    1: [Overrides],
+    3: [Override],
+    4: [VideoChoice],
+    5: [Confirmation, Placement],
+}
 _FAULTS = {  # by pydantic's name
     "missing": "is missing",
     "tuple_type": "has to be a list, such as [one, two]",

@@ -37,7 +37,7 @@ def _upright(frame: av.VideoFrame, stream: Any) -> Image.Image:
     width = frame.width * (stream.sample_aspect_ratio or 1)
     scale = min(_LONGER_SIDE / max(width, frame.height), 1)
     image = frame.to_image(width=round(width * scale), height=round(frame.height * scale), interpolation="AREA")
-    return image.rotate(frame.rotation, expand=True)  # type: ignore[no-any-return]
+    return image.rotate(frame.rotation, expand=True)
 
 
 def _frames_at(path: Path, seconds: Sequence[float]) -> Iterator[tuple[float, Image.Image]]:
@@ -50,7 +50,7 @@ def _frames_at(path: Path, seconds: Sequence[float]) -> Iterator[tuple[float, Im
                 frames = peekable(container.decode(stream))
                 if frames and frames.peek().time <= start + seconds[0]:
                     break
-            shown = frames.peek(None)
+            shown: Any = frames.peek(None)
             for second in seconds if shown else ():
                 while frames and frames.peek().time <= start + second:
                     shown = next(frames)

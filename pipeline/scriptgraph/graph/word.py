@@ -92,7 +92,9 @@ def to_word(tree: SyntaxTreeNode, title: str) -> bytes:
     writer = _Writer()
     document = writer.document
     document.styles.add_style("Hyperlink", WD_STYLE_TYPE.CHARACTER).font.color.rgb = RGBColor(29, 95, 191)
-    document.styles["List Number"].paragraph_format.space_before = Cm(0.3)
+    for part in (document.part.numbering_part, document.styles):  # the template leaves no room after "10."
+        for length in part.element.xpath("//w:ind/@w:left | //w:ind/@w:hanging | //w:tab[@w:val='num']/@w:pos"):
+            length.getparent().set(length.attrname, str(int(length) * 4 // 3))
     document.styles["Intense Quote"].paragraph_format.keep_with_next = True
     document.core_properties.title = title[:255]  # the format's limit
     document.core_properties.author = document.core_properties.comments = ""

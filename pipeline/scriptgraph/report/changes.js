@@ -25,6 +25,8 @@ function stepChanges(old, step) {
 
 // Of the steps that both plans have, the one that has gone furthest is named, unless the user has moved another.
 function orderChange(before, after, asked) {
+  const freed = stepsOfPlan(after).filter(({ id, key }) => after.graph.freed.includes(id) && [asked.step, asked.other].includes(key));
+  if (freed.length === 2) return [`“${freed[0].text}” and “${freed[1].text}” may now come in any order.`];
   const keysOf = (details, other) => stepsOfPlan(details).map(({ key }) => key).filter((key) => stepsOfPlan(other).some((step) => step.key === key));
   const old = keysOf(before, after);
   const distances = new Map(keysOf(after, before).map((key, at) => [key, Math.abs(old.indexOf(key) - at)]));

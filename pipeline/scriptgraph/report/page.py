@@ -118,7 +118,7 @@ def _details(
     if graph:
         quotes = [""] * len(graph.steps)
         for video in videos:
-            for moment in (*video.mentions, *video.denials, *video.candidates):
+            for moment in video.mentions + video.candidates + video.denials:
                 quotes[moment.step] += f" {moment.text}"
         details |= {
             "summary": summary(graph),

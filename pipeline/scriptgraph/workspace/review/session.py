@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -73,10 +74,10 @@ class Review(ExitStack):
         self._tasks = self._home.tasks()
         self._latest: _Made | None = None
         self._recordings = {
-            (task.base / video.source).resolve()
+            (task.base / source).resolve()
             for task in self._tasks.values()
-            for video in (*task.material.narrated, *task.material.labelled)
-            if video.source and "://" not in video.source
+            for source in map(attrgetter("source"), (*task.material.narrated, *task.material.labelled))
+            if source and "://" not in source
         }
 
     def recording(self, link: str) -> Path | None:
@@ -144,7 +145,7 @@ class Review(ExitStack):
         if made.graph:
             settled = [step.id for step in made.graph.steps if step.status_by != "videos"]
             find = StepFinder(made.induction.names, override.reword)
-            answered = [find(answer.step) for answer in (*override.confirm, *override.reject)]
+            answered = [find(answer.step) for answer in override.confirm + override.reject]
             asked = questions(made.induction.published, made.induction.library.texts, settled, answered)[:_QUESTIONS]
         return {
             "entry": entry,
