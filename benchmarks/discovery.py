@@ -70,7 +70,7 @@ def one_video_cases() -> Iterator[Case]:
         ]
         video = max(videos, key=lambda video: digest(video.video_id))
         said = truth["videos"][video.video_id]["said"]
-        yield Case("one video", folder.name.replace("-", " ").title(), [video], truth["steps"], said)
+        yield Case("one video, new tasks", folder.name.replace("-", " ").title(), [video], truth["steps"], said)
     with gzip.open(DATA / "transcripts/how2_marked.jsonl.gz", "rt") as file:
         rows = sorted(map(json.loads, file), key=lambda row: digest(row["video_id"]))
     rows = [row for row in rows if len({step for step, _, _ in row["said"]}) >= MIN_SAID_STEPS]
@@ -79,7 +79,7 @@ def one_video_cases() -> Iterator[Case]:
             cues = (Cue(at * LINE_SECONDS, (at + 1) * LINE_SECONDS, line) for at, line in enumerate(row["lines"]))
             said = [(step, first * LINE_SECONDS, (last + 1) * LINE_SECONDS) for step, first, last in row["said"]]
             task = row["title"].partition(" in this free")[0]
-            yield Case("one video", task, [Video(row["video_id"], tuple(cues))], row["steps"], said)
+            yield Case("one video, new kinds", task, [Video(row["video_id"], tuple(cues))], row["steps"], said)
 
 
 def all_cases() -> Iterator[Case]:
