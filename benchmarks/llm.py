@@ -116,7 +116,8 @@ def cascade(tasks: Sequence[Sample], listener: Listener) -> Rows:
         pinned = {video.video_id for video in task.videos}
         readings = [listen(task.videos, steps, one, pinned)[0] for one in (replace(listener, chat=None), listener)]
         for bounds in _BOUNDS:
-            found, sent = zip(*(_cascaded(*both, task.library.texts, bounds) for both in zip(*readings, strict=True)))
+            pairs = zip(*readings, strict=True)
+            found, sent = zip(*(_cascaded(trained, model, task.library.texts, bounds) for trained, model in pairs))
             f1[bounds].append(task.scores(found)["f1"])
             characters[bounds] += sum(sent)
     whole = characters[_BOUNDS[0]]
