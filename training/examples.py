@@ -17,7 +17,7 @@ from scriptgraph.params import load_params
 from scriptgraph.reader.interface import Voice
 from scriptgraph.reader.pairs import DENIES, NAMES, NEITHER, SAYS, WRONG
 from scriptgraph.reader.passages import Speech, embed_videos, quote
-from scriptgraph.reader.shortlist import LEAST_ODDS, embed_steps, shortlist, skim_features
+from scriptgraph.reader.shortlist import MIN_FIRST_LOG_ODDS, embed_steps, shortlist, skim_features
 from scriptgraph.records import Library, Step
 from scriptgraph.text.words import stems
 from training.lessons import Contrast, Lesson, Narration, Remark
@@ -142,7 +142,7 @@ class Drill:
         """What the shortlist would bring, and some of the spans that it would miss."""
         for speech, features, verdicts, hearts in self.videos:
             skimmed = linear(skim, features)
-            chosen = shortlist(skimmed, speech.spoken, LEAST_ODDS)  # wider than in use, for more near misses
+            chosen = shortlist(skimmed, speech.spoken, MIN_FIRST_LOG_ODDS)  # wider than in use, for more near misses
             missed = hearts & (with_neighbours(chosen * (verdicts > NEITHER)) == 0)
             chance = np.where(verdicts == NEITHER, (10 * expit(skimmed)).clip(0.4, 1), 1) * chosen
             chance = np.where(missed, np.where(verdicts == SAYS, 0.5, 1), chance) * (verdicts != UNCLEAR)

@@ -1,50 +1,26 @@
 """Fitting the aligner's heads. Each is fitted on the features that the heads before it give."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from benchmarks.common import json_lines
 from benchmarks.narrated import TOLERANCE_SECONDS, Case, read, shuffled
-from benchmarks.regression import Examples, logistic
-from scriptgraph.arrays import bag
+from benchmarks.regression import Examples
 from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
 from scriptgraph.grounding.aligner.posterior import Posterior, done_features, moment_features, peaks
 from scriptgraph.grounding.aligner.statistics import Statistics
 from scriptgraph.grounding.aligner.task_model import Aligner
 from scriptgraph.grounding.aligner.verdicts import heard_features
-from scriptgraph.networks.heads import Features, Head, Weights, terms
+from scriptgraph.networks.heads import Features, Head, Weights
 
-_SOCIAL = {"greeting", "opening", "outro", "closing", "self-promo", "advertisement"}
-_KINDS_OF_VIDEO = 6  # a word is used only if videos of so many categories say it, so that it belongs to no task
 _FLOOR = 0.1  # keeps steps that nobody speaks of from ruling the search
-_WHERE_AT_FIRST = {"words_alone": 1, "words_among_many": 0.7, "sequence_alone": 1, "sequence_among_many": 0.7}
-_WHERE_AT_FIRST |= {"others_meaning": 0.3, "others_wording": 0.5, "others_just_said": 0.3, "others_place": 0.5}
-_WHERE_AT_FIRST |= {"gaps": 4, "free_of_other_steps": 2}
+_WHERE_AT_FIRST = {"words_alone": 1.5, "words_among_many": 0.5, "sequence_alone": 2.25, "sequence_among_many": 1.5}
+_WHERE_AT_FIRST |= {"others_meaning": 0.6, "others_just_said": 0.6}
+_WHERE_AT_FIRST |= {"gaps": 6, "free_of_other_steps": 3}
 Task = tuple[Case, list[Emissions]]
 Quotes = tuple[Features, np.ndarray, np.ndarray]  # of a video; and [N, K], which say their step and which were read
-
-
-def fit_kinds() -> dict[str, Head]:
-    sentences = [
-        (video["category"], cue[2], cue[3]) for video in json_lines("sentence_kinds.jsonl") for cue in video["cues"]
-    ]
-    said = [terms(text) for _, text, _ in sentences]
-    categories = Counter(term for _, term in {(row[0], term) for row, terms in zip(sentences, said) for term in terms})
-    vocabulary = sorted(term for term, count in categories.items() if count >= _KINDS_OF_VIDEO)
-    rows = bag(said, {term: column for column, term in enumerate(vocabulary)})
-    labels = {
-        "instruction": [any("instruction" in kind for kind in found) for _, _, found in sentences],
-        "social": [bool(_SOCIAL & set(found)) for _, _, found in sentences],
-    }
-    heads = {name: logistic(rows, np.array(true), 3.0) for name, true in labels.items()}
-    return {
-        name: {term: round(weight, 2) for term, weight in zip(vocabulary, head) if abs(weight) >= 0.1}
-        for name, head in heads.items()
-    }
 
 
 def _listened(case: Case, weights: Weights) -> list[Emissions]:
@@ -163,8 +139,8 @@ def fit_heard(quotes: Sequence[Quotes]) -> Head:
 
 
 def fit_places(cases: Sequence[Case], weights: Weights) -> Weights:
-    """The heads that say where a step is done, on human step times. Of `weights`, only the skim is used."""
-    weights = weights.model_copy(update={"words": {}, "where": _WHERE_AT_FIRST, "done": {"bias": 1}, **fit_kinds()})
+    """The heads that say where a step is done, on human step times. They start from those in `weights`."""
+    weights = weights.model_copy(update={"where": _WHERE_AT_FIRST})
     tasks = [(case, videos) for case in _variety(cases) if (videos := _listened(case, weights))]
     weights.words = _fit_words(tasks)
     tasks = [(case, [Emissions(one.reading, one.background, weights) for one in videos]) for case, videos in tasks]

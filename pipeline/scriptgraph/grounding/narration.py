@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, partition
 
 from scriptgraph.arrays import in_context
 from scriptgraph.grounding.aligner.emissions import Emissions, fit_background
@@ -52,10 +52,6 @@ def topic_similarity(video: Speech, steps: EmbeddedSteps) -> float:
     return float(np.sort(best)[-_TOPIC_STEPS:].mean())
 
 
-def is_too_long(passages: int, library: Library) -> bool:
-    return passages > MAX_PASSAGES or passages * len(library.steps) > MAX_CELLS
-
-
 def unusable(video: Speech, steps: EmbeddedSteps, params: NarrationParams, pinned: bool) -> str:
     """Why the video is not aligned, if it is not."""
     if not video.passages:
@@ -86,9 +82,11 @@ def listen(
     reader = listener.chosen_reader
     task = steps.library.task
     texts = steps.library.texts
+    max_passages = min(MAX_PASSAGES, MAX_CELLS // len(texts))
+    fitting, long = partition(lambda video: len(make_passages(video.cues, params)) > max_passages, videos)
+    dropped = [Grounding(task, video.video_id, dropped=TOO_LONG) for video in long]
     usable = []
-    dropped = []
-    for video in embed_videos(videos, listener.encoder, params):
+    for video in embed_videos(list(fitting), listener.encoder, params):
         # A language model judges the topic for itself.
         if reason := unusable(video, steps, params, video.video_id in pinned or reader is not listener.reader):
             dropped.append(Grounding(task, video.video_id, dropped=reason))
@@ -178,15 +176,14 @@ def align_videos(
     library = steps.library
     params = listener.params.narration
     sizes = {video.video_id: len(make_passages(video.cues, params)) for video in videos}
-    found = [Grounding(library.task, one, dropped=TOO_LONG) for one in sizes if is_too_long(sizes[one], library)]
+    found: list[Grounding] = []
 
     def in_batches(items: Iterable[Any], max_cells: int) -> Iterator[tuple[Any, ...]]:
         width = len(library.steps) + _VECTOR_CELLS
         return constrained_batches(items, max_cells, _BATCH, lambda video: sizes[video.video_id] * width, strict=False)
 
     def usable() -> Iterator[Reading]:
-        fitting = [video for video in videos if not is_too_long(sizes[video.video_id], library)]
-        for few in in_batches(progress(sorted(fitting, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
+        for few in in_batches(progress(sorted(videos, key=lambda one: digest(one.video_id)), "videos"), _HEARD_CELLS):
             readings, dropped = listen(few, steps, listener, pinned)
             found.extend(dropped)
             yield from readings

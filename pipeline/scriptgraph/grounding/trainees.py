@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from more_itertools import chunked
 
-from scriptgraph.grounding.narration import is_too_long, listen
+from scriptgraph.grounding.narration import listen
 from scriptgraph.reader.interface import Voice
-from scriptgraph.reader.passages import cut_at_sentences, make_passages, sentence
+from scriptgraph.reader.passages import cut_at_sentences, sentence
 from scriptgraph.reader.shortlist import Reading, embed_steps
 from scriptgraph.reader.trained import Listener
-from scriptgraph.records import TOO_LONG, Denial, Grounding, Library, Mention, Video
+from scriptgraph.records import Denial, Grounding, Library, Mention, Video
 
 SURE_CHANCE = 0.7  # from which words are taken to do a step. One in forty held-out near misses reaches it.
 _MIN_CHANCE = 0.1  # from which they are worth showing as unsure
@@ -43,13 +43,9 @@ def _grounding(task: str, reading: Reading) -> Grounding:
 def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener) -> Iterator[Grounding]:
     """A record for each video, in their order. No video's result depends on the others."""
     steps = embed_steps(library, listener.encoder)
-    params = listener.params.narration
     if listener.chosen_reader is listener.reader:  # it reads a sentence at a time
         videos = list(map(cut_at_sentences, videos))
     for some in chunked(videos, _VIDEOS_AT_ONCE):
-        fitting = [one for one in some if not is_too_long(len(make_passages(one.cues, params)), library)]
-        readings, dropped = listen(fitting, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)
+        readings, dropped = listen(some, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)
         found = {one.video_id: one for one in (*dropped, *(_grounding(library.task, own) for own in readings))}
-        for video in some:
-            record = found.get(video.video_id, Grounding(library.task, video.video_id, dropped=TOO_LONG))
-            yield replace(record, timed=video.timed, on_screen=video.on_screen)
+        yield from (replace(found[one.video_id], timed=one.timed, on_screen=one.on_screen) for one in some)

@@ -54,6 +54,14 @@ def quote(texts: Sequence[str], at: int) -> str:
     return " ".join(filter(None, texts[max(at - 1, 0) : at + 2]))
 
 
+def with_full_stops(texts: Sequence[str]) -> list[str]:
+    """Some captions mark a new sentence only by a capital, which the reader does not see."""
+    return [
+        f"{text}." if text[-1:].isalnum() and re.match("[A-Z][a-z]", later) else text
+        for text, later in pairwise([*texts, ""])
+    ]
+
+
 def sentence(texts: Sequence[str], at: int) -> str:
     """The sentence that holds a passage. Where punctuation and silences mark none, it is the passage's quote."""
     ends = [edge for edge in range(at - 3, at + 3) if not _runs_on(texts, edge)]

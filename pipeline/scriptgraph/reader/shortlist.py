@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 from more_itertools import triplewise
-from scipy.special import expit
 
 from scriptgraph.arrays import bag, in_context, lead, unit, with_neighbours
 from scriptgraph.networks.encoder import Encoder, Scale
@@ -19,13 +18,10 @@ from scriptgraph.reader.passages import Speech
 from scriptgraph.records import Library
 from scriptgraph.text.words import stem_list
 
-# places that are read; and one more for each so many passages
-_FOR_A_STEP = 3
-_ONE_MORE_EACH = 100
-# The skim's log odds from which a step's best place is read, and its others. Under the second lie two fifths of all
-# the places, and one or two in a hundred of the steps that are rightly heard.
-LEAST_ODDS = -4.5
-_LEAST_ODDS_AGAIN = -3.0
+_PLACES_A_STEP = 3  # that are read, and one more for each so many passages:
+_PASSAGES_A_FURTHER_PLACE = 100
+MIN_FIRST_LOG_ODDS = -5.0  # of the skim, for a step's best place to be read
+_MIN_FURTHER_LOG_ODDS = -3.0  # for its other places
 _AUDITED_PASSAGES = 12  # for each step
 
 
@@ -92,20 +88,14 @@ def skim_features(speech: Speech, steps: EmbeddedSteps) -> Features:
     }
 
 
-def skimmed_chances(videos: Sequence[Speech], steps: EmbeddedSteps) -> np.ndarray:
-    """[videos, K]: the skim's chance for each step's best passage."""
-    skims = (expit(linear(shipped_weights().skim, skim_features(video, steps))) * video.spoken for video in videos)
-    return np.array([skim.max(axis=0) for skim in skims])
-
-
-def shortlist(skimmed: np.ndarray, spoken: np.ndarray, least_again: float = _LEAST_ODDS_AGAIN) -> np.ndarray:
+def shortlist(skimmed: np.ndarray, spoken: np.ndarray, min_further: float = _MIN_FURTHER_LOG_ODDS) -> np.ndarray:
     """[N, K]: each step's best few passages by the log odds `skimmed`, and never two neighbours."""
     left = np.where(spoken, skimmed, -np.inf)
     chosen = np.zeros(skimmed.shape, dtype=bool)
     every = np.arange(skimmed.shape[1])
-    for turn in range(_FOR_A_STEP + len(skimmed) // _ONE_MORE_EACH):
+    for turn in range(_PLACES_A_STEP + len(skimmed) // _PASSAGES_A_FURTHER_PLACE):
         best = left.argmax(axis=0)
-        chosen[best, every] |= left[best, every] >= (least_again if turn else LEAST_ODDS)
+        chosen[best, every] |= left[best, every] >= (min_further if turn else MIN_FIRST_LOG_ODDS)
         for offset in (-1, 0, 1):
             left[(best + offset).clip(0, len(left) - 1), every] = -np.inf
     return chosen

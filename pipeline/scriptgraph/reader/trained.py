@@ -22,7 +22,7 @@ from scriptgraph.reader.backend import Pair, logits
 from scriptgraph.reader.interface import KINDS, Meaning, Reader, Situation, Verdicts, Voice
 from scriptgraph.reader.language_model import ChatReader
 from scriptgraph.reader.pairs import DENIES, NEITHER, OUTPUTS, SAYS, WEIGHTS, WRONG
-from scriptgraph.reader.passages import Speech, quote, sentence
+from scriptgraph.reader.passages import Speech, quote, sentence, with_full_stops
 from scriptgraph.storage.cache import Cache, digest, digest_files
 from scriptgraph.storage.versions import result_key
 from scriptgraph.text.spelling import respelled
@@ -32,6 +32,7 @@ CALIBRATION = Path(__file__).with_name("calibration.json")
 _PAIRS_A_SHARE = {"cpu": 16, "cuda": 256, "mps": 64}  # that one worker reads at a time
 _STEPS_A_REMARK = 30  # that are read, of a longer task
 _TURN_WEIGHT = 0.3  # of a step's log chance to come next. It parts steps that the words fit alike, and does no more.
+_DONE = OUTPUTS["act"].start + KINDS["act"].index("done")
 
 
 class TrainedReader:
@@ -92,7 +93,7 @@ class TrainedReader:
         around = sentence if voice is Voice.TRAINEE else quote
         pairs = []
         for video, shortlist in zip(videos, shortlists):
-            wording = video.wording
+            wording = with_full_stops(video.wording)
             pairs.append([(around(wording, at), steps[step]) for at, step in np.argwhere(shortlist).tolist()])
         heard = []
         for shortlist, chances in zip(shortlists, self.videos(pairs, voice)):
@@ -104,15 +105,14 @@ class TrainedReader:
     def understand(self, remark: str, task: str, steps: Sequence[str], situation: Situation) -> Meaning:
         """The remark is read once alone, for its kinds, and once with each step."""
         remark = remark.encode(errors="replace").decode()
-        (alone,) = self.logits([(remark, "")], Voice.FOLLOWER)
+        chances = self.of_typed(remark, steps, Voice.FOLLOWER, situation.offered).clip(1e-4, 1 - 1e-4)
+        alone = self.logits([(remark, "")], Voice.FOLLOWER)[0].copy()
+        # "The hens have had their grain" is chat by its manner, and a report once the step is in view.
+        alone[_DONE] += max(logit(chances[:, SAYS].max()), 0)
         act, question, named = (values[alone[OUTPUTS[kind]].argmax()] for kind, values in KINDS.items())
-        chances = self.of_typed(remark, steps, Voice.FOLLOWER, situation.offered)
         meant = chances[:, SAYS] if act == "done" else 1 - chances[:, NEITHER]
-        turn = np.log(5 * np.array(situation.expected or 0.1) + 0.5)
-        sure = softmax(alone[OUTPUTS["act"]]).max()
-        return Meaning(
-            act, float(sure), question, named, expit(logit(meant.clip(1e-4, 1 - 1e-4)) + _TURN_WEIGHT * turn)
-        )
+        turn = _TURN_WEIGHT * np.log(5 * np.array(situation.expected or 0.1) + 0.5)
+        return Meaning(act, float(softmax(alone[OUTPUTS["act"]]).max()), question, named, expit(logit(meant) + turn))
 
 
 def _trainee_verdicts(says: np.ndarray, denies: np.ndarray, wrong: np.ndarray) -> Verdicts:

@@ -3,22 +3,19 @@
 Shapes are for N passages, K steps, and vectors of D numbers.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import logit, softmax
 
-from scriptgraph.arrays import bag, blur, lead, standard, unit, whitening, with_neighbours
+from scriptgraph.arrays import blur, standard, unit, whitening, with_neighbours
 from scriptgraph.networks.encoder import Scale
-from scriptgraph.networks.heads import Features, Weights, linear, log_odds, terms
+from scriptgraph.networks.heads import Features, Weights, linear
 from scriptgraph.reader.passages import Speech
 from scriptgraph.reader.shortlist import Reading
 from scriptgraph.records import Library
-
-_MOST_WORDS = 5_000  # that a task learns from
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,6 @@ class Background:
     scale: Scale
     centre: np.ndarray  # [D], the mean passage
     whiten: np.ndarray  # [D, D]: shrinks the directions along which the task's passages vary most
-    words: tuple[str, ...]  # the commonest that several videos say
-    rarity: np.ndarray  # of each word: log(passages / passages that hold it)
-
-    @cached_property
-    def columns(self) -> dict[str, int]:
-        return {word: column for column, word in enumerate(self.words)}
 
     @cached_property
     def meanings(self) -> np.ndarray:
@@ -44,27 +35,16 @@ class Background:
 
 
 def fit_background(library: Library, steps: np.ndarray, scale: Scale, videos: Sequence[Speech]) -> Background:
-    in_passages = Counter[str]()
-    in_videos = Counter[str]()
-    spoken = 0
-    for video in videos:
-        said = [set(said) for said, text in zip(video.said, video.wording) if text]
-        in_passages.update(word for passage in said for word in passage)
-        in_videos.update(set().union(*said))
-        spoken += len(said)
-    commonest = sorted(in_videos, key=lambda word: (-in_videos[word], word))[:_MOST_WORDS]
-    words = tuple(word for word in commonest if in_videos[word] > 1)
-    # The rarest word counts as one in a hundred passages, however many passages there are.
-    rarity = -np.log(np.array([in_passages[word] for word in words]) / (spoken + 1) + 0.01).clip(max=-0.1)
-    return Background(library, steps, scale, *whitening([video.vectors for video in videos], spoken), words, rarity)
+    spoken = sum(video.spoken.sum() for video in videos)
+    return Background(library, steps, scale, *whitening([video.vectors for video in videos], spoken))
 
 
-_FAINT = 0.01  # a chance under this says no more than an unread passage does
+_MIN_CHANCE = 0.01  # a chance under this says no more than an unread passage does
 
 
 def excess_log_odds(chances: np.ndarray) -> np.ndarray:
     """The log odds above those of an unread passage."""
-    return logit(chances.clip(_FAINT, 1 - _FAINT)) - logit(_FAINT)
+    return logit(chances.clip(_MIN_CHANCE, 1 - _MIN_CHANCE)) - logit(_MIN_CHANCE)
 
 
 class Emissions:
@@ -76,13 +56,7 @@ class Emissions:
         self.speech = speech
         self.background = background
         self.time = speech.time
-        self.words = bag(speech.said, background.columns)  # [N, all words]
-        small_words = [terms(passage.text) for passage in speech.passages]
-        self.instruction = expit(log_odds(weights.instruction, small_words))[:, None] * speech.spoken
-        self.social = expit(log_odds(weights.social, small_words))[:, None] * speech.spoken
-        self.position = (np.arange(len(self.time))[:, None] + 0.5) / len(self.time)
         self.just_said = blur(self.time, 4, 4)
-        self.said_around = blur(self.time, 10)
         # [N, D]: each passage less what all of the task's passages share
         centred = speech.vectors.astype(np.float32) - background.centre
         self.meanings = unit(centred @ background.whiten) * speech.spoken
@@ -94,33 +68,26 @@ class Emissions:
         """[K]: the reader's best chance for each step."""
         return self.reading.verdicts.says.max(axis=0)
 
-    def around(self, values: np.ndarray) -> np.ndarray:
-        """The mean over the passages near each."""
-        return self.said_around @ values / self.said_around.sum(axis=1)[:, None]
-
     def stated(self) -> Features:
         """[N, K] or [N, 1] each: what each passage, and the speech around it, says of each step."""
         says = self.reading.verdicts.says
         skimmed = self.reading.skimmed
+        said_around = blur(self.time, 10)
+        position = (np.arange(len(says))[:, None] + 0.5) / len(says)
         meaning = self.meanings @ self.background.meanings.T
         strong = np.maximum(standard(meaning) + standard(skimmed), 0)
         return {
             "says": excess_log_odds(says),
             "says_with_neighbours": excess_log_odds(with_neighbours(says)),
             "says_just_before": self.just_said @ says,
-            "says_around": self.said_around @ says,
+            "says_around": said_around @ says,
             "says_of_any_step": says.max(axis=1, keepdims=True),
             "skimmed": skimmed,
-            "meaning_in_deviations": standard(meaning),
-            "lead_over_other_steps": lead(meaning),
             "just_said": np.log1p(self.just_said @ strong),
-            "said_around": np.log1p(self.said_around @ strong),
-            "all_steps_said_around": np.log1p(self.said_around @ strong.mean(axis=1, keepdims=True)),
+            "said_around": np.log1p(said_around @ strong),
+            "all_steps_said_around": np.log1p(said_around @ strong.mean(axis=1, keepdims=True)),
             "silence": 1.0 - self.speech.spoken,
-            "instruction": self.instruction,
-            "instruction_around": self.around(self.instruction),
-            "social_around": self.around(self.social),
-            "opening": np.exp(-self.position / 0.1),
-            "close": np.exp((self.position - 1) / 0.05),
-            "position": self.position,
+            "opening": np.exp(-position / 0.1),
+            "close": np.exp((position - 1) / 0.05),
+            "position": position,
         }

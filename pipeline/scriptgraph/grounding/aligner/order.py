@@ -6,36 +6,36 @@ from scipy.special import betaln, expit, log_softmax, logit
 
 from scriptgraph.grounding.aligner.statistics import GAPS, SAME, Statistics, by_gap
 
-_TRUST = 0.7  # that a list is in order, before any video is heard
+_CHANCE_IN_ORDER = 0.7  # that a list is in order, before any video is heard
 # Beta priors on the share of videos that follow the list in a pair
-_KEPT = (4.0, 1.0)
-_FREE = (1.0, 1.0)
-_WORTH_AT_MOST = 10  # videos
+_BETA_IF_RIGHT = (4.0, 1.0)
+_BETA_IF_FREE = (1.0, 1.0)
+_MAX_EFFECTIVE_VIDEOS = 10  # videos
 _PRIOR_VIDEOS = 20  # that the gaps start from
-_IN_A_PRODUCT = 32  # factors of a millionth or more, which share one logarithm
-_STRAY = 0.15  # the chance that a step of an orderly video is out of its place
+_FACTORS_A_PRODUCT = 32  # factors of a millionth or more, which share one logarithm
+_STRAY_CHANCE = 0.15  # the chance that a step of an orderly video is out of its place
 
 
 def weigh_list(listed: np.ndarray, before: np.ndarray) -> np.ndarray:
     """[K, K]: the list's order, scaled by the chance that it is right. `before` counts videos aligned without it.
 
     In each pair, `kept` videos follow the list and `broken` do not. Either the list is right, and that share is
-    Beta(_KEPT), or it says nothing, and the share is Beta(_FREE). The odds between the two come from the pair's own
-    counts, starting from how well the list holds in all pairs.
+    `_BETA_IF_RIGHT`, or it says nothing, and the share is `_BETA_IF_FREE`. The odds between the two come from the
+    pair's own counts, starting from how well the list holds in all pairs.
     """
     # Videos of one task mislead the aligner in the same ways, so many of them are worth little more than some.
-    before = before / (1 + (before + before.T) / _WORTH_AT_MOST)
+    before = before / (1 + (before + before.T) / _MAX_EFFECTIVE_VIDEOS)
     kept = np.where(listed < 0, before.T, before)
     broken = np.where(listed < 0, before, before.T)
-    right, free = (betaln(a + kept, b + broken) - betaln(a, b) for a, b in (_KEPT, _FREE))
+    right, free = (betaln(a + kept, b + broken) - betaln(a, b) for a, b in (_BETA_IF_RIGHT, _BETA_IF_FREE))
     whole = (right - free)[listed > 0].sum() * 2 / len(listed)  # K steps are about K facts, not K² / 2
-    return listed * expit(logit(_TRUST) + np.minimum(whole, 1) + right - free)
+    return listed * expit(logit(_CHANCE_IN_ORDER) + np.minimum(whole, 1) + right - free)
 
 
 def usual_order(order_prior: np.ndarray, others: Statistics) -> np.ndarray:
     """[K, K]: the chance that the row's step comes first in one more video."""
-    before = others.before / (1 + (others.before + others.before.T) / _WORTH_AT_MOST)
-    first = before + 0.5 + _WORTH_AT_MOST * np.maximum(order_prior, 0)
+    before = others.before / (1 + (others.before + others.before.T) / _MAX_EFFECTIVE_VIDEOS)
+    first = before + 0.5 + _MAX_EFFECTIVE_VIDEOS * np.maximum(order_prior, 0)
     return first / (first + first.T)
 
 
@@ -53,7 +53,7 @@ def in_pairs(time: np.ndarray, responsibilities: np.ndarray, order_prior: np.nda
     # by the other step: [N, G] and [G, K]
     around = around.transpose(2, 0, 1).copy()
     odds = odds.T.copy()
-    for some in chunked(range(len(order_prior)), _IN_A_PRODUCT):
+    for some in chunked(range(len(order_prior)), _FACTORS_A_PRODUCT):
         product = np.ones_like(scores)
         for other in some:
             fit = around[other] @ odds[other] + (max(1 - done[other], 0) + 1e-6)
@@ -108,7 +108,7 @@ def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.nda
     Z sums over all placements, by a forward and a backward sweep. A wrong order makes it small, and so has no say.
     """
     count, size = where.shape
-    stray = 1 - (1 - _STRAY) * done[order]
+    stray = 1 - (1 - _STRAY_CHANCE) * done[order]
     # m steps fall in one given order by a chance of 1 / m!, so each step in order is worth about m / e.
     worth = max((1 - stray).sum() / np.e, 1)
     odds = where.T[order] * worth
@@ -122,5 +122,5 @@ def in_sequence(where: np.ndarray, done: np.ndarray, order: list[int]) -> np.nda
     anywhere = stray[:, None] * (last * to_come).sum(axis=1, keepdims=True)
     orderly = np.log(in_place + anywhere + 1e-300) + (scales[:-1] + scales_back[-2::-1] - by_chance)[:, None]
     log_odds = np.empty((count, size))
-    log_odds[:, order] = np.logaddexp(np.log(_TRUST) + orderly, np.log(1 - _TRUST)).T
+    log_odds[:, order] = np.logaddexp(np.log(_CHANCE_IN_ORDER) + orderly, np.log(1 - _CHANCE_IN_ORDER)).T
     return log_softmax(log_odds, axis=0) + np.log(count)

@@ -11,14 +11,13 @@ from scriptgraph.grounding.aligner.order import in_pairs, in_sequence, ranked, u
 from scriptgraph.grounding.aligner.statistics import Statistics, learned
 from scriptgraph.networks.heads import Features, Weights, linear
 
-_COMMON = 0.2  # a step that this share of the videos say is plainly part of the task
+_COMMON_SHARE = 0.2  # a step that this share of the videos say is plainly part of the task
 
 
 @dataclass(frozen=True, slots=True)
 class Posterior:
     where: np.ndarray  # [N, K]: the chance of each passage, given that the step is done
     done: np.ndarray  # [K]
-    log_evidence: np.ndarray  # [K]: log mean exp of the step's scores, which is the objective
     many_videos: float  # from 0 for a video alone towards 1
 
     @property
@@ -34,7 +33,7 @@ def done_features(emissions: Emissions, others: Statistics) -> Features:
         "many_videos": np.full(len(others.said), others.reliability),
         "skimmed": emissions.skimmed_at_best,
         "said": excess_log_odds(emissions.said),
-        "said_in_other_videos": others.reliability * np.log(np.minimum(others.share_said / _COMMON + 0.01, 1)),
+        "said_in_other_videos": others.reliability * np.log(np.minimum(others.share_said / _COMMON_SHARE + 0.01, 1)),
     }
 
 
@@ -45,10 +44,12 @@ def infer(emissions: Emissions, others: Statistics, order_prior: np.ndarray, wei
     P(n | k)  = softmax over n of s(n, k)
     P(k done) = sigmoid(w · g(k))
     """
-    sure = others.reliability
+    reliability = others.reliability
 
     def weighed(name: str, values: np.ndarray) -> np.ndarray:
-        return linear(weights.where, {f"{name}_alone": (1 - sure) * values, f"{name}_among_many": sure * values})
+        return linear(
+            weights.where, {f"{name}_alone": (1 - reliability) * values, f"{name}_among_many": reliability * values}
+        )
 
     done = expit(linear(weights.done, done_features(emissions, others)))
     scores = weighed("words", emissions.by_words) + linear(weights.where, learned(emissions, others))
@@ -56,13 +57,11 @@ def infer(emissions: Emissions, others: Statistics, order_prior: np.ndarray, wei
         order = ranked(usual_order(order_prior, others))
         scores += weighed("sequence", in_sequence(softmax(scores, axis=0), done, order))
     responsibilities = softmax(scores, axis=0) * done
-    centre = scores.mean(axis=0)
     scores += weights.where["free_of_other_steps"] * (responsibilities - responsibilities.sum(axis=1, keepdims=True))
     if others.videos:
-        scores += weights.where["gaps"] * sure * in_pairs(emissions.time, responsibilities, order_prior, others)
+        scores += weights.where["gaps"] * reliability * in_pairs(emissions.time, responsibilities, order_prior, others)
 
-    log_evidence = np.logaddexp.reduce(scores - centre, axis=0) - np.log(len(scores))
-    return Posterior(softmax(scores, axis=0), done, log_evidence, sure)
+    return Posterior(softmax(scores, axis=0), done, reliability)
 
 
 def peaks(emissions: Emissions, posterior: Posterior) -> np.ndarray:
@@ -74,15 +73,12 @@ def moment_features(emissions: Emissions, posterior: Posterior) -> Features:
     """Each broadcasts to [N, K]."""
     time = emissions.time
     done = posterior.done
-    middling = np.median(posterior.log_evidence)
     return {
         "bias": np.ones(1),
         "done": np.log(done + 1e-6),
         "around": np.log(blur(time, 15, 5) @ posterior.where + 0.02),
         "says": excess_log_odds(with_neighbours(emissions.reading.verdicts.says)),
         "said_of_all_steps": emissions.said.mean(keepdims=True),
-        "fit": (posterior.log_evidence - middling) / (abs(middling) + 1),
-        "instruction_around": emissions.around(emissions.instruction),
         "seconds_a_step": np.log([(time[-1] - time[0]) / (done.sum() + 1) + 1]),
         "many_videos": np.array([posterior.many_videos]),
     }

@@ -11,8 +11,7 @@ from scriptgraph.networks.heads import Features
 
 GAPS = np.array([-np.inf, -120, -60, -30, -15, -6, -0.01, 0.01, 6, 15, 30, 60, 120, np.inf])  # bin edges, in seconds
 SAME = len(GAPS) // 2 - 1  # the bin of two steps in one passage
-_TENTHS = (np.arange(10) + 0.5) / 10
-_HALF_SURE = 8  # videos
+_HALF_RELIABLE_VIDEOS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +22,6 @@ class Statistics:
     done: np.ndarray  # [K]
     said: np.ndarray  # [K]: the reader's best chance
     meanings: np.ndarray  # [D, K]: of the passages at the step
-    words: np.ndarray  # [all words, K]
-    places: np.ndarray  # [10, K]: in each tenth of a video
     gaps: np.ndarray  # [K, G, K]: the last index's step came so much later than the first's
     gaps_by_chance: np.ndarray  # [K, G]: the same for a passage drawn at random
 
@@ -39,7 +36,7 @@ class Statistics:
     @property
     def reliability(self) -> float:
         """V / (V + 8), for V videos."""
-        return float(self.videos / (self.videos + _HALF_SURE))
+        return float(self.videos / (self.videos + _HALF_RELIABLE_VIDEOS))
 
     @property
     def share_said(self) -> np.ndarray:
@@ -50,11 +47,6 @@ class Statistics:
     def before(self) -> np.ndarray:
         """[K, K]: the row's step came first."""
         return self.gaps[:, SAME + 1 :].sum(axis=1)
-
-
-def _tenths(emissions: Emissions) -> np.ndarray:
-    weights = np.exp(-0.5 * ((emissions.position - _TENTHS) / 0.07) ** 2)
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _gap_edges(time: np.ndarray) -> np.ndarray:
@@ -76,26 +68,15 @@ def statistics_of(emissions: Emissions, responsibilities: np.ndarray) -> Statist
         done=responsibilities.sum(axis=0),
         said=emissions.said.astype(float),
         meanings=emissions.meanings.T @ responsibilities,
-        words=emissions.words.T @ responsibilities,
-        places=_tenths(emissions).T @ responsibilities,
         gaps=np.tensordot(responsibilities.T, by_gap(emissions.time, responsibilities), 1),
         gaps_by_chance=responsibilities.T @ anywhere,
     )
 
 
 def learned(emissions: Emissions, others: Statistics) -> Features:
-    """[N, K] each: how each passage compares with what other videos say at each step, and when."""
-    sure = others.reliability
-    rarity = emissions.background.rarity[:, None]
+    """[N, K] each: how like each passage, and the speech just before it, is to what other videos say at each step."""
     meaning = standard(emissions.meanings @ unit(others.meanings.T).T)
-    # How much oftener each word is said at the step than anywhere, rare words counting most
-    excess = (others.words / (others.done + 1e-9) - np.exp(-rarity)) * rarity**2
-    length = np.sqrt(emissions.words @ rarity**2) + 1e-9
-    wording = standard(emissions.words @ excess / length)
-    places = (others.places + 2) / (others.done + 2 * len(_TENTHS))
     return {
-        "others_meaning": sure * meaning,
-        "others_wording": sure * wording,
-        "others_just_said": sure * standard(emissions.just_said @ (meaning + wording)),
-        "others_place": np.log(_tenths(emissions) @ places * len(_TENTHS)),
+        "others_meaning": others.reliability * meaning,
+        "others_just_said": others.reliability * standard(emissions.just_said @ meaning),
     }

@@ -30,14 +30,13 @@ from scriptgraph.storage.versions import FORMATS
 
 _KIND = "record of what a task has learned"
 _ORDER_PRIOR_KEY = "lean"  # as stored files have it
-_BACKGROUND_ARRAYS = ("steps", "centre", "whiten", "rarity")
+_BACKGROUND_ARRAYS = ("steps", "centre", "whiten")
 
 
 class _Described(BaseModel):
     format: int = FORMATS[_KIND]
     library: Library
     scale: Scale
-    words: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +49,7 @@ class TaskModel:
 
     def to_bytes(self) -> bytes:
         background = self.background
-        described = _Described(library=background.library, scale=background.scale, words=background.words)
+        described = _Described(library=background.library, scale=background.scale)
         arrays = {name: getattr(self.background, name) for name in _BACKGROUND_ARRAYS}
         arrays |= {part.name: getattr(self.statistics, part.name) for part in fields(Statistics)}
         arrays[_ORDER_PRIOR_KEY] = self.order_prior
@@ -67,7 +66,7 @@ class TaskModel:
         if described.format == 1:  # no reader had read its videos, so the steps that they do stand in
             arrays["said"] = arrays["done"]
         fitted = {name: arrays[name] for name in _BACKGROUND_ARRAYS}
-        background = Background(described.library, scale=described.scale, words=described.words, **fitted)
+        background = Background(described.library, scale=described.scale, **fitted)
         return cls(
             background, Statistics(*(arrays[part.name] for part in fields(Statistics))), arrays[_ORDER_PRIOR_KEY]
         )

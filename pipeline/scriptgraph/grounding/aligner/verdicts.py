@@ -11,12 +11,14 @@ from scriptgraph.grounding.aligner.order import ranked
 from scriptgraph.grounding.aligner.posterior import Posterior, moment_features, peaks
 from scriptgraph.networks.heads import Features, Weights, linear
 from scriptgraph.params import NarrationParams
+from scriptgraph.reader.passages import quote
 from scriptgraph.records import Denial, Mention
 from scriptgraph.text.clauses import shown_quote
 
-_REPEAT_SECONDS = 30
-_CANDIDATES = 3
-_LEAST_CHANCE = 0.03
+_MIN_SECONDS_TO_A_REPEAT = 30
+_CANDIDATES_A_STEP = 3
+_MIN_SHARE_OF_READER = 0.7  # of its chance, which a paraphrase keeps however little the skim makes of it
+_MIN_CANDIDATE_CHANCE = 0.03
 
 
 def _best_passages(order: Sequence[int], chances: np.ndarray) -> list[int]:
@@ -36,7 +38,7 @@ def _repeats(first: dict[int, int], says: np.ndarray, time: np.ndarray, least: f
     latest = dict(first)
     for at in np.flatnonzero(says.max(axis=1) >= least).tolist():
         step = int(says[at].argmax())
-        if step in latest and time[at] > time[latest[step]] + _REPEAT_SECONDS:
+        if step in latest and time[at] > time[latest[step]] + _MIN_SECONDS_TO_A_REPEAT:
             yield step, at
             latest[step] = at
 
@@ -47,7 +49,7 @@ def find_denials(emissions: Emissions, params: NarrationParams) -> list[Denial]:
     denies = emissions.reading.verdicts.denies
     texts = [passage.text for passage in passages]
     found = (
-        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), shown_quote(texts, at))
+        Denial(step, passages[at].start, passages[at].end, round(float(denies[at, step]), 3), quote(texts, at))
         for step, at in enumerate(denies.argmax(axis=0).tolist())
         if denies[at, step] >= params.denied
     )
@@ -88,9 +90,12 @@ def find_mentions(
     # A step is located once, so a repeat has to stand on its words.
     again = _repeats(heard, reading.verdicts.says, emissions.time, (1 + params.heard) / 2)
     found += [mention(step, at, reading.verdicts.says) for step, at in again]
-    best = np.argsort(-said, axis=0, kind="stable")[:_CANDIDATES].T.tolist()
+    best = np.argsort(-said, axis=0, kind="stable")[:_CANDIDATES_A_STEP].T.tolist()
     candidates = [
-        mention(step, at, said) for step, own in enumerate(best) for at in own if said[at, step] >= _LEAST_CHANCE
+        mention(step, at, said)
+        for step, own in enumerate(best)
+        for at in own
+        if said[at, step] >= _MIN_CANDIDATE_CHANCE
     ]
     return sorted(found, key=lambda one: one.start), candidates
 
@@ -102,9 +107,8 @@ def heard_features(emissions: Emissions, posterior: Posterior) -> Features:
     """
     return {
         "bias": np.ones(1),
-        "many_videos": np.array([posterior.many_videos]),
         "says": excess_log_odds(emissions.reading.verdicts.says),
-        "skimmed": emissions.reading.skimmed,
+        "words": emissions.by_words,
         "place": np.log(with_neighbours(posterior.where) + 0.02),
     }
 
@@ -114,4 +118,5 @@ def heard_chances(emissions: Emissions, posterior: Posterior, weights: Weights) 
     verdicts = emissions.reading.verdicts
     if verdicts.is_final:
         return verdicts.says
-    return expit(linear(weights.heard, heard_features(emissions, posterior))) * (verdicts.says > verdicts.denies)
+    weighed = expit(linear(weights.heard, heard_features(emissions, posterior)))
+    return np.maximum(weighed, _MIN_SHARE_OF_READER * verdicts.says) * (verdicts.says > verdicts.denies)
