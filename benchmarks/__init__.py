@@ -1,1 +1,1 @@
-"""The commands behind docs/results.md. Run each from the repository's root, as `python -m benchmarks.NAME`."""
+"""The commands behind the figures in docs/. Run each from the repository's root, as `python -m benchmarks.NAME`."""

@@ -10,6 +10,7 @@ from helpers import ROOT, graphs, records, repro, scriptgraph, vtt, write
 
 import scriptgraph as package
 from scriptgraph.params import load_params
+from scriptgraph.workspace.review.homes import Workspace
 from scriptgraph.workspace.review.session import Review
 
 TASK = "Repot a Houseplant"
@@ -105,7 +106,7 @@ def test_induce_a_workspace_and_review_give_the_same_graph(captions, tmp_path, m
     repro(folder)
     package.induce(TASK, tmp_path / "videos", steps, out=out)
     monkeypatch.chdir(folder)
-    with Review(load_params(folder / "params.yaml")) as review:
+    with Review(Workspace(load_params(folder / "params.yaml"))) as review:
         details = gzip.decompress(base64.b64decode(review.view(TASK)["entry"].details))
     (graph,) = graphs(folder).values()
     assert graph["videos"] > 8

@@ -265,11 +265,13 @@ def defaults() -> dict[str, Any]:
     return read_yaml(TEMPLATE / "params.yaml")
 
 
-def _without_own_sections(path: Path) -> Any:
+def read_params(path: Path) -> dict[str, Any]:
     """A section that the user's own stages read is theirs. Any other unknown one is a slip."""
     given = read_yaml(path)
+    if not (isinstance(given, dict) and all(isinstance(name, str) and name[:1] != "_" for name in given)):
+        raise ScriptgraphError(f"{path}: it has to hold sections such as `decode:`. Correct it and run again.")
     dag = path.with_name("dvc.yaml")
-    if not isinstance(given, dict) or given.keys() <= defaults().keys() or not dag.exists():
+    if given.keys() <= defaults().keys() or not dag.exists():
         return given
     named = set(re.findall(r"[\w-]+", dag.read_text(encoding="utf-8")))
     return {name: value for name, value in given.items() if name in defaults() or name not in named}
@@ -290,13 +292,12 @@ def _set(document: Any, dotted: str, value: Any) -> None:
 
 
 def load_params(path: Path | None = None, changes: dict[str, Any] | None = None) -> Params:
-    """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted.
+    """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted."""
+    return as_params(read_params(path) if path else {}, changes, path)
 
-    A `device` that either gives holds for the whole process from then on.
-    """
-    given = _without_own_sections(path) if path else {}
-    if not (isinstance(given, dict) and all(isinstance(name, str) and name[:1] != "_" for name in given)):
-        raise ScriptgraphError(f"{path}: it has to hold sections such as `decode:`. Correct it and run again.")
+
+def as_params(given: dict[str, Any], changes: dict[str, Any] | None, path: Path | None) -> Params:
+    """A `device` that is given holds for the whole process from then on."""
     for dotted, value in (changes or {}).items():
         _set(given, dotted.lstrip("_"), value)
     params = validated(Params, given, path or "parameters")

@@ -17,14 +17,14 @@ from scriptgraph.grounding.aligner.task_model import TaskModel
 from scriptgraph.grounding.given_videos import as_record, ground_videos, open_videos
 from scriptgraph.inputs.files import read_json
 from scriptgraph.networks.encoder import Encoder
-from scriptgraph.params import ClusterParams, Params, load_params
+from scriptgraph.params import ClusterParams, Params
 from scriptgraph.records import Library
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.migrations import stored_claims, stored_groundings
+from scriptgraph.workspace.migrations import stored_claims, stored_groundings, stored_params
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
 _MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
@@ -38,7 +38,7 @@ class Workspace:
     def __init__(self, root: Path, settings: dict[str, Any] | None = None) -> None:
         layout.require_workspace(root)
         self._root = root
-        self._params = load_params(root / layout.PARAMS, settings)
+        self._params = stored_params(root, settings)
 
     def _graph_files(self, pattern: str = "*") -> list[Path]:
         if not (self._root / layout.GRAPHS).is_dir():

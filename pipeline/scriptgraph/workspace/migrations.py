@@ -9,7 +9,7 @@ from typing import Any
 from scriptgraph.corrections.override_ids import OverrideIds
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.schema import read_graphs
-from scriptgraph.params import TEMPLATE, defaults, load_params, read_yaml, write_yaml
+from scriptgraph.params import TEMPLATE, Params, as_params, defaults, load_params, read_params, read_yaml, write_yaml
 from scriptgraph.records import Grounding
 from scriptgraph.steps.names import names_of
 from scriptgraph.storage.disk import write_json
@@ -21,7 +21,11 @@ from scriptgraph.workspace.creation import ignore_outputs
 from scriptgraph.workspace.entry import dag_format, open_workspace
 from scriptgraph.workspace.tables import open_table, read_table, table_format
 
-_OLD_DEFAULTS = {("narration", "heard"): (2, 0.72)}  # each with the last format of workspace that had it
+_OLD_DEFAULTS = {  # each with the last format of workspace that had it
+    ("narration", "heard"): (2, 0.72),
+    ("discover", "max_steps"): (3, 15),
+    ("llm", "window_words"): (3, 600),
+}
 _RETIRED_PARAMS = (
     ("discover", "min_videos"),
     ("library", "simplifier"),
@@ -59,6 +63,15 @@ def _renew_params(given: Any, version: int) -> Iterator[str]:
         if name in given.get(section, {}):
             del given[section][name]
             yield f"removed {section}.{name}"
+
+
+def stored_params(root: Path, changes: dict[str, Any] | None) -> Params:
+    """As `upgrade` would leave them."""
+    given = read_params(root / layout.PARAMS)
+    version = dag_format(read_yaml(root / layout.DAG))
+    if version < FORMATS["workspace"]:
+        list(_renew_params(given, version))
+    return as_params(given, changes, root / layout.PARAMS)
 
 
 def _add_params(given: Any, current: Any, prefix: str = "") -> Iterator[str]:
