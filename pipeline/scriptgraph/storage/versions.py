@@ -21,7 +21,7 @@ FORMATS = {
     "list of recordings": 1,
     "list of written files": 1,
     "tracker": 2,
-    "record of what a task has learned": 2,
+    "record of what a task has learned": 3,
 }
 
 # Raise a number when the code gives that result otherwise. The kinds after it rest on it, and are made again too.
