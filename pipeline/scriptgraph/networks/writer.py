@@ -48,7 +48,7 @@ def _convert(base: Path, folder: Path) -> None:
     from ctranslate2.converters import TransformersConverter
     from safetensors.torch import load_file
 
-    class Merging(TransformersConverter):  # type: ignore[misc]
+    class Merging(TransformersConverter):
         def load_model(self, *arguments: Any, **options: Any) -> Any:
             model = super().load_model(*arguments, **options).requires_grad_(False)
             adapter = load_file(ADAPTER)

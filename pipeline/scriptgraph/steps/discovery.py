@@ -126,7 +126,7 @@ def find_steps(
     kept = sorted(found[:most], key=lambda group: median(map(places.__getitem__, group)))
     steps = tuple(DiscoveredStep(own[0].text, _videos(own), own[0].video_id, own[0].quote) for own in kept)
 
-    advice = []
+    advice: list[Advice] = []
     if not listed:  # beside a list, another recipe's things and amounts would mislead
         advice += _needs(drafts, max(least, _MIN_NEED_SHARE * len(drafts)))
         for number, group in enumerate(kept):
