@@ -30,6 +30,7 @@ from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import OFF_TOPIC, Cue, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache
+from scriptgraph.workspace.review.homes import InducedFolder
 
 TASK = "Paint a Fence"
 STEPS = ("Sand the boards", "Stir the paint", "Wash the brush")
@@ -336,6 +337,16 @@ def test_answers_belong_to_a_server_and_a_model_and_to_their_owner(stub, other, 
     assert {path.stat().st_mode & 0o077 for path in (answers, *answers.iterdir())} == {0}
     assert stub.headers["Authorization"] == f"Bearer {KEY}"
     assert not [file for file in answers.iterdir() if KEY in file.read_text()]
+
+
+def test_a_folder_from_somebody_else_is_not_reviewed_through_their_server(stub, answers, tmp_path):
+    talk = write(tmp_path / "talk.vtt", vtt(LINES))
+    settings = {"llm.base_url": stub.url, "llm.model": "any", "llm.words": False}
+    induce(TASK, [talk], STEPS, out=tmp_path / "out", settings=settings)
+    assert list(InducedFolder(tmp_path / "out").tasks()) == [TASK]
+    shutil.rmtree(answers)
+    with pytest.raises(ScriptgraphError, match="which you have not used"):
+        InducedFolder(tmp_path / "out").tasks()
 
 
 def test_a_damaged_answer_is_asked_for_again(stub, hear, answers):

@@ -133,6 +133,7 @@ class Chat:
     def __init__(self, params: LlmParams) -> None:
         self.params = params
         self._server = str(params.base_url).rstrip("/")
+        self._answers = user_data_path("scriptgraph") / "answers"
         self.spent: list[tuple[int, int]] = []  # the tokens that each call read and wrote
         self._writing = threading.Lock()
         self._refused_forms = Counter[str]()  # for each option, how many of its forms this server has refused
@@ -263,8 +264,12 @@ class Chat:
         )
 
     def _file(self, question: Question[A]) -> Path:
-        key = digest(self._server, self.params.model, self.params.temperature, question.job, question.text)
-        return user_data_path("scriptgraph") / f"answers/{key}.json"
+        key = digest(self.params.model, self.params.temperature, question.job, question.text)
+        return self._answers / f"{digest(self._server)}-{key}.json"
+
+    def has_answered(self) -> bool:
+        """Whether this user has asked this server before, and so has chosen it."""
+        return any(self._answers.glob(f"{digest(self._server)}-*"))
 
     def ask(self, question: Question[A]) -> A:
         """The stored answer, or else the model's.

@@ -7,6 +7,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.schema import GraphFile, read_graphs
 from scriptgraph.grounding.task_videos import Load
 from scriptgraph.induction import Material
+from scriptgraph.networks.chat import Chat
 from scriptgraph.params import Params
 from scriptgraph.records import Retrieved
 from scriptgraph.report.page import Entry
@@ -76,6 +77,13 @@ class InducedFolder:
                 f"{self.root} is no workspace, and has nothing of `induce` to review. "
                 "Run `scriptgraph induce` with it as --out, and then review it."
             )
+        # Somebody else's folder must not send this user's key to an address of its own choosing.
+        for model in (task.params.llm for task in tasks.values() if task.params.llm.model):
+            if not Chat(model).has_answered():
+                raise ScriptgraphError(
+                    f"{self.root} was read by the language model at {model.base_url}, which you have not used. "
+                    "Run `scriptgraph induce` with it as --out, and then review it."
+                )
         return tasks
 
     def check(self, task: str) -> None:
