@@ -1,37 +1,39 @@
 """Counting what paths do. A matrix for K steps is [K + 1, K + 1]: its last row is START and its last column is END."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
-from typing import TypeVar
+from itertools import chain, pairwise, repeat
+from sys import maxsize
 
 import numpy as np
 
 from scriptgraph.records import Grounding, Library, Pair, PathSet, Route
-
-T = TypeVar("T")
 
 
 def done_matrix(prefixes: Sequence[Route], size: int) -> np.ndarray:
     """[prefixes, size + 1], true for the steps in each prefix."""
     done = np.zeros((len(prefixes), size + 1), dtype=bool)
     rows = np.repeat(np.arange(len(prefixes)), list(map(len, prefixes)))
-    done[rows, np.fromiter(chain.from_iterable(prefixes), dtype=int)] = True
+    done[rows, list(chain(*prefixes))] = True
     return done
 
 
-def next_counts(paths: Sequence[Route], size: int, weights: Sequence[float] | None = None) -> dict[Route, np.ndarray]:
-    """For each prefix of the paths, how often each step, or stopping, came next."""
+def next_counts(
+    paths: Sequence[Route], size: int, max_cells: int = maxsize, weights: Sequence[float] = ()
+) -> tuple[list[Route], np.ndarray]:
+    """The paths' distinct prefixes, and how often each step, or stopping, came after each: [prefixes, size + 1].
+
+    Args:
+        paths: Of one task.
+        size: The number of its steps.
+        max_cells: Past this, only evenly spaced paths count, so few that the matrix has about so many entries.
+        weights: What each path counts as, if not 1.
+    """
+    stride = max(len(paths) * size**2 // max_cells, 1)
     counts: dict[Route, np.ndarray] = {}
-    for path, weight in zip(paths, weights or [1.0] * len(paths)):
+    for path, weight in zip(paths[::stride], weights[::stride] or repeat(1)):
         for cut, step in enumerate((*path, size)):
             counts.setdefault(path[:cut], np.zeros(size + 1))[step] += weight
-    return counts
-
-
-def some_paths(paths: Sequence[T], size: int, cells: int) -> Sequence[T]:
-    """Evenly spaced paths, so few that their prefixes times the steps come to about `cells`, or all if they do."""
-    return paths[:: max(len(paths) * size * size // cells, 1)]
+    return list(counts), np.array(list(counts.values()))
 
 
 def moves(path: Route, size: int) -> Iterator[Pair]:
@@ -40,19 +42,20 @@ def moves(path: Route, size: int) -> Iterator[Pair]:
 
 def move_counts(paths: Iterable[Route], size: int) -> np.ndarray:
     counts = np.zeros((size + 1, size + 1))
-    for path, times in Counter(paths).items():
+    for path in paths:
         for move in moves(path, size):
-            counts[move] += times
+            counts[move] += 1
     return counts
 
 
 def move_shares(paths: Iterable[Route], size: int) -> np.ndarray:
+    """The share of the paths that make each move."""
     counts = move_counts(paths, size)
     return counts / max(counts[size].sum(), 1)
 
 
 def path_set(library: Library, videos: Iterable[Grounding]) -> PathSet:
-    paths = tuple(path for video in videos if (path := video.path))
+    paths = tuple(filter(None, (video.path for video in videos)))
     return PathSet(library.task, library.texts, paths, (library.order,), library.conflicts)
 
 

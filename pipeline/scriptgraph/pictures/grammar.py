@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
+
+from scriptgraph.prediction.log_linear import Examples, fit_log_linear
 
 Run = tuple[int, int, int]  # a class, its first second, and the second after its last
 
 _SURPRISE = 0.02  # the chance of a next step that follows no rule, so that any order can still be found
 _MIN_SPREAD = 0.3  # of a duration's logarithm
 _MAX_SECONDS = 400  # of one run; what lasts longer is several runs
-# The priors' standard deviations, for the weights of the last step, a done step, and a repeat or the plan's order
-_LAST_SPREAD = 2.0
-_DONE_SPREAD = 0.7
-_RULE_SPREAD = 3.0
+# The standard deviations of the weights' priors
+_LAST_SPREAD = 2.0  # for the last step
+_DONE_SPREAD = 0.7  # for a step that is done
+_RULE_SPREAD = 3.0  # for a repeat, and for the plan's order
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,20 +65,10 @@ def fit_grammar(videos: Sequence[Sequence[Run]], before: np.ndarray) -> Grammar:
     broken[0] = before.sum(axis=0)
     rules = _RULE_SPREAD * np.stack([one_hot, broken])
 
-    def tables(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        of_last, of_done = weights[2:].reshape(2, size, size)
-        return _LAST_SPREAD * of_last, _DONE_SPREAD * of_done + np.tensordot(weights[:2], rules, 1)
-
-    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        after_last, after_done = tables(weights)
-        log_chances = log_softmax(last @ after_last + done @ after_done, axis=1)
-        errors = np.exp(log_chances) - chosen
-        by_done = done.T @ errors
-        gradient = np.r_[
-            np.tensordot(rules, by_done), _LAST_SPREAD * (last.T @ errors).ravel(), _DONE_SPREAD * by_done.ravel()
-        ]
-        return weights @ weights / 2 - (log_chances * chosen).sum(), gradient + weights
-
-    best = minimize(loss_and_gradient, np.zeros(2 + 2 * size**2), jac=True, method="L-BFGS-B").x
+    examples = Examples(np.dstack(done @ rules), np.c_[_LAST_SPREAD * last, _DONE_SPREAD * done], chosen)
+    of_rules, own = np.split(fit_log_linear([examples], np.zeros(2 + 2 * size**2)), [2])
+    of_last, of_done = own.reshape(2, size, size)
+    after_done = _DONE_SPREAD * of_done + np.tensordot(of_rules, rules, 1)
     runs = np.concatenate(videos)
-    return Grammar(*tables(best), _durations(runs, size), ((runs[:, 0] == 0).sum() + 1) / (len(chosen) + 2))
+    pause = (np.sum(runs[:, 0] == 0) + 1) / (len(chosen) + 2)
+    return Grammar(_LAST_SPREAD * of_last, after_done, _durations(runs, size), pause)

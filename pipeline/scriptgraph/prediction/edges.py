@@ -16,7 +16,7 @@ from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import beam_search, sample_paths
 from scriptgraph.records import Pair, PathSet
 
-_ENOUGH_DRAWS = 0.05  # of those begun; with fewer at the end, the model has lost its way in a long library
+_MIN_FINISHED_SHARE = 0.05  # of the draws; with fewer at the end, the model has lost its way in a long library
 
 
 Node = int | Literal["START", "END"]
@@ -44,7 +44,7 @@ def adjacency(scorer: Scorer, task: PathSet, params: DecodeParams) -> np.ndarray
         return move_shares((path for _, path in beam_search(scorer, [()], params.beams)[0]), size)
     # Draws keep to moves that somebody made, so that every edge has a video to show for itself.
     drawn = sample_paths(scorer, params.samples, move_counts(task.paths, size) > 0)
-    return move_shares(drawn.elements() if drawn.total() >= _ENOUGH_DRAWS * params.samples else task.paths, size)
+    return move_shares(drawn.elements() if drawn.total() >= _MIN_FINISHED_SHARE * params.samples else task.paths, size)
 
 
 def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
@@ -52,14 +52,15 @@ def cut(weights: np.ndarray, params: DecodeParams) -> set[Pair]:
     import networkx as nx  # slow to import, and reading a graph file needs only `Edge`
 
     size = len(weights) - 1
-    threshold = params.edge_threshold
-    edges = {(a, b) for a, b in np.argwhere(weights > threshold).tolist()}
+    is_drawn = weights > params.edge_threshold
+    edges = {(a, b) for a, b in np.argwhere(is_drawn).tolist()}
     visits = weights[:size].sum(axis=1)
-    kept = {step for edge in edges for step in edge} | set(np.flatnonzero(visits > params.step_threshold).tolist())
+    kept = set(np.flatnonzero(visits > params.step_threshold).tolist()).union(*edges)
     if not kept - {size} and visits.any():
         kept.add(int(visits.argmax()))
     # The cheapest way is the likeliest, where an edge that is drawn anyway costs next to nothing.
-    costs = np.where(weights > threshold, 1e-6, 1 - np.log(weights + 1e-12)) * (weights > 0)
+    costs = np.where(is_drawn, 1e-6, 1 - np.log(weights + 1e-12))
+    costs[weights == 0] = 0  # no edge
     cost = nx.from_numpy_array(costs, create_using=nx.DiGraph)
     to_step = nx.shortest_path(cost, size, weight="weight")
     from_step = nx.shortest_path(cost, None, size, "weight")
@@ -75,15 +76,16 @@ def edge_weights(edges: Iterable[Edge], size: int) -> np.ndarray:
 
 
 def graph_edges(weights: np.ndarray, observed: np.ndarray, params: DecodeParams) -> tuple[Edge, ...]:
+    """What `cut` leaves of the `weights`, from START on. `observed` counts the videos that make each move."""
     size = len(weights) - 1
-    weights = np.where(weights > 0, np.maximum(weights.round(4), 1e-4), 0)  # as the file will show them
+    weights = np.where(weights > 0, weights.round(4).clip(1e-4), 0)  # as the file will show them
     return tuple(
         Edge(
             source="START" if a == size else a,
             target="END" if b == size else b,
-            weight=float(weights[a, b]),
+            weight=weights[a, b],
             weak=bool(weights[a, b] <= params.edge_threshold),
-            videos=int(observed[a, b]),
+            videos=observed[a, b],
         )
         for a, b in sorted(cut(weights, params), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1]))
     )

@@ -3,21 +3,26 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
-from scriptgraph.paths import done_matrix, next_counts, some_paths
-from scriptgraph.prediction.scorers import Scorer, normalised
+from scriptgraph.paths import done_matrix, next_counts
+from scriptgraph.prediction.log_linear import Examples, fit_log_linear
+from scriptgraph.prediction.scorers import Scorer, next_shares, normalised
 from scriptgraph.records import PathSet, Route, first_occurrences
 
-# Before any path is seen: mostly the next step of the list, sometimes the one after, seldom one that was passed.
+# A weight for each column of `_features`, before any path is seen:
+# mostly the next step of the list, sometimes the one after, seldom one that was passed.
 _FOLLOWING = np.array([1.0, -1.0, -1.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
 _HALF_WAY = 6  # paths that weigh as much as the list; chosen on training paths
-_LEAST_WEIGHT = 0.1  # under this the list hardly counts, and is left out
-_CELLS = 20_000  # of a task's prefixes times steps; past this, a sample of its paths is used
+_MIN_WEIGHT = 0.1  # under this the list hardly counts, and is left out
+_MAX_TASKS = 50  # from which the weights are learned, roughly
+_MAX_CELLS = 20_000  # of a task's prefixes times steps; past this, a sample of its paths is used
 
 
-def _features(prefixes: Sequence[Route], listed: Route, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _features(prefixes: Sequence[Route], library: PathSet) -> tuple[np.ndarray, np.ndarray]:
     """Which steps are done [prefixes, K + 1], and [prefixes, K + 1, 9]. The end stands last in the list."""
-    ring = first_occurrences((*listed, *range(size), size))
+    size = len(library.steps)
+    ring = first_occurrences((*library.linear[0], *range(size + 1)))
     place = np.argsort(ring)
     done = done_matrix(prefixes, size)
     pending = np.cumsum(~done[:, ring], axis=1)[:, place]  # the steps left up to each, itself included
@@ -32,70 +37,64 @@ def _features(prefixes: Sequence[Route], listed: Route, size: int) -> tuple[np.n
     is_end = np.broadcast_to(place == size, done.shape)
     columns = [
         ahead == 1,
-        np.log(np.maximum(ahead, 1)),
+        np.log(ahead.clip(1)),
         ahead < 1,
         np.log1p(np.maximum(-ahead, 0)),
         onward == 1,
         onward < 1,
         pending == 1,
         is_end,
-        is_end * np.log(np.maximum(pending, 1)) / np.log(size + 1),
+        is_end * np.log(pending.clip(1)) / np.log(size + 1),
     ]
-    return done, np.stack(columns, axis=-1)
+    return done, np.dstack(columns)
 
 
 def fit_list_weights(tasks: Sequence[PathSet]) -> tuple[float, ...]:
-    """The weights of the features, by maximum likelihood with a unit Gaussian prior about `_FOLLOWING`."""
-    from scipy.optimize import minimize
-
+    """The likeliest weights of the features, under a unit Gaussian prior about `_FOLLOWING`."""
     listed = [task for task in tasks if task.paths and task.linear]
-    cases = []
-    for task in listed[:: max(len(listed) // 50, 1)]:
-        counts = next_counts(some_paths(task.paths, len(task.steps), _CELLS), len(task.steps))
-        targets = np.array([row / row.sum() for row in counts.values()])
-        cases.append((*_features(list(counts), task.linear[0], len(task.steps)), targets))
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value = (weights - _FOLLOWING) @ (weights - _FOLLOWING) / 2
-        gradient = weights - _FOLLOWING
-        for done, features, targets in cases:
-            scores = normalised(np.where(done, -1e9, features @ weights))
-            value -= (targets * scores).sum()
-            gradient = gradient + np.einsum("nk,nkf->f", np.exp(scores) - targets, features)
-        return value, gradient
-
-    return tuple(minimize(loss, _FOLLOWING, jac=True, method="L-BFGS-B").x.round(3).tolist())
+    groups = []
+    for task in listed[:: max(len(listed) // _MAX_TASKS, 1)]:
+        prefixes, shares = next_shares(task, _MAX_CELLS)
+        done, features = _features(prefixes, task)
+        no_history = shares[:, :0]
+        groups.append(Examples(features, no_history, shares, done))
+    return tuple(fit_log_linear(groups, _FOLLOWING).round(3).tolist())
 
 
-def _trust(paths: Sequence[Route], listed: Route, size: int, list_weights: np.ndarray) -> float:
+def _trust(paths: Sequence[Route], library: PathSet, list_weights: Sequence[float]) -> float:
     """The chance that the task's paths stray from its list as people do, against their ignoring it, from even odds."""
-    counts = next_counts(some_paths(paths, size, _CELLS), size)
-    if not counts:
+    if not paths:
         return 1.0
-    done, features = _features(list(counts), listed, size)
+    prefixes, counts = next_counts(paths, len(library.steps), _MAX_CELLS)
+    done, features = _features(prefixes, library)
     # Any list knows that a path does not end at once, so only the choice among the steps is evidence.
-    steps = np.array(list(counts.values()))[:, :-1]
-    going_on = steps.any(axis=1)
-    by_the_list = normalised(np.where(done, -1e9, features @ list_weights)[going_on, :-1])
-    by_chance = -np.log((~done[going_on, :-1]).sum(axis=1, keepdims=True))
-    log_odds = (steps[going_on] * (by_the_list - by_chance)).sum()
-    return float(np.exp(-np.logaddexp(0, -log_odds)))
+    going_on = counts[:, :-1].any(axis=1), slice(-1)
+    done = done[going_on]
+    by_the_list = np.where(done, 0, normalised(features[going_on] @ list_weights, done))
+    by_chance = -np.log(np.sum(~done, axis=1, keepdims=True))
+    return expit(np.sum(counts[going_on] * (by_the_list - by_chance)))
 
 
 def with_list(
     scorer: Scorer, library: PathSet, paths: Sequence[Route], count: float, list_weights: Sequence[float]
 ) -> Scorer:
-    """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count). `paths` are the distinct ones."""
+    """log P = (1 - w) log scorer + w log P(list), where w = trust * 6 / (6 + count).
+
+    Args:
+        scorer: By the task's paths alone.
+        library: The task, with its list.
+        paths: Its distinct paths.
+        count: What all its paths weigh.
+        list_weights: From `fit_list_weights`.
+    """
     weight = _HALF_WAY / (_HALF_WAY + count)
-    if not (library.linear and list_weights and weight >= _LEAST_WEIGHT):
+    if not (library.linear and list_weights and weight >= _MIN_WEIGHT):
         return scorer
-    size = len(library.steps)
-    weights = np.array(list_weights)
-    weight *= _trust(paths, library.linear[0], size, weights)
+    weight *= _trust(paths, library, list_weights)
 
     def leaning(prefixes: Sequence[Route]) -> np.ndarray:
-        done, features = _features(prefixes, library.linear[0], size)
+        done, features = _features(prefixes, library)
         own = np.where(done, 0, scorer(prefixes))
-        return normalised(np.where(done, -np.inf, (1 - weight) * own + weight * features @ weights))
+        return normalised((1 - weight) * own + weight * features @ list_weights, done)
 
     return leaning

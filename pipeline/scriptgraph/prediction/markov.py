@@ -11,37 +11,40 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked, map_reduce
 from safetensors.numpy import load, save
+from scipy.special import softmax
 
 from scriptgraph.params import MarkovParams
-from scriptgraph.paths import done_matrix, next_counts, some_paths
+from scriptgraph.paths import done_matrix, next_counts
 from scriptgraph.prediction.list_prior import fit_list_weights, with_list
+from scriptgraph.prediction.log_linear import Examples, fit_log_linear
 from scriptgraph.prediction.scorers import Scorer, mixed, normalised
 from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import as_plain
 from scriptgraph.storage.versions import result_key
 
-# What each difference costs in log weight, chosen by cross-validation on training paths.
+# What each difference from a voter costs it in log weight, chosen by cross-validation on training paths.
 _ONLY_WE_DID = 1.0
 _ONLY_THEY_DID = 1.3
 _OTHER_LAST = 3.0
 _OTHER_BEFORE_LAST = 0.5
+
 _VOTERS = 100
-# past so many moments times steps, only those after the same step vote
-_LARGE = 100_000
-_FEWER_VOTERS = 20
+_LARGE = 100_000  # past so many moments times steps, only those after the same step vote
+_VOTERS_IF_LARGE = 20
 _FLOOR = 0.02  # the share of a step that nobody votes for
-_MOST_MOMENTS = 20_000  # beyond this, the rarest paths do not vote
+_MAX_MOMENTS = 20_000  # beyond this, the rarest paths do not vote
 _PREFIXES_AT_ONCE = 256
+NO_CACHE = Cache()
 
 
 def tabulate(size: int, paths: Sequence[Route], weights: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
     """Each distinct path's weight [Q], and its steps' places [Q, size + 1]: the end's is last, and absent is -1."""
-    totals: dict[Route, float] = defaultdict(float)
+    totals = defaultdict[Route, float](float)
     for path, weight in zip(paths, weights):
         totals[path] += weight
     commonest = sorted(totals, key=lambda path: -totals[path])
-    kept = commonest[: np.searchsorted(np.cumsum([len(path) + 1 for path in commonest]), _MOST_MOMENTS)]
+    kept = commonest[: np.searchsorted(np.cumsum([len(path) + 1 for path in commonest]), _MAX_MOMENTS)]
     places = np.full((len(kept), size + 1), -1, dtype=np.int16)
     for row, path in enumerate(kept):
         places[row, [*path, size]] = range(len(path) + 1)
@@ -49,7 +52,7 @@ def tabulate(size: int, paths: Sequence[Route], weights: Sequence[float]) -> tup
 
 
 def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
-    """The scores are not normalised."""
+    """The vote of the paths that `tabulate` gives. The scores are not normalised."""
     size = places.shape[1] - 1
     path, cut = np.nonzero(np.arange(size + 1) <= places[:, -1:])  # the M moments
     ahead = places[path] - cut[:, None].astype(np.int16)  # [M, size + 1]
@@ -64,7 +67,7 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
     def score(prefixes: Sequence[Route], among: np.ndarray, most: int) -> np.ndarray:
         done = done_matrix(prefixes, size)
         shared = done.astype(np.float32) @ their_steps[among].T  # [prefixes, moments]
-        ends = np.array([(-1, -1, *prefix[-2:])[-2:] for prefix in prefixes])
+        ends = np.array([(-1, -1, *prefix)[-2:] for prefix in prefixes])
         likeness = log_weights[among] - (
             _ONLY_WE_DID * (done.sum(axis=1, keepdims=True) - shared)
             + _ONLY_THEY_DID * (cut[among] - shared)
@@ -72,11 +75,11 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
             + _OTHER_BEFORE_LAST * (ends[:, :1] != before_last[among])
         )
         voters = np.argpartition(-likeness, min(most, len(among)) - 1, axis=1)[:, :most]
-        say = np.exp(np.take_along_axis(likeness, voters, axis=1) - likeness.max(axis=1, keepdims=True))
+        shares = softmax(np.take_along_axis(likeness, voters, axis=1), axis=1)
         # Each votes for the first of its own later steps that we have not done.
         chosen = np.where(done[:, None], np.int16(size + 1), ahead[among[voters]]).argmin(axis=2)
         votes = np.zeros(done.shape)
-        np.add.at(votes, (np.arange(len(done))[:, None], chosen), say / say.sum(axis=1, keepdims=True))
+        np.add.at(votes, (np.arange(len(done))[:, None], chosen), shares)
         return np.where(done, -np.inf, np.log(votes + _FLOOR))
 
     def scorer(prefixes: Sequence[Route]) -> np.ndarray:
@@ -86,22 +89,24 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
         for step, rows in groups.items():
             among = np.flatnonzero(last == step) if is_large and step in last else every
             for some in chunked(rows, _PREFIXES_AT_ONCE):
-                scores[some] = score([prefixes[row] for row in some], among, _FEWER_VOTERS if is_large else _VOTERS)
+                scores[some] = score([prefixes[row] for row in some], among, _VOTERS_IF_LARGE if is_large else _VOTERS)
         return scores
 
     return scorer
 
 
 # Prior standard deviations, relative to `spread`, chosen by cross-validation on training paths.
-_DONE = 0.6
-_LAST = 1.0
-_BEFORE_LAST = 0.35
-_BIAS = 2.5
-_ORDER = 0.125
+_DONE_SPREAD = 0.6
+_LAST_SPREAD = 1.0
+_BEFORE_LAST_SPREAD = 0.35
+_BIAS_SPREAD = 2.5
+_ORDER_SPREAD = 0.125
+
 _ORDER_FEATURES = 7
-_NEIGHBOURS = 0.45  # their weight in the mixture
-_MOST_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fitted on a sample of the paths
-_CROWD = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
+_VOTE_WEIGHT = 0.45  # in the mixture
+_COMMONEST_PATHS = 60  # by which the task's list is judged
+_MAX_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fitted on a sample of the paths
+_VISITS_EXPONENT = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +120,12 @@ class TaskWeights:
     path_weights: np.ndarray  # [Q], of the distinct paths
     places: np.ndarray  # [Q, K + 1]
 
-    def commonest_paths(self, count: int = 60) -> list[Route]:
-        return [tuple(np.argsort(row)[(row < 0).sum() : -1].tolist()) for row in self.places[:count]]
+    def commonest_paths(self) -> list[Route]:
+        return [tuple(np.argsort(row)[(row < 0).sum() : -1].tolist()) for row in self.places[:_COMMONEST_PATHS]]
 
     def log_linear(self, prefixes: Sequence[Route]) -> np.ndarray:
         done, history, order = _features(prefixes, self.before, self.frequency)
-        return normalised(np.where(done, -np.inf, history @ self.weights + order @ self.order_weights))
+        return normalised(history @ self.weights + order @ self.order_weights, done)
 
 
 def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -137,98 +142,73 @@ def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarr
     pending = np.exp(did @ np.minimum(odds, 0).T) * (1 - did)  # not done, and not yet overtaken
     columns = [
         support,
-        support / np.maximum(did.sum(axis=1, keepdims=True), 1),
+        support / did.sum(axis=1, keepdims=True).clip(1),
         last[:, :size] @ odds,
         (pending * frequency) @ odds.T,
         ((1 - did) * frequency) @ odds.T,
         (pending * frequency) @ before,
         np.log(pending + 0.02),
     ]
-    order = np.pad(np.stack(columns, axis=-1), ((0, 0), (0, 1), (0, 0)))  # [prefixes, K + 1, 7]
+    order = np.pad(np.dstack(columns), ((0, 0), (0, 1), (0, 0)))  # [prefixes, K + 1, 7]
     return done, history, order
 
 
-def fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: float) -> TaskWeights:
-    from scipy.optimize import minimize
-
+def _fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: float) -> TaskWeights:
     paths, weights = zip(*weighed)
     first = np.zeros((size, size))
-    frequency = np.zeros(size)
-    for path, weight in zip(paths, weights):
-        first[np.ix_(path, path)] += weight * np.triu(np.ones((len(path), len(path))), 1)
-        frequency[list(path)] += weight / sum(weights)
+    for path, weight in weighed:
+        first[np.ix_(path, path)] += weight * np.tri(len(path), k=-1).T
     before = (first + 0.5) / (first + first.T + 1)
+    frequency = weights @ done_matrix(paths, size)[:, :size] / sum(weights)
 
-    counts = next_counts(some_paths(paths, size, _MOST_CELLS), size, some_paths(weights, size, _MOST_CELLS))
-    targets = np.array(list(counts.values()))
-    targets *= np.maximum(targets.sum(axis=1, keepdims=True), 1) ** (_CROWD - 1)
-    done, history, order = _features(list(counts), before, frequency)
-    scale = spread * np.repeat([_DONE, _LAST, _BEFORE_LAST, _BIAS], [size, size + 1, size + 1, 1])[:, None]
-
-    def unpack(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return flat[_ORDER_FEATURES:].reshape(-1, size + 1) * scale, flat[:_ORDER_FEATURES] * spread * _ORDER
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        own, shared = unpack(flat)
-        scores = normalised(np.where(done, -1e9, history @ own + order @ shared))
-        error = np.exp(scores) * targets.sum(axis=1, keepdims=True) - targets
-        gradient = np.r_[np.einsum("nk,nkf->f", error, order) * spread * _ORDER, (history.T @ error * scale).ravel()]
-        return -(targets * scores).sum() + flat @ flat / 2, gradient + flat
-
-    start = np.zeros(_ORDER_FEATURES + len(scale) * (size + 1))
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80})
-    return TaskWeights(before, frequency, *unpack(best.x), *tabulate(size, paths, weights))
-
-
-def uniform(size: int) -> Scorer:
-    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size), -np.inf, 0.0))
+    prefixes, targets = next_counts(paths, size, _MAX_CELLS, weights)
+    targets *= targets.sum(axis=1, keepdims=True).clip(1) ** (_VISITS_EXPONENT - 1)
+    done, history, order = _features(prefixes, before, frequency)
+    spreads = _DONE_SPREAD, _LAST_SPREAD, _BEFORE_LAST_SPREAD, _BIAS_SPREAD
+    scale = spread * np.repeat(spreads, [size, size + 1, size + 1, 1])
+    order_scale = spread * _ORDER_SPREAD
+    examples = Examples(order * order_scale, history * scale, targets, done)
+    best = fit_log_linear([examples], np.zeros(_ORDER_FEATURES + len(scale) * (size + 1)), maxiter=80)
+    own = best[_ORDER_FEATURES:].reshape(-1, size + 1) * scale[:, None]
+    return TaskWeights(before, frequency, own, best[:_ORDER_FEATURES] * order_scale, *tabulate(size, paths, weights))
 
 
 @dataclass(frozen=True, slots=True)
 class Markov:
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
-    list_weights: tuple[float, ...] = ()  # see list_prior.py
+    list_weights: tuple[float, ...]  # see list_prior.py
 
-    def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0.0) -> Scorer:
+    def scorer(self, library: PathSet, network: Scorer | None = None, weight: float = 0) -> Scorer:
         """With a `network`, that is mixed in by its `weight` before the task's list is."""
-        if counts := self.tasks.get((library.task, library.steps)):
-            by_paths = mixed(neighbours(counts.path_weights, counts.places), counts.log_linear, _NEIGHBOURS)
-            paths = counts.commonest_paths()
-            count = counts.path_weights.sum()
-        else:
-            by_paths = uniform(len(library.steps))
-            paths = []
-            count = 0
+
+        def uniform(prefixes: Sequence[Route]) -> np.ndarray:
+            return normalised(np.zeros(1), done_matrix(prefixes, len(library.steps)))
+
+        fitted = self.tasks.get((library.task, library.steps))
+        if not fitted:
+            return with_list(network or uniform, library, [], 0, self.list_weights)
+        by_paths = mixed(neighbours(fitted.path_weights, fitted.places), fitted.log_linear, _VOTE_WEIGHT)
         if network:
-            by_paths = mixed(network, by_paths, weight) if counts else network
-        return with_list(by_paths, library, paths, count, self.list_weights)
+            by_paths = mixed(network, by_paths, weight)
+        return with_list(by_paths, library, fitted.commonest_paths(), fitted.path_weights.sum(), self.list_weights)
 
 
-def fit_tasks(
-    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
-) -> dict[tuple[str, tuple[str, ...]], TaskWeights]:
-    observed: dict[tuple[str, tuple[str, ...]], list[tuple[Route, float]]] = {}
-    for task in labelled:
-        observed[task.task, task.steps] = [(path, 1.0) for path in task.paths]
+def fit_markov(
+    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache = NO_CACHE
+) -> Markov:
+    """Narrated paths weigh less in a task that has labelled ones. The `cache` keeps each task's fit."""
+    observed = {(task.task, task.steps): [(path, 1.0) for path in task.paths] for task in labelled}
     for task in narrated:
         known = observed.setdefault((task.task, task.steps), [])
         weight = params.narrated_weight if known else 1.0
         known += [(path, weight) for path in task.paths]
-    work = {key: (len(key[1]), rows, params.spread) for key, rows in observed.items() if rows}
+    work = {(name, steps): (len(steps), rows, params.spread) for (name, steps), rows in observed.items() if rows}
 
     def fitted(new: list[Any]) -> Iterator[bytes]:
         for given in new:
-            yield save({name: np.ascontiguousarray(part) for name, part in as_plain(fit_weights(*given)).items()})
+            yield save({name: np.ascontiguousarray(part) for name, part in as_plain(_fit_weights(*given)).items()})
 
-    keys = [result_key("path model", given) for given in work.values()]
-    stored = (cache or Cache()).map(keys, list(work.values()), fitted)
-    return {key: TaskWeights(**load(data)) for key, data in zip(work, stored)}
-
-
-def fit_markov(
-    labelled: Sequence[PathSet], narrated: Sequence[PathSet], params: MarkovParams, cache: Cache | None = None
-) -> Markov:
+    stored = cache.map([result_key("path model", given) for given in work.values()], list(work.values()), fitted)
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
-    key = result_key("path model", labelled)
-    list_weights = (cache or Cache()).remember(key, tuple[float, ...], fit_list_weights, labelled)
-    return Markov(fit_tasks(labelled, narrated, params, cache), list_weights)
+    list_weights = cache.remember(result_key("path model", labelled), tuple[float, ...], fit_list_weights, labelled)
+    return Markov({task: TaskWeights(**load(data)) for task, data in zip(work, stored)}, list_weights)

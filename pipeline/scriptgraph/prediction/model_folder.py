@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -31,6 +31,7 @@ MANIFEST = "model.json"
 NETWORK = "network"
 _COUNTS = "counts.safetensors"
 _CARD = "README.md"
+_REMEDY = "Restore it with `dvc pull`, or fit again."
 
 
 class Manifest(BaseModel):
@@ -50,13 +51,14 @@ class Manifest(BaseModel):
 
 @cache
 def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
+    """The digest of its `training` tells a network from an earlier one in the same folder."""
     from scriptgraph.prediction.bart.network import Network
     from scriptgraph.prediction.bart.scorer import Bart
 
     try:
         network = Network(folder, Recipe.model_validate_json(recipe))
     except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(f"{folder} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
+        raise ScriptgraphError(f"{folder} is damaged ({error}). {_REMEDY}") from None
     network.freeze(network.bart.model)
     return Bart(network)
 
@@ -78,31 +80,29 @@ class FittedModel:
 
     def scorer(self, library: PathSet) -> Scorer:
         weight = self.manifest.bart_weight
-        if not (bart := self.bart):
-            scorer = self.markov.scorer(library)
-        elif weight < 1:
-            scorer = self.markov.scorer(library, bart.scorer(library), weight)
-        else:
-            scorer = bart.scorer(library)
+        network = self.bart.scorer(library) if self.bart else None
+        scorer = network if network and weight == 1 else self.markov.scorer(library, network, weight)
         return without_conflicts(scorer, len(library.steps), library.conflicts)
 
     def adjacency(self, task: PathSet, params: DecodeParams) -> np.ndarray:
         """Graphs rest on the videos, so the list has no say. The paper's model is decoded the paper's way."""
-        params = params.model_copy(update={"method": "beam"}) if self.manifest.model == "bart-paper" else params
+        if self.manifest.model == "bart-paper":
+            params = params.model_copy(update={"method": "beam"})
         return adjacency(self.scorer(replace(task, linear=())), task, params)
 
     def fingerprint(self, library: PathSet) -> str:
         """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
         counts = self.markov.tasks.get((library.task, library.steps))
-        arrays = [getattr(counts, part.name).tobytes().hex() for part in fields(counts)] if counts else []
+        arrays = [part.tobytes().hex() for part in astuple(counts)] if counts else []
         network = self.manifest.recipe and self.manifest.training
         return digest(library.steps, library.conflicts, arrays, self.markov.list_weights, network)
 
     def library_for(self, query: Query, where: str) -> PathSet:
+        """The task that a query is about, with its ids checked. Messages name the query by `where`."""
         known = self.tasks.get(query.task)
-        if query.steps is not None and (known is None or known.steps != query.steps):
+        if query.steps is not None and not (known and known.steps == query.steps):
             known = PathSet(query.task, query.steps, linear=query.linear)
-        if known is None:
+        if not known:
             raise ScriptgraphError(
                 f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`."
             )
@@ -112,17 +112,18 @@ class FittedModel:
 
 def _card(manifest: Manifest) -> str:
     start = f"`{manifest.recipe.checkpoint}` at {manifest.revision}" if manifest.recipe else "no pretrained network"
-    return "\n".join(
-        [
-            f"# scriptgraph path model: {manifest.model}\n",
-            f"Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the details.\n",
-            f"- Tasks: {len(manifest.tasks)}",
-            f"- Paths: {sum(len(task.paths) for task in manifest.tasks)}",
-            f"- Weight of BART against `markov`: {manifest.bart_weight}",
-            *(f"- {name.replace('_', ' ').capitalize()}: {value}" for name, value in manifest.scores.items()),
-            "\nLosses are in nats for each distinct prefix. Use it with `scriptgraph predict` or `graph`.\n",
-        ]
-    )
+    scores = "".join(f"- {name.replace('_', ' ').capitalize()}: {value}\n" for name, value in manifest.scores.items())
+    return f"""\
+# scriptgraph path model: {manifest.model}
+
+Format {manifest.format}; seed {manifest.seed}; from {start}. `{MANIFEST}` has the details.
+
+- Tasks: {len(manifest.tasks)}
+- Paths: {sum(len(task.paths) for task in manifest.tasks)}
+- Weight of BART against `markov`: {manifest.bart_weight}
+{scores}
+Losses are in nats for each distinct prefix. Use it with `scriptgraph predict` or `graph`.
+"""
 
 
 def model_outputs(folder: Path, kept: Path | None = None) -> Outputs:
@@ -138,6 +139,7 @@ def model_outputs(folder: Path, kept: Path | None = None) -> Outputs:
 
 
 def check_destination(folder: Path, inputs: Collection[Path]) -> None:
+    """Refuse, before training, a folder in which the model would overwrite `inputs` or the user's own files."""
     outputs = model_outputs(folder)
     outputs.check([MANIFEST, _COUNTS, _CARD, *outputs.written], inputs)
 
@@ -158,17 +160,16 @@ def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
 
 
 def read_model(folder: Path) -> FittedModel:
-    if not (folder / MANIFEST).is_file():
+    file = folder / MANIFEST
+    if not file.is_file():
         raise ScriptgraphError(
             f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`."
         )
-    manifest = stored(Manifest, "model", read_json(folder / MANIFEST), folder / MANIFEST)
+    manifest = stored(Manifest, "model", read_json(file), file)
     try:
         arrays = load_file(folder / _COUNTS)
     except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(
-            f"{folder / _COUNTS} is damaged ({error}). Restore it with `dvc pull`, or fit again."
-        ) from None
+        raise ScriptgraphError(f"{folder / _COUNTS} is damaged ({error}). {_REMEDY}") from None
     counts = {
         (task.task, task.steps): TaskWeights(*(arrays[f"{number}/{part.name}"] for part in fields(TaskWeights)))
         for number, task in enumerate(manifest.tasks)

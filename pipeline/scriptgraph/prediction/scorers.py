@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from scipy.special import log_softmax
 
-from scriptgraph.paths import next_counts, some_paths
+from scriptgraph.paths import next_counts
 from scriptgraph.records import PathSet, Route
 
 # Prefixes in, log probabilities [prefixes, steps + 1] out. The last column is stopping; steps done are -inf.
@@ -25,15 +26,15 @@ class PathModel(Protocol):
         """A scorer for this task's steps, which the model need not have seen."""
 
 
-def normalised(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+def normalised(logits: np.ndarray, ruled_out: np.ndarray | bool = False) -> np.ndarray:
+    """Each row as log probabilities, among the entries that are not `ruled_out`."""
+    return log_softmax(np.where(ruled_out, -np.inf, logits), axis=-1)
 
 
 # For each task, log probabilities [prefixes, steps + 1] and the share of paths that made each choice.
 # Each distinct prefix counts once, as it does in the evaluation.
 Choices = tuple[list[np.ndarray], list[np.ndarray]]
-_MOST_CELLS = 200_000  # of prefixes times steps; past this, a loss is taken on a sample of the paths
+_MAX_CELLS = 200_000  # of prefixes times steps; past this, a loss is taken on a sample of the paths
 _WEIGHTS = [step / 20 for step in range(1, 20)]
 
 
@@ -42,25 +43,28 @@ def _blend(first: np.ndarray, second: np.ndarray, weight: float) -> np.ndarray:
 
 
 def mixed(first: Scorer, second: Scorer, weight: float) -> Scorer:
-    def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        return _blend(first(prefixes), second(prefixes), weight)
+    """Their product, in which `first` has this `weight`, and `second` the rest."""
+    return lambda prefixes: _blend(first(prefixes), second(prefixes), weight)
 
-    return scorer
+
+def next_shares(task: PathSet, max_cells: int) -> tuple[list[Route], np.ndarray]:
+    """As `next_counts`, with rows that sum to 1."""
+    prefixes, counts = next_counts(task.paths, len(task.steps), max_cells)
+    return prefixes, counts / counts.sum(axis=1, keepdims=True)
 
 
 def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
-    counts = [next_counts(some_paths(task.paths, len(task.steps), _MOST_CELLS), len(task.steps)) for task in tasks]
-    scores = [model.scorer(task)(list(made)) for task, made in zip(tasks, counts)]
-    return scores, [np.array([row / row.sum() for row in made.values()]) for made in counts]
+    prefixes, shares = zip(*(next_shares(task, _MAX_CELLS) for task in tasks))
+    return [model.scorer(task)(own) for task, own in zip(tasks, prefixes)], list(shares)
 
 
-def mean_loss(scores: Sequence[np.ndarray], counts: Sequence[np.ndarray]) -> float:
-    total = -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, counts))
-    return float(total / sum(made.sum() for made in counts))
+def mean_loss(scores: Sequence[np.ndarray], shares: Sequence[np.ndarray]) -> float:
+    """In nats for each prefix, of what `choices` gives."""
+    total = -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, shares))
+    return float(total / sum(map(len, shares)))
 
 
 def mixture_losses(first: Choices, second: Choices) -> dict[float, float]:
     """The mean loss at each weight of `first`."""
     pairs = list(zip(first[0], second[0]))
-    counts = first[1]
-    return {weight: mean_loss([_blend(*pair, weight) for pair in pairs], counts) for weight in _WEIGHTS}
+    return {weight: mean_loss([_blend(*pair, weight) for pair in pairs], first[1]) for weight in _WEIGHTS}

@@ -9,6 +9,7 @@ import numpy as np
 from more_itertools import chunked, constrained_batches
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
+from scipy.special import softmax
 
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.scorers import Bounding, Scorer, normalised
@@ -36,9 +37,10 @@ def without_conflicts(scorer: Scorer, size: int, conflicts: Sequence[Pair]) -> S
     if not conflicts:
         return scorer
     clash = np.zeros((size + 1, size + 1), dtype=bool)
-    for a, b in conflicts:
-        clash[a, b] = clash[b, a] = True
-    return lambda prefixes: normalised(np.where(done_matrix(prefixes, size) @ clash, -np.inf, scorer(prefixes)))
+    for pair in conflicts:
+        clash[pair] = True
+    clash |= clash.T
+    return lambda prefixes: normalised(scorer(prefixes), done_matrix(prefixes, size) @ clash)
 
 
 def _paths_at_once(scorer: Scorer) -> int:
@@ -88,23 +90,24 @@ def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[B
 def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) -> Counter[Route]:
     """Draw paths by stratified sampling, which gives shares with little noise from few draws.
 
-    `allowed[a, b]` limits the moves; its last row is the start and its last column the end.
+    `count` is their number. `allowed[a, b]` limits the moves; its last row is the start and its last column the end.
     Draws that run out of allowed moves are lost.
     """
     random = np.random.default_rng(0)
     most = _paths_at_once(scorer)
-    waiting: list[list[tuple[Route, int]]] = [[((), count)]]  # groups of beginnings, each with its number of draws
-    drawn: Counter[Route] = Counter()
+    waiting: list[Sequence[tuple[Route, int]]] = [[((), count)]]  # groups of beginnings, each with its number of draws
+    drawn = Counter[Route]()
     while waiting:
-        walkers = waiting.pop()
+        beginnings = waiting.pop()
         onward = []
-        for (path, crowd), scores in zip(walkers, scorer([path for path, _ in walkers])):
+        for (path, draws), scores in zip(beginnings, scorer([path for path, _ in beginnings])):
             chances = np.exp(scores) * (1 if allowed is None else allowed[path[-1] if path else -1])
-            chances[-1] *= bool(path)
+            if not path:
+                chances[-1] = 0
             if not chances.any():
                 continue
             bounds = chances.cumsum()
-            points = (np.arange(crowd) + random.random()) / crowd * bounds[-1]
+            points = (np.arange(draws) + random.random()) / draws * bounds[-1]
             for step, share in Counter(np.searchsorted(bounds, points, side="right").tolist()).items():
                 if step == len(chances) - 1:
                     drawn[path] = share
@@ -112,7 +115,7 @@ def sample_paths(scorer: Scorer, count: int, allowed: np.ndarray | None = None) 
                     onward.append(((*path, step), share))
         if len(onward) > most:
             # Cut by their draws, the groups stay whole and large as the paths part.
-            waiting += map(list, constrained_batches(onward, most, get_len=itemgetter(1), strict=False))
+            waiting += constrained_batches(onward, most, get_len=itemgetter(1), strict=False)
         elif onward:
             waiting.append(onward)
     return drawn
@@ -124,11 +127,12 @@ def _least_risk(candidates: Beam, cut: int) -> Route:
         return ()
     rests = [path[cut:] for _, path in candidates]
     distances = cdist(rests, rests, scorer=Levenshtein.normalized_distance)
-    chances = np.exp(normalised(np.array([[score for score, _ in candidates]])))[0]
+    chances = softmax([score for score, _ in candidates])
     return rests[int(((distances + _MISS_COST * (distances > 0)) @ chances).argmin())]
 
 
 def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Prediction]:
+    """An answer for each prefix, whose completion is chosen among the `width` likeliest."""
     answers = {}
     distinct = sorted(set(prefixes))  # neighbours share their beginnings, and so their work
     at_once = min(max(_paths_at_once(scorer) // width, 1), _QUERIES_AT_ONCE)

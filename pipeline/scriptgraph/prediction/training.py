@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from more_itertools import unique_everseen
 
 from scriptgraph.inputs.files import read_json
 from scriptgraph.params import Params, Recipe, TrainParams
 from scriptgraph.prediction.edges import adjacency
-from scriptgraph.prediction.markov import Markov, fit_markov, fit_tasks
+from scriptgraph.prediction.markov import NO_CACHE, fit_markov
 from scriptgraph.prediction.model_folder import NETWORK, FittedModel, Manifest, model_outputs, write_model
-from scriptgraph.prediction.scorers import choices, mean_loss, mixture_losses
+from scriptgraph.prediction.scorers import PathModel, choices, mean_loss, mixture_losses
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.progress import log
 from scriptgraph.records import PathSet
@@ -23,9 +24,6 @@ from scriptgraph.storage.disk import remove, replacing, write_json
 from scriptgraph.storage.hub import fetch
 from scriptgraph.storage.outputs import Outputs
 from scriptgraph.storage.versions import result_key
-
-if TYPE_CHECKING:
-    from scriptgraph.prediction.bart.network import Network
 
 _RECORD = "pretraining.json"
 UNFITTED_WEIGHT = 0.3  # of BART, where there are too few paths to set any aside
@@ -43,17 +41,20 @@ def _set_aside(tasks: Sequence[PathSet], share: float, seed: int) -> tuple[list[
 
 
 def _train(
-    start: Path, tasks: Sequence[PathSet], recipe: Recipe, epochs: int, seed: int, checkpoint: Path
-) -> tuple["Network", list[dict[str, Any]]]:
+    start: Path, tasks: Sequence[PathSet], recipe: Recipe, epochs: int, seed: int, checkpoint: Path, out: Path
+) -> tuple[PathModel, list[dict[str, Any]]]:
+    """Train the network in `start`, and save it below `out`. Returns it, and the losses of each epoch."""
     from scriptgraph.prediction.bart.epochs import train
     from scriptgraph.prediction.bart.network import Network
-    from scriptgraph.prediction.bart.scorer import cut_to_fit
+    from scriptgraph.prediction.bart.scorer import Bart, cut_to_fit
 
     for stale in set(checkpoint.parent.glob(f"{checkpoint.name.split('-')[0]}-*.safetensors")) - {checkpoint}:
         remove(stale)
     network = Network(start, recipe)
     training, validation = _set_aside([cut_to_fit(network, task)[0] for task in tasks], recipe.validation_share, seed)
-    return network, train(network, training, validation, epochs, seed, checkpoint)
+    history = train(network, training, validation, epochs, seed, checkpoint)
+    network.save(out / NETWORK)
+    return Bart(network), history
 
 
 def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkpoints: Path) -> None:
@@ -69,8 +70,7 @@ def pretrain(narrated: Sequence[PathSet], params: TrainParams, out: Path, checkp
     with replacing(out) as partial:
         if recipe and base and tasks and recipe.pretrain_epochs:
             log.info("Pretraining on %d narrated paths", sum(len(task.paths) for task in tasks))
-            network, history = _train(base.folder, tasks, recipe, recipe.pretrain_epochs, params.seed, checkpoint)
-            network.save(partial / NETWORK)
+            _, history = _train(base.folder, tasks, recipe, recipe.pretrain_epochs, params.seed, checkpoint, partial)
         revision = base.revision if base else ""
         write_json(partial / _RECORD, {"format": 1, "training": key, "revision": revision, "history": history})
     remove(checkpoint)
@@ -80,19 +80,20 @@ def joined(labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> list[Pat
     """One record a task. Narrated paths over other steps than the labelled ones serve for pretraining alone."""
     tasks = {task.task: task for task in labelled}
     for task in narrated:
-        if task.task not in tasks:
+        known = tasks.get(task.task)
+        if not known:
             tasks[task.task] = task
-        elif tasks[task.task].steps == task.steps:
-            tasks[task.task] = replace(tasks[task.task], paths=tasks[task.task].paths + task.paths)
+        elif known.steps == task.steps:
+            tasks[task.task] = replace(known, paths=known.paths + task.paths)
     return list(tasks.values())
 
 
 def markov_adjacency(labelled: PathSet, narrated: PathSet, params: Params) -> np.ndarray:
     """One task's matrix, as a fitted `markov` would give it."""
-    sides = [[side] if side.paths else [] for side in (labelled, narrated)]
+    sides = [[replace(side, linear=())] if side.paths else [] for side in (labelled, narrated)]
     (task,) = joined(*sides)
-    markov = Markov(fit_tasks(sides[0], sides[1], params.train.markov))
-    scorer = without_conflicts(markov.scorer(replace(task, linear=())), len(task.steps), task.conflicts)
+    markov = fit_markov(sides[0], sides[1], params.train.markov)
+    scorer = without_conflicts(markov.scorer(task), len(task.steps), task.conflicts)
     return adjacency(scorer, task, params.decode)
 
 
@@ -103,41 +104,44 @@ def finetune(
     pretrained: Path,
     out: Outputs,
     checkpoints: Path,
-    cache: Cache | None = None,
+    cache: Cache = NO_CACHE,
 ) -> Manifest:
-    recipe = params.recipe
+    """Write the whole model.
+
+    Args:
+        labelled: The paths of labelled videos, by task.
+        narrated: Those that were heard.
+        params: Which model, and how it is trained.
+        pretrained: The folder that `pretrain` wrote.
+        out: The model's folder.
+        checkpoints: Where an unfinished run is kept.
+        cache: Keeps `markov`'s fit of each task.
+    """
     begun = read_json(pretrained / _RECORD)
-    with_labels = {task.task for task in labelled if task.paths}
     # A task that has narrated paths only is trained on again, or fine-tuning would forget it.
-    tasks = [task for task in labelled if task.paths]
-    tasks += [task for task in narrated if task.paths and task.task not in with_labels]
+    tasks = list(unique_everseen((task for task in (*labelled, *narrated) if task.paths), lambda task: task.task))
+    recipe = params.recipe if tasks else None
     key = digest(labelled, narrated, params.markov, begun["training"])
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov, cache)
-    scores = {}
+    scores = {"training_loss_of_markov": mean_loss(*choices(markov, tasks))} if tasks else {}
     weight = 0.0
     history = [{"stage": "pretrain", **row} for row in begun["history"]]
-    if not tasks:
-        recipe = None
-    else:
-        scores["training_loss_of_markov"] = mean_loss(*choices(markov, tasks))
     with out.publishing(alone=True) as partial:
         if recipe:
-            from scriptgraph.prediction.bart.scorer import Bart
-
             log.info("Fine-tuning on %d paths", sum(len(task.paths) for task in tasks))
             start = pretrained / NETWORK if begun["history"] else fetch(recipe.checkpoint, recipe.revision).folder
-            network, losses = _train(start, tasks, recipe, recipe.epochs, params.seed, checkpoint)
-            network.save(partial / NETWORK)
+            bart, losses = _train(start, tasks, recipe, recipe.epochs, params.seed, checkpoint, partial)
             history += [{"stage": "finetune", **row} for row in losses]
             training, validation = _set_aside(tasks, recipe.validation_share, params.seed)
             weight = UNFITTED_WEIGHT if recipe.mix else 1.0
             if validation:
-                parts = choices(Bart(network), validation), choices(fit_markov(training, [], params.markov), validation)
-                scores["validation_loss_of_bart"] = mean_loss(*parts[0])
-                scores["validation_loss_of_markov"] = mean_loss(*parts[1])
+                of_bart = choices(bart, validation)
+                of_markov = choices(fit_markov(training, [], params.markov), validation)
+                scores["validation_loss_of_bart"] = mean_loss(*of_bart)
+                scores["validation_loss_of_markov"] = mean_loss(*of_markov)
                 if recipe.mix:
-                    mixtures = mixture_losses(*parts)
+                    mixtures = mixture_losses(of_bart, of_markov)
                     weight = min(mixtures, key=mixtures.__getitem__)
                     scores["validation_loss_of_the_mixture"] = mixtures[weight]
         else:
@@ -152,7 +156,7 @@ def finetune(
             revision=begun["revision"],
             training=key,
             bart_weight=weight,
-            scores={name: float(np.round(value, 4)) for name, value in scores.items()},
+            scores={name: round(value, 4) for name, value in scores.items()},
             history=history,
             tasks=joined(labelled, narrated),
         )
@@ -166,7 +170,7 @@ def with_new_counts(
     labelled: Sequence[PathSet],
     narrated: Sequence[PathSet],
     out: Outputs,
-    cache: Cache | None = None,
+    cache: Cache,
 ) -> None:
     """Write the same network, with `markov` fitted on these paths."""
     with out.publishing(alone=True) as partial:

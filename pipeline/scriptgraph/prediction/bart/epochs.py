@@ -21,6 +21,10 @@ from scriptgraph.progress import log, progress
 from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.disk import replacing, to_json
 
+_CHECKPOINT_SECONDS = 60  # a checkpoint is over a gigabyte, so quick epochs share one
+_SYMBOLS_A_TREE = 3_000  # attention is quadratic in this
+_LONGEST_WARM_UP = 2 / 3  # of a run; the paper's 1,000 updates are a little less than this of its own
+
 
 @dataclass(slots=True)
 class Run:
@@ -36,10 +40,8 @@ class Run:
             self.kept[name] = self.kept.get(name, now).lerp_(now, share)
 
     def save(self, path: Path) -> None:
-        tensors = {f"weights/{name}": weight.detach() for name, weight in self.weights.items()}
-        tensors |= {f"kept/{name}": weight for name, weight in self.kept.items()}
-        for number, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"{number}/{name}": moment for name, moment in moments.items()}
+        groups = {"weights": self.weights, "kept": self.kept, **self.optimizer.state_dict()["state"]}
+        tensors = {f"{group}/{name}": tensor for group, own in groups.items() for name, tensor in own.items()}
         with replacing(path) as partial:
             save_file(tensors, partial, {"history": to_json(self.history)})
 
@@ -49,25 +51,19 @@ class Run:
         groups: dict[str, dict[str, Tensor]] = {"kept": {}}
         try:
             with safe_open(path, "pt") as file:
-                history = json.loads(file.metadata()["history"])
                 for key in file.offset_keys():
                     group, name = key.split("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+                self.history = json.loads(file.metadata()["history"])
         except SafetensorError:
             log.warning("%s is damaged, so training starts again", path)
             return
         for name, weight in groups.pop("weights").items():
             self.weights[name].data.copy_(weight)
         self.kept = groups.pop("kept")
-        self.history = history
         moments = {int(number): state for number, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
-        log.info("Resuming after epoch %d", len(history))
-
-
-_CHECKPOINT_SECONDS = 60  # a checkpoint is over a gigabyte, so quick epochs share one
-_SYMBOLS_A_TREE = 3_000  # attention is quadratic in this
-_LONGEST_WARM_UP = 2 / 3  # of a run; the paper's 1,000 updates are a little less than this of its own
+        log.info("Resuming after epoch %d", len(self.history))
 
 
 def _groups(network: Network, task: PathSet, random: Random) -> list[list[Route]]:
@@ -79,7 +75,7 @@ def _groups(network: Network, task: PathSet, random: Random) -> list[list[Route]
 
 
 def make_trees(
-    network: Network, tasks: Sequence[PathSet], random: Random, chances: tuple[float, float, float] | None = None
+    network: Network, tasks: Sequence[PathSet], random: Random, chances: Sequence[float] = ()
 ) -> list[Packed]:
     """All the paths, in trees that each have a fresh shuffle of the library, and negatives if `chances` is given."""
     recipe = network.recipe
@@ -96,7 +92,7 @@ def make_trees(
                 drawn = (
                     negative(random.choice(paths), size, observed, chances, random) for _ in range(recipe.negatives)
                 )
-                negatives = [path for path in drawn if path]
+                negatives = list(filter(None, drawn))
             library = network.speller.spell(task.steps, random.sample(range(size), size))
             trees.append(pack(library, paths, recipe.normalise == "vocabulary", positives, negatives))
     random.shuffle(trees)
@@ -115,11 +111,13 @@ def scheduled(update: int, updates: int, warmup_steps: int) -> float:
 
 
 def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int, epochs: int) -> dict[str, float]:
+    """One pass over the `trees`, at the learning rates of this `epoch`, counted from 0. Returns its mean losses."""
     recipe = network.recipe
     on_cpu = network.device.type == "cpu"
     size = recipe.batch if on_cpu else recipe.gpu_batch
     batches = list(chunked(trees, size))
-    total_entropy = total_contrast = 0.0
+    total_entropy = 0.0
+    total_contrast = 0.0
     network.train()
     for number, batch in enumerate(progress(batches, f"epoch {epoch + 1}/{epochs}")):
         rate = scheduled(epoch * len(batches) + number, epochs * len(batches), recipe.warmup_steps)
@@ -157,13 +155,16 @@ def train(
 ) -> list[dict[str, float]]:
     """Train in place, going on from `checkpoint` if it exists. Returns the losses of each epoch.
 
-    The result is the mean of the last epochs' weights or, if it stops before those, the best on validation.
+    `validation` holds the paths that were set aside. The result is the mean of the last epochs' weights or, if it
+    stops before those, the best on validation.
     """
     run = start_run(network)
     run.resume(checkpoint)
     held_out = make_trees(network, validation, Random(seed))
     saved = time.monotonic()
-    while (epoch := len(run.history)) < epochs and _epochs_since_best(run.history) < network.recipe.patience:
+    for epoch in range(len(run.history), epochs):
+        if _epochs_since_best(run.history) >= network.recipe.patience:
+            break
         began = time.monotonic()
         # Seeding each epoch by its number makes a resumed run the same as an unbroken one.
         random = Random(f"{seed} {epoch}")

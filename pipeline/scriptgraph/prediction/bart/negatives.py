@@ -1,6 +1,6 @@
 """Wrong paths for the path-level loss, from easy to hard."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from random import Random
 
 from scriptgraph.records import Route
@@ -9,7 +9,7 @@ KINDS = ("resample", "shuffle", "cut and swap")
 _TRIES = 20
 
 
-def curriculum(epoch: int, epochs: int) -> tuple[float, float, float]:
+def curriculum(epoch: int, epochs: int) -> Sequence[float]:
     """The chance of each kind. The paper moves a fifth every 5 epochs; here that is every tenth of the run."""
     moved = min(10, round(10 * epoch / max(epochs - 1, 1))) / 5
     return max(1 - moved, 0), 1 - abs(1 - moved), max(moved - 1, 0)
@@ -25,11 +25,12 @@ def corrupt(path: Route, size: int, kind: str, random: Random) -> Route:
 
 
 def negative(
-    path: Route, size: int, observed: Container[Route], chances: tuple[float, float, float], random: Random
+    path: Route, size: int, observed: Container[Route], chances: Sequence[float], random: Random
 ) -> Route | None:
     """A corruption of `path` that nobody was seen to do, or None where they seem to have done them all."""
     drawn = random.choices(KINDS, chances)[0]
     for kind in [drawn] * _TRIES + ["resample"] * _TRIES:
-        if (candidate := corrupt(path, size, kind, random)) not in observed:
+        candidate = corrupt(path, size, kind, random)
+        if candidate not in observed:
             return candidate
     return None

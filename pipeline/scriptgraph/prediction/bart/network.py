@@ -20,19 +20,12 @@ from scriptgraph.params import Recipe
 from scriptgraph.prediction.bart.symbols import SEPARATOR, Spelled, Speller
 from scriptgraph.storage.hub import prepare_transformers
 
+_POINTER_FILE = "pointer.safetensors"
 _POINTER_NORM = 2.0  # about the length of BART's own token embeddings
 _POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themselves
 
 # Self-attention, given a layer's number and the new positions' queries, keys and values [B, N, D].
 SelfAttention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
-
-
-def _project(layer: nn.Linear, hidden: Tensor) -> Tensor:
-    """x W' + b. For the few rows of a search, a CPU does (W x')' up to twice as fast."""
-    if torch.is_grad_enabled():
-        return layer(hidden)
-    projected = (layer.weight @ hidden.flatten(0, -2).T).T.unflatten(0, hidden.shape[:-1])
-    return projected if layer.bias is None else projected + layer.bias.to(projected.dtype)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +54,11 @@ class Network(nn.Module):
         self.speller = Speller(tokenizer, recipe.spelling, self.bart.config.max_position_embeddings)
 
         # What a step's context in the library adds to its pointer. It starts at nothing.
-        self.context = nn.Linear(self.bart.config.d_model, self.bart.config.d_model, bias=False)
+        width = self.bart.config.d_model
+        self.context = nn.Linear(width, width, bias=False)
         nn.init.zeros_(self.context.weight)
-        if (folder / "pointer.safetensors").exists():
-            self.context.load_state_dict(load_file(folder / "pointer.safetensors"))
+        if (folder / _POINTER_FILE).exists():
+            self.context.load_state_dict(load_file(folder / _POINTER_FILE))
         self.device = torch.device(working_device())
         self._bf16 = recipe.mixed_precision and self._has_bf16()
         if "encoder" in recipe.frozen:
@@ -75,7 +69,7 @@ class Network(nn.Module):
     def save(self, folder: Path) -> None:
         self.bart.save_pretrained(folder)
         self.speller.tokenizer.save(str(folder / "tokenizer.json"))
-        save_file(self.context.state_dict(), folder / "pointer.safetensors")
+        save_file(self.context.state_dict(), folder / _POINTER_FILE)
 
     def _has_bf16(self) -> bool:
         """Emulated, bf16 is slower than fp32."""
@@ -99,12 +93,13 @@ class Network(nn.Module):
     def encode(self, libraries: Sequence[Spelled]) -> Encoded:
         pad = self.bart.config.pad_token_id
         source = pad_sequence([self.tensor(library.source) for library in libraries], True, pad)  # [B, S]
-        states = self.bart.model.encoder(input_ids=source, attention_mask=source != pad).last_hidden_state
+        mask = source != pad
+        states = self.bart.model.encoder(source, mask).last_hidden_state
         attentions = [layer.encoder_attn for layer in self.bart.model.decoder.layers]
         return Encoded(
             [(attention.k_proj(states), attention.v_proj(states)) for attention in attentions],
-            (source != pad)[:, None],
-            [self.symbols(library, states[row]) for row, library in enumerate(libraries)],
+            mask[:, None],
+            list(map(self.symbols, libraries, states)),
         )
 
     def symbols(self, library: Spelled, states: Tensor) -> Tensor:
@@ -128,7 +123,7 @@ class Network(nn.Module):
             part.contiguous().unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values)
         )
         mixed = functional.scaled_dot_product_attention(
-            query, key, value, mask[:, None], dropout_p=self.recipe.dropout * self.training
+            query, key, value, mask[:, None], dropout_p=self.recipe.dropout if self.training else 0
         )
         return mixed.transpose(1, 2).flatten(2)
 
@@ -136,19 +131,19 @@ class Network(nn.Module):
         return functional.dropout(hidden, self.recipe.dropout, self.training)
 
     def decode(self, encoded: Encoded, inputs: Tensor, depths: Tensor, self_attention: SelfAttention) -> Tensor:
-        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D]."""
+        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D], at positions `depths` [B, N]."""
         decoder = self.bart.model.decoder
-        positions = functional.embedding(depths + decoder.embed_positions.offset, decoder.embed_positions.weight)
+        (positions,) = decoder.embed_positions(None, position_ids=depths)
         hidden = self._drop(decoder.layernorm_embedding(inputs + positions))
         for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
             own = layer.self_attn
             cross = layer.encoder_attn
-            recalled = self_attention(number, *(_project(to, hidden) for to in (own.q_proj, own.k_proj, own.v_proj)))
-            hidden = layer.self_attn_layer_norm(hidden + self._drop(_project(own.out_proj, recalled)))
-            read = self.attend(_project(cross.q_proj, hidden), *memory, encoded.mask)
-            hidden = layer.encoder_attn_layer_norm(hidden + self._drop(_project(cross.out_proj, read)))
-            wide = self._drop(layer.activation_fn(_project(layer.fc1, hidden)))
-            hidden = layer.final_layer_norm(hidden + self._drop(_project(layer.fc2, wide)))
+            recalled = self_attention(number, own.q_proj(hidden), own.k_proj(hidden), own.v_proj(hidden))
+            hidden = layer.self_attn_layer_norm(hidden + self._drop(own.out_proj(recalled)))
+            read = self.attend(cross.q_proj(hidden), *memory, encoded.mask)
+            hidden = layer.encoder_attn_layer_norm(hidden + self._drop(cross.out_proj(read)))
+            wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
+            hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
         return hidden
 
     def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Tensor) -> Tensor:
@@ -156,7 +151,7 @@ class Network(nn.Module):
         with torch.autocast(self.device.type, enabled=False):
             logits = hidden.float() @ symbols.T
             if self.recipe.normalise == "vocabulary":
-                return logits - _project(self.bart.lm_head, hidden.float()).logsumexp(-1, keepdim=True)
+                return logits - self.bart.lm_head(hidden.float()).logsumexp(-1, keepdim=True)
             if self.recipe.spelling == "pointer":
-                logits = logits * _POINTER_SHARPNESS
+                logits *= _POINTER_SHARPNESS
             return logits.masked_fill(~allowed, -1e9).log_softmax(-1)

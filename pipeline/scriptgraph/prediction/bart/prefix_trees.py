@@ -58,7 +58,7 @@ class Tree:
         lineages = [self.lineage(node) for node in nodes]
         seen, columns = np.unique(np.concatenate(lineages), return_inverse=True)
         mask = np.zeros((len(nodes), len(seen)), dtype=bool)
-        mask[np.repeat(np.arange(len(nodes)), [len(lineage) for lineage in lineages]), columns] = True
+        mask[np.repeat(np.arange(len(nodes)), list(map(len, lineages))), columns] = True
         return seen, mask
 
 
@@ -82,19 +82,28 @@ def pack(
     positives: Sequence[Route] = (),
     negatives: Sequence[Route] = (),
 ) -> Packed:
+    """One tree that holds all these paths.
+
+    Args:
+        library: The task's steps.
+        paths: Those to learn from.
+        forced_too: Whether a symbol without rivals is scored, as it is over the whole vocabulary.
+        positives: For each path, another that was seen, for the path-level loss.
+        negatives: Paths that nobody took, for that loss.
+    """
     tree = Tree()
-    width = max(max(word) for word in library.words) + 1
+    width = max(map(max, library.words)) + 1
     forks = []
     allowed = []
     taken = []
-    for prefix, counts in next_counts(paths, len(library.words)).items():
+    for prefix, counts in zip(*next_counts(paths, len(library.words))):
         node = tree.add(library.write(prefix))
         for fork in library.forks(prefix, forced_too):
             row = np.zeros(width, dtype=np.float32)
             row[list(fork.branches)] = [counts[steps].sum() for steps in fork.branches.values()]
             if row.any():
                 forks.append(tree.add(fork.stem, node))
-                allowed.append(np.isin(np.arange(width), list(fork.branches)))
+                allowed.append(np.isin(range(width), list(fork.branches)))
                 taken.append(row)
     ends = [[tree.add(library.write(path)) for path in group] for group in (paths, positives, negatives)]
     length = sum(len(library.write(path)) - 1 for path in paths)

@@ -55,8 +55,7 @@ class TreeScorer:
         groups = [tuple(map(network.tensor, self._tree.visibility(some))) for some in chunked(nodes, at_once)]
 
         def self_attention(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            all_keys = self._states[2 * layer]
-            all_values = self._states[2 * layer + 1]
+            all_keys, all_values = self._states[2 * layer : 2 * layer + 2]
             all_keys[new] = keys[0]
             all_values[new] = values[0]
             recalled = []
@@ -124,7 +123,8 @@ class TreeScorer:
                 self._unweighed[prefix] = list(self.library.forks(prefix, forced_too))
             later, now = map(list, partition(partial(_is_due, steps), self._unweighed[prefix]))
             self._unweighed[prefix] = later
-            due += [(prefix, now)] if now else []
+            if now:
+                due.append((prefix, now))
         for some in chunked(due, _PREFIXES_A_ROUND):
             if len(self._tree) > _NODES_KEPT:
                 # All that are asked about will be asked about again, a step longer. They stay if there is room.
@@ -145,7 +145,10 @@ def cut_to_fit(network: Network, library: PathSet) -> tuple[PathSet, dict[int, i
     if cut := [text for step, text in enumerate(library.steps) if step not in new]:
         log.warning(
             "%s: the library is longer than BART's %d tokens, so BART leaves out its %d least used steps: %s",
-            *(library.task, network.speller.positions, len(cut), "; ".join(cut)),
+            library.task,
+            network.speller.positions,
+            len(cut),
+            "; ".join(cut),
         )
     paths = tuple(tuple(new[step] for step in path if step in new) for path in library.paths)
     return replace(library, steps=tuple(library.steps[old] for old in new), paths=paths), new

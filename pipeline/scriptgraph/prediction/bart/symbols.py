@@ -11,9 +11,8 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import PathSet, Route
 
 SEPARATOR = "<->"
-# the first two symbols: `</s>` and `<s>`
-STOP = 0
-BEGIN = 1
+STOP = 0  # the symbol of `</s>`
+BEGIN = 1  # of `<s>`
 OPENING = (STOP, BEGIN)  # how BART's decoder starts
 Word = tuple[int, ...]
 
@@ -81,7 +80,7 @@ class Speller:
 
     def _steps(self, steps: Sequence[str]) -> list[list[int]]:
         separator = self._token(SEPARATOR)
-        seen: Counter[str] = Counter()
+        seen = Counter[str]()
         encoded = []
         for text in map(_plain, steps):
             seen[text] += 1
@@ -92,7 +91,8 @@ class Speller:
     def fitting(self, library: PathSet) -> list[int]:
         """The best supported steps that fit in the network's input together."""
         support = Counter(step for path in library.paths for step in path)
-        lengths = [len(tokens) + (self.spelling == "marker") for tokens in self._steps(library.steps)]
+        marker_length = 1 if self.spelling == "marker" else 0
+        lengths = [len(tokens) + marker_length for tokens in self._steps(library.steps)]
         kept = []
         room = self.positions - len(OPENING)
         for step in sorted(range(len(lengths)), key=lambda step: -support[step]):
@@ -104,6 +104,7 @@ class Speller:
         return sorted(kept)
 
     def spell(self, steps: Sequence[str], order: Sequence[int]) -> Spelled:
+        """The library, with its steps written for the encoder in this `order`."""
         end = self._token("</s>")
         begin = self._token("<s>")
         encoded = self._steps(steps)
