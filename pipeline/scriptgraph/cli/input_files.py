@@ -9,7 +9,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.articles import read_articles
 from scriptgraph.inputs.captions import is_about_videos, read_captions
 from scriptgraph.inputs.documents import DOCUMENTS
-from scriptgraph.inputs.files import Skipped, as_text, files_in, opened
+from scriptgraph.inputs.files import Skipped, as_text, files_in, opened, suffix_of
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.inputs.subtitles import has_times, to_vtt
@@ -35,7 +35,7 @@ _TABLES = {
 
 
 def _kind(file: Path) -> str:
-    suffix = file.suffix.lower()
+    suffix = suffix_of(file)
     if suffix in DOCUMENTS:
         return "videos" if has_times(file) else "articles"
     if suffix == ".json":

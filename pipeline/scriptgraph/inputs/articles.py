@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from scriptgraph.inputs.documents import DOCUMENTS
-from scriptgraph.inputs.files import Skipped, files_in
+from scriptgraph.inputs.files import Skipped, files_in, suffix_of
 from scriptgraph.inputs.tables import Row, read_rows
 from scriptgraph.records import Article
 from scriptgraph.text.instructions import precautions_in
@@ -44,9 +44,9 @@ def read_articles(path: Path, skipped: Skipped) -> Iterator[Article]:
     from scriptgraph.inputs.markdown import read_markdown  # its libraries are slow to import
 
     for file in files_in(path, skipped):
-        if file.suffix.lower() in (".csv", ".tsv"):
+        if suffix_of(file) in (".csv", ".tsv"):
             yield from _read_wikihow(file, skipped)
-        elif file.suffix.lower() in DOCUMENTS:
+        elif suffix_of(file) in DOCUMENTS:
             yield from read_markdown(file, skipped)
         else:
             skipped.add("not an article file (.csv .tsv .md .docx)", file)

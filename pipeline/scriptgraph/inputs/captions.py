@@ -15,7 +15,7 @@ from more_itertools import map_reduce
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.cues import make_cues
 from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
-from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json
+from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json, suffix_of
 from scriptgraph.inputs.frames import FEATURES, read_features
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.subtitles import (
@@ -81,7 +81,7 @@ def is_about_videos(table: Path) -> bool:
 
 def _may_be_captions(file: Path) -> bool:
     """False for what plainly is no video: a list, a procedure, a table about videos, a picture."""
-    suffix = file.suffix.lower()
+    suffix = suffix_of(file)
     if re.fullmatch(_NO_VIDEO, file.name) or (suffix in SUFFIXES and is_about_videos(file)):
         return False
     if READERS.get(suffix) is read_plain:
@@ -96,7 +96,7 @@ def _may_be_captions(file: Path) -> bool:
 def _is_a_jotting(files: Files) -> bool:
     """A few words without times, which nothing ties to a video."""
     return not (files.media or files.features or files.info or files.own_id) and all(
-        READERS.get(track.suffix.lower()) is read_plain
+        READERS.get(suffix_of(track)) is read_plain
         and len(read_document(track).split()) < _MIN_TRANSCRIPT_WORDS
         and not has_times(track)
         for track in files.tracks
@@ -117,7 +117,7 @@ def _by_id(found: list[Files], named: set[Path], skipped: Skipped) -> Iterator[t
     for video_id, namesakes in map_reduce(found, lambda files: files.own_id or files.place.name).items():
         for files in namesakes:
             if files in sure or files.place.parent not in with_videos:
-                yield files.place.as_posix() if namesakes[1:] else video_id, files
+                yield files.place.as_posix() if len(namesakes) > 1 else video_id, files
             else:
                 skipped.add("short note beside the videos", files.tracks[0])
 
@@ -135,7 +135,7 @@ def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
         has_own_id=files.has_unique_id,
     )
     for track in files.best_tracks(list(READERS)):
-        reader = READERS.get(track.suffix.lower())
+        reader = READERS.get(suffix_of(track))
         if video.cues or (files.media and not reader):
             skipped.add("another track of the same video", track)
         elif not reader:
@@ -152,7 +152,7 @@ def _read_video(video_id: str, files: Files, skipped: Skipped) -> Video:
         return video
     if fullest(files.media).as_posix() != video.source:
         raise ScriptgraphError(f"{video.source}: its name is not UTF-8. Rename it.")
-    if files.media[1:]:
+    if len(files.media) > 1:
         skipped.add("further recording of a video, whose fullest is taken", video.source)
     return replace(video, media=video.source)
 
@@ -193,9 +193,9 @@ def read_captions(
                 elif file.suffix == FEATURES:
                     read_features(file)  # to refuse a bad one now
                     files_of(file, path).features = file.as_posix()
-                elif file.suffix.lower() not in READERS and is_recording(file):
+                elif suffix_of(file) not in READERS and is_recording(file):
                     files_of(file, path).media.append(file)
-                elif file.suffix.lower() == ".json" and holds_many_videos(file):
+                elif suffix_of(file) == ".json" and holds_many_videos(file):
                     collections.append(file)
                 elif file == path or _may_be_captions(file):
                     files_of(file, path).tracks.append(file)
@@ -211,7 +211,8 @@ def read_captions(
     ]
     for video_id, files in sorted(dict(_by_id(wanted, set(paths), skipped)).items()):
         with _noting_faults(unreadable):
-            if (video := _read_video(video_id, files, skipped)).cues:
+            video = _read_video(video_id, files, skipped)
+            if video.cues:
                 seen.add(video_id)
                 yield video
             else:

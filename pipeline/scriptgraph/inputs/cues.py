@@ -17,7 +17,7 @@ from scriptgraph.text.words import one_line
 RawCues = Iterable[tuple[Any, Any, Any]]  # each start, end and text, as the file gives it
 SECONDS_A_WORD = 0.4  # stands in for the times that a file lacks
 MAX_CUES = 100_000  # about three days of speech
-_MAX_TIME = 1e9  # it may yet prove to be milliseconds
+_MAX_TIME = 1e9  # so large because a time may yet prove to be milliseconds
 _MARKUP = (
     r"(?i)</?(?:[abcipsuv]|lang|ruby|rt|font|span|div|em|strong|strike|mark|su[bp])(?:[ .][^<>]{0,200})?>"
     r"|<[\d:.]+>|\{\\[^{}]{0,50}\}|[\u200b\ufeff]"  # a word's time, SubStation's styles, marks of no width
@@ -27,9 +27,12 @@ _SPEAKER = re.compile(
     r"(?:>> ?|- )?(?P<name>[^\W\da-z][\w.'’-]*(?:,? (?:[^\Wa-z][\w.'’-]*|\([^()]{1,30}\)|van|von|de)){0,3}): "
 )
 _FLASH_SECONDS = 0.05  # rolling captions show a finished line again for a moment
+_MAX_ROLLING_LINES = 10
+_MAX_ROLLING_GAP_SECONDS = 0.5
 
 
 def seconds_of(value: Any, where: str) -> float:
+    """A time that a file gives as a number or as text. Messages name its place by `where`."""
     if isinstance(value, str):
         value = seconds(value, where)
     if type(value) not in (int, float) or not 0 <= value < _MAX_TIME:
@@ -38,7 +41,7 @@ def seconds_of(value: Any, where: str) -> float:
 
 
 def _lines(text: Any) -> list[str]:
-    if text is None or text != text:  # pandas saves `350` as a number, and nothing as NaN
+    if text is None or text != text:  # pandas saves nothing as NaN
         return []
     # Each tool that handles a caption may escape it again, as in `didn&amp;#39;t`.
     plain = html.unescape(re.sub("&(?:amp;)+", "&", str(text)))
@@ -51,7 +54,9 @@ def _without_speakers(cues: list[list[str]]) -> list[list[str]]:
     named = Counter(found["name"] for lines in cues for line in lines if (found := _SPEAKER.match(line)))
 
     def speech(line: str) -> str:
-        if (found := _SPEAKER.match(line)) and not LEAD_IN.match(name := found["name"]):
+        found = _SPEAKER.match(line)
+        if found and not LEAD_IN.match(found["name"]):
+            name = found["name"]
             marked = name.isupper() or re.match(r"(?i)>>|- |speaker", line)
             if marked or named[name] > 1 or (named.total() >= len(cues) and " " in name):
                 return line[found.end() :]
@@ -77,8 +82,8 @@ def make_cues(raw: RawCues, where: object, skipped: Skipped) -> tuple[Cue, ...]:
     timed.sort(key=lambda cue: cue[0])
     for (start, end, _), lines in zip(timed, _without_speakers([lines for _, _, lines in timed])):
         # Rolling captions show the last lines again above the new one. Said again after a pause, a line is new.
-        again = range(min(len(lines), len(shown), 10) if start <= shown_until + 0.5 else 0, 0, -1)
-        repeated = next((count for count in again if lines[:count] == shown[-count:]), 0)
+        rolling = shown[-_MAX_ROLLING_LINES:] if start <= shown_until + _MAX_ROLLING_GAP_SECONDS else []
+        repeated = max(count for count in range(len(rolling) + 1) if lines[:count] == rolling[len(rolling) - count :])
         if lines[repeated:]:
             cues.append(Cue(start, end, " ".join(lines[repeated:])))
         elif lines and start >= shown_until - _FLASH_SECONDS and end - start > _FLASH_SECONDS:

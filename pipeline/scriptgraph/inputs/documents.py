@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.files import read_text
+from scriptgraph.inputs.files import read_text, suffix_of
 
 DOCUMENTS = (".md", ".markdown", ".docx")
 _WORD_STYLES = """
@@ -16,7 +16,7 @@ p[style-name='List Bullet'] => ul > li:fresh
 
 
 def read_document(path: Path) -> str:
-    if path.suffix.lower() != ".docx":
+    if suffix_of(path) != ".docx":
         return read_text(path)
     import mammoth
     from markdownify import markdownify

@@ -28,6 +28,11 @@ def as_text(name: object) -> str:
     return str(name).encode(errors="backslashreplace").decode().replace("\\udc", "%")
 
 
+def suffix_of(path: Path) -> str:
+    """In small letters, since cameras and Windows write capitals."""
+    return path.suffix.lower()
+
+
 class Skipped:
     """How much was left out for each reason, with the first place where it happened."""
 
@@ -81,7 +86,13 @@ def read_lines(path: Path) -> list[str]:
 
 
 def files_in(path: Path, skipped: Skipped | None = None, entered: set[Path] | None = None) -> list[Path]:
-    """The file itself, or the files below a folder that are not hidden. Links are followed, to each folder once."""
+    """The file itself, or the files below a folder that are not hidden. Links are followed, to each folder once.
+
+    Args:
+        path: A file or a folder.
+        skipped: Counts broken links, devices and folders that are read already.
+        entered: Those folders, as the search goes down.
+    """
     if not path.exists():
         raise ScriptgraphError(f"{path}: no such file or folder. Check the path.")
     if not path.is_dir():
@@ -149,7 +160,8 @@ def read_members(path: Path) -> Iterator[tuple[str, Any]]:
                         continue
             buffer = buffer[position:]
             position = 0
-            if len(buffer) >= MAX_DOCUMENT or not (more := file.read(max(_CHUNK, len(buffer)))):
+            more = file.read(max(_CHUNK, len(buffer)))
+            if len(buffer) >= MAX_DOCUMENT or not more:
                 break
             buffer += more
     if not re.fullmatch(r"\s*\{\s*\}\s*" if key is None else r"\s*\}\s*", buffer):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.media import open_media, pictures
+from scriptgraph.inputs.media import picture_frames
 
 FEATURES = ".npy"
 MAX_WIDTH = 4_096  # learning holds several matrices of this size squared
@@ -29,18 +29,13 @@ def sample_frames(path: Path, side: int) -> Iterator[np.ndarray]:
     """[side, side, RGB] for the middle of each second, upright. A frame is squeezed, so that nothing is cut off."""
     import av
 
-    from scriptgraph.inputs.speech.sound import origin
-
     second = 0
     try:
-        with open_media(path) as container:
-            stream = pictures(container)[0]
-            stream.thread_type = "AUTO"
-            for frame in container.decode(stream):
-                end = (frame.time or 0) + frame.duration * float(stream.time_base) - origin(container)
-                while end > second + 0.5:  # a screen recording holds one frame for as long as nothing moves
-                    picture = frame.to_ndarray(width=side, height=side, format="rgb24", interpolation="AREA")
-                    yield np.rot90(picture, round(frame.rotation / 90)).copy()
-                    second += 1
+        for time, frame in picture_frames(path):
+            # A screen recording holds one frame for as long as nothing moves.
+            while time + frame.duration * frame.time_base > second + 0.5:
+                picture = frame.to_ndarray(width=side, height=side, format="rgb24", interpolation="AREA")
+                yield np.rot90(picture, round(frame.rotation / 90)).copy()
+                second += 1
     except av.FFmpegError as error:
         raise ScriptgraphError(f"{path}: it is damaged at {second} s ({error.strerror}). Copy it again.") from None

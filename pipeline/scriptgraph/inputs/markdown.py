@@ -15,7 +15,7 @@ from mdit_py_plugins.attrs import attrs_plugin
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.documents import read_document
-from scriptgraph.inputs.files import Skipped, as_text
+from scriptgraph.inputs.files import Skipped, as_text, suffix_of
 from scriptgraph.records import Article
 from scriptgraph.text.headings import SECTION_NAME, WARNING_HEADING, heading_kind
 from scriptgraph.text.words import one_line
@@ -219,6 +219,6 @@ def read_markdown(path: Path, skipped: Skipped) -> Iterator[Article]:
     named = re.match(r"(?i)---\n(?:(?!---).*\n)*?title: *[\"']?(.+?)[\"']? *\n", text)
     name, is_notions = re.subn(r" [0-9a-f]{32}$", "", re.sub(r"[-_]+", " ", as_text(path.stem)))
     # In Word and Notion, the sections of one task have top headings too.
-    has_one_task = bool(is_notions) or path.suffix.lower() == ".docx"
+    has_one_task = bool(is_notions) or suffix_of(path) == ".docx"
     for title, sections in _documents(_page(text, path), named[1] if named else "", has_one_task):
         yield from _articles(title or name, sections, path, skipped)

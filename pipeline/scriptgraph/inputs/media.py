@@ -1,5 +1,6 @@
 """Which files are recordings, and opening them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ MEDIA = (
     ".mp3 .m4a .aac .wav .ogg .oga .opus .flac .wma .aif .aiff .amr .mka .caf"
 ).split()
 NEVER_MEDIA = ".part .ytdl .jpg .jpeg .webp .png".split()  # what yt-dlp leaves beside a video
+_TICKS_A_SECOND = 1_000_000  # of a container's start and duration
 
 
 def open_media(path: Path, from_byte: int = 0) -> Any:
@@ -23,6 +25,20 @@ def open_media(path: Path, from_byte: int = 0) -> Any:
 def pictures(container: Any) -> list[Any]:
     """Its video streams, without an album's cover."""
     return [one for one in container.streams.video if not one.disposition & type(one.disposition).attached_pic]
+
+
+def origin(container: Any) -> float:
+    """The timestamp that a player shows as 0:00."""
+    return (container.start_time or 0) / _TICKS_A_SECOND
+
+
+def picture_frames(path: Path) -> Iterator[tuple[float, Any]]:
+    """Each frame of its picture, after the time at which a player shows it."""
+    with open_media(path) as container:
+        stream = pictures(container)[0]
+        stream.thread_type = "AUTO"
+        for frame in container.decode(stream):
+            yield (frame.time or 0) - origin(container), frame
 
 
 def contents(path: Path) -> tuple[bool, bool]:

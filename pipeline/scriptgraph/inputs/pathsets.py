@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
-from scriptgraph.inputs.files import Skipped, first_character, read_json, read_json_lines
+from scriptgraph.inputs.files import Skipped, first_character, read_json, read_json_lines, suffix_of
 from scriptgraph.params import validated
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
 from scriptgraph.text.instructions import names_a_method
@@ -53,6 +53,7 @@ class _Query(BaseModel):
 
 
 def check_ids(ids: Iterable[int], size: int, where: str) -> None:
+    """Refuse an id that a task of `size` steps does not have."""
     for step in ids:
         if not 0 <= step < size:
             raise ScriptgraphError(
@@ -62,7 +63,7 @@ def check_ids(ids: Iterable[int], size: int, where: str) -> None:
 
 def _steps_of_a_record(path: Path, task: str) -> object:
     """Of a graph, a path set, or a plain list."""
-    records = [record for _, record in read_json_lines(path)] if path.suffix.lower() == ".jsonl" else [read_json(path)]
+    records = [record for _, record in read_json_lines(path)] if suffix_of(path) == ".jsonl" else [read_json(path)]
     if len(records) > 1:
         records = [one for one in records if isinstance(one, dict) and task_key(str(one.get("task"))) == task_key(task)]
     match records:
@@ -72,6 +73,7 @@ def _steps_of_a_record(path: Path, task: str) -> object:
 
 
 def own_article(steps: object, where: Path | str) -> Article:
+    """The user's own list of `steps`, held to the limits. Messages name it by `where`."""
     if not steps:
         raise ScriptgraphError(f"{where}: it holds no steps. Write one step a line.")
     return Article("", "", validated(_Steps, {"steps": steps}, where).steps, own=True)
@@ -79,10 +81,10 @@ def own_article(steps: object, where: Path | str) -> Article:
 
 def _parts(path: Path, task: str) -> list[Article]:
     """Those of a document, or else the one list of a plain file or a graph."""
-    if path.suffix.lower() in (".json", ".jsonl"):
+    if suffix_of(path) in (".json", ".jsonl"):
         return [own_article(_steps_of_a_record(path, task), path)]
     text = read_document(path)
-    is_a_document = path.suffix.lower() in DOCUMENTS
+    is_a_document = suffix_of(path) in DOCUMENTS
     parts = []
     skipped = Skipped()
     if is_a_document or re.search(r"(?m)^#+ ", text):
@@ -95,7 +97,8 @@ def _parts(path: Path, task: str) -> list[Article]:
         lines = re.findall(r"(?m)^(?![ \t]*#+ )[^\S\n]*(?:\d+[.)](?!\d)|[-*](?=\s)|[•◦▪‣●·])?+[^\S\n]*(\S.*)", text)
         return [own_article(list(map(one_line, lines)), path)]
     skipped.report()
-    if len(titles := dict.fromkeys(part.title for part in parts)) > 1:
+    titles = dict.fromkeys(part.title for part in parts)
+    if len(titles) > 1:
         parts = [part for part in parts if task_key(part.title) == task_key(task)]
         if not parts:
             raise ScriptgraphError(f"{path}: it holds several tasks ({'; '.join(titles)}). Name one with --task.")

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from more_itertools import grouper, map_reduce
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json, read_text
+from scriptgraph.inputs.files import Skipped, as_text, files_in, read_json, read_text, suffix_of
 from scriptgraph.inputs.pathsets import own_article
 from scriptgraph.inputs.tables import SUFFIXES, Row, read_rows, spans
 from scriptgraph.inputs.tracks import on_youtube
@@ -51,7 +51,7 @@ def _tasks(text: str, where: str) -> Iterator[tuple[str, Task]]:
 
 def _segments(text: str, task: Task, video_id: str, where: str) -> Iterator[Segment]:
     for number, line in enumerate(text.replace('"', "").split("\n"), 1):
-        if re.fullmatch(r"(?i)\W*(?:step.*)?", line):
+        if re.fullmatch(r"(?i)\W*(?:step.*)?", line):  # empty, or a header
             continue
         found = re.fullmatch(r" *(?P<step>\d{1,4}) *([,;\t])(?P<start>.+?)\2(?P<end>(?:(?!\2).)+)\W*", line)
         if not found or not 1 <= int(found["step"]) <= len(task.labels):
@@ -85,7 +85,8 @@ def label_key(label: str) -> str:
 
 
 def _read_table(path: Path, task: str) -> Iterator[Segment]:
-    rows = list(read_rows(path, ("video", "start", "end", "label", *([] if task else ["task"]))))
+    columns = "video", "start", "end", "label"
+    rows = list(read_rows(path, columns if task else (*columns, "task")))
     for row, span in zip(rows, spans(rows)):
         name = row.required("task") if "task" in row.cells else task
         yield Segment(one_line(name), row.required("video"), *span, one_line(row.required("label")))
@@ -131,7 +132,7 @@ def read_labelled(path: Path, skipped: Skipped, default_task: str = "") -> tuple
     known: dict[str, Task] = {}
     segments: list[Segment] = []
     for source in releases + [file for file in files if not any(map(file.is_relative_to, releases))]:
-        suffix = source.suffix.lower()
+        suffix = suffix_of(source)
         if source.is_dir() or suffix == ".zip":
             tasks, found = read_crosstask(source, skipped)
             known |= {task_key(task.name): task for task in tasks}

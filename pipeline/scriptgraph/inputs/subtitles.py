@@ -12,7 +12,7 @@ import regex
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.cues import SECONDS_A_WORD, RawCues
 from scriptgraph.inputs.documents import DOCUMENTS, read_document
-from scriptgraph.inputs.files import read_text
+from scriptgraph.inputs.files import read_text, suffix_of
 from scriptgraph.records import Cue
 from scriptgraph.text.words import one_line
 
@@ -97,7 +97,7 @@ def _spoken_text(path: Path) -> str:
     """Without Markdown's emphasis, escapes, link addresses, and the marks that open a line."""
     text = re.sub(r"(\d\d);(\d\d);(?=\d\d;)", r"\1:\2:", read_document(path))  # a drop-frame timecode
     marks = r"(?m)^(?:#+|[-*+>]) |[*`]|\\(?=\W)|(?<=\])\((?:http|#)[^)]*\)"
-    return re.sub(marks, "", text) if path.suffix.lower() in DOCUMENTS else text
+    return re.sub(marks, "", text) if suffix_of(path) in DOCUMENTS else text
 
 
 def _stamped(text: str) -> list[Any]:

@@ -18,6 +18,7 @@ MAX_CELL = 4 * 2**20
 _MAX_LINES_ABOVE_HEADER = 30
 _MAX_USUAL_SECONDS = 600  # where a table's rows usually last longer, its times are not in seconds
 _UNIT = r"(?:time(?:stamp)?)?(?:in)?(?:ms|msec|millis|milliseconds|s|secs?|seconds|ssmsec|hhmmssms)?"
+_UNITS_A_SECOND = {r"(?<!ss\.)ms|milli": 1000, r"sec|[\W_]s\b": 1}  # by what a heading says
 _SYNONYMS = (
     "(?P<video>videoid|youtubeid)|(?P<title>videotitle)|(?P<task>taskname)"
     f"|(?P<start>(?:start|begin){_UNIT})|(?P<end>(?:end|stop){_UNIT})"
@@ -63,12 +64,19 @@ class Row:
 
 
 def seconds(text: str, where: str, decimal_comma: bool = False) -> float:
-    """`65`, `65.5`, `65,5`, `1:05`, `0:01:05.5`, `65 s` or `1m5s`, in seconds."""
+    """`65`, `65.5`, `65,5`, `1:05`, `0:01:05.5`, `65 s` or `1m5s`, in seconds.
+
+    Args:
+        text: As it was typed.
+        where: Its place, for messages.
+        decimal_comma: Whether `1,234` surely has decimals, as it does among semicolons.
+    """
     plain = re.sub(r"\s", "", text.lower())
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain) and not decimal_comma:
         raise ScriptgraphError(f"{where}: the comma in {text!r} could mark decimals or thousands. Use a decimal point.")
     plain = re.sub(r",(?=.*\.)|\.(?=.*,)", "", plain).replace(",", ".")  # the earlier of two marks groups thousands
-    if not (found := re.fullmatch(_CLOCK, plain) or re.fullmatch(_WITH_UNITS, plain)):
+    found = re.fullmatch(_CLOCK, plain) or re.fullmatch(_WITH_UNITS, plain)
+    if not found:
         raise ScriptgraphError(f"{where}: {text[:40]!r} is not a time. Write seconds (65.5) or minutes:seconds (1:05).")
     hours, minutes, rest = map(float, found.groups(0))
     return round(3600 * hours + 60 * minutes + rest, 6)
@@ -103,7 +111,8 @@ def spans(rows: Sequence[Row]) -> list[tuple[float, float]]:
 
 def _column(heading: str) -> str:
     name = re.sub(r"[\W_]", "", heading.casefold())
-    return str(found.lastgroup) if (found := re.fullmatch(_SYNONYMS, name)) else name
+    found = re.fullmatch(_SYNONYMS, name)
+    return str(found.lastgroup) if found else name
 
 
 def _likeliest_header(path: Path, required: Iterable[str]) -> tuple[int, str, list[str]]:
@@ -174,7 +183,7 @@ def read_rows(path: Path, required: Sequence[str]) -> Iterator[Row]:
                 f"`{name}`. It needs one each of {', '.join(required)}. Add or rename a column."
             )
     start = dict(zip(columns, headings)).get("start", "").lower()
-    units_a_second = 1000 if re.search(r"(?<!ss\.)ms|milli", start) else 1 if re.search(r"sec|[\W_]s\b", start) else 0
+    units_a_second = next((count for unit, count in _UNITS_A_SECOND.items() if re.search(unit, start)), 0)
     with opened(path) as file:
         for where, cells in _records(islice(file, above, None), separator, columns, path, above + 1):
             if "".join(cells[len(columns) :]).strip():

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from scriptgraph.inputs.files import as_text
+from scriptgraph.inputs.files import as_text, suffix_of
 from scriptgraph.inputs.media import MEDIA, contents
 from scriptgraph.text.words import english_share
 
@@ -72,7 +72,11 @@ def with_its_other_parts(recording: Path) -> list[Path]:
     """yt-dlp leaves the picture and the sound in two files where it cannot merge them."""
     stem = parse_name(recording).stem
     others = recording.parent.glob("*.f*.*") if stem != recording.stem else ()
-    return sorted({recording, *(one for one in others if one.suffix.lower() in MEDIA and parse_name(one).stem == stem)})
+    return sorted({recording, *(one for one in others if suffix_of(one) in MEDIA and parse_name(one).stem == stem)})
+
+
+def part_with_picture(recording: Path) -> Path | None:
+    return next((part for part in with_its_other_parts(recording) if contents(part)[1]), None)
 
 
 def on_youtube(video_id: str) -> str:
@@ -119,7 +123,7 @@ class Files:
         return address if re.match(r"https?://", address) else ""
 
     def best_tracks(self, suffixes: list[str]) -> list[Path]:
-        """What was spoken before its machine translations, then English first, then by kind and by format."""
+        """What was spoken before its machine translations, then English first, then by kind and by `suffixes`."""
         names = {track: parse_name(track) for track in self.tracks}
         spoken = {name.language for name in names.values() if name.variant == "orig"}
         by_hand = self.info["subtitles"] if isinstance(self.info.get("subtitles"), dict) else ()
@@ -128,7 +132,8 @@ class Files:
             _, language, variant, kind = names[track]
             # yt-dlp writes a region in capitals, and the source of a translation in small letters.
             translated = re.match(r"[a-z]{2,3}(?:-|$)", variant) or (spoken and language not in (*spoken, *by_hand, ""))
-            form = [*suffixes, track.suffix.lower()].index(track.suffix.lower())
+            suffix = suffix_of(track)
+            form = [*suffixes, suffix].index(suffix)
             is_plain = form >= suffixes.index(".txt")
             is_foreign = language not in ("en", "")
             return is_plain, bool(translated), is_foreign, _KINDS.index(kind), variant == "orig", variant, form

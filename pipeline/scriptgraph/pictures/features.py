@@ -7,8 +7,7 @@ from safetensors.numpy import load, save
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.frames import FEATURES, LAYOUT, read_features, sample_frames
-from scriptgraph.inputs.media import contents
-from scriptgraph.inputs.tracks import with_its_other_parts
+from scriptgraph.inputs.tracks import part_with_picture
 from scriptgraph.networks.image_encoder import SIDE, encode_frames
 from scriptgraph.progress import log
 from scriptgraph.records import Video
@@ -21,8 +20,7 @@ def pictures_file(video: Video, may_encode: bool) -> Path | None:
     """Its features; or else, if frames may be encoded, that part of its recording which has a picture."""
     if video.features:
         return Path(video.features)
-    parts = with_its_other_parts(Path(video.recording)) if video.recording and may_encode else ()
-    return next((part for part in parts if contents(part)[1]), None)
+    return part_with_picture(Path(video.recording)) if video.recording and may_encode else None
 
 
 def _encoded(recording: Path, encoder: Snapshot) -> np.ndarray:
@@ -45,6 +43,7 @@ def features_of(file: Path, encoder: Snapshot | None) -> np.ndarray:
 
 
 def check_width(rows: np.ndarray, width: int, file: Path) -> None:
+    """Refuse the features of this `file` unless they have the task's `width`."""
     if rows.shape[1] != width:
         raise ScriptgraphError(
             f"{file}: its shape is {rows.shape}, but the width of the task's features is {width}. "

@@ -90,7 +90,8 @@ def learn_and_look(
     for name, file in files.items():
         try:
             features[name] = features_of(file, encoder)
-            if (seconds := _each_second(lessons[name], len(features[name]), file)).max() > NO_STEP:
+            seconds = _each_second(lessons[name], len(features[name]), file)
+            if seconds.max() > NO_STEP:
                 taught[name] = seconds
         except ScriptgraphError as error:
             if not encoder:

@@ -15,8 +15,7 @@ from rapidfuzz import fuzz, utils
 from rapidfuzz.distance import Levenshtein
 
 from scriptgraph.compute import cores
-from scriptgraph.inputs.media import open_media, pictures
-from scriptgraph.inputs.speech.sound import origin
+from scriptgraph.inputs.media import picture_frames
 from scriptgraph.records import Cue
 
 _SECONDS_BETWEEN_LOOKS = 0.75
@@ -36,21 +35,25 @@ _SMALL_WIDTH = 0.25  # of the picture's
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    settings = {"Global.log_level": "error", "Global.use_cls": False, "Global.text_score": 0.7, "Det.limit_type": "max"}
-    return RapidOCR(params=settings | {"EngineConfig.onnxruntime.intra_op_num_threads": cores()})
+    return RapidOCR(
+        params={
+            "Global.log_level": "error",
+            "Global.use_cls": False,
+            "Global.text_score": 0.7,
+            "Det.limit_type": "max",
+            "EngineConfig.onnxruntime.intra_op_num_threads": cores(),
+        }
+    )
 
 
 def _looks(path: Path) -> Iterator[tuple[float, np.ndarray]]:
-    with open_media(path) as container:
-        stream = pictures(container)[0]
-        stream.thread_type = "AUTO"
-        due = 0.0
-        for frame in container.decode(stream):
-            if frame.time is not None and (time := frame.time - origin(container)) >= due:
-                due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
-                scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
-                picture = frame.reformat(int(frame.width * scale), int(frame.height * scale), "bgr24").to_ndarray()
-                yield time, np.rot90(picture, round(frame.rotation / 90)).copy()  # as a phone held it
+    due = 0.0
+    for time, frame in picture_frames(path):
+        if time >= due:
+            due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
+            scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
+            picture = frame.reformat(int(frame.width * scale), int(frame.height * scale), "bgr24").to_ndarray()
+            yield time, np.rot90(picture, round(frame.rotation / 90)).copy()  # as a phone held it
 
 
 class _Reading(NamedTuple):
@@ -112,7 +115,7 @@ class _Line:
 
     @property
     def text(self) -> str:
-        return max(dict.fromkeys(self.readings), key=lambda text: self.readings.count(text) * len(text))
+        return max(self.readings, key=lambda text: self.readings.count(text) * len(text))
 
 
 def _is_the_same(earlier: str, text: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import av
 import numpy as np
 
-from scriptgraph.inputs.media import open_media
+from scriptgraph.inputs.media import open_media, origin
 
 RATE = 16_000  # samples a second, as Whisper wants them
 Piece = tuple[float, np.ndarray]  # its start in seconds, and its 16-bit samples
@@ -30,11 +30,6 @@ _OGG_BEGINS = b"OggS\0\2"
 
 class Unplayable(Exception):
     """A recording whose sound is not all to be had. The message says why."""
-
-
-def origin(container: Any) -> float:
-    """The timestamp that a player shows as 0:00."""
-    return float((container.start_time or 0) / av.time_base)
 
 
 def count_pieces(path: Path) -> int:
@@ -87,7 +82,8 @@ def _timed_frames(path: Path, track: int) -> Iterator[tuple[float, Any]]:
     time = 0.0
     last = None
     for container, frame in _frames(path, track):
-        if (stamp := frame.time) is not None and container.format.name not in _WITHOUT_TIMESTAMPS:
+        stamp = frame.time
+        if stamp is not None and container.format.name not in _WITHOUT_TIMESTAMPS:
             may_jump = container.format.flags & av.format.Flags.ts_discont.value
             if last is None:
                 shift = -origin(container)

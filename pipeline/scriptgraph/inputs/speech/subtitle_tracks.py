@@ -10,8 +10,7 @@ from av.stream import Disposition
 
 from scriptgraph.inputs.cues import RawCues, make_cues
 from scriptgraph.inputs.files import Skipped
-from scriptgraph.inputs.media import open_media
-from scriptgraph.inputs.speech.sound import origin
+from scriptgraph.inputs.media import open_media, origin
 from scriptgraph.records import Cue
 
 _MIN_LETTER_SHARE = 0.6  # a drone writes its height and speed into subtitles

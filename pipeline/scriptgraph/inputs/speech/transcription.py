@@ -16,8 +16,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from scriptgraph.compute import ahead
-from scriptgraph.inputs.media import contents
-from scriptgraph.inputs.tracks import with_its_other_parts
+from scriptgraph.inputs.tracks import part_with_picture
 from scriptgraph.params import SpeechParams
 from scriptgraph.progress import log, progress
 from scriptgraph.records import Cue, Video
@@ -108,8 +107,10 @@ def _transcribe(params: SpeechParams, executor: Executor, total: int, files: lis
 
 
 def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcript:
-    films = (part for part in with_its_other_parts(file) if contents(part)[1])
-    if heard.words > _MAX_STRAY_WORDS or heard.damaged or not (film := next(films, None)):
+    if heard.words > _MAX_STRAY_WORDS or heard.damaged:
+        return heard
+    film = part_with_picture(file)
+    if not film:
         return heard
     if not find_spec("rapidocr"):
         return replace(heard, fault=f"{heard.fault}. {_TO_READ_IT}") if heard.fault else heard

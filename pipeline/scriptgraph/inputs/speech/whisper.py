@@ -66,9 +66,10 @@ def _model(name: str, revision: str, device: str) -> Any:
 
 def weigh_languages(params: SpeechParams, sound: np.ndarray) -> Counter[str]:
     """Seconds of speech in each language. It listens from the middle, past any greeting, and elsewhere if unsure."""
-    if not len(speech := voiced(sound)):
-        return Counter()
+    speech = voiced(sound)
     seconds = len(speech) / RATE
+    if not seconds:
+        return Counter()
     found = Counter[str]()
     with _busy:
         model = _model(params.model, params.revision, device_setting())
@@ -92,7 +93,8 @@ def _is_invented(segment: Any) -> bool:
 def _cues(segment: Any, start: float) -> Iterator[Cue]:
     """Whisper hears the voiced stretches joined, so one of its segments may hold remarks that lie far apart."""
     for words in split_when(segment.words, lambda one, later: later.start - one.end > _MIN_PAUSE_SECONDS):
-        if any(map(str.isalnum, text := "".join(word.word for word in words).strip())):
+        text = "".join(word.word for word in words).strip()
+        if any(map(str.isalnum, text)):
             begins = start + float(words[0].start)
             yield Cue(round(begins, 3), round(max(start + float(words[-1].end), begins), 3), text)
 
