@@ -12,9 +12,9 @@ from rapidfuzz.distance import Levenshtein
 from scriptgraph.records import Grounding, Route, first_occurrences
 
 Scores = dict[str, float]
-_FEWEST_CASES = 20
-_MOST_CASES = 2_000
-_MOST_WORK = 1_200_000
+_MIN_CASES = 20
+_MAX_CASES = 2_000
+_MAX_WORK = 1_200_000  # cases times the square of the steps
 
 
 def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
@@ -29,8 +29,8 @@ def cases(paths: Iterable[Route]) -> dict[Route, set[Route]]:
 def sampled(prefixes: Iterable[Route], size: int) -> list[Route]:
     """The prefixes to answer. A completion's cost grows with the square of the steps, so long tasks get a sample."""
     every = sorted(prefixes)
-    most = min(max(_MOST_WORK // size**2, _FEWEST_CASES), _MOST_CASES)
-    return every if len(every) <= most else sorted(Random(0).sample(every, most))
+    most = min(max(_MAX_WORK // size**2, _MIN_CASES), _MAX_CASES)
+    return sorted(Random(0).sample(every, min(most, len(every))))
 
 
 def by_the_list(prefix: Route, order: Route, size: int) -> tuple[list[int], list[int]]:
@@ -41,6 +41,7 @@ def by_the_list(prefix: Route, order: Route, size: int) -> tuple[list[int], list
 
 
 def score_case(ranked: Sequence[int], completion: Sequence[int], rests: set[Route]) -> Scores:
+    """Of the `ranked` next steps and the `completion` for one prefix, against the `rests` that people did."""
     right = {rest[0] for rest in rests}
     top = ranked[:3]
     hits = len(right.intersection(top))
@@ -59,17 +60,18 @@ def mean_scores(rows: Sequence[Scores], weights: Sequence[int] | None = None) ->
     return {name: round(fmean([row[name] for row in rows], weights), 4) for name in rows[0]} if rows else {}
 
 
-_TOLERANCE = 5  # seconds between a word and its deed
+_TOLERANCE_SECONDS = 5  # between a word and its deed
 
 
 def _scores(claims: list[tuple[float, bool]], wanted: int) -> Scores:
-    """Each claim is a score, and whether the mention is right."""
+    """Each claim is a score, and whether the mention is right. `wanted` counts the labelled steps."""
     scores, hits = np.array(claims, dtype=float).reshape(-1, 2).T
     gaps = np.bincount(np.minimum(scores * 10, 9).astype(int), weights=scores - hits)
+    right = hits.sum()
     figures = {
-        "step_f1": 2 * hits.sum() / (len(claims) + wanted),
-        "precision": hits.sum() / max(len(claims), 1),
-        "recall": hits.sum() / wanted,
+        "step_f1": 2 * right / (len(claims) + wanted),
+        "precision": right / max(len(claims), 1),
+        "recall": right / wanted,
         "calibration_error": np.abs(gaps).sum() / max(len(claims), 1),
     }
     return {name: round(float(value), 4) for name, value in figures.items()}
@@ -82,16 +84,15 @@ def narration_scores(videos: Iterable[tuple[Grounding, Grounding]]) -> dict[str,
     """
     heard: list[tuple[float, bool]] = []
     inferred: list[tuple[float, bool]] = []
-    count = wanted = 0
+    lengths = []  # of the labelled paths
     for narrated, labelled in videos:
-        count = count + 1
-        wanted = wanted + len(labelled.path)
+        lengths.append(len(labelled.path))
         for found in {mention.step: mention for mention in reversed(narrated.mentions)}.values():
             middle = (found.start + found.end) / 2
             spans = (span for span in labelled.mentions if span.step == found.step)
-            right = any(span.start - _TOLERANCE <= middle <= span.end + _TOLERANCE for span in spans)
+            right = any(span.start - _TOLERANCE_SECONDS <= middle <= span.end + _TOLERANCE_SECONDS for span in spans)
             (heard if found.heard else inferred).append((found.score, right))
-    if not count:
+    if not lengths:
         return {"videos": 0}
-    scores = _scores(heard, wanted)
-    return {"videos": count, **scores, "precision_of_heard": scores["precision"], "inferred": _scores(inferred, wanted)}
+    wanted = sum(lengths)
+    return {"videos": len(lengths), **_scores(heard, wanted), "inferred": _scores(inferred, wanted)}

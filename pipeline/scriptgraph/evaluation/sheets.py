@@ -18,7 +18,7 @@ from scriptgraph.prediction.edges import Node
 from scriptgraph.storage.disk import replacing
 from scriptgraph.text.titles import task_key
 
-KINDS = ("sequential", "optional", "interchangeable")
+_KEY_COLUMNS = ("id", "task", "kind", "system")
 _Script = tuple[set[tuple[Node, Node]], set[int], set[tuple[int, int]]]  # edges, optional steps, swaps
 
 
@@ -32,45 +32,49 @@ def _linear(graph: GraphFile) -> _Script:
 def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
     edges, optional, swaps = script
 
-    def said(nodes: list[Node]) -> str:
+    def named(*nodes: Node) -> str:
         names = (f"“{graph.steps[node].text}”" if isinstance(node, int) else f"the {node.lower()}" for node in nodes)
         return " or ".join(sorted(names))
 
     for step in sorted(optional):
-        yield "optional", f"Can the step {said([step])} be left out?"
+        yield "optional", f"Can the step {named(step)} be left out?"
     for a, b in sorted(swaps):
-        yield "interchangeable", f"Can the steps {said([a])} and {said([b])} be done in either order?"
+        yield "interchangeable", f"Can the steps {named(a)} and {named(b)} be done in either order?"
     joined = {node for edge in edges for node in edge if isinstance(node, int)}
     for step in sorted(joined.difference(optional, *swaps)):
-        earlier = said([a for a, b in edges if b == step])
-        later = said([b for a, b in edges if a == step])
-        yield "sequential", f"Is it reasonable that the step {said([step])} follows {earlier} and leads to {later}?"
+        earlier = named(*(a for a, b in edges if b == step))
+        later = named(*(b for a, b in edges if a == step))
+        yield "sequential", f"Is it reasonable that the step {named(step)} follows {earlier} and leads to {later}?"
 
 
-def _write(path: Path, rows: Sequence[Sequence[object]]) -> None:
+def _write(path: Path, rows: Sequence[Sequence[str]]) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
         # A spreadsheet would run a cell that starts with one of these as a formula.
-        csv.writer(file).writerows([re.sub(r"^(?=\s*[=+\-@])", "'", str(cell)) for cell in row] for row in rows)
+        csv.writer(file).writerows([re.sub(r"^(?=\s*[=+\-@])", "'", cell) for cell in row] for row in rows)
 
 
 def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
     """Write sheet.csv for raters and key.csv to keep from them. A question that both scripts raise is asked once."""
-    if not graphs or (folder / "sheet.csv").exists() or (folder / "key.csv").exists():
-        raise ScriptgraphError(
-            f"{folder} holds a sheet already. Choose another --out." if graphs else "No graphs there. Check the path."
-        )
+    if not graphs:
+        raise ScriptgraphError("No graphs there. Check the path.")
+    sheet_file = folder / "sheet.csv"
+    key_file = folder / "key.csv"
+    if sheet_file.exists() or key_file.exists():
+        raise ScriptgraphError(f"{folder} holds a sheet already. Choose another --out.")
     raised = defaultdict(list)
     for graph in graphs:
         ours = {(edge.source, edge.target) for edge in graph.edges}, set(graph.optional), set(graph.interchangeable)
         for system, script in (("ours", ours), ("linear", _linear(graph))):
             for kind, question in _ask(graph, script):
                 raised[graph.task, kind, question].append(system)
-    numbered = list(enumerate(Random(seed).sample(sorted(raised), len(raised)), 1))
-    questions = ((f"q{n}", task, text, "") for n, (task, _, text) in numbered)
-    _write(folder / "sheet.csv", [("id", "task", "question", "answer"), *questions])
-    key = ((f"q{n}", asked[0], asked[1], system) for n, asked in numbered for system in raised[asked])
-    _write(folder / "key.csv", [("id", "task", "kind", "system"), *key])
-    return len(numbered)
+    sheet = [("id", "task", "question", "answer")]
+    key = [_KEY_COLUMNS]
+    for number, (task, kind, question) in enumerate(Random(seed).sample(sorted(raised), len(raised)), 1):
+        sheet.append((f"q{number}", task, question, ""))
+        key += [(f"q{number}", task, kind, system) for system in raised[task, kind, question]]
+    _write(sheet_file, sheet)
+    _write(key_file, key)
+    return len(raised)
 
 
 _ANSWERS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(("false", "f", "no", "n", "0"), False)
@@ -96,9 +100,10 @@ def _read_answers(sheet: Path, questions: set[str]) -> dict[str, bool | None]:
 def _table(key: pd.DataFrame, by: str) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for (name, system), rows in key.groupby([by, "system"]):
-        tasks = key.task.nunique() if by != "category" else key[key.category == name].task.nunique()
-        accuracy = round(float(rows.yes.sum() / rows.answers.sum()), 4) if rows.answers.sum() else None
-        table.setdefault(name, {})[system] = {"per_task": round(len(rows) / tasks, 2), "accuracy": accuracy}
+        tasks = key.task[key.category == name] if by == "category" else key.task
+        answers = rows.answers.sum()
+        accuracy = round(float(rows.yes.sum() / answers), 4) if answers else None
+        table.setdefault(name, {})[system] = {"per_task": round(len(rows) / tasks.nunique(), 2), "accuracy": accuracy}
     return table
 
 
@@ -107,28 +112,35 @@ def _agreement(questions: pd.DataFrame) -> dict[str, float | None]:
     shared = questions[questions.answers > 1]
     if shared.empty:
         return {"pairwise": None, "kappa": None}
-    no = shared.answers - shared.yes
-    agreed = float(((shared.yes * (shared.yes - 1) + no * (no - 1)) / (shared.answers * (shared.answers - 1))).mean())
-    yes = float(shared.yes.sum() / shared.answers.sum())
-    chance = yes**2 + (1 - yes) ** 2
-    return {"pairwise": round(agreed, 4), "kappa": round((agreed - chance) / (1 - chance), 4) if chance < 1 else None}
+    yes = shared.yes
+    answers = shared.answers
+    disagreed = float((2 * yes * (answers - yes) / answers / (answers - 1)).mean())
+    share = float(yes.sum() / answers.sum())
+    by_chance = 2 * share * (1 - share)
+    return {"pairwise": round(1 - disagreed, 4), "kappa": round(1 - disagreed / by_chance, 4) if by_chance else None}
 
 
 def score_sheets(key_file: Path, sheets: Sequence[Path], categories: Path | None) -> dict[str, Any]:
-    columns = ("id", "task", "kind", "system")
-    cells = [[row.required(name) for name in columns] for row in read_rows(key_file, columns)]
-    key = pd.DataFrame(cells, columns=columns)
+    """How often the raters said yes to each system's claims, and how far they agree.
+
+    Args:
+        key_file: The key.csv that `write_sheet` wrote.
+        sheets: Each rater's copy of sheet.csv.
+        categories: A table of `task` and `category`.
+    """
+    cells = [list(map(row.required, _KEY_COLUMNS)) for row in read_rows(key_file, _KEY_COLUMNS)]
+    key = pd.DataFrame(cells, columns=_KEY_COLUMNS)
     raters = [_read_answers(sheet, set(key.id)) for sheet in sheets]
+    answers = pd.DataFrame(raters, columns=key.id.unique(), dtype=float)
     rows = read_rows(categories, ("task", "category")) if categories else ()
     named = {task_key(row["task"]): row.required("category") for row in rows}
     key["category"] = [named.get(task_key(task.removeprefix("'")), "uncategorised") for task in key.task]
-    key["yes"] = [sum(answers.get(question) is True for answers in raters) for question in key.id]
-    key["answers"] = [sum(answers.get(question) is not None for answers in raters) for question in key.id]
-    questions = key.drop_duplicates("id")
+    questions = pd.DataFrame({"yes": answers.sum(), "answers": answers.count()})
+    key = key.join(questions, "id")
     return {
-        "raters": len(raters),
-        "unanswered": int((questions.answers == 0).sum()),
-        "by_relation": _table(key, "kind") | _table(key.assign(overall="overall"), "overall"),
+        "raters": len(sheets),
+        "unanswered": sum(questions.answers == 0),
+        "by_relation": _table(key, "kind") | _table(key.assign(kind="overall"), "kind"),
         "by_category": _table(key, "category"),
         "agreement": _agreement(questions),
     }
