@@ -15,8 +15,7 @@ from scipy.ndimage import laplace
 
 from scriptgraph.corrections.overrides import Picture
 from scriptgraph.graph.schema import GraphFile, GraphStep, Still
-from scriptgraph.inputs.media import open_media, pictures
-from scriptgraph.inputs.speech.sound import origin
+from scriptgraph.inputs.media import open_media, origin, pictures
 from scriptgraph.records import Grounding, Retrieved
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
