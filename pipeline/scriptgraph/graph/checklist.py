@@ -15,6 +15,7 @@ from scriptgraph.graph.schema import NOT_ADVICE, Clip, GraphFile, GraphStep, clo
 from scriptgraph.procedure.support import OFFERED
 from scriptgraph.procedure.tree import Plan, leaves
 from scriptgraph.records import Line
+from scriptgraph.steps.labels import NO_LABEL
 from scriptgraph.text.clauses import deciding_words
 from scriptgraph.text.instructions import is_optional, is_warning
 from scriptgraph.text.words import printable
@@ -97,7 +98,9 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
     warnings = [*graph.notes, *(note.text for note in graph.advice if note.step not in leaves(graph.followed_plan))]
     offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
-    lost: list[Line | GraphStep] = [line for line in graph.article if line.dropped and not is_warning(line.text)]
+    lost: list[Line | GraphStep] = [
+        line for line in graph.article if line.dropped not in ("", NO_LABEL) and not is_warning(line.text)
+    ]
     lost += [step for step in graph.steps if step.dropped and not step.discovered]
     said = [(note.text, _quoted(note.clip, note.text, folder)) for note in (*graph.advice, *graph.needs) if note.clip]
     texts = {step.text for step in steps}

@@ -57,13 +57,12 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     # An article or a draft is always in order. A user's list may just name the steps.
     trust = list_trust(weighed, listed) if library.fixed else 1.0
     is_a_procedure = not seen.labelled.any() or (library.lines and not library.label_order)
-    list_stands = listed.any() and trust >= 0.5 and is_a_procedure
     weight = (1 if trust > _SURE_TRUST else trust) if is_a_procedure else _USUAL_ORDER * trust
     relations = log_softmax([*order_posterior(seen, weighed, listed, weight), apart], axis=0)
 
     before = seen.before(seen.shown)
     fixed = relations[BEFORE] - logsumexp(relations[AFTER:], axis=0)
-    if list_stands:
+    if listed.any() and is_a_procedure and trust >= 0.5:
         # Each pair of the list stands on its own evidence, which a step that the list lacks cannot sway.
         must = surest_order(fixed, (fixed > 0) & (listed | listed.T))
     else:
@@ -71,7 +70,7 @@ def fit_procedure(seen: Observations, library: Library, lists: Sequence[Route], 
     plan = best_plan(relations, must)
     plan = corrected(plan, corrections, size)
     in_order = pairs(plan, "sequence", size)
-    if list_stands:
+    if listed.any() and is_a_procedure:
         return Procedure(relations, in_order, plan, trust)
     kept = users_order(plan, corrections, size) | (must & in_order)
     return Procedure(relations, closure(direct_pairs(kept), size), plan, trust)
