@@ -254,6 +254,12 @@ def test_a_step_that_is_listed_twice_has_to_be_heard_twice(params):
     assert (audit(0, 20).ok, audit(0).ok, audit(20).ok) == (True, False, False)
 
 
+def test_overlapping_quotes_do_not_hide_a_swap(params):
+    heard = sorted((at + later, step) for step, at in ((1, 0), (0, 5)) for later in (0, 5, 10))
+    video = Grounding("", "", tuple(Mention(step, at, at + 4, 1, "") for at, step in heard))
+    assert audit_video(video, Rules(graph_of([], params, range(2)))).misordered == ((0, 1),)
+
+
 def test_an_audit_excuses_a_warning_and_one_of_two_ways_but_not_a_reminder(params):
     texts = ("Never touch the lid", "Never forget to open the vent", "Hold it with a wrench", "Or wedge it", "Lift it")
     rules = Rules(graph_of([], params, range(5), texts))

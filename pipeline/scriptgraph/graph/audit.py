@@ -1,6 +1,7 @@
 """Did this person do it right? One video's words, against what a graph asks."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from scriptgraph.graph.moments import clip_of
@@ -13,7 +14,7 @@ Hearing = Literal["heard", "seen", "denied", "unheard"]
 DONE = ("heard", "seen")
 _SURE_DENIAL = 0.5
 _NEARLY_AS_SURE = 0.85  # of the chance of a step's surest words. Others do not tell when it was done.
-_SAME_BREATH_SECONDS = 8  # words that follow a denial so soon are part of it, and do not put it right
+_SAME_BREATH_SECONDS = 8  # words that follow so soon neither do a step again nor put a denial right
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,10 @@ def _audited(video: Grounding, step: int, since: float) -> tuple[AuditedStep, fl
         one for one in video.denials if one.step == step and one.start >= put_right_by and one.chance >= _SURE_DENIAL
     ]
     if said and not denials:
-        moment = min(said, key=lambda one: (_sureness(one) < _NEARLY_AS_SURE * chance, one.start < since))
+        surest = [one for one in said if _sureness(one) >= _NEARLY_AS_SURE * max(map(_sureness, said))]
+        # Quotes overlap where speech has no full stops, so the same words are heard in several passages in a row.
+        again = (one for last, one in pairwise(surest) if one.start > last.end + _SAME_BREATH_SECONDS)
+        moment = next((one for one in (surest[0], *again) if one.start >= since), surest[0])
         return _quoting(step, "seen" if moment.seen else "heard", clip_of(video, moment)), moment.start
     denial = max(denials, key=_sureness, default=None)
     if denial and denial.chance >= chance:
