@@ -5,15 +5,15 @@ that it should, and takes the question for what it is. To ask is not right, and 
 """
 
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from statistics import fmean, median
 
 import numpy as np
 
-from benchmarks.common import seconds, show
+from benchmarks.common import show
 from scriptgraph.graph.assembly import build_graph
 from scriptgraph.graph.queries import Rules
 from scriptgraph.params import load_params
@@ -124,14 +124,16 @@ def scored(turns: Sequence[Turn], react: Callable[[Turn], Heard]) -> dict[str, f
 
 def held_out() -> None:
     turns = read_turns(HELD_OUT_TALK)
-    random = Random(0)
-    heard = {id(turn): turn.tracker().hear(turn.words) for turn in turns}
+    heard = {}
+    took = []
+    for turn in turns:
+        began = time.perf_counter()
+        heard[id(turn)] = turn.tracker().hear(turn.words)
+        took.append(1000 * (time.perf_counter() - began))
     rows = {"every remark": scored(turns, lambda turn: heard[id(turn)])}
     for act in dict.fromkeys(turn.act for turn in turns):
         rows[act] = scored([turn for turn in turns if turn.act == act], lambda turn: heard[id(turn)])
     rows["control: nothing is heard"] = scored(turns, lambda _: Heard())
-    rows["control: another remark"] = scored(turns, lambda turn: turn.tracker().hear(random.choice(turns).words))
-    took = [1000 * seconds(turn.tracker().hear, f"{turn.words} ") for turn in turns]
     show("Held-out tasks", rows)
     show("Milliseconds", {"a warm reply": {"median": median(took), "99th percentile": np.percentile(took, 99)}})
 

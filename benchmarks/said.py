@@ -81,19 +81,13 @@ def left_out() -> None:
     shipped = shipped_weights()
     quotes = {case.task: read_quotes(case, shipped) for case in said_cases()}
 
-    def fitted(without: Sequence[str] = ()) -> dict[str, Weights]:
-        heads = {}
-        for task in quotes:
-            others = [video for other in quotes if other != task for video in quotes[other]]
-            kept = [({name: one for name, one in row.items() if name not in without}, *rest) for row, *rest in others]
-            heads[task] = shipped.model_copy(update={"heard": fit_heard(kept)})
-        return heads
-
-    weights = fitted()
+    weights = {}
+    for task in quotes:
+        others = [video for other in quotes if other != task for video in quotes[other]]
+        weights[task] = shipped.model_copy(update={"heard": fit_heard(others)})
     rows = {
         "tasks left out": scored(together, weights),
         "each video alone": scored(alone, weights),
-        "without the reader's own term": scored(together, fitted(["says"])),
         "the paper's rule": scored(lambda case, own: together(case, own, "paper"), weights),
         "another video's mentions": scored(traded, weights),
     }

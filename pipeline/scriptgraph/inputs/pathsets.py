@@ -15,7 +15,6 @@ from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_docume
 from scriptgraph.inputs.files import Skipped, first_character, read_json, read_json_lines, suffix_of
 from scriptgraph.params import validated
 from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
-from scriptgraph.text.instructions import names_a_method
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import one_line
 
@@ -119,10 +118,10 @@ def read_procedure(path: Path, task: str = "") -> Article:
 
 
 def read_methods(path: Path, task: str) -> list[Article]:
-    """The same steps, part by part where headings name rival methods."""
+    """The same steps, part by part, as a workspace reads them."""
     parts = _parts(path, task)
-    whole = _joined(parts, path)
-    return parts if any(names_a_method(part.part) for part in parts) else [whole]
+    _joined(parts, path)  # it checks them as one list
+    return parts
 
 
 def _sequences(path: Path) -> list[list[str]]:
