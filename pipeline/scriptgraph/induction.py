@@ -68,7 +68,8 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
 
         graph = with_stills(graph, evidence, recorded, edits.pictures, videos.cache)
 
-    labelled = {video.video_id for video in material.labelled if video.path}
+    labelled = {video.video_id: video for video in material.labelled if video.path}
+    heard_too = (video for video in hearing.videos if video.video_id in labelled and video.timed and not video.labelled)
     return Induction(
         library=library,
         videos=evidence,
@@ -78,7 +79,7 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
         problem="" if library.steps else discovery.problem or material.problem,
         remarks=corrected.remarks,
         meanings=corrected.meanings,
-        heard_too=[video for video in hearing.videos if video.video_id in labelled and not video.labelled],
+        heard_and_labelled=tuple((video, labelled[video.video_id]) for video in heard_too),
         knowledge=hearing.knowledge,
     )
 

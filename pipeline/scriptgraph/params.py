@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -25,8 +26,6 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.storage.disk import PACKAGE, replacing
 
 Share = Annotated[float, Field(ge=0, le=1)]
-ModelName = Literal["bart", "bart-paper", "markov"]
-NarrationMethod = Literal["joint", "paper"]
 _SERVER = r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?(?:/[^@?#\s]*)?"
 M = TypeVar("M", bound=BaseModel)
 
@@ -64,8 +63,8 @@ class LlmParams(Section):
     reads: bool
     words: bool
     window_words: Annotated[int, Field(ge=50)]
-    max_tokens: Annotated[int, Field(ge=1)]
-    temperature: Annotated[float, Field(ge=0)] | None
+    max_tokens: PositiveInt
+    temperature: NonNegativeFloat | None
     parallel: Annotated[int, Field(ge=1, le=256)]
     timeout: PositiveFloat
     retries: Annotated[int, Field(ge=0, le=20)]
@@ -112,7 +111,7 @@ class RetrieveParams(Section):
 
 
 class NarrationParams(Section):
-    method: NarrationMethod
+    method: Literal["joint", "paper"]
     stop_words: list[str]
     window_words: NonNegativeInt
     k3: Share
@@ -151,7 +150,7 @@ class Recipe(Section):
     paths_per_tree: PositiveInt
     batch: PositiveInt
     gpu_batch: PositiveInt
-    path_loss: Annotated[float, Field(ge=0)]
+    path_loss: NonNegativeFloat
     temperature: PositiveFloat
     negatives: PositiveInt
     mixed_precision: bool
@@ -159,7 +158,7 @@ class Recipe(Section):
 
 
 class TrainParams(Section):
-    model: ModelName
+    model: Literal["bart", "bart-paper", "markov"]
     seed: NonNegativeInt
     markov: MarkovParams
     bart: Recipe
@@ -167,7 +166,7 @@ class TrainParams(Section):
 
     @property
     def recipe(self) -> Recipe | None:
-        return {"bart": self.bart, "bart-paper": self.bart_paper, "markov": None}[self.model]
+        return {"bart": self.bart, "bart-paper": self.bart_paper}.get(self.model)
 
 
 class RefitParams(Section):

@@ -76,9 +76,9 @@ def _induce(material: Material, videos: list[Video], listener: Listener, cache: 
     induction = induce_task(material, TaskVideos(lambda ids: [by_id[video] for video in ids], listener, cache))
     for remark in induction.remarks:
         log.warning("%s", remark)
-    for video in induction.videos:
-        if video.dropped:
-            log.info("Left out %s: %s", video.video_id, video.dropped)
+    for grounded in induction.videos:
+        if grounded.dropped:
+            log.info("Left out %s: %s", grounded.video_id, grounded.dropped)
     if not induction.graph:
         remedy = " Check that the videos and the steps are of one task." if induction.library.steps else ""
         why = why_no_graph(induction.problem, bool(induction.library.steps), induction.videos)

@@ -1,7 +1,6 @@
 """The public API of a workspace: its results as tables, and one more video against what it has learned."""
 
 from dataclasses import asdict, replace
-from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,15 +15,15 @@ from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.grounding.aligner.task_model import TaskModel
 from scriptgraph.grounding.given_videos import as_record, ground_videos, open_videos
 from scriptgraph.inputs.files import read_json
-from scriptgraph.networks.encoder import Encoder
-from scriptgraph.params import ClusterParams, Params
-from scriptgraph.records import Library
+from scriptgraph.records import Library, first_occurrences
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.migrations import stored_claims, stored_groundings, stored_params
+from scriptgraph.workspace.evidence import VIDEOS
+from scriptgraph.workspace.migrations import stored_claims, stored_params
+from scriptgraph.workspace.tables import open_table
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
 _MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
@@ -38,7 +37,8 @@ class Workspace:
     def __init__(self, root: Path, settings: dict[str, Any] | None = None) -> None:
         layout.require_workspace(root)
         self._root = root
-        self._params = stored_params(root, settings)
+        # A few videos need no cluster.
+        self._params = stored_params(root, (settings or {}) | {"cluster.scheduler": None})
 
     def _graph_files(self, pattern: str = "*") -> list[Path]:
         if not (self._root / layout.GRAPHS).is_dir():
@@ -76,29 +76,32 @@ class Workspace:
         return self._claims()[list(_EVIDENCE)]
 
     def paths(self) -> pd.DataFrame:
-        return pd.DataFrame(map(attrgetter(*_PATH), stored_groundings(self._root)), columns=_PATH)
+        steps = self.mentions().query("heard").groupby(["task", "video_id"]).step
+        paths = {video: first_occurrences(own) for video, own in steps}
+        videos = pd.DataFrame(open_table(self._root / layout.GROUNDED / VIDEOS).read().to_pylist(), columns=_PATH)
+        return videos.assign(path=[paths.get(video, ()) for video in zip(videos.task, videos.video_id)])
 
     def event_log(self, task: str) -> pd.DataFrame:
         """The labelled and heard mentions that have times, under the column names of the XES standard."""
         mentions = self.mentions()
         events = mentions[(mentions.task == self._graph(task).task) & mentions.heard & mentions.start.notna()]
-        start, end = (pd.to_datetime(events[side].astype(float), unit="s", utc=True) for side in ("start", "end"))
-        log = {"case:concept:name": events.video_id, "concept:name": events.text, "time:timestamp": start}
-        log |= {"start_timestamp": start, "end_timestamp": end}
+        log = {"case:concept:name": events.video_id, "concept:name": events.text}
+        for name, side in {"time:timestamp": "start", "start_timestamp": "start", "end_timestamp": "end"}.items():
+            log[name] = pd.to_datetime(events[side].astype(float), unit="s", utc=True)
         return pd.DataFrame(log).reset_index(drop=True)
 
-    def _known(self, graph: GraphFile, encoder: Encoder, params: Params) -> Library | TaskModel:
+    def _known(self, graph: GraphFile, encoder_revision: str) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
         texts = tuple(step.text for step in graph.steps)
         file = self._root / layout.LEARNED / layout.task_model_file(graph.task)
-        plain = replace(library_of_steps(graph.task, texts, params.library), methods=graph.linear)
-        if not file.exists() or params.narration.method == "paper":
+        plain = replace(library_of_steps(graph.task, texts, self._params.library), methods=graph.linear)
+        if not file.exists() or self._params.narration.method == "paper":
             return plain
         model = TaskModel.from_bytes(file.read_bytes(), file)
         learned_with = read_json(self._root / layout.LEARNED / "encoder.json")["revision"]
         learned = list(map(key_of, names_of(model.background.library.texts)))
         keys = [step.key or key_of(name) for step, name in zip(graph.steps, names_of(texts))]
-        if learned[: len(keys)] != keys[: len(learned)] or learned_with != encoder.revision:
+        if learned[: len(keys)] != keys[: len(learned)] or learned_with != encoder_revision:
             raise ScriptgraphError(
                 f"{self._root}: its steps or its encoder have changed since its graphs. Run `dvc repro`."
             )
@@ -107,11 +110,9 @@ class Workspace:
     def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""
         graph = self._graph(task)
-        params = self._params
         rules = Rules(graph)
-        here = params.model_copy(update={"cluster": ClusterParams(scheduler=None)})
-        with open_videos(as_paths(videos), here) as (given, listener):
-            found = ground_videos(given, self._known(graph, listener.encoder, params), listener)
+        with open_videos(as_paths(videos), self._params) as (given, listener):
+            found = ground_videos(given, self._known(graph, listener.encoder.revision), listener)
         kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
         return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
 

@@ -17,8 +17,7 @@ from scriptgraph.graph.checklist import to_checklist
 from scriptgraph.graph.schema import NOT_ADVICE, GraphFile, read_graphs
 from scriptgraph.params import Params
 from scriptgraph.storage.disk import to_json
-from scriptgraph.text.titles import task_key
-from scriptgraph.text.words import did_you_mean
+from scriptgraph.text.titles import task_key, task_named
 from scriptgraph.tracker.tracker import Heard, Tracker
 
 Record = dict[str, Any]
@@ -38,11 +37,7 @@ class Tools:
             raise ScriptgraphError(f"{paths[0]}: no graph here. Give a graph's JSON file, or reports/graphs.")
 
     def _file(self, task: str) -> GraphFile:
-        if not (file := self._files.get(task_key(task))):
-            raise ScriptgraphError(
-                f"There is no task {task!r}.{did_you_mean(task, (one.task for one in self._files.values()))}"
-            )
-        return file
+        return self._files[task_key(task_named(task, [file.task for file in self._files.values()]))]
 
     def _report(self, run: str, heard: Heard) -> Record:
         graph, tracker = self._runs[run]
@@ -90,7 +85,8 @@ class Tools:
     def audit_transcript(self, task: str, transcript: str, format: Literal["txt", "vtt", "srt"] = "txt") -> Record:
         """Which of a task's steps a transcript says, denies or has out of order. Steps are often missed or misheard."""
         with TemporaryDirectory() as folder:
-            (file := Path(folder, f"transcript.{format}")).write_text(transcript, "utf-8", "replace")
+            file = Path(folder, f"transcript.{format}")
+            file.write_text(transcript, "utf-8", "replace")
             return asdict(Graph(self._file(task), self._params).audit(file)[0])
 
 

@@ -104,20 +104,18 @@ def freeze(tasks: Annotated[list[str] | None, Argument(metavar="[TASK]...", help
     from scriptgraph.workspace import correction_commands
 
     frozen = correction_commands.freeze(tasks or [])
-    told = f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write."
-    tell(told)
+    tell(f"Wrote the steps of: {'; '.join(frozen)}." if frozen else "There are no discovered steps to write.")
 
 
 @app.command()
 def prune(days: Annotated[int, Option(min=0, help="Keep what was used this recently; 0 keeps nothing.")] = 30) -> None:
     """Remove old entries from this workspace's cache of embeddings and results."""
-    from scriptgraph.storage.cache import Cache
     from scriptgraph.storage.locks import locked
     from scriptgraph.workspace import layout
 
     layout.require_workspace()
     with locked("stage"):
-        tell(f"Removed {Cache(layout.CACHE).prune(days):,} entries.")
+        tell(f"Removed {layout.cache.prune(days):,} entries.")
 
 
 @app.command(hidden=True)

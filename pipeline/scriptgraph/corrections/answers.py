@@ -22,12 +22,10 @@ from scriptgraph.records import IN_USE, Denial, Grounding, Mention
 from scriptgraph.text.words import stem_list
 
 Lookup = Callable[[Answer], Mention | None]  # the words of a video at an answer's time
-# a, b and c
-_TASK = 0.05
-_STEP = 0.5
-_WORDS = 6.0
-# the chance of words that were no candidate
-_UNREAD = 0.03
+_TASK = 0.05  # a
+_STEP = 0.5  # b
+_WORDS = 6.0  # c
+_UNREAD = 0.03  # the chance of words that were no candidate
 _NEWTON_STEPS = 8
 _SLACK = 0.5  # seconds
 
@@ -109,7 +107,8 @@ def taught(
         quote = next(filter(is_meant, video.candidates), None)
         if not answer.right:
             by_id[answer.video] = video.keeping(lambda moment: not is_meant(moment))
-            idle += [answer] * (by_id[answer.video] == video)
+            if by_id[answer.video] == video:
+                idle.append(answer)
         elif quote := quote or look_up(answer):
             confirmed.setdefault(answer.video, []).append(quote)
         else:

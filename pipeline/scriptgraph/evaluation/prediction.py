@@ -58,7 +58,7 @@ def score_predictions(
     for name, task in progress((sides[0] | sides[1]).items(), "evaluating"):
         given = [side.get(name, replace(task, paths=())) for side in sides]
         key = result_key("path model", "scores", model.fingerprint(task), given, beams)
-        own_answers, own_scores = cache.remember(key, _Scored, _score_task, model, *given, beams)
+        own_answers, own_scores = cache.remember(key, _Scored, _score_task, model, *given, beams)  # type: ignore[arg-type]
         answers += own_answers
         for part, rows in own_scores.items():
             scores[part] += rows

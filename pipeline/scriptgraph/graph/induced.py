@@ -24,7 +24,7 @@ class Induction:
     problem: str = ""  # why there are no steps
     remarks: tuple[str, ...] = ()  # on corrections that fit nothing
     meanings: dict[str, str] = field(default_factory=dict)  # of the ids in overrides.yaml
-    heard_too: list[Grounding] = field(default_factory=list)  # the narration of the videos that have labels
+    heard_and_labelled: tuple[tuple[Grounding, Grounding], ...] = ()  # of the videos with both narration and labels
     knowledge: str = ""  # as in `Hearing`
 
     @property
@@ -37,14 +37,16 @@ class Induction:
         """What overrides.yaml calls each step."""
         return [step.name for step in self.library.steps]
 
-    def paths(self, labelled: bool) -> PathSet:
-        return path_set(self.library, (video for video in self.published if video.labelled == labelled))
+    def paths(self, videos: list[Grounding], labelled: bool) -> PathSet:
+        """Those of the labelled ones among the videos, or of the narrated ones."""
+        return path_set(self.library, (video for video in videos if video.labelled == labelled))
 
     def markov_weights(self, params: Params) -> np.ndarray:
         """The share of paths that make each move, by a `markov` that is fitted on this task alone."""
-        if not any(video.path for video in self.published):
+        videos = self.published
+        if not any(video.path for video in videos):
             return move_shares((), len(self.library.steps))
-        return markov_adjacency(self.paths(labelled=True), self.paths(labelled=False), params)
+        return markov_adjacency(self.paths(videos, labelled=True), self.paths(videos, labelled=False), params)
 
     def graph_with_edges(self, weights: np.ndarray, params: DecodeParams) -> GraphFile:
         """The whole graph, given a path model's `weights`."""

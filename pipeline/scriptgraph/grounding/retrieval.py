@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter, itemgetter
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from more_itertools import chunked, map_reduce
@@ -23,7 +23,8 @@ from scriptgraph.text.words import negated, stem, stem_list, stems, words
 _GPU_K = 2048  # the most neighbours that a GPU index returns
 _TITLES_AT_ONCE = 50_000
 _SOME = 0.1  # of a task's videos
-_ALL_WORDS = 0.15
+_ALL_WORDS = 0.15  # less cosine is needed by a title with all of a task's keywords
+_SPOKEN_SHARE = 0.75  # of a task's words, which a video without a title has to say
 
 
 def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[tuple[int, int, float]]:
@@ -103,23 +104,42 @@ def settle(task: str, titles: Mapping[str, str], speech: Mapping[str, str]) -> d
     return reasons
 
 
-def speaks_of(task: str, said: set[str], share: float = 0.75) -> bool:
+def speaks_of(task: str, said: set[str]) -> bool:
     """A cheap first test for a video with no title: its captions hold the words of the task's name."""
     keywords = stems(task_key(task))
-    return bool(keywords) and len(keywords & said) >= share * len(keywords)
-
-
-_Found = dict[str, tuple[str, float, str]]  # by video: how it was found, the cosine, and why it is dropped
+    return bool(keywords) and len(keywords & said) >= _SPOKEN_SHARE * len(keywords)
 
 
 class VideoStore(Protocol):
-    digests: dict[str, str]  # of each video's captions
-    sources: dict[str, str]
-    pictures_digests: dict[str, str]
+    entries: dict[str, Any]  # by video id, each with its `digest`, `source` and `pictures_digest`
 
     def titles(self) -> Iterator[Title]: ...
 
     def stream(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
+
+
+_Found = dict[str, dict[str, tuple[str, float, str]]]  # by task and video: how it was found, the cosine, why dropped
+
+
+def _by_titles(
+    tasks: Sequence[str], titles: Iterable[Title], store: VideoStore, embed: Embed, k2: float, cache: Cache
+) -> _Found:
+    by_text = map_reduce(titles, attrgetter("text"))
+    similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
+    for (task, text), cosine in sorted(similar_titles(tasks, sorted(by_text), embed, k2).items(), key=itemgetter(1)):
+        similar[task] |= {title.video_id: (title, cosine) for title in by_text[text]}
+
+    def settled(task: str, titles: dict[str, str]) -> dict[str, str]:
+        return settle(task, titles, {video.video_id: video.speech for video in store.stream(titles)})
+
+    found: _Found = defaultdict(dict)
+    for task, videos in progress(similar.items(), "titles"):
+        texts = {video: title.text for video, (title, _) in videos.items()}
+        key = result_key("evidence", task, texts, [store.entries[video].digest for video in texts])
+        reasons = cache.remember(key, dict[str, str], settled, task, texts)
+        for video, (title, cosine) in videos.items():
+            found[task][video] = "task id" if title.listed else "title", cosine, reasons[video]
+    return found
 
 
 def find_videos(
@@ -132,27 +152,15 @@ def find_videos(
 ) -> Iterator[Retrieved]:
     """`vouched` has, for a task, the videos that are its own by `overrides`, their `labels` or their `folder`."""
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
-    titles = [title for title in store.titles() if title.video_id in store.digests]
+    loose = store.entries.keys() - filed
+    titles = list(store.titles())
     own = {title.video_id: title for title in titles if not title.listed}
-    titles = [*own.values(), *(title for title in titles if title.video_id not in own)]
-    searched = map_reduce((title for title in titles if title.video_id not in filed), attrgetter("text"))
-    similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
-    for (task, text), cosine in sorted(similar_titles(tasks, sorted(searched), embed, k2).items(), key=itemgetter(1)):
-        similar[task] |= {title.video_id: (title, cosine) for title in searched[text]}
-    found: dict[str, _Found] = defaultdict(dict)
+    listed = [title for title in titles if title.video_id not in own]
+    searched = [title for title in (*own.values(), *listed) if title.video_id in loose]
+    found = _by_titles(tasks, searched, store, embed, k2, cache or Cache())
 
-    def settled(task: str, titles: dict[str, str]) -> dict[str, str]:
-        return settle(task, titles, {video.video_id: video.speech for video in store.stream(titles)})
-
-    for task, videos in progress(similar.items(), "titles"):
-        texts = {video: title.text for video, (title, _) in videos.items()}
-        key = result_key("evidence", task, texts, [store.digests[video] for video in texts])
-        reasons = (cache or Cache()).remember(key, dict[str, str], settled, task, texts)
-        for video_id, (title, cosine) in videos.items():
-            found[task][video_id] = "task id" if title.listed else "title", cosine, reasons[video_id]
-
-    untitled = store.digests.keys() - filed - {title.video_id for title in titles}
-    if lacking := len(store.digests.keys() - filed - own.keys()):
+    untitled = loose - {title.video_id for title in searched}
+    if lacking := len(loose - own.keys()):
         told = "%d videos have no title: %d are found by their task ids and %d by their captions"
         log.info(told, lacking, lacking - len(untitled), len(untitled))
     for video in progress(store.stream(untitled), "captions", len(untitled)):
@@ -162,10 +170,10 @@ def find_videos(
                 found[task][video.video_id] = "captions", 0.0, ""
 
     for task in tasks:
-        sure = vouched.get(task, {})
-        found[task] |= {video_id: (how, 1.0, "") for video_id, how in sure.items() if video_id in store.digests}
+        found[task] |= {video_id: (how, 1.0, "") for video_id, how in vouched.get(task, {}).items()}
         for video_id, (how, cosine, dropped) in sorted(found[task].items()):
-            named = own[video_id].text if video_id in own else ""
-            source = store.sources.get(video_id, "")
-            pictures = store.pictures_digests.get(video_id, "")
-            yield Retrieved(task, video_id, named, how, cosine, store.digests[video_id], dropped, source, pictures)
+            if entry := store.entries.get(video_id):
+                title = own[video_id].text if video_id in own else ""
+                yield Retrieved(
+                    task, video_id, title, how, cosine, entry.digest, dropped, entry.source, entry.pictures_digest
+                )

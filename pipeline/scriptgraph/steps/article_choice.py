@@ -84,6 +84,7 @@ def choose_articles(
 
     candidates: list[Candidate] = []
     for title, similarity in ranked:
+        only_one_lacks = (negated(title) ^ negated(task.name)) & stems(title) & stems(task.name)
         if title in pinned:
             dropped = ""
         elif title in excluded:
@@ -94,9 +95,7 @@ def choose_articles(
             dropped = ""
         elif own or pinned:
             dropped = "a variant or another task, and this task has an article of its own"
-        elif similarity < params.topic_similarity or (negated(title) ^ negated(task.name)) & stems(title) & stems(
-            task.name
-        ):
+        elif similarity < params.topic_similarity or only_one_lacks:
             dropped = "about something else"
         else:
             dropped = ""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ FEW_ARTICLES = 100  # so few are the user's own procedures, and each is a task
 def gather_tasks(
     listed: Path,
     labelled: Iterable[Task],
-    overridden: Mapping[str, bool],
+    overrides: Mapping[str, Any],
     filed: Iterable[str],
     titles: Collection[str],
     of_the_videos: Callable[[], Iterable[str]],
@@ -34,7 +35,7 @@ def gather_tasks(
     Args:
         listed: The path of tasks.txt.
         labelled: The tasks of the labelled videos.
-        overridden: The tasks of overrides.yaml, each with whether it is given steps there.
+        overrides: By task, its entry in overrides.yaml.
         filed: The names of the inbox's folders, each of which is a task too.
         titles: Of the articles.
         of_the_videos: Gives the tasks that the videos' folders or titles suggest.
@@ -54,8 +55,8 @@ def gather_tasks(
     for name in filed:
         if all(task_key(task_name(task.name)) != task_key(name) for task in tasks.values()):
             tasks[task_key(name)] = Task(name, from_the_inbox=True)
-    for name, has_steps in overridden.items():
-        if has_steps:
+    for name, override in overrides.items():
+        if override.steps:
             tasks.setdefault(task_key(name), Task(name))
         elif task_key(name) not in tasks:
             nearest = did_you_mean(name, (task.name for task in tasks.values()))

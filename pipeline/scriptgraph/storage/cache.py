@@ -142,7 +142,8 @@ class Cache:
     def remember(self, key: str, kind: type[T], compute: Callable[..., T], *arguments: object) -> T:
         """`compute(*arguments)`, which is stored as JSON."""
         if (stored := self.get([key]).get(key)) is None:
-            self.put({key: (stored := json.dumps(compute(*arguments), default=as_plain).encode())})
+            stored = json.dumps(compute(*arguments), default=as_plain).encode()
+            self.put({key: stored})
         return adapter_for(kind).validate_python(json.loads(stored))
 
     def digest_content(self, files: Sequence[Path]) -> str:

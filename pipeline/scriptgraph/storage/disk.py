@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -77,6 +77,10 @@ def to_json(value: Any, indent: int | None = None) -> str:
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, to_json(value, indent=1) + "\n")
+
+
+def write_json_lines(path: Path, records: Iterable[Any]) -> None:
+    write_text(path, "\n".join(map(to_json, records)) + "\n")  # never empty, since DVC warns of that
 
 
 def link(path: Path, target: Path) -> None:

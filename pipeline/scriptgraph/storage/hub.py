@@ -78,7 +78,8 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
         files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
         return Snapshot(name, digest_files(*files), Path(name))
     with suppress(OSError):  # a seal only saves time, so a cache that cannot be used is no fault
-        if _seal(folder := _in_hub_cache(name, revision)).exists():
+        folder = _in_hub_cache(name, revision)
+        if _seal(folder).exists():
             return Snapshot(name, folder.name, folder)
 
     import httpx2

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from zlib import crc32
 
 from slugify import slugify
 
+from scriptgraph.errors import ScriptgraphError
 from scriptgraph.records import MAX_TASK_NAME
-from scriptgraph.text.words import WORDS, is_english, negated, one_line, stem, stems
+from scriptgraph.text.words import WORDS, did_you_mean, is_english, negated, one_line, stem, stems
 
 
 def bare_title(title: str) -> str:
@@ -18,6 +19,14 @@ def bare_title(title: str) -> str:
 def task_key(name: str) -> str:
     """Equal for the spellings of one task's name."""
     return bare_title(name).casefold().replace("’", "'")
+
+
+def task_named(name: str, tasks: Collection[str]) -> str:
+    """The one of the `tasks` that a user means by this name."""
+    for task in tasks:
+        if task_key(task) == task_key(name):
+            return task
+    raise ScriptgraphError(f"There is no task {name!r}.{did_you_mean(name, tasks)}")
 
 
 def slugs(names: Iterable[str]) -> dict[str, str]:

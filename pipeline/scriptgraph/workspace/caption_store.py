@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 from threading import Lock
 
@@ -11,34 +10,41 @@ import pyarrow.compute as pc
 from more_itertools import map_reduce
 
 from scriptgraph.records import Title, Video
-from scriptgraph.storage.cache import captions_digest, pictures_digest
+from scriptgraph.storage.cache import adapter_for, captions_digest, pictures_digest
 from scriptgraph.storage.disk import replacing
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.tables import open_table, read_rows, read_table, write_table
+from scriptgraph.workspace.tables import open_table, read_table, write_table
+
+_INDEX = ["video_id", "digest", "folder", "source", "pictures_digest"]
 
 
 @dataclass(frozen=True, slots=True)
-class _Row:
-    """The columns beside `video` are read for every video, so they are few."""
+class Entry:
+    """A row of the table. All but `video` is read for every video, so the columns are few."""
 
     video_id: str
-    digest: str
+    digest: str  # of its captions
     folder: str
     source: str
-    video: Video
     pictures_digest: str = ""
+    video: Video | None = None
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it has a recording on this machine."""
+        return bool(self.source) and "://" not in self.source
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
     own_titles = []
 
-    def row(video: Video) -> _Row:
+    def entry(video: Video) -> Entry:
         if video.title and (folder == layout.ARRIVALS or not video.recording):
             own_titles.append(Title(video.video_id, video.title))
-        return _Row(video.video_id, captions_digest(video), video.folder, video.source, video, pictures_digest(video))
+        return Entry(video.video_id, captions_digest(video), video.folder, video.source, pictures_digest(video), video)
 
     with replacing(folder) as partial:
-        count = write_table(partial / "captions.parquet", _Row, map(row, videos))
+        count = write_table(partial / "captions.parquet", Entry, map(entry, videos))
         write_table(partial / "titles.parquet", Title, chain(own_titles, titles))
     return count
 
@@ -53,34 +59,14 @@ class CaptionStore:
         self._folders = folders
         self._tables = [open_table(folder / "captions.parquet") for folder in folders]
         self._reading = Lock()
-        self._places: dict[str, tuple[int, int]] = {}
-        self.digests: dict[str, str] = {}
-        self.folders: dict[str, str] = {}
-        self.sources: dict[str, str] = {}
-        self.pictures_digests: dict[str, str] = {}
+        self._places: dict[str, tuple[int, int]] = {}  # each video's table, and its group of rows there
+        self.entries: dict[str, Entry] = {}
         for number, table in enumerate(self._tables):
-            for video in self.recorded:
-                for by_id in (self._places, self.digests, self.folders, self.sources, self.pictures_digests):
-                    by_id.pop(video, None)
+            self.entries = {video: entry for video, entry in self.entries.items() if not entry.is_recorded}
             for group in range(table.num_row_groups):
-                index = table.read_row_group(
-                    group, ["video_id", "digest", "folder", "source", "pictures_digest"]
-                ).to_pydict()
+                index = table.read_row_group(group, _INDEX).to_pydict()
                 self._places |= dict.fromkeys(index["video_id"], (number, group))
-                self.digests |= zip(index["video_id"], index["digest"])
-                self.folders |= filter(itemgetter(1), zip(index["video_id"], index["folder"]))
-                self.sources |= filter(itemgetter(1), zip(index["video_id"], index["source"]))
-                # An older table lacks the column.
-                self.pictures_digests |= filter(itemgetter(1), zip(index["video_id"], index.get("pictures_digest", ())))
-
-    @property
-    def ids(self) -> set[str]:
-        return set(self.digests)
-
-    @property
-    def recorded(self) -> set[str]:
-        """The videos that have a recording on this machine."""
-        return {video for video, source in self.sources.items() if "://" not in source}
+                self.entries |= zip(index["video_id"], map(Entry, *index.values()))
 
     def titles(self) -> Iterator[Title]:
         for folder in self._folders:
@@ -91,7 +77,7 @@ class CaptionStore:
         for (number, group), wanted in sorted(map_reduce(video_ids, self._places.__getitem__).items()):
             with self._reading:
                 rows = self._tables[number].read_row_group(group).filter(pc.field("video_id").isin(wanted))
-            yield from (row.video for row in read_rows(rows, _Row))
+            yield from map(adapter_for(Video).validate_python, rows["video"].to_pylist())
 
     def load(self, video_ids: Sequence[str]) -> list[Video]:
         found = {video.video_id: video for video in self.stream(video_ids)}

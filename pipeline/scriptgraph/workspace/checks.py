@@ -3,11 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
-
-from more_itertools import map_reduce
 
 from scriptgraph.corrections.edits import no_such
 from scriptgraph.corrections.override_ids import OverrideIds, with_names
@@ -29,7 +26,7 @@ from scriptgraph.text.titles import names_a_task, task_key, task_name
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.recordings import first_ids
-from scriptgraph.workspace.results import read_inductions, read_results
+from scriptgraph.workspace.results import INDUCTIONS, read_results
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
@@ -53,13 +50,17 @@ def _judge(
     return f"  {task.name}: {steps}; {videos}"
 
 
+def _named_videos(override: Override) -> set[str]:
+    chosen = {video for _, given in override.videos for video in given}
+    return chosen | {entry.video for entry in override.confirm} | {entry.video for entry in override.reject}
+
+
 def _lost_steps(task: Task, articles: Sequence[Article], override: Override) -> list[str]:
     """The steps of an override that a run would not find, as far as that can be told without a model."""
     lines = [line if article.own else clean(line) for article in articles for line in article.steps]
     texts = [*(override.steps or lines), *task.labels, *override.labels.values()]
-    results = read_results().values() if layout.RETRIEVED.exists() else ()
-    for earlier in read_inductions([one for one in results if task_key(one.task) == task_key(task.name)]).values():
-        for step in earlier.library.steps:
+    for name, earlier in read_results().items() if (layout.GROUNDED / INDUCTIONS).exists() else ():
+        for step in earlier.induction().library.steps if task_key(name) == task_key(task.name) else ():
             is_rewritten = step.name not in texts and any(wording in texts for wording in step.wordings)
             if is_rewritten or (step.discovered and not override.steps):
                 texts.append(step.name)
@@ -106,7 +107,6 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
 
     articles = read("article lists", read_articles(sources / "articles", skipped))
     index = TitleIndex([one.title for one in articles])
-    by_title = map_reduce(articles, attrgetter("title"))
     pairs = read("labelled videos", labelled_videos())
     titles = dict(read("titles", ((one.video_id, one.text) for one in read_titles(sources / "titles", skipped))))
     videos = read("narrated videos", read_captions(layout.video_folders(params.sources), skipped, side_by_side=True))
@@ -129,22 +129,18 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     known = {video.video_id for video in videos} | {video for _, video in pairs}
     known |= first_ids()
     for name, override in overrides.tasks.items():
-        answered = [entry.video for entry in override.confirm] + [entry.video for entry in override.reject]
-        for video in dict.fromkeys((*(video for _, given in override.videos for video in given), *answered)):
-            if video not in known and not stopped:
-                say(f"overrides.yaml, {name}: there is no video {video!r}.")
+        for video in () if stopped else sorted(_named_videos(override) - known):
+            say(f"overrides.yaml, {name}: there is no video {video!r}.")
         task = next((one for one in labelled if task_key(one.name) == task_key(name)), Task(name))
-        chosen = [
-            part for title in sorted(_candidates(task, index, override, params)) for part in by_title.get(title, ())
-        ]
+        candidates = _candidates(task, index, override, params)
+        chosen = [part for part in articles if part.title in candidates]
         for line in () if "article lists" in stopped else _lost_steps(task, chosen, override):
             say(f"{name}: {line}")
     if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
         say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
         return
-    with_steps = {name: bool(override.steps) for name, override in overrides.tasks.items()}
     filed = [task_name(path.name) for path in layout.INBOX.glob("[!.]*/") if names_a_task(path.name, False)]
-    tasks = gather_tasks(names, labelled, with_steps, filed, index.titles, list)
+    tasks = gather_tasks(names, labelled, overrides.tasks, filed, index.titles, list)
     counts = Counter(task for task, _ in pairs)
     hints = [stems(video.title or titles.get(video.video_id) or video.speech) for video in videos]
     say(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if stopped else ":"))

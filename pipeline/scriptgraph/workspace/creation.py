@@ -37,6 +37,12 @@ def ignore_outputs(root: Path) -> None:
     write_text(file, "\n".join([*own, *(line for line in wanted if line not in own), ""]))
 
 
+def keep_folder(folder: Path) -> None:
+    """Make it, with a file in it, since neither git nor DVC restores an empty one."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ".keep").touch()
+
+
 def _run(root: Path, *command: str) -> None:
     done = subprocess.run(command, cwd=root, env=tool_environment(), capture_output=True, text=True, check=False)
     if done.returncode:
@@ -54,7 +60,8 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
         files += filter(Path.exists, [source.with_name(parse_name(source).stem + INFO)])
     for file in files:
         inside = Path(name, file.relative_to(source)) if source.is_dir() else Path(file.name)
-        if (is_media := is_recording(file)) and links:
+        is_media = is_recording(file)
+        if is_media and links:
             link(links / inside, file.resolve())
         elif is_media or file.suffix.lower() in NEVER_MEDIA:
             remedy = "" if links else "; --videos takes recordings"
@@ -67,8 +74,8 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
 
 def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]]) -> None:
     for kind in layout.SOURCE_FOLDERS:
-        (folder := root / _OWN_SOURCES / kind).mkdir(parents=True)
-        (folder / ".keep").touch()  # DVC does not restore empty folders
+        folder = root / _OWN_SOURCES / kind
+        keep_folder(folder)
         for source in given[kind]:
             _copy_in(source, folder, None)
             names = source.with_name(TASK_IDS)
@@ -85,9 +92,8 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     for name in _COPIED:
         shutil.copyfile(TEMPLATE / name, root / name)
     ignore_outputs(root)
-    for folder in (layout.INBOX, layout.MEDIA):
-        (root / folder).mkdir(parents=True)
-        (root / folder / ".keep").touch()
+    keep_folder(root / layout.INBOX)
+    keep_folder(root / layout.MEDIA)
     _run(root, "git", "init", "-q")
     _run(root, "dvc", "init", "-q")
     (root / ".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")

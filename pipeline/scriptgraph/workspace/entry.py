@@ -75,6 +75,6 @@ def run_stage(name: str) -> None:
     params = checked_params()
     if name not in STAGES:
         raise ScriptgraphError(f"There is no stage {name!r}. `dvc stage list` names them.")
-    runs.end_with(runs.running_parents())
+    runs.end_with_parents()
     with locked("stage"):
         import_module(f"scriptgraph.workspace.stages.{name}").run(params)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.storage.cache import digest
+from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.storage.disk import PRIVATE
 
 PARAMS = Path("params.yaml")
@@ -61,6 +61,8 @@ KEPT = REPORTS / "kept"  # a user's files that were in a stage's way
 CACHE = PRIVATE / "cache"
 CHECKPOINTS = PRIVATE / "checkpoints"
 VERSIONS = PRIVATE / "versions"
+
+cache = Cache(CACHE)  # that of the workspace in the working directory
 
 
 def video_folders(sources: str) -> list[Path]:

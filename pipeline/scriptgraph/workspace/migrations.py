@@ -16,10 +16,11 @@ from scriptgraph.storage.disk import write_json
 from scriptgraph.storage.locks import locked
 from scriptgraph.storage.versions import FORMATS
 from scriptgraph.text.titles import task_key
-from scriptgraph.workspace import evidence, layout
-from scriptgraph.workspace.creation import ignore_outputs
+from scriptgraph.workspace import layout
+from scriptgraph.workspace.creation import ignore_outputs, keep_folder
 from scriptgraph.workspace.entry import dag_format, open_workspace
-from scriptgraph.workspace.tables import open_table, read_table, table_format
+from scriptgraph.workspace.evidence import EVIDENCE, VIDEOS, Claim, claims
+from scriptgraph.workspace.tables import read_table, table_format
 
 _OLD_DEFAULTS = {  # each with the last format of workspace that had it
     ("narration", "heard"): (2, 0.72),
@@ -33,21 +34,18 @@ _RETIRED_PARAMS = (
 )
 
 
-def stored_groundings(root: Path) -> list[Grounding]:
-    """Before format 3, each video's row held its mentions."""
-    table = root / layout.GROUNDED / evidence.VIDEOS
-    if "mentions" in open_table(table).schema_arrow.names:
-        return list(read_table(table, Grounding))
-    return evidence.read_groundings(table.parent)
-
-
-def stored_claims(root: Path) -> list[evidence.Claim]:
-    """Before format 4, only the graphs held the steps' texts."""
-    if table_format(root / layout.GROUNDED / evidence.VIDEOS) >= 4:
-        return list(read_table(root / layout.GROUNDED / evidence.EVIDENCE, evidence.Claim))
-    graphs = read_graphs(root / layout.GRAPHS) if (root / layout.GRAPHS).is_dir() else {}
+def stored_claims(root: Path) -> list[Claim]:
+    """Before format 3, each video's row held its mentions. Before format 4, only the graphs held the steps' texts."""
+    videos = root / layout.GROUNDED / VIDEOS
+    version = table_format(videos)
+    if version < 3:
+        found = [claim for video in read_table(videos, Grounding) for claim in claims(video)]
+    else:
+        found = list(read_table(videos.with_name(EVIDENCE), Claim))
+    if version >= 4 or not (root / layout.GRAPHS).is_dir():
+        return found
+    graphs = read_graphs(root / layout.GRAPHS)
     texts = {(task, step.id): step.text for task, graph in graphs.items() for step in graph.steps}
-    found = (claim for video in stored_groundings(root) for claim in evidence.claims(video))
     return [replace(claim, text=texts.get((claim.task, claim.step), "")) for claim in found]
 
 
@@ -133,11 +131,9 @@ def upgrade() -> list[str]:
     layout.require_workspace()
     with locked("stage"):
         dag = read_yaml(layout.DAG, "rt")
-        params = read_yaml(layout.PARAMS, "rt") or read_yaml(TEMPLATE / layout.PARAMS, "rt")
-        of_params = [
-            *_renew_params(params, dag_format(dag)),
-            *_add_params(params, read_yaml(TEMPLATE / layout.PARAMS, "rt")),
-        ]
+        current = read_yaml(TEMPLATE / layout.PARAMS, "rt")
+        params = read_yaml(layout.PARAMS, "rt") or current
+        of_params = [*_renew_params(params, dag_format(dag)), *_add_params(params, current)]
         of_dag = list(_update_dag(dag, read_yaml(TEMPLATE / layout.DAG, "rt")))
         if of_params:
             write_yaml(layout.PARAMS, params)
@@ -145,9 +141,8 @@ def upgrade() -> list[str]:
         if of_dag:
             _remember_step_ids()
             ignore_outputs(Path())
-            for folder in (layout.MEDIA, layout.KEPT):
-                folder.mkdir(parents=True, exist_ok=True)
-            (layout.MEDIA / ".keep").touch()
+            keep_folder(layout.MEDIA)
+            layout.KEPT.mkdir(parents=True, exist_ok=True)
             of_dag.append(f"kept the old one as {shutil.copy(layout.DAG, layout.KEPT / 'dvc.yaml.old')}")
             write_yaml(layout.DAG, dag)
         open_workspace()

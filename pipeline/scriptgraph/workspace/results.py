@@ -1,17 +1,13 @@
 """What the `ground` stage hands to the later ones, and reading it back."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from pathlib import Path
-
-from pydantic import TypeAdapter
+from dataclasses import dataclass
 
 from scriptgraph.graph.induced import Induction
 from scriptgraph.inputs.files import read_json, read_json_lines
 from scriptgraph.records import PathSet
+from scriptgraph.storage.cache import adapter_for
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.evidence import read_groundings
-from scriptgraph.workspace.tables import by_task, read_table
+from scriptgraph.workspace.tables import read_table
 
 INDUCTIONS = "inductions.parquet"
 PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "answerable", "all") for kind in ("labelled", "narrated")]
@@ -20,29 +16,25 @@ PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "answerable", "all")
 @dataclass(frozen=True, slots=True)
 class TaskResult:
     task: str
-    key: str  # changes when the task's induction may
-    induction: str  # as JSON, without its videos, which are in the evidence table
+    as_json: str  # its induction, which is parsed only where it is needed
     early_overrides: str  # a digest of those that only a run can apply
+
+    def induction(self) -> Induction:
+        return adapter_for(Induction).validate_json(self.as_json)
 
 
 def read_results() -> dict[str, TaskResult]:
     return {result.task: result for result in read_table(layout.GROUNDED / INDUCTIONS, TaskResult)}
 
 
-def read_inductions(results: Collection[TaskResult]) -> dict[str, Induction]:
-    videos = by_task(read_groundings(layout.GROUNDED, [result.task for result in results]) if results else ())
-    parse = TypeAdapter(Induction).validate_json
-    return {result.task: replace(parse(result.induction), videos=videos.get(result.task, [])) for result in results}
-
-
 def read_path_sets(part: str) -> tuple[list[PathSet], list[PathSet]]:
     """The labelled and the narrated ones of one of the parts in `PATH_SETS`."""
-    parse = TypeAdapter(PathSet).validate_python
 
-    def read(path: Path) -> list[PathSet]:
-        return [parse(record) for _, record in read_json_lines(path)]
+    def read(kind: str) -> list[PathSet]:
+        lines = read_json_lines(layout.PATHS / f"{part}.{kind}.jsonl")
+        return [adapter_for(PathSet).validate_python(record) for _, record in lines]
 
-    return read(layout.PATHS / f"{part}.labelled.jsonl"), read(layout.PATHS / f"{part}.narrated.jsonl")
+    return read("labelled"), read("narrated")
 
 
 def unpublished_paths() -> tuple[list[str], float]:

@@ -43,29 +43,21 @@ def mend_dvc_files() -> None:
         path.unlink()
 
 
-def running_parents() -> list[psutil.Process]:
-    """The DVC run and the flow that started this process, the nearest first."""
-    found = []
-    for parent in psutil.Process().parents():
-        with suppress(psutil.Error):
-            if _is_dvc_run(parent) or str(parent.pid) == os.environ.get(FLOW_PID):
-                found.append(parent)
-    return found
-
-
 def _is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return False
 
 
-def end_with(parents: list[psutil.Process]) -> None:
+def _end_with(parent: psutil.Process) -> None:
+    while _is_alive(parent):
+        time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def end_with_parents() -> None:
     """Killing `dvc` or a flow leaves its stage running. This ends the stage soon after."""
-
-    def watch() -> None:
-        while all(map(_is_alive, parents)):
-            time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    if parents:
-        threading.Thread(target=watch, daemon=True).start()
+    for parent in psutil.Process().parents():
+        with suppress(psutil.Error):
+            if _is_dvc_run(parent) or str(parent.pid) == os.environ.get(FLOW_PID):
+                threading.Thread(target=_end_with, args=[parent], daemon=True).start()

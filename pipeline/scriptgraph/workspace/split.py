@@ -7,7 +7,6 @@ from scriptgraph.graph.induced import Induction
 from scriptgraph.grounding.task_videos import TaskVideos
 from scriptgraph.induction import Material, gather_evidence
 from scriptgraph.params import defaults
-from scriptgraph.paths import path_set
 from scriptgraph.records import PathSet
 from scriptgraph.steps.findings import with_discovered
 
@@ -24,8 +23,7 @@ def split_paths(material: Material, induction: Induction, videos: TaskVideos) ->
     """By the name of their file. The training videos are grounded again alone, and so learn nothing from the others."""
     params = videos.listener.params
     material = replace(material, library=with_discovered(material.library, induction.discovery))
-    every = [row.video_id for row in material.narrated] + [video.video_id for video in material.labelled]
-    held_out = {video for video in every if is_held_out(video, params.split.train_share)}
+    held_out = {video.video_id for video in induction.videos if is_held_out(video.video_id, params.split.train_share)}
     training = replace(
         material,
         narrated=[row for row in material.narrated if row.video_id not in held_out],
@@ -43,7 +41,7 @@ def split_paths(material: Material, induction: Induction, videos: TaskVideos) ->
         "answerable": [video for video in tested if video.video_id in grounded],
     }
     return {
-        f"{part}.{kind}": path_set(induction.library, (video for video in own if video.labelled == labelled))
+        f"{part}.{kind}": induction.paths(own, kind == "labelled")
         for part, own in parts.items()
-        for kind, labelled in (("labelled", True), ("narrated", False))
+        for kind in ("labelled", "narrated")
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from operator import attrgetter
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, get_args
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +16,7 @@ from scriptgraph.records import Library
 from scriptgraph.storage.cache import adapter_for
 from scriptgraph.storage.disk import replacing
 from scriptgraph.storage.versions import FORMATS, check_version
+from scriptgraph.workspace import layout
 
 T = TypeVar("T")
 _ROWS_A_GROUP = 2_000
@@ -53,9 +54,10 @@ _ARROW = {str: pa.string(), float: pa.float64(), int: pa.int32(), bool: pa.bool_
 def _arrow_type(kind: Any) -> pa.DataType:
     if is_dataclass(kind):
         return pa.struct(_columns(kind))
-    if get_origin(kind) in (tuple, list):
-        return pa.list_(_arrow_type(get_args(kind)[0]))
-    return _arrow_type(get_args(kind)[0]) if get_origin(kind) is UnionType else _ARROW[kind]
+    if kind in _ARROW:
+        return _ARROW[kind]
+    inner = _arrow_type(get_args(kind)[0])  # of a sequence's items, or of a value that may be None
+    return inner if isinstance(kind, UnionType) else pa.list_(inner)
 
 
 def _columns(record: Any) -> dict[str, pa.DataType]:
@@ -93,17 +95,13 @@ def table_format(path: Path) -> int:
     return _format_of(open_table(path)) or 0
 
 
-def read_rows(rows: pa.Table | pa.RecordBatch, kind: type[T]) -> Iterator[T]:
-    return map(adapter_for(kind).validate_python, rows.to_pylist())
-
-
-def read_table(path: Path, kind: type[T], tasks: Collection[str] | None = None) -> Iterator[T]:
-    """The rows of these tasks, or all."""
-    wanted = None if tasks is None else set(tasks)
+def read_table(path: Path, kind: type[T]) -> Iterator[T]:
     for batch in open_table(path).iter_batches(_ROWS_A_GROUP):
-        if wanted is not None:
-            batch = batch.filter([task in wanted for task in batch["task"].to_pylist()])
-        yield from read_rows(batch, kind)
+        yield from map(adapter_for(kind).validate_python, batch.to_pylist())
+
+
+def article_titles() -> set[str]:
+    return set(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
 
 
 def by_task(records: Iterable[T]) -> dict[str, list[T]]:

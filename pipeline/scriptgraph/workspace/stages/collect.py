@@ -11,7 +11,6 @@ from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Video
-from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_json
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
@@ -22,10 +21,11 @@ from scriptgraph.workspace.task_names import folder_task, name_tasks
 
 def run(params: Params) -> None:
     sources = CaptionStore([layout.VIDEOS])
-    videos = {video.video_id: video for video in sources.stream(sources.recorded | (first_ids() & sources.ids))}
+    once_recorded = first_ids()
+    recorded = (video for video, entry in sources.entries.items() if entry.is_recorded or video in once_recorded)
+    videos = {video.video_id: video for video in sources.stream(recorded)}
     videos |= {video.video_id: video for video in _apart_from(sources, _read_inbox())}
-    arrivals = _transcribed(with_first_ids(videos.values()), params)
-    write_videos(layout.ARRIVALS, arrivals, ())
+    write_videos(layout.ARRIVALS, _transcribed(with_first_ids(videos.values()), params), ())
     name_tasks(params)
 
 
@@ -34,13 +34,7 @@ def _read_inbox() -> list[Video]:
     skipped = Skipped()
     unreadable: list[str] = []
     videos = list(read_captions([layout.INBOX], skipped, unreadable))
-    report = {
-        "format": 1,
-        "videos": len(videos),
-        "unreadable": unreadable,
-        "skipped": skipped.lines(),
-        "bytes_to_transcribe": {video.media: Path(video.media).stat().st_size for video in videos if video.media},
-    }
+    report = {"format": 1, "videos": len(videos), "unreadable": unreadable, "skipped": skipped.lines()}
     write_json(layout.INBOX_REPORT, report)
     log.info("%d videos in the inbox", len(videos))
     skipped.report()
@@ -52,12 +46,12 @@ def _read_inbox() -> list[Video]:
 def _apart_from(sources: CaptionStore, inbox: Iterable[Video]) -> Iterator[Video]:
     """A video replaces the source with its id only if it is that video: by an id of its own, or by its folder."""
     for video in inbox:
-        source_folder = sources.folders.get(video.video_id, "")
+        source = sources.entries.get(video.video_id)
         task = folder_task(video.folder)
-        if video.video_id not in sources.ids:
+        if not source:
             yield video
-        elif video.has_own_id or task_key(task) == task_key(folder_task(source_folder)):
-            yield video if task else replace(video, folder=source_folder)
+        elif video.has_own_id or task_key(task) == task_key(folder_task(source.folder)):
+            yield video if task else replace(video, folder=source.folder)
         else:
             yield replace(video, video_id=f"{video.folder}/{video.video_id}")
 
@@ -67,7 +61,7 @@ def _transcribed(videos: list[Video], params: Params) -> list[Video]:
     heard = {}
     if recordings:
         with open_executor(params.cluster.scheduler) as executor:
-            transcripts = transcribe(list(map(Path, recordings)), params.speech, Cache(layout.CACHE), executor)
+            transcripts = transcribe(list(map(Path, recordings)), params.speech, layout.cache, executor)
             heard = dict(zip(recordings, transcripts))
     faults = {file: transcript.fault for file, transcript in heard.items() if transcript.fault}
     notes = {file: transcript.note for file, transcript in heard.items() if transcript.note}

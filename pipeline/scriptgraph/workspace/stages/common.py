@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from scriptgraph.inputs.files import files_in
-from scriptgraph.storage.cache import Cache, digest
+from scriptgraph.storage.cache import digest
 from scriptgraph.storage.outputs import Outputs
 from scriptgraph.workspace import layout
 
 
 def unless_current(out: Path, key: str, make: Callable[[], object]) -> None:
     """Call `make`, unless `out` holds just what it made the last time that its inputs had this `key`."""
-    cache = Cache(layout.CACHE)
+    cache = layout.cache
 
     def marker() -> str:
         return digest(key, cache.digest_content(files_in(out)))

@@ -11,7 +11,6 @@ from scriptgraph.inputs.video_titles import read_titles
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.records import Article, Segment, Task
-from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import write_videos
@@ -45,5 +44,5 @@ def run(params: Params) -> None:
 
 
 def _ingest(folders: Sequence[Path], out: Path, read: Callable[[], None]) -> None:
-    content = Cache(layout.CACHE).digest_content([file for folder in folders for file in files_in(folder)])
+    content = layout.cache.digest_content([file for folder in folders for file in files_in(folder)])
     unless_current(out, result_key("captions", content), read)

@@ -21,13 +21,12 @@ from scriptgraph.steps.article_choice import TitleIndex, choose_articles
 from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps
 from scriptgraph.steps.task_labels import labelled_library
 from scriptgraph.steps.wordings import simplify
-from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_json
 from scriptgraph.text.instructions import clean
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.stages.common import write_for_review
-from scriptgraph.workspace.tables import TaskLibrary, open_table, read_table, write_table
+from scriptgraph.workspace.tables import TaskLibrary, article_titles, read_table, write_table
 
 
 def _from_articles(
@@ -53,11 +52,12 @@ class _LabelIds(BaseModel):
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
     path = layout.LABEL_IDS
-    ids = {}
     earlier = stored(_LabelIds, "list of label ids", read_json(path), path).labels if path.exists() else {}
+    ids = {}
     for task in tasks:
         if keys := list(map(label_key, task.labels)):
-            ids[task.name] = list(dict.fromkeys([*(key for key in earlier.get(task.name, ()) if key in keys), *keys]))
+            kept = [key for key in earlier.get(task.name, ()) if key in keys]
+            ids[task.name] = list(dict.fromkeys(kept + keys))
     return ids
 
 
@@ -65,12 +65,14 @@ def _article_libraries(
     tasks: Sequence[Task], overrides: Overrides, embed: Embed, params: Params
 ) -> Iterator[tuple[TaskLibrary, Callable[[Library], str]]]:
     """Each task's library before its labels, and a function that describes how the final one came about."""
-    index = TitleIndex(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
+    index = TitleIndex(article_titles())
     candidates = {}
     for task in progress(tasks, "articles"):
         override = overrides.of(task.name)
-        given = task, index, embed, params.library, override.articles.pin, override.articles.exclude
-        candidates[task.name] = [] if override.steps else choose_articles(*given)
+        choice = override.articles
+        candidates[task.name] = (
+            [] if override.steps else choose_articles(task, index, embed, params.library, choice.pin, choice.exclude)
+        )
     wanted = {candidate.title for found in candidates.values() for candidate in found if not candidate.dropped}
     chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
     articles = map_reduce(chosen, attrgetter("title"))
@@ -89,7 +91,7 @@ def _article_libraries(
 def run(params: Params) -> None:
     overrides = read_overrides(layout.OVERRIDES)
     tasks = list(read_table(layout.TASKS, Task))
-    embed = Encoder(params.encoder, Cache(layout.CACHE))
+    embed = Encoder(params.encoder, layout.cache)
     segments = map_reduce(read_table(layout.LABELLED / "segments.parquet", Segment), lambda one: task_key(one.task))
     ids = _label_ids(tasks)
 

@@ -4,25 +4,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from scriptgraph.evaluation.metrics import TaskFigures, edge_quality, graph_metrics, task_figures
 from scriptgraph.evaluation.prediction import score_predictions
 from scriptgraph.graph.exports import exported
-from scriptgraph.graph.induced import Induction
 from scriptgraph.inputs.files import read_json
-from scriptgraph.params import Params
+from scriptgraph.params import DecodeParams, Params
 from scriptgraph.prediction.model_folder import read_model
 from scriptgraph.prediction.training import joined
 from scriptgraph.progress import log, progress
 from scriptgraph.report.page import Entry, page, task_entry
-from scriptgraph.storage.cache import Cache
-from scriptgraph.storage.disk import replacing, to_json, write_bytes, write_text
+from scriptgraph.storage.disk import to_json, write_bytes, write_json_lines
 from scriptgraph.storage.outputs import Outputs, names_below
 from scriptgraph.storage.versions import result_key
 from scriptgraph.text.titles import slugs
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.results import read_inductions, read_path_sets, read_results
+from scriptgraph.workspace.results import TaskResult, read_path_sets, read_results
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 _MOST_NAMED = 50  # tasks without a graph
@@ -37,7 +34,8 @@ class _Shown:
 
 def run(params: Params) -> None:
     matrices = {row.task: row for row in read_table(layout.ADJACENCY, Adjacency)}
-    tasks = _shown_tasks(matrices, params)
+    results = progress(read_results().values(), "graphs")
+    tasks = [_shown(result, matrices.get(result.task), params.decode) for result in results]
     for entry in [task.entry for task in tasks if task.entry.problem][:_MOST_NAMED]:
         log.warning("No graph for %s: %s", entry.task, entry.problem)
 
@@ -56,38 +54,24 @@ def run(params: Params) -> None:
     log.info("%d graphs in %s. Open %s to read them.", len(graphs), layout.GRAPHS, layout.PAGE)
 
 
-def _shown(induction: Induction, matrix: Adjacency | None, params: Params) -> _Shown:
+def _shown(result: TaskResult, matrix: Adjacency | None, params: DecodeParams) -> _Shown:
     weights = np.array(matrix.weights if matrix else [])
-    graph = induction.graph_with_edges(weights, params.decode) if induction.graph else None
-    entry = task_entry(induction, graph, weights, params.decode, layout.REPORTS)
-    return _Shown(entry, exported(graph, layout.GRAPHS) if graph else {}, task_figures(graph, induction.published))
 
+    def show() -> _Shown:
+        induction = result.induction()
+        graph = induction.graph_with_edges(weights, params) if induction.graph else None
+        entry = task_entry(induction, graph, weights, params, layout.REPORTS)
+        return _Shown(entry, exported(graph, layout.GRAPHS) if graph else {}, task_figures(graph, induction.published))
 
-def _shown_tasks(matrices: dict[str, Adjacency], params: Params) -> list[_Shown]:
-    results = read_results()
-    adapter = TypeAdapter(_Shown)
-    keys = [
-        result_key("graph", "shown", result.key, task in matrices and matrices[task].weights, params.decode)
-        for task, result in results.items()
-    ]
-
-    def make(tasks: list[str]) -> list[bytes]:
-        inductions = read_inductions([results[task] for task in tasks])
-        return [
-            adapter.dump_json(_shown(inductions[task], matrices.get(task), params))
-            for task in progress(tasks, "graphs")
-        ]
-
-    return list(map(adapter.validate_json, Cache(layout.CACHE).map(keys, list(results), make)))
+    return layout.cache.remember(result_key("graph", result.as_json, weights.tolist(), params), _Shown, show)
 
 
 def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params) -> dict[str, Any]:
     model = read_model(layout.SCORED_MODEL)
     tests = read_path_sets("test")
     _, grounded = read_path_sets("answerable")
-    answers, scores = score_predictions(model, *tests, grounded, params.predict.beams, Cache(layout.CACHE))
-    with replacing(layout.EVALUATION) as folder:
-        write_text(folder / "predictions.jsonl", "".join(to_json(answer) + "\n" for answer in answers) or "\n")
+    answers, scores = score_predictions(model, *tests, grounded, params.predict.beams, layout.cache)
+    write_json_lines(layout.EVALUATION / "predictions.jsonl", answers)
     training = model.tasks
     qualities = [
         edge_quality(np.array(matrices[test.task].scored_weights), training[test.task], test.paths, params.decode)

@@ -3,7 +3,6 @@
 from scriptgraph.params import Params
 from scriptgraph.prediction.model_folder import model_outputs, read_model
 from scriptgraph.prediction.training import finetune, pretrain, with_new_counts
-from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_text
 from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
@@ -14,7 +13,7 @@ _LOSSES = ("loss", "validation_loss", "path_loss")
 
 
 def run(params: Params) -> None:
-    cache = Cache(layout.CACHE)
+    cache = layout.cache
     labelled, narrated = read_path_sets("train")
     pretrain(narrated, params.train, layout.PRETRAINED, layout.CHECKPOINTS)
 

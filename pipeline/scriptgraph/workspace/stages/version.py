@@ -11,7 +11,6 @@ from pathlib import Path
 
 from scriptgraph.inputs.files import files_in
 from scriptgraph.params import Params, read_yaml
-from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.disk import write_text
 from scriptgraph.storage.versions import result_key
 from scriptgraph.workspace import layout
@@ -25,7 +24,7 @@ def run(params: Params) -> None:
 
     @cache
     def content(path: Path) -> str:
-        return Cache(layout.CACHE).digest_content(files_in(path) if path.exists() else [])
+        return layout.cache.digest_content(files_in(path) if path.exists() else [])
 
     for name in STAGES[1:]:
         stage = stages.get(name, {})
