@@ -1,5 +1,7 @@
 """What is heard, denied and passed over. The narration is synthetic, and is not among the reader's lessons."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import records, scriptgraph, vtt, write
@@ -22,7 +24,8 @@ from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.reader.trained import Listener, TrainedReader
 from scriptgraph.records import Denial, Grounding, Library, Mention, Step
 from scriptgraph.storage.hub import fetch
-from scriptgraph.workspace.evidence import read_groundings, write_groundings
+from scriptgraph.workspace.evidence import EVIDENCE, VIDEOS, Claim, write_groundings
+from scriptgraph.workspace.tables import read_table
 
 WASHER = [
     "Unplug the washer",
@@ -253,4 +256,11 @@ def test_the_evidence_table_holds_all_that_was_grounded(tmp_path):
         Grounding("Soup", "silent", dropped="no speech"),
     ]
     write_groundings(tmp_path, videos, {"Soup": SOUP, "Stew": SOUP})
-    assert read_groundings(tmp_path) == videos
+    assert list(read_table(tmp_path / VIDEOS, Grounding)) == [replace(one, mentions=(), denials=()) for one in videos]
+    assert list(read_table(tmp_path / EVIDENCE, Claim)) == [
+        Claim("Soup", "narrated", 1, 0, 4, 0.9, "heard", "stir it", 0.7, SOUP[1]),
+        Claim("Soup", "narrated", 0, 5, 9, 0.1, "inferred", "", 0.4, SOUP[0]),
+        Claim("Soup", "narrated", 2, 11, 14, 0.8, "denied", "no salt", None, SOUP[2]),
+        Claim("Stew", "narrated", 1, None, None, None, "heard", "stir it", 0.7, SOUP[1]),
+        Claim("Soup", "labelled", 3, 1, 2, None, "labelled", "serve", 1, SOUP[3]),
+    ]
