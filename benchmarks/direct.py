@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -10,7 +10,7 @@ import torch
 
 from scriptgraph.params import Recipe
 from scriptgraph.paths import done_matrix
-from scriptgraph.prediction.bart.epochs import start_run
+from scriptgraph.prediction.bart.epochs import Run
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.prefix_trees import Packed, decode_trees, losses, pack
 from scriptgraph.prediction.bart.symbols import Fork, Spelled
@@ -40,14 +40,14 @@ class Direct:
                 for cut in range(1, min(len(path) + 1, len(task.steps))):  # after the last step there is no choice
                     examples[task.steps, path[:cut]].append(path[cut : cut + 1] if next_only else path[cut:])
         random = Random(0)
-        run = start_run(network)
+        run = Run(network)
         order = [example for _ in range(_EPOCHS) for example in random.sample(list(examples), len(examples))]
         network.train()
         for first in range(0, len(order), _BATCH):
             trees = [self._pack(*example, examples[example], random) for example in order[first : first + _BATCH]]
             if next_only:
                 trees = [
-                    replace(one, forks=one.forks[:1], allowed=one.allowed[:1], taken=one.taken[:1]) for one in trees
+                    one._replace(forks=one.forks[:1], allowed=one.allowed[:1], taken=one.taken[:1]) for one in trees
                 ]
             rate = min((first / _BATCH + 1) / (recipe.warmup_steps + 1), 1 - first / len(order))
             run.optimizer.param_groups[0]["lr"] = recipe.learning_rate * rate

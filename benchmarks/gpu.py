@@ -23,7 +23,7 @@ from benchmarks.speed import BEAMS, PACKED, generate
 from scriptgraph.compute import working_device
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
-from scriptgraph.prediction.bart.epochs import make_trees, start_run, train_epoch
+from scriptgraph.prediction.bart.epochs import Run, make_trees, train_epoch
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.prediction.search import beam_search
@@ -71,8 +71,8 @@ def compared(plain: Callable[[int], object], ours: Callable[[int], object]) -> R
 
 def training(network: Network, plain: Network) -> Row:
     """Each epoch has new trees, as in a real run, since a GPU may be slow on a shape that it has not seen."""
-    run = start_run(network)
-    plain_run = start_run(plain)
+    run = Run(network)
+    plain_run = Run(plain)
     return compared(
         lambda epoch: plain_epoch(plain, plain_run, TASKS, epoch, RUNS + 1),
         lambda epoch: train_epoch(network, run, make_trees(network, TASKS, Random(epoch)), epoch, RUNS + 1),

@@ -25,11 +25,11 @@ def main(folder: Path, names: list[str]) -> None:
 
     add("the list", Linear())
     untrained = Bart(load_network("bart-paper"))
-    add("control: bart-paper, untrained", untrained, loss=mean_loss(*choices(untrained, test)))
+    add("control: bart-paper, untrained", untrained, loss=mean_loss(choices(untrained, test)))
     for name in ("markov", "bart", "bart-paper"):
         took = seconds(fit, training, [], load_params(None, {"train.model": name}).train, folder / name)
         model = read_model(folder / name)
-        add(name, model, loss=mean_loss(*choices(model, test)), seconds=took)
+        add(name, model, loss=mean_loss(choices(model, test)), seconds=took)
         show(f"{sum(len(task.paths) for task in training)} training paths, so far", rows)
     show("bart-paper's epochs", {row["epoch"]: row for row in model.manifest.history})
 

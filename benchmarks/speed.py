@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.common import DATA, SHARED, measured, paths, run, score, seconds, show
 from benchmarks.plain import load_network, plain_epoch
-from scriptgraph.prediction.bart.epochs import make_trees, start_run, train_epoch
+from scriptgraph.prediction.bart.epochs import Run, make_trees, train_epoch
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.scorer import Bart
 from scriptgraph.prediction.bart.symbols import STOP
@@ -29,7 +29,7 @@ PACKED = {"path_loss": 0, "paths_per_tree": 40, "batch": 1, "gpu_batch": 1}  # t
 def training(tasks: list[PathSet]) -> None:
     """Both sides write text, score the whole vocabulary and train every weight, in fp32 and with dropout."""
     network = load_network("bart-paper", **PACKED)
-    state = start_run(network)
+    state = Run(network)
     train_epoch(network, state, make_trees(network, tasks, Random(0))[:1], 0, 1)  # warms up
     plain = seconds(plain_epoch, network, state, tasks, 0, 1)
     packed = seconds(lambda: train_epoch(network, state, make_trees(network, tasks, Random(0)), 0, 1))
@@ -73,7 +73,7 @@ def decoding(tasks: list[PathSet]) -> None:
 
     network = load_network("bart-paper", **PACKED, learning_rate=1e-4, warmup_steps=2)
     rows = {"untrained": compared(network)}
-    state = start_run(network)
+    state = Run(network)
     for epoch in range(_EPOCHS):
         train_epoch(network, state, make_trees(network, tasks, Random(epoch)), epoch, _EPOCHS)
     rows[f"after {_EPOCHS} epochs"] = compared(network.eval())

@@ -63,7 +63,8 @@ def test_long_paths_are_drawn_in_groups_and_none_is_lost():
 
 
 def test_no_path_holds_two_steps_in_conflict(params):
-    drawn = sample_paths(without_conflicts(markov([(0, 1, 2), (2, 1, 0)], params), SIZE, [(0, 2)]), 200)
+    task = PathSet("Task", tuple("abcde"), conflicts=((0, 2),))
+    drawn = sample_paths(without_conflicts(markov([(0, 1, 2), (2, 1, 0)], params), task), 200)
     assert drawn.total() == 200
     assert not any({0, 2} <= set(path) for path in drawn)
 

@@ -1,7 +1,7 @@
 """Counting what paths do. A matrix for K steps is [K + 1, K + 1]: its last row is START and its last column is END."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise, repeat
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import pairwise, repeat
 from sys import maxsize
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from scriptgraph.records import Grounding, Library, Pair, PathSet, Route
 
 
-def done_matrix(prefixes: Sequence[Route], size: int) -> np.ndarray:
+def done_matrix(prefixes: Collection[Iterable[int]], size: int) -> np.ndarray:
     """[prefixes, size + 1], true for the steps in each prefix."""
     done = np.zeros((len(prefixes), size + 1), dtype=bool)
-    rows = np.repeat(np.arange(len(prefixes)), list(map(len, prefixes)))
-    done[rows, list(chain(*prefixes))] = True
+    for row, prefix in zip(done, prefixes):
+        row.put(list(prefix), True)
     return done
 
 

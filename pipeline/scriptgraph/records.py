@@ -280,13 +280,5 @@ class PathSet:
     conflicts: tuple[Pair, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
-    task: str
-    prefix: Route
-    steps: tuple[str, ...] | None = None
-    linear: tuple[Route, ...] = ()
-
-
 def first_occurrences(steps: Iterable[int]) -> Route:
     return tuple(dict.fromkeys(steps))

@@ -20,7 +20,7 @@ from scriptgraph.prediction.search import Prediction, predict
 from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.reader.trained import reader_of_remarks
-from scriptgraph.records import Query, Route
+from scriptgraph.records import Route
 from scriptgraph.tracker.tracker import Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
@@ -118,7 +118,7 @@ class Model:
         return {name: task.steps for name, task in self._fitted.tasks.items()}
 
     def _ask(self, task: str, done: Done, steps: Sequence[str] | None) -> tuple[list[NextStep], list[str]]:
-        library = self._fitted.library_for(Query(task, (), tuple(steps) if steps else None), str(self._fitted.folder))
+        library = self._fitted.library_for(self._fitted.folder, task, tuple(steps) if steps else None)
         following, rest = _ask(self._fitted.scorer(library), library.steps, done)
         return following, [library.steps[step] for step in rest]
 

@@ -1,20 +1,16 @@
 """The commands that train and use a path model."""
 
+from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from scriptgraph.cli.options import (
-    Out,
-    Settings,
-    params_of,
-    print_json,
-    tell,
-)
+from scriptgraph.cli.options import Out, Settings, params_of, print_json, tell
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.progress import log, progress
+from scriptgraph.records import Route, first_occurrences
 
 app = typer.Typer()
 
@@ -54,22 +50,26 @@ def predict(
     model: ModelFolder, queries: Annotated[Path, Argument(help="Queries, as JSON Lines.")], settings: Settings = None
 ) -> None:
     """Rank the next steps and complete each query. Prints JSON Lines."""
-    from more_itertools import map_reduce
-
-    from scriptgraph.inputs.pathsets import read_queries
+    from scriptgraph.inputs.files import read_json_lines
+    from scriptgraph.inputs.pathsets import Query, check_ids
+    from scriptgraph.params import validated
     from scriptgraph.prediction import search
     from scriptgraph.prediction.model_folder import read_model
 
     beams = params_of(settings).predict.beams
     fitted = read_model(model)
-    asked = read_queries(queries)
-    libraries = [fitted.library_for(query, where) for where, _, query in asked]
-    answers: dict[int, search.Prediction] = {}
-    groups = map_reduce(range(len(asked)), lambda at: (libraries[at].task, libraries[at].steps, libraries[at].linear))
-    for numbers in progress(groups.values(), "predicting"):
-        prefixes = [asked[number][2].prefix for number in numbers]
-        answers |= zip(numbers, search.predict(fitted.scorer(libraries[numbers[0]]), prefixes, beams))
-    print_json(record | answers[number].record() for number, (_, record, _) in enumerate(asked))
+    records = dict(read_json_lines(queries))
+    asked = defaultdict[Any, dict[str, Route]](dict)  # for each library, the prefixes by their places in the file
+    for where, record in records.items():
+        query = validated(Query, record, where)
+        key = query.task, query.steps, query.linear
+        check_ids(sum(query.linear, query.prefix), len(fitted.library_for(where, *key).steps), where)
+        asked[key][where] = first_occurrences(query.prefix)
+    for key, prefixes in progress(asked.items(), "predicting"):
+        scorer = fitted.scorer(fitted.library_for(queries, *key))
+        for where, answer in zip(prefixes, search.predict(scorer, list(prefixes.values()), beams)):
+            records[where] |= answer.record()
+    print_json(records.values())
 
 
 @app.command()

@@ -14,7 +14,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.documents import DOCUMENTS, is_mostly_lists, read_document
 from scriptgraph.inputs.files import Skipped, first_character, read_json, read_json_lines, suffix_of
 from scriptgraph.params import validated
-from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, Query, first_occurrences
+from scriptgraph.records import MAX_STEP_LENGTH, MAX_STEPS, Article, PathSet, first_occurrences
 from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import one_line
 
@@ -44,7 +44,7 @@ class _PathSet(_Steps):
     conflicts: tuple[tuple[StrictInt, StrictInt], ...] = ()
 
 
-class _Query(BaseModel):
+class Query(BaseModel):
     task: str
     prefix: Ids
     steps: StepTexts | None = None
@@ -174,12 +174,3 @@ def read_pathsets(path: Path, skipped: Skipped) -> list[PathSet]:
             conflicts=earlier.conflicts + given.conflicts,
         )
     return list(tasks.values())
-
-
-def read_queries(path: Path) -> list[tuple[str, dict[str, object], Query]]:
-    """Each query, after its place and the record as it was written."""
-    queries = []
-    for where, record in read_json_lines(path):
-        given = validated(_Query, record, where)
-        queries.append((where, record, Query(given.task, first_occurrences(given.prefix), given.steps, given.linear)))
-    return queries

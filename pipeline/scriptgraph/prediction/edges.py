@@ -87,5 +87,5 @@ def graph_edges(weights: np.ndarray, observed: np.ndarray, params: DecodeParams)
             weak=bool(weights[a, b] <= params.edge_threshold),
             videos=observed[a, b],
         )
-        for a, b in sorted(cut(weights, params), key=lambda edge: ((edge[0] + 1) % (size + 1), edge[1]))
+        for a, b in sorted(cut(weights, params), key=lambda edge: (edge[0] < size, edge))
     )

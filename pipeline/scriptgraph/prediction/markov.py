@@ -3,10 +3,10 @@
 The voters are the moments of training paths most like this one. They keep whole routes, which the other part blurs.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from itertools import starmap
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from more_itertools import chunked, map_reduce
@@ -20,7 +20,6 @@ from scriptgraph.prediction.log_linear import Examples, fit_log_linear
 from scriptgraph.prediction.scorers import Scorer, mixed, normalised
 from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.cache import Cache
-from scriptgraph.storage.disk import as_plain
 from scriptgraph.storage.versions import result_key
 
 # What each difference from a voter costs it in log weight, chosen by cross-validation on training paths.
@@ -40,9 +39,7 @@ NO_CACHE = Cache()
 
 def tabulate(size: int, paths: Sequence[Route], weights: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
     """Each distinct path's weight [Q], and its steps' places [Q, size + 1]: the end's is last, and absent is -1."""
-    totals = defaultdict[Route, float](float)
-    for path, weight in zip(paths, weights):
-        totals[path] += weight
+    totals = map_reduce(zip(paths, weights), itemgetter(0), itemgetter(1), sum)
     commonest = sorted(totals, key=lambda path: -totals[path])
     kept = commonest[: np.searchsorted(np.cumsum([len(path) + 1 for path in commonest]), _MAX_MOMENTS)]
     places = np.full((len(kept), size + 1), -1, dtype=np.int16)
@@ -61,10 +58,11 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
     ahead[ahead < 0] = size + 1
     their_steps = did.astype(np.float32)
 
-    every = np.arange(len(cut))
     log_weights = np.log(weights[path])
+    is_large = len(cut) * size > _LARGE
+    most = _VOTERS_IF_LARGE if is_large else _VOTERS
 
-    def score(prefixes: Sequence[Route], among: np.ndarray, most: int) -> np.ndarray:
+    def score(prefixes: Sequence[Route], among: np.ndarray) -> np.ndarray:
         done = done_matrix(prefixes, size)
         shared = done.astype(np.float32) @ their_steps[among].T  # [prefixes, moments]
         ends = np.array([(-1, -1, *prefix)[-2:] for prefix in prefixes])
@@ -78,18 +76,17 @@ def neighbours(weights: np.ndarray, places: np.ndarray) -> Scorer:
         shares = softmax(np.take_along_axis(likeness, voters, axis=1), axis=1)
         # Each votes for the first of its own later steps that we have not done.
         chosen = np.where(done[:, None], np.int16(size + 1), ahead[among[voters]]).argmin(axis=2)
-        votes = np.zeros(done.shape)
+        votes = np.full(done.shape, _FLOOR)
         np.add.at(votes, (np.arange(len(done))[:, None], chosen), shares)
-        return np.where(done, -np.inf, np.log(votes + _FLOOR))
+        return np.where(done, -np.inf, np.log(votes))
 
     def scorer(prefixes: Sequence[Route]) -> np.ndarray:
-        is_large = len(cut) * size > _LARGE
         groups = map_reduce(range(len(prefixes)), lambda row: prefixes[row][-1] if prefixes[row] and is_large else -1)
         scores = np.empty((len(prefixes), size + 1))
         for step, rows in groups.items():
-            among = np.flatnonzero(last == step) if is_large and step in last else every
+            among = np.flatnonzero(last == step) if is_large and step in last else np.arange(len(cut))
             for some in chunked(rows, _PREFIXES_AT_ONCE):
-                scores[some] = score([prefixes[row] for row in some], among, _VOTERS_IF_LARGE if is_large else _VOTERS)
+                scores[some] = score([prefixes[row] for row in some], among)
         return scores
 
     return scorer
@@ -109,8 +106,7 @@ _MAX_CELLS = 2_500_000  # of prefixes times steps; past this, the weights are fi
 _VISITS_EXPONENT = 0.75  # n visits to one prefix count as n ** 0.75, so that rare prefixes are learned too
 
 
-@dataclass(frozen=True, slots=True)
-class TaskWeights:
+class TaskWeights(NamedTuple):
     """The fitted arrays of one task with K steps."""
 
     before: np.ndarray  # [K, K], the share of paths with both steps in which the row's came first
@@ -153,7 +149,8 @@ def _features(prefixes: Sequence[Route], before: np.ndarray, frequency: np.ndarr
     return done, history, order
 
 
-def _fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: float) -> TaskWeights:
+def _fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: float) -> bytes:
+    """`TaskWeights` as safetensors, for the cache."""
     paths, weights = zip(*weighed)
     first = np.zeros((size, size))
     for path, weight in weighed:
@@ -170,11 +167,11 @@ def _fit_weights(size: int, weighed: Sequence[tuple[Route, float]], spread: floa
     examples = Examples(order * order_scale, history * scale, targets, done)
     best = fit_log_linear([examples], np.zeros(_ORDER_FEATURES + len(scale) * (size + 1)), maxiter=80)
     own = best[_ORDER_FEATURES:].reshape(-1, size + 1) * scale[:, None]
-    return TaskWeights(before, frequency, own, best[:_ORDER_FEATURES] * order_scale, *tabulate(size, paths, weights))
+    fitted = TaskWeights(before, frequency, own, best[:_ORDER_FEATURES] * order_scale, *tabulate(size, paths, weights))
+    return save(fitted._asdict())
 
 
-@dataclass(frozen=True, slots=True)
-class Markov:
+class Markov(NamedTuple):
     tasks: dict[tuple[str, tuple[str, ...]], TaskWeights]  # by task name and steps
     list_weights: tuple[float, ...]  # see list_prior.py
 
@@ -182,7 +179,7 @@ class Markov:
         """With a `network`, that is mixed in by its `weight` before the task's list is."""
 
         def uniform(prefixes: Sequence[Route]) -> np.ndarray:
-            return normalised(np.zeros(1), done_matrix(prefixes, len(library.steps)))
+            return normalised(0, done_matrix(prefixes, len(library.steps)))
 
         fitted = self.tasks.get((library.task, library.steps))
         if not fitted:
@@ -203,12 +200,8 @@ def fit_markov(
         weight = params.narrated_weight if known else 1.0
         known += [(path, weight) for path in task.paths]
     work = {(name, steps): (len(steps), rows, params.spread) for (name, steps), rows in observed.items() if rows}
-
-    def fitted(new: list[Any]) -> Iterator[bytes]:
-        for given in new:
-            yield save({name: np.ascontiguousarray(part) for name, part in as_plain(_fit_weights(*given)).items()})
-
-    stored = cache.map([result_key("path model", given) for given in work.values()], list(work.values()), fitted)
+    keys = [result_key("path model", given) for given in work.values()]
+    stored = cache.map(keys, list(work.values()), lambda new: starmap(_fit_weights, new))
     # Narrated paths owe part of their order to the list, so they do not say how people stray from lists.
     list_weights = cache.remember(result_key("path model", labelled), tuple[float, ...], fit_list_weights, labelled)
     return Markov({task: TaskWeights(**load(data)) for task, data in zip(work, stored)}, list_weights)

@@ -1,11 +1,10 @@
 """A trained model and its folder."""
 
 import shutil
-from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import astuple, dataclass, fields, replace
-from functools import cache
-from itertools import chain
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,13 +15,12 @@ from safetensors.numpy import load_file, save_file
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_json, stored
-from scriptgraph.inputs.pathsets import check_ids
 from scriptgraph.params import DecodeParams, MarkovParams, Recipe
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import Markov, TaskWeights
 from scriptgraph.prediction.scorers import PathModel, Scorer
 from scriptgraph.prediction.search import without_conflicts
-from scriptgraph.records import PathSet, Query
+from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.cache import digest
 from scriptgraph.storage.disk import write_json, write_text
 from scriptgraph.storage.outputs import Outputs, names_below
@@ -31,7 +29,6 @@ MANIFEST = "model.json"
 NETWORK = "network"
 _COUNTS = "counts.safetensors"
 _CARD = "README.md"
-_REMEDY = "Restore it with `dvc pull`, or fit again."
 
 
 class Manifest(BaseModel):
@@ -49,40 +46,41 @@ class Manifest(BaseModel):
     list_weights: tuple[float, ...] = Field(default=(), alias="straying")
 
 
-@cache
-def _load_bart(folder: Path, recipe: str, training: str) -> PathModel:
-    """The digest of its `training` tells a network from an earlier one in the same folder."""
-    from scriptgraph.prediction.bart.network import Network
-    from scriptgraph.prediction.bart.scorer import Bart
-
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
     try:
-        network = Network(folder, Recipe.model_validate_json(recipe))
+        yield path
     except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(f"{folder} is damaged ({error}). {_REMEDY}") from None
-    network.freeze(network.bart.model)
-    return Bart(network)
+        raise ScriptgraphError(f"{path} is damaged ({error}). Restore it with `dvc pull`, or fit again.") from None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class FittedModel:
     folder: Path
     manifest: Manifest
     markov: Markov
 
-    @property
+    @cached_property
     def tasks(self) -> dict[str, PathSet]:
         return {task.task: task for task in self.manifest.tasks}
 
-    @property
+    @cached_property
     def bart(self) -> PathModel | None:
-        recipe = self.manifest.recipe
-        return _load_bart(self.folder / NETWORK, recipe.model_dump_json(), self.manifest.training) if recipe else None
+        if not self.manifest.recipe:
+            return None
+        from scriptgraph.prediction.bart.network import Network
+        from scriptgraph.prediction.bart.scorer import Bart
+
+        with _reading(self.folder / NETWORK) as folder:
+            network = Network(folder, self.manifest.recipe)
+        network.freeze(network.bart.model)
+        return Bart(network)
 
     def scorer(self, library: PathSet) -> Scorer:
         weight = self.manifest.bart_weight
         network = self.bart.scorer(library) if self.bart else None
         scorer = network if network and weight == 1 else self.markov.scorer(library, network, weight)
-        return without_conflicts(scorer, len(library.steps), library.conflicts)
+        return without_conflicts(scorer, library)
 
     def adjacency(self, task: PathSet, params: DecodeParams) -> np.ndarray:
         """Graphs rest on the videos, so the list has no say. The paper's model is decoded the paper's way."""
@@ -92,22 +90,22 @@ class FittedModel:
 
     def fingerprint(self, library: PathSet) -> str:
         """Changes when the answers for this task might. Without a network, only labelled tasks bear on others."""
-        counts = self.markov.tasks.get((library.task, library.steps))
-        arrays = [part.tobytes().hex() for part in astuple(counts)] if counts else []
+        arrays = [part.tobytes().hex() for part in self.markov.tasks.get((library.task, library.steps), ())]
         network = self.manifest.recipe and self.manifest.training
         return digest(library.steps, library.conflicts, arrays, self.markov.list_weights, network)
 
-    def library_for(self, query: Query, where: str) -> PathSet:
-        """The task that a query is about, with its ids checked. Messages name the query by `where`."""
-        known = self.tasks.get(query.task)
-        if query.steps is not None and not (known and known.steps == query.steps):
-            known = PathSet(query.task, query.steps, linear=query.linear)
-        if not known:
+    def library_for(
+        self, where: object, task: str, steps: tuple[str, ...] | None, linear: tuple[Route, ...] = ()
+    ) -> PathSet:
+        """The task that a query is about: a known one, unless it gives other `steps`. Messages name it by `where`."""
+        known = self.tasks.get(task)
+        if known and steps in (None, known.steps):
+            return known
+        if not steps:
             raise ScriptgraphError(
-                f"{where}: the model has not seen the task {query.task!r}. Check the name, or give its `steps`."
+                f"{where}: the model has not seen the task {task!r}. Check the name, or give its `steps`."
             )
-        check_ids(chain(query.prefix, *query.linear), len(known.steps), where)
-        return known
+        return PathSet(task, steps, linear=linear)
 
 
 def _card(manifest: Manifest) -> str:
@@ -147,10 +145,10 @@ def check_destination(folder: Path, inputs: Collection[Path]) -> None:
 def write_model(folder: Path, manifest: Manifest, markov: Markov) -> None:
     """Everything but the network, which training writes."""
     arrays = {
-        f"{number}/{part.name}": getattr(counts, part.name)
+        f"{number}/{name}": part
         for number, task in enumerate(manifest.tasks)
         if (counts := markov.tasks.get((task.task, task.steps)))
-        for part in fields(counts)
+        for name, part in counts._asdict().items()
     }
     save_file(arrays, folder / _COUNTS)
     write_text(folder / _CARD, _card(manifest))
@@ -166,12 +164,10 @@ def read_model(folder: Path) -> FittedModel:
             f"{folder}: not a model folder, for it has no {MANIFEST}. Make one with `scriptgraph fit`."
         )
     manifest = stored(Manifest, "model", read_json(file), file)
-    try:
-        arrays = load_file(folder / _COUNTS)
-    except (OSError, SafetensorError) as error:
-        raise ScriptgraphError(f"{folder / _COUNTS} is damaged ({error}). {_REMEDY}") from None
+    with _reading(folder / _COUNTS) as path:
+        arrays = load_file(path)
     counts = {
-        (task.task, task.steps): TaskWeights(*(arrays[f"{number}/{part.name}"] for part in fields(TaskWeights)))
+        (task.task, task.steps): TaskWeights(*(arrays[f"{number}/{name}"] for name in TaskWeights._fields))
         for number, task in enumerate(manifest.tasks)
         if f"{number}/weights" in arrays
     }

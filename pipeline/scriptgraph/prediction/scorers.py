@@ -1,6 +1,6 @@
 """What every path model offers, how two are mixed as a weighted product, and the losses that choose the weight."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -17,7 +17,7 @@ Scorer = Callable[[Sequence[Route]], np.ndarray]
 class Bounding(Protocol):
     """A scorer for which a bound is cheaper than a score."""
 
-    def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
+    def at_most(self, wanted: Mapping[Route, set[int] | None]) -> np.ndarray:
         """A scorer's rows, exact for stopping and for each prefix's wanted steps (`None`: all), else no lower."""
 
 
@@ -26,16 +26,15 @@ class PathModel(Protocol):
         """A scorer for this task's steps, which the model need not have seen."""
 
 
-def normalised(logits: np.ndarray, ruled_out: np.ndarray | bool = False) -> np.ndarray:
+def normalised(logits: np.ndarray | float, ruled_out: np.ndarray | bool = False) -> np.ndarray:
     """Each row as log probabilities, among the entries that are not `ruled_out`."""
     return log_softmax(np.where(ruled_out, -np.inf, logits), axis=-1)
 
 
 # For each task, log probabilities [prefixes, steps + 1] and the share of paths that made each choice.
 # Each distinct prefix counts once, as it does in the evaluation.
-Choices = tuple[list[np.ndarray], list[np.ndarray]]
+Choices = list[tuple[np.ndarray, np.ndarray]]
 _MAX_CELLS = 200_000  # of prefixes times steps; past this, a loss is taken on a sample of the paths
-_WEIGHTS = [step / 20 for step in range(1, 20)]
 
 
 def _blend(first: np.ndarray, second: np.ndarray, weight: float) -> np.ndarray:
@@ -54,17 +53,22 @@ def next_shares(task: PathSet, max_cells: int) -> tuple[list[Route], np.ndarray]
 
 
 def choices(model: PathModel, tasks: Sequence[PathSet]) -> Choices:
-    prefixes, shares = zip(*(next_shares(task, _MAX_CELLS) for task in tasks))
-    return [model.scorer(task)(own) for task, own in zip(tasks, prefixes)], list(shares)
+    found = []
+    for task in tasks:
+        prefixes, shares = next_shares(task, _MAX_CELLS)
+        found.append((model.scorer(task)(prefixes), shares))
+    return found
 
 
-def mean_loss(scores: Sequence[np.ndarray], shares: Sequence[np.ndarray]) -> float:
-    """In nats for each prefix, of what `choices` gives."""
-    total = -sum(made[made > 0] @ given[made > 0] for given, made in zip(scores, shares))
-    return float(total / sum(map(len, shares)))
+def mean_loss(found: Choices) -> float:
+    """In nats for each prefix."""
+    total = -sum(shares[shares > 0] @ scores[shares > 0] for scores, shares in found)
+    return total / sum(len(shares) for _, shares in found)
 
 
-def mixture_losses(first: Choices, second: Choices) -> dict[float, float]:
-    """The mean loss at each weight of `first`."""
-    pairs = list(zip(first[0], second[0]))
-    return {weight: mean_loss([_blend(*pair, weight) for pair in pairs], first[1]) for weight in _WEIGHTS}
+def best_mixture(first: Choices, second: Choices) -> tuple[float, float]:
+    """The least mean loss, and the weight of `first` that gives it."""
+    return min(
+        (mean_loss([(_blend(one, other, weight), shares) for (one, shares), (other, _) in zip(first, second)]), weight)
+        for weight in np.arange(1, 20) / 20
+    )

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from more_itertools import chunked, constrained_batches
@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.scorers import Bounding, Scorer, normalised
-from scriptgraph.records import Pair, Route
+from scriptgraph.records import PathSet, Route
 
 _QUERIES_AT_ONCE = 128
 # Paths that grow together have at most so many steps in all, so that a scorer can remember their beginnings.
@@ -21,8 +21,7 @@ STEPS_AT_ONCE = 24_000
 _MISS_COST = 0.5  # what a completion that is not exactly right costs, on top of its edit distance
 
 
-@dataclass(frozen=True, slots=True)
-class Prediction:
+class Prediction(NamedTuple):
     next: Route  # every unused step, best first
     probabilities: tuple[float, ...]  # of those steps; with `finished` they sum to 1
     finished: float
@@ -32,14 +31,13 @@ class Prediction:
         return {"next": self.next, "finished": round(self.finished, 6), "completion": self.completion}
 
 
-def without_conflicts(scorer: Scorer, size: int, conflicts: Sequence[Pair]) -> Scorer:
+def without_conflicts(scorer: Scorer, task: PathSet) -> Scorer:
     """Rule out the steps that conflict with one already done."""
-    if not conflicts:
+    if not task.conflicts:
         return scorer
-    clash = np.zeros((size + 1, size + 1), dtype=bool)
-    for pair in conflicts:
-        clash[pair] = True
-    clash |= clash.T
+    size = len(task.steps)
+    pairs = done_matrix(task.conflicts, size)
+    clash = pairs.T @ pairs
     return lambda prefixes: normalised(scorer(prefixes), done_matrix(prefixes, size) @ clash)
 
 
@@ -52,14 +50,10 @@ Beam = list[tuple[float, Route]]  # paths with their log probabilities
 
 def _grown(beam: Beam, following: Mapping[Route, np.ndarray], width: int, ended: Beam) -> Beam:
     """The best paths of one more step. A path only loses probability, so one below `width` that have ended is out."""
-    if not beam:
-        return []
     floor = ended[-1][0] if len(ended) == width else -np.inf
-    onward = np.array([score + following[path][:-1] for score, path in beam])  # [beam, steps]
-    rows, steps = np.unravel_index(np.argsort(-onward, axis=None, kind="stable")[:width], onward.shape)
-    return [
-        (onward[row, step], (*beam[row][1], int(step))) for row, step in zip(rows, steps) if onward[row, step] > floor
-    ]
+    onward = np.array([score + following[path][:-1] for score, path in beam], ndmin=2)  # [beam, steps]
+    best = (divmod(place, onward.shape[1]) for place in np.argsort(-onward, None, "stable")[:width].tolist())
+    return [(onward[row, step], (*beam[row][1], step)) for row, step in best if onward[row, step] > floor]
 
 
 def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Beam]:
@@ -128,7 +122,7 @@ def _least_risk(candidates: Beam, cut: int) -> Route:
     rests = [path[cut:] for _, path in candidates]
     distances = cdist(rests, rests, scorer=Levenshtein.normalized_distance)
     chances = softmax([score for score, _ in candidates])
-    return rests[int(((distances + _MISS_COST * (distances > 0)) @ chances).argmin())]
+    return rests[np.argmin((distances + _MISS_COST * (distances > 0)) @ chances)]
 
 
 def predict(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[Prediction]:

@@ -15,7 +15,7 @@ from scriptgraph.params import Params, Recipe, TrainParams
 from scriptgraph.prediction.edges import adjacency
 from scriptgraph.prediction.markov import NO_CACHE, fit_markov
 from scriptgraph.prediction.model_folder import NETWORK, FittedModel, Manifest, model_outputs, write_model
-from scriptgraph.prediction.scorers import PathModel, choices, mean_loss, mixture_losses
+from scriptgraph.prediction.scorers import PathModel, best_mixture, choices, mean_loss
 from scriptgraph.prediction.search import without_conflicts
 from scriptgraph.progress import log
 from scriptgraph.records import PathSet
@@ -80,21 +80,17 @@ def joined(labelled: Sequence[PathSet], narrated: Sequence[PathSet]) -> list[Pat
     """One record a task. Narrated paths over other steps than the labelled ones serve for pretraining alone."""
     tasks = {task.task: task for task in labelled}
     for task in narrated:
-        known = tasks.get(task.task)
-        if not known:
-            tasks[task.task] = task
-        elif known.steps == task.steps:
+        known = tasks.get(task.task) or replace(task, paths=())
+        if known.steps == task.steps:
             tasks[task.task] = replace(known, paths=known.paths + task.paths)
     return list(tasks.values())
 
 
 def markov_adjacency(labelled: PathSet, narrated: PathSet, params: Params) -> np.ndarray:
     """One task's matrix, as a fitted `markov` would give it."""
-    sides = [[replace(side, linear=())] if side.paths else [] for side in (labelled, narrated)]
-    (task,) = joined(*sides)
-    markov = fit_markov(sides[0], sides[1], params.train.markov)
-    scorer = without_conflicts(markov.scorer(task), len(task.steps), task.conflicts)
-    return adjacency(scorer, task, params.decode)
+    task = replace(labelled, linear=())
+    scorer = fit_markov([task], [narrated], params.train.markov).scorer(task)
+    return adjacency(without_conflicts(scorer, task), joined([task], [narrated])[0], params.decode)
 
 
 def finetune(
@@ -124,7 +120,7 @@ def finetune(
     key = digest(labelled, narrated, params.markov, begun["training"])
     checkpoint = checkpoints / f"finetune-{key}.safetensors"
     markov = fit_markov(labelled, narrated, params.markov, cache)
-    scores = {"training_loss_of_markov": mean_loss(*choices(markov, tasks))} if tasks else {}
+    scores = {"training_loss_of_markov": mean_loss(choices(markov, tasks))} if tasks else {}
     weight = 0.0
     history = [{"stage": "pretrain", **row} for row in begun["history"]]
     with out.publishing(alone=True) as partial:
@@ -138,12 +134,10 @@ def finetune(
             if validation:
                 of_bart = choices(bart, validation)
                 of_markov = choices(fit_markov(training, [], params.markov), validation)
-                scores["validation_loss_of_bart"] = mean_loss(*of_bart)
-                scores["validation_loss_of_markov"] = mean_loss(*of_markov)
+                scores["validation_loss_of_bart"] = mean_loss(of_bart)
+                scores["validation_loss_of_markov"] = mean_loss(of_markov)
                 if recipe.mix:
-                    mixtures = mixture_losses(of_bart, of_markov)
-                    weight = min(mixtures, key=mixtures.__getitem__)
-                    scores["validation_loss_of_the_mixture"] = mixtures[weight]
+                    scores["validation_loss_of_the_mixture"], weight = best_mixture(of_bart, of_markov)
         else:
             loss = round(scores.get("training_loss_of_markov", 0.0), 5)
             history.append({"stage": "markov", "epoch": 1, "loss": loss})

@@ -3,11 +3,12 @@
 import json
 import math
 import time
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import torch
 from more_itertools import chunked
 from safetensors import SafetensorError, safe_open
@@ -26,12 +27,12 @@ _SYMBOLS_A_TREE = 3_000  # attention is quadratic in this
 _LONGEST_WARM_UP = 2 / 3  # of a run; the paper's 1,000 updates are a little less than this of its own
 
 
-@dataclass(slots=True)
 class Run:
-    weights: dict[str, Tensor]  # those being trained
-    optimizer: torch.optim.Optimizer
-    kept: dict[str, Tensor] = field(default_factory=dict)  # those to end with
-    history: list[dict[str, float]] = field(default_factory=list)  # a row an epoch
+    def __init__(self, network: Network) -> None:
+        self.weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+        self.optimizer = torch.optim.AdamW(self.weights.values(), network.recipe.learning_rate, fused=True)
+        self.kept: dict[str, Tensor] = {}  # the weights to end with
+        self.history: list[dict[str, float]] = []  # a row an epoch
 
     def keep(self, share: float) -> None:
         """Move the kept weights this share of the way to the present ones."""
@@ -45,22 +46,19 @@ class Run:
         with replacing(path) as partial:
             save_file(tensors, partial, {"history": to_json(self.history)})
 
-    def resume(self, path: Path) -> None:
-        if not path.exists():
-            return
-        groups: dict[str, dict[str, Tensor]] = {"kept": {}}
+    def resume(self, path: Path, network: Network) -> None:
+        groups = defaultdict[str, dict[str, Tensor]](dict)
         try:
             with safe_open(path, "pt") as file:
                 for key in file.offset_keys():
                     group, name = key.split("/")
-                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+                    groups[group][name] = file.get_tensor(key).clone()
                 self.history = json.loads(file.metadata()["history"])
         except SafetensorError:
             log.warning("%s is damaged, so training starts again", path)
             return
-        for name, weight in groups.pop("weights").items():
-            self.weights[name].data.copy_(weight)
-        self.kept = groups.pop("kept")
+        network.load_state_dict(groups.pop("weights"), strict=False)
+        self.kept = groups.pop("kept", {})
         moments = {int(number): state for number, state in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
         log.info("Resuming after epoch %d", len(self.history))
@@ -84,24 +82,23 @@ def make_trees(
         size = len(task.steps)
         observed = set(task.paths)
         for paths in _groups(network, task, random):
-            positives: list[Route] = []
-            negatives: list[Route] = []
+            contrasted = []
             if chances and recipe.path_loss and len(task.paths) > 1:
                 # Positives that the tree holds already cost nothing.
                 positives = paths[1:] + paths[:1] if len(paths) > 1 else [random.choice(task.paths)]
                 drawn = (
                     negative(random.choice(paths), size, observed, chances, random) for _ in range(recipe.negatives)
                 )
-                negatives = list(filter(None, drawn))
+                contrasted = [positives, list(filter(None, drawn))]
             library = network.speller.spell(task.steps, random.sample(range(size), size))
-            trees.append(pack(library, paths, recipe.normalise == "vocabulary", positives, negatives))
+            trees.append(pack(library, paths, recipe.normalise == "vocabulary", *contrasted))
     random.shuffle(trees)
     return trees
 
 
-def start_run(network: Network) -> Run:
-    weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
-    return Run(dict(weights), torch.optim.AdamW(weights.values(), network.recipe.learning_rate, fused=True))
+def _sizes(trees: Sequence[Packed]) -> np.ndarray:
+    """What each of the two `losses` is summed over: symbols, and paths."""
+    return np.sum([(tree.length, len(tree.anchors)) for tree in trees], axis=0)
 
 
 def scheduled(update: int, updates: int, warmup_steps: int) -> float:
@@ -113,36 +110,30 @@ def scheduled(update: int, updates: int, warmup_steps: int) -> float:
 def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int, epochs: int) -> dict[str, float]:
     """One pass over the `trees`, at the learning rates of this `epoch`, counted from 0. Returns its mean losses."""
     recipe = network.recipe
-    on_cpu = network.device.type == "cpu"
+    on_cpu = network.device == "cpu"
     size = recipe.batch if on_cpu else recipe.gpu_batch
     batches = list(chunked(trees, size))
-    total_entropy = 0.0
-    total_contrast = 0.0
+    total = np.zeros(2)
     network.train()
     for number, batch in enumerate(progress(batches, f"epoch {epoch + 1}/{epochs}")):
         rate = scheduled(epoch * len(batches) + number, epochs * len(batches), recipe.warmup_steps)
         # Larger batches make fewer updates, so each goes further: by the square root, as suits Adam.
         run.optimizer.param_groups[0]["lr"] = recipe.learning_rate * rate * (size / recipe.batch) ** 0.5
-        symbols = sum(tree.length for tree in batch)
-        paths = sum(len(tree.anchors) for tree in batch)
-        for part in [[tree] for tree in batch] if on_cpu else [batch]:  # padding only wastes a CPU's time
+        symbols, paths = _sizes(batch)
+        for part in chunked(batch, 1 if on_cpu else size):  # padding only wastes a CPU's time
             entropy, contrast = losses(network, part)
             (entropy / symbols + recipe.path_loss * contrast / paths).backward()
-            total_entropy += entropy.item()
-            total_contrast += contrast.item()
+            total += entropy.item(), contrast.item()
         torch.nn.utils.clip_grad_norm_(run.weights.values(), 1.0)
         run.optimizer.step()
         run.optimizer.zero_grad(set_to_none=False)  # allocating gradients anew is slow on a CPU
     network.eval()
-    return {
-        "loss": total_entropy / sum(tree.length for tree in trees),
-        "path_loss": total_contrast / sum(len(tree.anchors) for tree in trees),
-    }
+    return dict(zip(("loss", "path_loss"), total / _sizes(trees)))
 
 
 @torch.no_grad()
 def _mean_loss(network: Network, trees: Sequence[Packed]) -> float:
-    return sum(losses(network, [tree])[0].item() for tree in trees) / sum(tree.length for tree in trees)
+    return sum(losses(network, [tree])[0].item() for tree in trees) / _sizes(trees)[0]
 
 
 def _epochs_since_best(history: list[dict[str, float]]) -> int:
@@ -158,8 +149,9 @@ def train(
     `validation` holds the paths that were set aside. The result is the mean of the last epochs' weights or, if it
     stops before those, the best on validation.
     """
-    run = start_run(network)
-    run.resume(checkpoint)
+    run = Run(network)
+    if checkpoint.exists():
+        run.resume(checkpoint, network)
     held_out = make_trees(network, validation, Random(seed))
     saved = time.monotonic()
     for epoch in range(len(run.history), epochs):
@@ -182,6 +174,5 @@ def train(
         minutes = (time.monotonic() - began) * (epochs - epoch - 1) / 60
         figures = ", ".join(f"{name} {value:.3f}" for name, value in row.items())
         log.info("Epoch %d/%d: %s; up to %.1f min to go", epoch + 1, epochs, figures, minutes)
-    for name, weight in run.kept.items():
-        run.weights[name].data.copy_(weight)
+    network.load_state_dict(run.kept, strict=False)
     return run.history

@@ -1,10 +1,8 @@
 """BART's own weights, with a decoder pass over a tree of positions in place of a row."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -17,7 +15,7 @@ from transformers import BartForConditionalGeneration
 from scriptgraph.compute import working_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import Recipe
-from scriptgraph.prediction.bart.symbols import SEPARATOR, Spelled, Speller
+from scriptgraph.prediction.bart.symbols import SEPARATOR, Spelled, Speller, Word
 from scriptgraph.storage.hub import prepare_transformers
 
 _POINTER_FILE = "pointer.safetensors"
@@ -28,13 +26,19 @@ _POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themsel
 SelfAttention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 
-@dataclass(frozen=True, slots=True)
-class Encoded:
+class Encoded(NamedTuple):
     """B libraries of at most S tokens, ready for the decoder."""
 
     memory: list[tuple[Tensor, Tensor]]  # cross-attention keys and values of each layer, [B, S, D]
     mask: Tensor  # [B, 1, S]
     symbols: list[Tensor]  # for each library, its symbols' embeddings [symbols, D]
+
+
+def _has_bf16(device: str) -> bool:
+    """Emulated, bf16 is slower than fp32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 class Network(nn.Module):
@@ -59,8 +63,8 @@ class Network(nn.Module):
         nn.init.zeros_(self.context.weight)
         if (folder / _POINTER_FILE).exists():
             self.context.load_state_dict(load_file(folder / _POINTER_FILE))
-        self.device = torch.device(working_device())
-        self._bf16 = recipe.mixed_precision and self._has_bf16()
+        self.device = working_device()
+        self._bf16 = recipe.mixed_precision and _has_bf16(self.device)
         if "encoder" in recipe.frozen:
             self.freeze(self.bart.model.encoder)
         self.bart.model.shared.requires_grad_("embeddings" not in recipe.frozen)
@@ -71,14 +75,8 @@ class Network(nn.Module):
         self.speller.tokenizer.save(str(folder / "tokenizer.json"))
         save_file(self.context.state_dict(), folder / _POINTER_FILE)
 
-    def _has_bf16(self) -> bool:
-        """Emulated, bf16 is slower than fp32."""
-        if self.device.type == "cuda":
-            return torch.cuda.is_bf16_supported(including_emulation=False)
-        return self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-    def precision(self) -> AbstractContextManager[Any]:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self._bf16)
 
     def freeze(self, part: nn.Module) -> None:
         """Weights that no longer change are cast once, where autocast would cast them at every pass."""
@@ -94,13 +92,11 @@ class Network(nn.Module):
         pad = self.bart.config.pad_token_id
         source = pad_sequence([self.tensor(library.source) for library in libraries], True, pad)  # [B, S]
         mask = source != pad
-        states = self.bart.model.encoder(source, mask).last_hidden_state
         attentions = [layer.encoder_attn for layer in self.bart.model.decoder.layers]
-        return Encoded(
-            [(attention.k_proj(states), attention.v_proj(states)) for attention in attentions],
-            mask[:, None],
-            list(map(self.symbols, libraries, states)),
-        )
+        with self._precision():
+            states = self.bart.model.encoder(source, mask).last_hidden_state
+            memory = [(attention.k_proj(states), attention.v_proj(states)) for attention in attentions]
+            return Encoded(memory, mask[:, None], list(map(self.symbols, libraries, states)))
 
     def symbols(self, library: Spelled, states: Tensor) -> Tensor:
         """The embeddings that the decoder reads and scores. A pointer pools its step's tokens and encoder states."""
@@ -114,44 +110,45 @@ class Network(nn.Module):
         words = (pooling @ embed(self.tensor(library.source))).float()
         # Steps of one task share many words. Centring leaves what tells them apart.
         words = functional.normalize(words - words.mean(0), dim=-1) * _POINTER_NORM
-        return torch.cat([tokens, words + self.context(pooling @ states[: len(library.source)]).float()])
+        return torch.cat([tokens, words + self.context(pooling @ states[: len(library.source)])])
 
-    def attend(self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-        """[B, N, D], from queries [B, N, D], keys and values [B, S, D], and a mask that broadcasts to [B, N, S]."""
+    def attend(self, mask: Tensor, *parts: Tensor) -> Tensor:
+        """[B, N, D]. The `parts` are queries [B, N, D], keys and values [B, S, D]; `mask` broadcasts to [B, N, S]."""
         heads = self.bart.config.decoder_attention_heads
-        query, key, value = (  # [B, heads, positions, D / heads]
-            part.contiguous().unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values)
-        )
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, mask[:, None], dropout_p=self.recipe.dropout if self.training else 0
-        )
+        query, key, value = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in parts)
+        dropout = self.recipe.dropout if self.training else 0
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask[:, None], dropout)
         return mixed.transpose(1, 2).flatten(2)
 
     def _drop(self, hidden: Tensor) -> Tensor:
         return functional.dropout(hidden, self.recipe.dropout, self.training)
 
-    def decode(self, encoded: Encoded, inputs: Tensor, depths: Tensor, self_attention: SelfAttention) -> Tensor:
-        """Last hidden states [B, N, D] of nodes with embeddings `inputs` [B, N, D], at positions `depths` [B, N]."""
+    def decode(self, encoded: Encoded, batch: Sequence[Iterable[Word]], self_attention: SelfAttention) -> Tensor:
+        """Last hidden states [B, N, D], for each library's nodes. A node is named by the symbols up to it."""
         decoder = self.bart.model.decoder
-        (positions,) = decoder.embed_positions(None, position_ids=depths)
-        hidden = self._drop(decoder.layernorm_embedding(inputs + positions))
-        for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
-            own = layer.self_attn
-            cross = layer.encoder_attn
-            recalled = self_attention(number, own.q_proj(hidden), own.k_proj(hidden), own.v_proj(hidden))
-            hidden = layer.self_attn_layer_norm(hidden + self._drop(own.out_proj(recalled)))
-            read = self.attend(cross.q_proj(hidden), *memory, encoded.mask)
-            hidden = layer.encoder_attn_layer_norm(hidden + self._drop(cross.out_proj(read)))
-            wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
-            hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
+        inputs = []
+        for nodes, table in zip(batch, encoded.symbols):
+            symbols, depths = self.tensor([(node[-1], len(node) - 1) for node in nodes]).T
+            # Unlike indexing, `embedding` sums its gradient in a fixed order, so a seed fixes the result.
+            inputs.append(functional.embedding(symbols, table) + decoder.embed_positions(None, position_ids=depths)[0])
+        hidden = self._drop(decoder.layernorm_embedding(pad_sequence(inputs, True)))
+        with self._precision():
+            for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
+                own = layer.self_attn
+                cross = layer.encoder_attn
+                recalled = self_attention(number, own.q_proj(hidden), own.k_proj(hidden), own.v_proj(hidden))
+                hidden = layer.self_attn_layer_norm(hidden + self._drop(own.out_proj(recalled)))
+                read = self.attend(encoded.mask, cross.q_proj(hidden), *memory)
+                hidden = layer.encoder_attn_layer_norm(hidden + self._drop(cross.out_proj(read)))
+                wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
+                hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
         return hidden
 
-    def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Tensor) -> Tensor:
+    def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Any) -> Tensor:
         """[forks, symbols], from hidden states [forks, D]. Entries that are not `allowed` mean nothing."""
-        with torch.autocast(self.device.type, enabled=False):
-            logits = hidden.float() @ symbols.T
-            if self.recipe.normalise == "vocabulary":
-                return logits - self.bart.lm_head(hidden.float()).logsumexp(-1, keepdim=True)
-            if self.recipe.spelling == "pointer":
-                logits *= _POINTER_SHARPNESS
-            return logits.masked_fill(~allowed, -1e9).log_softmax(-1)
+        logits = hidden @ symbols.T
+        if self.recipe.normalise == "vocabulary":
+            return logits - self.bart.lm_head(hidden).logsumexp(-1, keepdim=True)
+        if self.recipe.spelling == "pointer":
+            logits *= _POINTER_SHARPNESS
+        return logits.where(self.tensor(allowed), -1e9).log_softmax(-1)

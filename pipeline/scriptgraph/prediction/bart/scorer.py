@@ -1,8 +1,10 @@
 """Next-step probabilities from the network. Each position of a shared prefix is computed once."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,12 +13,12 @@ from torch import Tensor
 
 from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.network import Network
-from scriptgraph.prediction.bart.prefix_trees import Tree
+from scriptgraph.prediction.bart.prefix_trees import Tree, grow
 from scriptgraph.prediction.bart.symbols import Fork, Word
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import STEPS_AT_ONCE
 from scriptgraph.progress import log
-from scriptgraph.records import PathSet, Route
+from scriptgraph.records import PathSet, Route, first_occurrences
 from scriptgraph.storage.cache import digest
 
 _NODES_A_PASS = 256
@@ -26,101 +28,95 @@ _NODES_KEPT = STEPS_AT_ONCE * 9 // 8  # with room for the openings; 40 kB each f
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
 
 
-def _is_due(wanted: Collection[int] | None, fork: Fork) -> bool:
+def _is_due(wanted: set[int] | None, fork: Fork) -> bool:
     """Whether the fork is on the way to a wanted step. The first always is, and `None` wants every step."""
-    return wanted is None or not fork.stem or any(step in wanted for steps in fork.branches.values() for step in steps)
+    return wanted is None or not fork.stem or not wanted.isdisjoint(chain(*fork.branches.values()))
 
 
 class TreeScorer:
+    @torch.no_grad()
     def __init__(self, network: Network, steps: Sequence[str]) -> None:
         self._network = network.eval()
         # An order that looks shuffled, as in training, and does not depend on how the steps are numbered.
         order = sorted(range(len(steps)), key=lambda step: digest(steps[step]))
         self.library = network.speller.spell(steps, order)
-        with torch.no_grad(), network.precision():
-            self._encoded = network.encode([self.library])
+        self._encoded = network.encode([self.library])
+        (self._symbols,) = self._encoded.symbols
         self._scores: dict[Route, np.ndarray] = {}
         self._unweighed: dict[Route, list[Fork]] = {}
-        self._tree = Tree()
-        self._computed = 0
-        # For each node: every layer's key and value, then its last hidden state.
-        shape = (2 * len(self._encoded.memory) + 1, 0, self._encoded.symbols[0].shape[1])
-        self._states = torch.empty(shape, device=self._network.device)
+        self._tree: Tree = {}
+        # Every layer's keys and values, and then the last hidden states, each [nodes, D]
+        self._states = [self._symbols[:0]] * (2 * len(self._encoded.memory) + 1)
 
-    def _compute(self, nodes: range) -> None:
+    def _visibility(self, lineages: Sequence[Route]) -> tuple[Tensor, Tensor]:
+        """The nodes of any of these lineages, and the attention mask [1, lineages, those nodes]."""
+        mask = self._network.tensor(done_matrix(lineages, len(self._tree)))
+        (seen,) = torch.where(mask.any(0))
+        return seen, mask[None, :, seen]
+
+    def _compute(self, nodes: Sequence[Word]) -> None:
         network = self._network
-        new = slice(nodes.start, nodes.stop)
+        lineages = [self._tree[node] for node in nodes]
+        new = slice(lineages[0][-1], lineages[-1][-1] + 1)
         # Paths that have parted share no keys, so on a CPU each few attend to their own, which then fit in its cache.
-        at_once = max(_KEYS_AT_ONCE // (max(self._tree.depths[new]) + 1), 1) if network.device.type == "cpu" else None
-        groups = [tuple(map(network.tensor, self._tree.visibility(some))) for some in chunked(nodes, at_once)]
+        at_once = _KEYS_AT_ONCE // max(map(len, nodes)) + 1 if network.device == "cpu" else len(nodes)
+        groups = list(map(self._visibility, chunked(lineages, at_once)))
 
         def self_attention(layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            all_keys, all_values = self._states[2 * layer : 2 * layer + 2]
-            all_keys[new] = keys[0]
-            all_values[new] = values[0]
-            recalled = []
-            for own, (seen, mask) in zip(queries.split([len(mask) for _, mask in groups], dim=1), groups):
-                seen_keys = all_keys.index_select(0, seen)
-                seen_values = all_values.index_select(0, seen)
-                recalled.append(network.attend(own, seen_keys[None], seen_values[None], mask[None]))
-            return torch.cat(recalled, dim=1)
+            memory = self._states[2 * layer : 2 * layer + 2]
+            memory[0][new] = keys
+            memory[1][new] = values
+            recalled = [
+                network.attend(mask, own, *(part.index_select(0, seen)[None] for part in memory))
+                for own, (seen, mask) in zip(queries.split(at_once, 1), groups)
+            ]
+            return torch.cat(recalled, 1)
 
-        inputs = self._encoded.symbols[0][self._tree.symbols[new]]
-        depths = network.tensor(self._tree.depths[new])
-        with network.precision():
-            self._states[-1, new] = network.decode(self._encoded, inputs[None], depths[None], self_attention)[0]
+        self._states[-1][new] = network.decode(self._encoded, [nodes], self_attention)
 
-    def _catch_up(self) -> None:
-        size = len(self._tree)
-        if size > self._states.shape[1]:
-            grown = self._states.new_empty(self._states.shape[0], 2 * size, self._states.shape[2])
-            grown[:, : self._computed] = self._states[:, : self._computed]
-            self._states = grown
-        for first in range(self._computed, size, _NODES_A_PASS):
-            self._compute(range(first, min(first + _NODES_A_PASS, size)))
-        self._computed = size
+    def _reach(self, words: Sequence[Word]) -> None:
+        """Compute those of the words' nodes that are new."""
+        new = grow(self._tree, words)
+        if len(self._tree) > len(self._states[0]):
+            self._states = [part.clone().resize_(2 * len(self._tree), part.shape[1]) for part in self._states]
+        for some in chunked(new, _NODES_A_PASS):
+            self._compute(some)
 
-    def _keep_only(self, written: Sequence[Word]) -> None:
+    def _keep_only(self, words: Sequence[Word]) -> None:
         """Forget the nodes that these do not begin with."""
-        ends = list(map(self._tree.add, written))
-        kept = [node for node in self._tree.visibility(ends)[0].tolist() if node < self._computed]
-        self._tree = self._tree.only(kept)
-        self._computed = len(kept)
+        self._reach(words)
+        kept = list(first_occurrences(chain(*(self._tree[word] for word in words))))
+        self._tree = {}
+        grow(self._tree, words)  # which numbers them in that order
         for part in self._states:
             part[: len(kept)] = part[kept]
 
     def _weigh(self, due: Sequence[tuple[Route, Sequence[Fork]]]) -> None:
         """Add these forks' log probabilities to the scores of the steps beyond them."""
-        ends = (self._tree.add(self.library.write(prefix)) for prefix, _ in due)
-        forks = [
-            (prefix, fork, self._tree.add(fork.stem, end)) for (prefix, own), end in zip(due, ends) for fork in own
-        ]
-        self._catch_up()
-        symbols = self._encoded.symbols[0]
-        allowed = np.zeros((len(forks), len(symbols)), dtype=bool)
-        for number, (_, fork, _) in enumerate(forks):
-            allowed[number, list(fork.branches)] = True
-        hidden = self._states[-1, [node for _, _, node in forks]]
-        scores = self._network.log_probabilities(hidden, symbols, self._network.tensor(allowed)).cpu().numpy()
-        for (prefix, fork, _), chances in zip(forks, scores):
-            row = self._scores[prefix]
-            for symbol, steps in fork.branches.items():
+        nodes = [self.library.write(prefix) + fork.stem for prefix, forks in due for fork in forks]
+        branches = [fork.branches for _, forks in due for fork in forks]
+        rows = [self._scores[prefix] for prefix, forks in due for _ in forks]
+        self._reach(nodes)
+        hidden = self._states[-1][[self._tree[node][-1] for node in nodes]]
+        scores = self._network.log_probabilities(hidden, self._symbols, done_matrix(branches, len(self._symbols) - 1))
+        for row, own, chances in zip(rows, branches, scores.tolist()):
+            for symbol, steps in own.items():
                 for step in steps:
                     row[step] += chances[symbol]
 
     @torch.no_grad()
-    def at_most(self, wanted: Mapping[Route, Collection[int] | None]) -> np.ndarray:
+    def at_most(self, wanted: Mapping[Route, set[int] | None]) -> np.ndarray:
         """Each further symbol of a step can only lower its score, so a step that is half spelled gives a bound.
 
         What has been weighed is remembered, so asking for more steps of a prefix costs only their own forks.
         """
-        size = len(self.library.words)
-        forced_too = self._network.recipe.normalise == "vocabulary"
         due = []
         for prefix, steps in sorted(wanted.items()):
             if prefix not in self._scores:
-                self._scores[prefix] = np.where(done_matrix([prefix], size)[0], -np.inf, 0.0)
-                self._unweighed[prefix] = list(self.library.forks(prefix, forced_too))
+                self._scores[prefix] = np.where(done_matrix([prefix], len(self.library.words))[0], -np.inf, 0.0)
+                self._unweighed[prefix] = list(
+                    self.library.forks(prefix, self._network.recipe.normalise == "vocabulary")
+                )
             later, now = map(list, partition(partial(_is_due, steps), self._unweighed[prefix]))
             self._unweighed[prefix] = later
             if now:
@@ -154,8 +150,7 @@ def cut_to_fit(network: Network, library: PathSet) -> tuple[PathSet, dict[int, i
     return replace(library, steps=tuple(library.steps[old] for old in new), paths=paths), new
 
 
-@dataclass(frozen=True, slots=True)
-class Bart:
+class Bart(NamedTuple):
     network: Network
 
     def scorer(self, library: PathSet) -> Scorer:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
@@ -17,8 +18,7 @@ OPENING = (STOP, BEGIN)  # how BART's decoder starts
 Word = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Fork:
+class Fork(NamedTuple):
     """A choice within the next step: after `stem`, each symbol leads to some steps (or to `size`, the end)."""
 
     stem: Word
@@ -63,8 +63,7 @@ def _plain(text: str) -> str:
     return " ".join(re.sub(r"[^\w\s.,'/-]", " ", text.lower()).split())
 
 
-@dataclass(frozen=True, slots=True)
-class Speller:
+class Speller(NamedTuple):
     tokenizer: Tokenizer
     spelling: str
     positions: int  # the longest sequence that the network takes
@@ -91,8 +90,7 @@ class Speller:
     def fitting(self, library: PathSet) -> list[int]:
         """The best supported steps that fit in the network's input together."""
         support = Counter(step for path in library.paths for step in path)
-        marker_length = 1 if self.spelling == "marker" else 0
-        lengths = [len(tokens) + marker_length for tokens in self._steps(library.steps)]
+        lengths = [len(tokens) + (self.spelling == "marker") for tokens in self._steps(library.steps)]
         kept = []
         room = self.positions - len(OPENING)
         for step in sorted(range(len(lengths)), key=lambda step: -support[step]):
