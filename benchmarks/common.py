@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -113,23 +113,26 @@ def narrated_workspace(*stages: str) -> Path:
     return folder
 
 
-def _is_running(process: subprocess.Popen[bytes]) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(0.25)
-    return process.returncode is None
+def watched(pid: int, work: Callable[[], object]) -> dict[str, float]:
+    """The time that `work` takes, and the peak memory meanwhile of the largest of a process and its children."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        took = thread.submit(seconds, work)
+        # A forked child starts out with this process's peak as its own, so the memory is sampled instead.
+        while True:
+            is_done = not wait([took], 0.1).not_done
+            with suppress(psutil.Error):
+                root = psutil.Process(pid)
+                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
+            if is_done:
+                return {"seconds": took.result(), "peak_gb": peak / 1e9}
 
 
 def measured(*command: object, cwd: Path | None = None, out: Path = Path(os.devnull)) -> dict[str, float]:
     """A command's time, and the peak memory of its largest process."""
     with out.open("w") as file:
-        began = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=tool_environment(), stdout=file)
-        # A forked child starts out with this process's peak as its own, so the memory is sampled instead.
-        peak = 0
-        while _is_running(process):
-            with suppress(psutil.Error):
-                root = psutil.Process(process.pid)
-                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
+        cost = watched(process.pid, process.wait)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return {"seconds": time.perf_counter() - began, "peak_gb": peak / 1e9}
+    return cost
