@@ -60,7 +60,6 @@ stages:
     params: [encoder, library, labels]
     outs:
       - data/libraries.parquet
-      - data/grounded_labelled
       - data/label_ids.json: {cache: false, persist: true}
       - reports/review/libraries.txt: {cache: false, persist: true}
       - reports/review/labels.txt: {cache: false, persist: true}
@@ -76,7 +75,6 @@ stages:
       - data/arrivals
       - data/members.parquet
       - data/libraries.parquet
-      - data/grounded_labelled
       - ${sources}/captions  # these three for their pictures
       - data/inbox
       - data/media

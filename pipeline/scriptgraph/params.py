@@ -17,8 +17,8 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 
 from scriptgraph.compute import use_device
@@ -196,11 +196,7 @@ class RegroundParams(Section):
     retrain_share: Share
 
 
-class Params(BaseSettings):
-    """What is not given comes from the package's own params.yaml."""
-
-    model_config = SettingsConfigDict(extra="forbid", frozen=True, case_sensitive=True)
-
+class Params(Section):
     sources: str
     device: Literal["auto", "cpu", "cuda", "mps"]
     encoder: EncoderParams
@@ -220,14 +216,6 @@ class Params(BaseSettings):
     decode: DecodeParams
     relations: RelationParams
     reground: RegroundParams
-
-    @classmethod
-    def settings_customise_sources(cls, settings_cls: Any, init_settings: Any, **_: Any) -> Any:  # type: ignore[override]
-        usual = deepcopy(defaults())
-        library = init_settings().get("library")
-        if isinstance(library, dict) and "never_together" in library:  # its keys are the user's, so none is added
-            del usual["library"]["never_together"]
-        return init_settings, InitSettingsSource(settings_cls, usual)
 
     def for_hearing(self) -> dict[str, Any]:
         """Those that can change what is heard in a video. How fast a language model is asked changes no answer."""
@@ -255,8 +243,16 @@ def read_yaml(path: Path, kind: str = "safe") -> Any:
     reader.preserve_quotes = True
     try:
         return reader.load(path) or {}
-    except (YAMLError, RecursionError) as error:
-        raise ScriptgraphError(f"{path}: not valid YAML. Correct it and run again.\n{error}") from None
+    except MarkedYAMLError as error:
+        # The parser notices a missing colon, bracket or quotation mark only on some later line.
+        was_left_open = re.search("simple key|flow|quoted", error.context or "")
+        line = (error.context_mark if was_left_open else error.problem_mark).line + 1
+        raise ScriptgraphError(
+            f"{path}, line {line}: not valid YAML ({error.problem}). Write each `name: value` once, indent it with "
+            "spaces like its neighbours, close brackets and quotation marks, and run again."
+        ) from None
+    except (YAMLError, RecursionError):
+        raise ScriptgraphError(f"{path}: not valid YAML. Save it as plain UTF-8 text, and run again.") from None
 
 
 @cache
@@ -267,7 +263,7 @@ def defaults() -> dict[str, Any]:
 def read_params(path: Path) -> dict[str, Any]:
     """A section that the user's own stages read is theirs. Any other unknown one is a slip."""
     given = read_yaml(path)
-    if not (isinstance(given, dict) and all(isinstance(name, str) and name[:1] != "_" for name in given)):
+    if not (isinstance(given, dict) and all(isinstance(name, str) and "." not in name for name in given)):
         raise ScriptgraphError(f"{path}: it has to hold sections such as `decode:`. Correct it and run again.")
     dag = path.with_name("dvc.yaml")
     if given.keys() <= defaults().keys() or not dag.exists():
@@ -292,15 +288,17 @@ def _set(document: Any, dotted: str, value: Any) -> None:
 
 def load_params(path: Path | None = None, changes: dict[str, Any] | None = None) -> Params:
     """The defaults, overlaid by the file at `path` and then by `changes`, whose keys are dotted."""
-    return as_params(read_params(path) if path else {}, changes, path)
+    return as_params(read_params(path) if path else {}, changes or {}, path)
 
 
-def as_params(given: dict[str, Any], changes: dict[str, Any] | None, path: Path | None) -> Params:
+def as_params(given: dict[str, Any], changes: dict[str, Any], path: Path | None) -> Params:
     """A `device` that is given holds for the whole process from then on."""
-    for dotted, value in (changes or {}).items():
-        _set(given, dotted.lstrip("_"), value)
-    params = validated(Params, given, path or "parameters")
-    if "device" in given:
+    values = deepcopy(defaults())
+    for layer in (given, changes):
+        for dotted, value in layer.items():
+            _set(values, dotted, value)
+    params = validated(Params, values, path or "parameters")
+    if "device" in given | changes:
         use_device(params.device)
     return params
 

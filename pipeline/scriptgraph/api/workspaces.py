@@ -21,7 +21,6 @@ from scriptgraph.steps.names import key_of, names_of
 from scriptgraph.text.titles import slugs, task_key
 from scriptgraph.text.words import did_you_mean
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.evidence import VIDEOS
 from scriptgraph.workspace.migrations import stored_claims, stored_params
 from scriptgraph.workspace.tables import open_table
 
@@ -78,7 +77,7 @@ class Workspace:
     def paths(self) -> pd.DataFrame:
         steps = self.mentions().query("heard").groupby(["task", "video_id"]).step
         paths = {video: first_occurrences(own) for video, own in steps}
-        videos = pd.DataFrame(open_table(self._root / layout.GROUNDED / VIDEOS).read().to_pylist(), columns=_PATH)
+        videos = pd.DataFrame(open_table(self._root / layout.GROUNDINGS).read().to_pylist(), columns=_PATH)
         return videos.assign(path=[paths.get(video, ()) for video in zip(videos.task, videos.video_id)])
 
     def event_log(self, task: str) -> pd.DataFrame:

@@ -8,13 +8,12 @@ import json
 import sqlite3
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import cache, partial
-from operator import itemgetter
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 from more_itertools import map_reduce
 from pydantic import TypeAdapter
@@ -82,16 +81,18 @@ class Cache:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
 
-    def _using(self, shard: str, work: Callable[[sqlite3.Connection], T]) -> T:
-        assert self.folder
+    def _execute(self, shard: str, statement: str, rows: Sequence[Any]) -> list[Any]:
+        """What the statement gives, for each of the rows of parameters, in one transaction."""
+        if not self.folder:
+            return []
         self.folder.mkdir(parents=True, exist_ok=True)
         path = self.folder / f"{shard}.sqlite"
 
-        def attempt() -> T:
+        def attempt() -> list[Any]:
             with closing(sqlite3.connect(path, timeout=600)) as connection, connection:
                 connection.execute("PRAGMA synchronous = OFF")  # checksums catch what a power cut tears
                 connection.execute("CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, used, checksum, value)")
-                return work(connection)
+                return [found for row in rows for found in connection.execute(statement, row)]
 
         with _in_use:
             try:
@@ -103,28 +104,21 @@ class Cache:
             path.unlink(missing_ok=True)
             return attempt()
 
+    def _for_keys(self, statement: str, rows: Iterable[Any]) -> list[Any]:
+        """Each row starts with a key, whose first character names its shard."""
+        by_shard = map_reduce(rows, lambda row: row[0][0])
+        return [found for shard, own in by_shard.items() for found in self._execute(shard, statement, own)]
+
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
-
-        def read(own: list[str], connection: sqlite3.Connection) -> None:
-            for key in own:
-                row = connection.execute("SELECT used, checksum, value FROM entries WHERE key = ?", (key,)).fetchone()
-                if row and isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]:
-                    found[key] = row[2]
-                    if row[0] != _today():
-                        connection.execute("UPDATE entries SET used = ? WHERE key = ?", (_today(), key))
-
-        for shard, own in map_reduce(keys if self.folder else (), itemgetter(0)).items():
-            self._using(shard, partial(read, own))
-        return found
+        rows = self._for_keys("SELECT key, used, checksum, value FROM entries WHERE key = ?", zip(keys))
+        today = _today()
+        aged = ((key, today) for key, used, *_ in rows if used != today)
+        self._for_keys("UPDATE entries SET used = ?2 WHERE key = ?1", aged)
+        return {key: value for key, _, checksum, value in rows if isinstance(value, bytes) and crc32(value) == checksum}
 
     def put(self, entries: dict[str, bytes]) -> None:
-        def write(own: list[str], connection: sqlite3.Connection) -> None:
-            rows = ((key, _today(), zlib.crc32(entries[key]), entries[key]) for key in own)
-            connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
-
-        for shard, own in map_reduce(entries if self.folder else (), itemgetter(0)).items():
-            self._using(shard, partial(write, own))
+        rows = ((key, _today(), crc32(value), value) for key, value in entries.items())
+        self._for_keys("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
     def map(
         self, keys: Sequence[str], items: Sequence[T], compute: Callable[[list[T]], Iterable[bytes]]
@@ -159,11 +153,10 @@ class Cache:
 
     def prune(self, days: int) -> int:
         """Remove the entries that were not used in the last `days` days, and count them."""
-
-        def delete(connection: sqlite3.Connection) -> int:
-            removed = connection.execute("DELETE FROM entries WHERE used <= ?", (_today() - days,)).rowcount
-            connection.commit()
-            connection.execute("VACUUM")
-            return removed
-
-        return sum(self._using(shard, delete) for shard in _SHARDS)
+        removed = 0
+        for shard in _SHARDS:
+            removed += len(
+                self._execute(shard, "DELETE FROM entries WHERE used <= ? RETURNING 1", [(_today() - days,)])
+            )
+            self._execute(shard, "VACUUM", [()])
+        return removed

@@ -26,7 +26,7 @@ from scriptgraph.text.titles import names_a_task, task_key, task_name
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.recordings import first_ids
-from scriptgraph.workspace.results import INDUCTIONS, read_results
+from scriptgraph.workspace.results import read_results
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
@@ -59,7 +59,7 @@ def _lost_steps(task: Task, articles: Sequence[Article], override: Override) -> 
     """The steps of an override that a run would not find, as far as that can be told without a model."""
     lines = [line if article.own else clean(line) for article in articles for line in article.steps]
     texts = [*(override.steps or lines), *task.labels, *override.labels.values()]
-    for name, earlier in read_results().items() if (layout.GROUNDED / INDUCTIONS).exists() else ():
+    for name, earlier in read_results().items() if layout.INDUCTIONS.exists() else ():
         for step in earlier.induction().library.steps if task_key(name) == task_key(task.name) else ():
             is_rewritten = step.name not in texts and any(wording in texts for wording in step.wordings)
             if is_rewritten or (step.discovered and not override.steps):

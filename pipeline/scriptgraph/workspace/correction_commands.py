@@ -44,7 +44,7 @@ def _freeze(induction: Induction, entry: Entry) -> None:
 def correct(task: str, pins: Sequence[str], steps: Sequence[str]) -> None:
     """Pin these videos to the task, and add these steps to it."""
     checked_params()
-    results = read_results() if layout.GROUNDED.exists() else {}
+    results = read_results() if layout.INDUCTIONS.exists() else {}
     has_steps = results and results[task_named(task, results)].induction().library.steps
 
     def change(entry: Entry) -> None:

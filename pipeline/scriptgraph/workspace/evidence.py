@@ -1,14 +1,9 @@
 """The evidence table, in which grounding ends: a row for each claim that a video makes about a step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from scriptgraph.records import Denial, Grounding, Mention
-from scriptgraph.workspace.tables import write_table
-
-VIDEOS = "groundings.parquet"
-EVIDENCE = "evidence.parquet"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +21,8 @@ class Claim:
 
 
 def claims(video: Grounding, texts: Sequence[str] = ()) -> list[Claim]:
+    """`texts` are those of the task's steps."""
+
     def claim(moment: Mention | Denial, verdict: str, score: float | None) -> Claim:
         start = moment.start if video.timed else None
         end = moment.end if video.timed else None
@@ -39,9 +36,3 @@ def claims(video: Grounding, texts: Sequence[str] = ()) -> list[Claim]:
         claim(one, "seen" if one.seen else shown if one.heard else "inferred", one.score) for one in video.mentions
     ]
     return mentions + [claim(denial, "denied", None) for denial in video.denials]
-
-
-def write_groundings(folder: Path, videos: Sequence[Grounding], texts: Mapping[str, Sequence[str]]) -> None:
-    """`texts` has each task's steps."""
-    write_table(folder / VIDEOS, Grounding, videos, without=("mentions", "denials", "candidates"))
-    write_table(folder / EVIDENCE, Claim, (claim for video in videos for claim in claims(video, texts[video.task])))

@@ -29,13 +29,14 @@ SPEECH_REPORT = Path("reports/speech.json")
 
 # library
 LIBRARIES = Path("data/libraries.parquet")  # a step's place here is its id in every later table
-LABELLED_GROUNDING = Path("data/grounded_labelled/groundings.parquet")
 LABEL_IDS = Path("data/label_ids.json")  # the order in which each task's labels got their ids
 
 # ground
-GROUNDED = Path("data/grounded")  # the evidence table, and what follows from it
-RETRIEVED = GROUNDED / "retrieved.parquet"
-CONTENTS = GROUNDED / "videos.json"  # a digest of each video that has a path
+EVIDENCE = Path("data/grounded/evidence.parquet")
+GROUNDINGS = Path("data/grounded/groundings.parquet")  # a row for each video
+INDUCTIONS = Path("data/grounded/inductions.parquet")
+NARRATION_SCORES = Path("data/grounded/narration_scores.json")
+CONTENTS = Path("data/grounded/videos.json")  # a digest of each video that has a path
 LEARNED = Path("data/grounded_narration")  # what each task has learned, and with which encoder
 PATHS = Path("data/paths")  # path sets: PART.labelled.jsonl and PART.narrated.jsonl
 DISCOVERED = Path("data/discovered.json")
@@ -49,7 +50,7 @@ LOSS = Path("reports/loss.csv")
 ADJACENCY = Path("data/adjacency.parquet")
 
 # report
-EVALUATION = Path("data/evaluation")
+PREDICTIONS = Path("data/evaluation/predictions.jsonl")
 PUBLISHED = Path("data/published.json")  # `CONTENTS`, as it was for the graphs
 REPORTS = Path("reports")
 GRAPHS = REPORTS / "graphs"

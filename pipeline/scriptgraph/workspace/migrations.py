@@ -19,8 +19,8 @@ from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.creation import ignore_outputs, keep_folder
 from scriptgraph.workspace.entry import dag_format, open_workspace
-from scriptgraph.workspace.evidence import EVIDENCE, VIDEOS, Claim, claims
-from scriptgraph.workspace.tables import read_table, table_format
+from scriptgraph.workspace.evidence import Claim, claims
+from scriptgraph.workspace.tables import read_table
 
 _OLD_DEFAULTS = {  # each with the last format of workspace that had it
     ("narration", "heard"): (2, 0.72),
@@ -36,13 +36,11 @@ _RETIRED_PARAMS = (
 
 def stored_claims(root: Path) -> list[Claim]:
     """Before format 3, each video's row held its mentions. Before format 4, only the graphs held the steps' texts."""
-    videos = root / layout.GROUNDED / VIDEOS
-    version = table_format(videos)
-    if version < 3:
-        found = [claim for video in read_table(videos, Grounding) for claim in claims(video)]
+    if (root / layout.EVIDENCE).exists():
+        found = list(read_table(root / layout.EVIDENCE, Claim))
     else:
-        found = list(read_table(videos.with_name(EVIDENCE), Claim))
-    if version >= 4 or not (root / layout.GRAPHS).is_dir():
+        found = [claim for video in read_table(root / layout.GROUNDINGS, Grounding) for claim in claims(video)]
+    if all(claim.text for claim in found) or not (root / layout.GRAPHS).is_dir():
         return found
     graphs = read_graphs(root / layout.GRAPHS)
     texts = {(task, step.id): step.text for task, graph in graphs.items() for step in graph.steps}
@@ -63,7 +61,7 @@ def _renew_params(given: Any, version: int) -> Iterator[str]:
             yield f"removed {section}.{name}"
 
 
-def stored_params(root: Path, changes: dict[str, Any] | None) -> Params:
+def stored_params(root: Path, changes: dict[str, Any]) -> Params:
     """As `upgrade` would leave them."""
     given = read_params(root / layout.PARAMS)
     version = dag_format(read_yaml(root / layout.DAG))

@@ -1,30 +1,43 @@
 """What the `ground` stage hands to the later ones, and reading it back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from scriptgraph.graph.induced import Induction
+from scriptgraph.induction import Material
 from scriptgraph.inputs.files import read_json, read_json_lines
 from scriptgraph.records import PathSet
 from scriptgraph.storage.cache import adapter_for
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import read_table
 
-INDUCTIONS = "inductions.parquet"
+_NOT_REPORTED: dict[str, Any] = {"videos": {"__all__": {"candidates"}}, "heard_and_labelled": True, "knowledge": True}
 PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "answerable", "all") for kind in ("labelled", "narrated")]
 
 
 @dataclass(frozen=True, slots=True)
 class TaskResult:
+    """Both are JSON, which is parsed only where it is needed."""
+
     task: str
-    as_json: str  # its induction, which is parsed only where it is needed
-    early_overrides: str  # a digest of those that only a run can apply
+    material_json: str
+    induction_json: str
+
+    @classmethod
+    def of(cls, material: Material, induction: Induction) -> "TaskResult":
+        given = adapter_for(Material).dump_json(material, by_alias=True, exclude_defaults=True)
+        made = adapter_for(Induction).dump_json(induction, by_alias=True, exclude=_NOT_REPORTED)
+        return cls(material.library.task, given.decode(), made.decode())
+
+    def material(self) -> Material:
+        return adapter_for(Material).validate_json(self.material_json)
 
     def induction(self) -> Induction:
-        return adapter_for(Induction).validate_json(self.as_json)
+        return adapter_for(Induction).validate_json(self.induction_json)
 
 
 def read_results() -> dict[str, TaskResult]:
-    return {result.task: result for result in read_table(layout.GROUNDED / INDUCTIONS, TaskResult)}
+    return {result.task: result for result in read_table(layout.INDUCTIONS, TaskResult)}
 
 
 def read_path_sets(part: str) -> tuple[list[PathSet], list[PathSet]]:

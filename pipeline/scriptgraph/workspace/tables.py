@@ -1,18 +1,17 @@
 """The Parquet tables between stages. A field that an earlier format lacks takes its default."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from operator import attrgetter
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from more_itertools import chunked, map_reduce
+from more_itertools import chunked
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import Library
+from scriptgraph.records import Grounding, Library
 from scriptgraph.storage.cache import adapter_for
 from scriptgraph.storage.disk import replacing
 from scriptgraph.storage.versions import FORMATS, check_version
@@ -24,10 +23,11 @@ _ROWS_A_GROUP = 2_000
 
 @dataclass(frozen=True, slots=True)
 class TaskLibrary:
-    """`problem` says why a task's articles gave no steps."""
+    """A task's steps, and its labelled videos on them."""
 
     library: Library
-    problem: str = ""
+    problem: str = ""  # why its articles gave no steps
+    labelled: Sequence[Grounding] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,22 +52,18 @@ _ARROW = {str: pa.string(), float: pa.float64(), int: pa.int32(), bool: pa.bool_
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
+    """A record has a column for each of its fields."""
     if is_dataclass(kind):
-        return pa.struct(_columns(kind))
+        return pa.struct({field.name: _arrow_type(field.type) for field in fields(kind)})
     if kind in _ARROW:
         return _ARROW[kind]
     inner = _arrow_type(get_args(kind)[0])  # of a sequence's items, or of a value that may be None
     return inner if isinstance(kind, UnionType) else pa.list_(inner)
 
 
-def _columns(record: Any) -> dict[str, pa.DataType]:
-    """A table has a column for each field of its record."""
-    return {field.name: _arrow_type(field.type) for field in fields(record)}
-
-
 def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collection[str] = ()) -> int:
     """Write in flat memory, and count the rows."""
-    columns = {name: column for name, column in _columns(kind).items() if name not in without}
+    columns = [column for column in _arrow_type(kind) if column.name not in without]
     schema = pa.schema(columns, {"scriptgraph.format": str(FORMATS["table"])})
     count = 0
     with replacing(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
@@ -77,22 +73,14 @@ def write_table(path: Path, kind: type[T], records: Iterable[T], without: Collec
     return count
 
 
-def _format_of(table: pq.ParquetFile) -> int | None:
-    version = (table.schema_arrow.metadata or {}).get(b"scriptgraph.format", b"")
-    return int(version) if version.isdigit() else None
-
-
 def open_table(path: Path) -> pq.ParquetFile:
     try:
         table = pq.ParquetFile(path)
     except (OSError, pa.ArrowInvalid):
         raise ScriptgraphError(f"{path} is missing or damaged. Run `dvc repro` to make it again.") from None
-    check_version(_format_of(table), path, "table")
+    version = (table.schema_arrow.metadata or {}).get(b"scriptgraph.format", b"")
+    check_version(int(version) if version.isdigit() else None, path, "table")
     return table
-
-
-def table_format(path: Path) -> int:
-    return _format_of(open_table(path)) or 0
 
 
 def read_table(path: Path, kind: type[T]) -> Iterator[T]:
@@ -102,7 +90,3 @@ def read_table(path: Path, kind: type[T]) -> Iterator[T]:
 
 def article_titles() -> set[str]:
     return set(open_table(layout.ARTICLES).read(["title"])["title"].to_pylist())
-
-
-def by_task(records: Iterable[T]) -> dict[str, list[T]]:
-    return map_reduce(records, attrgetter("task"))

@@ -9,25 +9,21 @@ from scriptgraph.grounding.task_videos import Load
 from scriptgraph.induction import Material
 from scriptgraph.networks.chat import Chat
 from scriptgraph.params import Params
-from scriptgraph.records import Retrieved
 from scriptgraph.report.page import Entry
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import all_captions
-from scriptgraph.workspace.graph_folder import OVERRIDE_IDS, GraphFolder
-from scriptgraph.workspace.materials import read_materials
+from scriptgraph.workspace.graph_folder import OVERRIDE_IDS, GraphFolder, Saved
 from scriptgraph.workspace.results import read_results
-from scriptgraph.workspace.tables import read_table
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """What the last run made a task from."""
+    """What the last run made a workspace's task from, as `Saved` is for a folder's."""
 
     material: Material
     load: Load
     params: Params
-    early_overrides: str  # the digest of the corrections that only a run can apply
-    base: Path = Path()  # the folder from which the paths of its recordings lead
+    home: Path = Path()  # the folder from which the paths of its recordings lead
 
 
 class Workspace:
@@ -44,9 +40,7 @@ class Workspace:
 
     def tasks(self) -> dict[str, Task]:
         load = all_captions().load  # opened now, since a run would take them away
-        results = read_results()
-        materials = read_materials(read_table(layout.RETRIEVED, Retrieved))
-        return {task: Task(materials[task], load, self._params, results[task].early_overrides) for task in results}
+        return {task: Task(result.material(), load, self._params) for task, result in read_results().items()}
 
     def graphs(self) -> dict[str, GraphFile]:
         return read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
@@ -64,14 +58,9 @@ class InducedFolder:
     def graphs(self) -> dict[str, GraphFile]:
         return {graph.task: graph for graph in GraphFolder(self.root).graphs.values()}
 
-    def tasks(self) -> dict[str, Task]:
+    def tasks(self) -> dict[str, Saved]:
         folder = GraphFolder(self.root)
-        given = {graph.task: folder.saved(graph.task) for graph in folder.graphs.values()}
-        tasks = {
-            name: Task(saved.material, saved.load, saved.params, saved.material.override.early_digest(), saved.home)
-            for name, saved in given.items()
-            if saved
-        }
+        tasks = {graph.task: saved for graph in folder.graphs.values() if (saved := folder.saved(graph.task))}
         if not tasks:
             raise ScriptgraphError(
                 f"{self.root} is no workspace, and has nothing of `induce` to review. "

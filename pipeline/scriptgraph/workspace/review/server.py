@@ -16,7 +16,7 @@ from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import Route
 
 from scriptgraph.corrections.changes import Change
 from scriptgraph.errors import ScriptgraphError
@@ -51,40 +51,35 @@ def make_app(review: Review, token: str) -> Starlette:
         response.headers.update(_HEADERS)
         return response
 
-    def answering(work: Callable[[dict[str, str], str], object]) -> Callable[[Request], Awaitable[Response]]:
+    def route(name: str, work: Callable[..., object], *fields: str, method: str = "GET") -> Route:
+        """`work` is given these fields of the query, of which `body` stands for the request's body."""
+
         async def endpoint(request: Request) -> Response:
-            body = (await request.body()).decode(errors="replace")
+            given = dict(request.query_params, body=(await request.body()).decode(errors="replace"))
             async with turn:
-                answer = await run_in_threadpool(work, dict(request.query_params), body)
+                answer = await run_in_threadpool(work, *(given.get(field, "") for field in fields))
             return answer if isinstance(answer, Response) else Response(to_json(answer), media_type="application/json")
 
-        return endpoint
+        return Route(f"/{token}/review/{name}", endpoint, methods=[method])
 
-    def change(_: dict[str, str], body: str) -> object:
-        wanted = validated(Change, parse_json(body, "The change"), "The change")
-        return review.view(wanted.task, new_step=review.change(wanted))
+    def change(body: str) -> object:
+        return review.change(validated(Change, parse_json(body, "The change"), "The change"))
 
-    def undo(query: dict[str, str], _: str) -> object:
-        review.undo(query.get("task", ""))
-        return review.view(query["task"])
-
-    def recording(query: dict[str, str], _: str) -> Response:
-        path = review.recording(query.get("link", ""))
+    def recording(link: str) -> Response:
+        path = review.recording(link)
         return FileResponse(path) if path else PlainTextResponse("There is no such recording.", 404)
 
     routes = [
-        Route("/review/", answering(lambda *_: HTMLResponse(review.page()))),
-        Route("/review/task", answering(lambda query, _: review.view(query.get("task", "")))),
-        Route("/review/stamp", answering(lambda *_: review.stamp())),
-        Route("/review/transcripts", answering(lambda query, _: review.transcripts(query.get("task", "")))),
-        Route("/review/recording", answering(recording)),
-        Route("/review/change", answering(change), methods=["POST"]),
-        Route("/review/undo", answering(undo), methods=["POST"]),
+        route("", lambda: HTMLResponse(review.page())),
+        route("task", review.view, "task"),
+        route("stamp", review.stamp),
+        route("transcripts", review.transcripts, "task"),
+        route("recording", recording, "link"),
+        route("change", change, "body", method="POST"),
+        route("undo", review.undo, "task", method="POST"),
     ]
     hosts = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"], www_redirect=False)
-    return Starlette(
-        routes=[Mount(f"/{token}", routes=routes)], middleware=[hosts, Middleware(BaseHTTPMiddleware, guard)]
-    )
+    return Starlette(routes=routes, middleware=[hosts, Middleware(BaseHTTPMiddleware, guard)])
 
 
 def serve_review(folder: Path, port: int, say: Callable[[str], object]) -> None:

@@ -4,11 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, chdir
-from dataclasses import dataclass
-from operator import attrgetter
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from scriptgraph.corrections import overrides_file
 from scriptgraph.corrections.changes import Change, Editor
@@ -16,7 +13,6 @@ from scriptgraph.corrections.override_ids import OverrideIds
 from scriptgraph.corrections.overrides import Overrides, read_overrides, unknown_tasks
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.induced import Induction
-from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.induction import induce_task
 from scriptgraph.procedure.questions import questions
@@ -28,19 +24,11 @@ from scriptgraph.steps.names import StepFinder
 from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.text.words import one_line
 from scriptgraph.workspace import layout, runs
-from scriptgraph.workspace.materials import with_overrides
+from scriptgraph.workspace.graph_folder import Saved
 from scriptgraph.workspace.review.homes import InducedFolder, Task, Workspace
 
 _QUESTIONS = 50
 _NEEDS_A_RUN = "overrides.yaml has new articles, labels, steps, pins or exclusions, which show only after `{}`."
-
-
-@dataclass(frozen=True, slots=True)
-class _Made:
-    key: str
-    induction: Induction
-    weights: np.ndarray
-    graph: GraphFile | None
 
 
 @dataclass(frozen=True)
@@ -72,12 +60,11 @@ class Review(ExitStack):
     def _load(self) -> None:
         self._run = _stamp(self._home.written_by_a_run)
         self._tasks = self._home.tasks()
-        self._latest: _Made | None = None
+        self._latest: dict[str, Induction] = {}  # one, by the digest of its corrections
         self._recordings = {
-            (task.base / source).resolve()
+            (task.home / video.source).resolve()
             for task in self._tasks.values()
-            for source in map(attrgetter("source"), (*task.material.narrated, *task.material.labelled))
-            if source and "://" not in source
+            for video in (*task.material.narrated, *task.material.labelled)
         }
 
     def recording(self, link: str) -> Path | None:
@@ -91,27 +78,24 @@ class Review(ExitStack):
             self._load()
         return digest(self._run, _stamp(self._file))
 
-    def _task(self, name: str) -> Task:
+    def _task(self, name: str) -> Task | Saved:
         if name not in self._tasks:
             raise ScriptgraphError(f"There is no task {name!r}. Reload the page.")
         return self._tasks[name]
 
-    def _made(self, name: str, overrides: Overrides, new_step: str = "") -> _Made:
+    def _induction(self, name: str, overrides: Overrides, new_step: str = "") -> Induction:
         task = self._task(name)
-        key = digest(name, overrides.of(name), new_step)
-        if not self._latest or self._latest.key != key:
+        override = overrides.of(name)
+        key = digest(name, override, new_step)
+        if key not in self._latest:
             settings = digest(task.params)
             if settings not in self._listeners:
                 self._listeners[settings] = self.enter_context(open_listener(task.params, self._cache))
-            material = with_overrides(task.material, overrides, OverrideIds.read(self._home.ids))
-            with chdir(task.base):
-                induction = induce_task(
-                    material, _HurriedVideos(task.load, self._listeners[settings], self._cache, new_step)
-                )
-            weights = induction.markov_weights(task.params)
-            graph = induction.graph_with_edges(weights, task.params.decode) if induction.graph else None
-            self._latest = _Made(key, induction, weights, graph)
-        return self._latest
+            meanings = OverrideIds.read(self._home.ids).meanings(name, override)
+            videos = _HurriedVideos(task.load, self._listeners[settings], self._cache, new_step)
+            with chdir(task.home):
+                self._latest = {key: induce_task(replace(task.material, override=override, meanings=meanings), videos)}
+        return self._latest[key]
 
     def page(self) -> str:
         """Its list of tasks is that of the last run. A task is made anew when it is opened."""
@@ -126,33 +110,29 @@ class Review(ExitStack):
         task = self._task(name)
         overrides = read_overrides(self._file)
         override = overrides.of(name)
-        made = self._made(name, overrides, new_step)
+        induction = self._induction(name, overrides, new_step)
         remarks = unknown_tasks(self._file, overrides, self._tasks)
-        if override.early_digest() != task.early_overrides:
+        if override.early_digest() != task.material.override.early_digest():
             remarks.append(_NEEDS_A_RUN.format(home.command))
-        with chdir(task.base):
-            entry = task_entry(
-                made.induction,
-                made.graph,
-                made.weights,
-                task.params.decode,
-                home.page_folder,
-                in_a_workspace=isinstance(home, Workspace),
-            )
-            if made.graph and isinstance(home, InducedFolder) and not new_step:
-                home.publish(made.graph, entry)
+        weights = induction.markov_weights(task.params)
+        graph = induction.graph and induction.graph_with_edges(weights, task.params.decode)
+        in_a_workspace = isinstance(home, Workspace)
+        with chdir(task.home):
+            entry = task_entry(induction, graph, weights, task.params.decode, home.page_folder, in_a_workspace)
+            if graph and isinstance(home, InducedFolder) and not new_step:
+                home.publish(graph, entry)
         asked = []
-        if made.graph:
-            settled = [step.id for step in made.graph.steps if step.status_by != "videos"]
-            find = StepFinder(made.induction.names, override.reword)
+        if graph:
+            settled = [step.id for step in graph.steps if step.status_by != "videos"]
+            find = StepFinder(induction.names, override.reword)
             answered = [find(answer.step) for answer in override.confirm + override.reject]
-            asked = questions(made.induction.published, made.induction.library.texts, settled, answered)[:_QUESTIONS]
+            asked = questions(induction.published, induction.library.texts, settled, answered)[:_QUESTIONS]
         return {
             "entry": entry,
             "remarks": remarks,
             "questions": asked,
             "canUndo": bool(self._revisions[name]),
-            "inWorkspace": isinstance(home, Workspace),
+            "inWorkspace": in_a_workspace,
             "stamp": stamp,
         }
 
@@ -162,14 +142,14 @@ class Review(ExitStack):
         videos = task.load([row.video_id for row in task.material.narrated if row.digest])
         return {video.video_id: make_passages(video.cues, task.params.narration) for video in videos}
 
-    def change(self, change: Change) -> str:
-        """Gives the words of a step that it adds, for which the videos are still to be searched."""
+    def change(self, change: Change) -> dict[str, object]:
+        """Gives the new view. The videos are searched for a step that it adds only at the next."""
         task = change.task
         new_step = one_line(change.text) if change.kind == "add" else ""
 
         def edit(entry: overrides_file.Entry) -> None:
             overrides = read_overrides(self._file)
-            induction = self._made(task, overrides).induction
+            induction = self._induction(task, overrides)
             needs_a_video = change.video or change.kind in ("confirm", "reject", "ignore", "include")
             if needs_a_video and all(video.video_id != change.video for video in induction.videos):
                 raise ScriptgraphError(f"{task} has no video {change.video!r}. Reload the page.")
@@ -180,14 +160,17 @@ class Review(ExitStack):
 
         if isinstance(self._home, InducedFolder):
             self._home.check(task)
-        revision = overrides_file.change_tasks(self._file, {task: edit}, lambda new: self._made(task, new, new_step))
+        revision = overrides_file.change_tasks(
+            self._file, {task: edit}, lambda new: self._induction(task, new, new_step)
+        )
         if revision.before != revision.after:
             self._revisions[task].append(revision)
-        return new_step
+        return self.view(task, new_step)
 
-    def undo(self, task: str) -> None:
+    def undo(self, task: str) -> dict[str, object]:
         revisions = self._revisions[task]
         if not revisions:
             raise ScriptgraphError("There is nothing to undo.")
         overrides_file.undo(self._file, revisions[-1])
         revisions.pop()
+        return self.view(task)

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from operator import attrgetter
+
+from more_itertools import map_reduce
 
 from scriptgraph.compute import open_threads
 from scriptgraph.corrections.override_ids import OverrideIds
-from scriptgraph.corrections.overrides import Overrides, read_overrides
+from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.evaluation.accuracy import narration_scores
 from scriptgraph.graph.induced import Induction
 from scriptgraph.grounding.retrieval import find_videos
@@ -18,24 +20,22 @@ from scriptgraph.induction import Material, induce_task
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.trained import Listener, open_listener
-from scriptgraph.records import PathSet, Retrieved
+from scriptgraph.records import Grounding, PathSet, Retrieved
 from scriptgraph.report.review_files import review_discovery
-from scriptgraph.storage.cache import adapter_for, digest
+from scriptgraph.storage.cache import digest
 from scriptgraph.storage.disk import replacing, write_bytes, write_json, write_json_lines
 from scriptgraph.storage.versions import FORMATS, result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import CaptionStore, all_captions
-from scriptgraph.workspace.evidence import write_groundings
-from scriptgraph.workspace.materials import read_materials, with_overrides
-from scriptgraph.workspace.results import INDUCTIONS, PATH_SETS, TaskResult
+from scriptgraph.workspace.evidence import Claim, claims
+from scriptgraph.workspace.results import PATH_SETS, TaskResult
 from scriptgraph.workspace.split import is_held_out, split_paths
 from scriptgraph.workspace.stages.common import write_for_review
-from scriptgraph.workspace.tables import Member, by_task, read_table, write_table
+from scriptgraph.workspace.tables import Member, TaskLibrary, read_table, write_table
 
 _TASKS_AT_ONCE = 2  # the networks work on one while Python works on another
 _TASKS_ON_A_CLUSTER = 8
 _MOST_NAMED = 20  # inbox videos that match no task
-_NOT_REPORTED: dict[str, Any] = {"videos": {"__all__": {"candidates"}}, "heard_and_labelled": True, "knowledge": True}
 
 _Induced = tuple[Induction, dict[str, PathSet]]  # with its path sets, by the name of their file
 
@@ -44,14 +44,19 @@ def run(params: Params) -> None:
     overrides = read_overrides(layout.OVERRIDES)
     ids = OverrideIds.read(layout.OVERRIDE_IDS)
     captions = all_captions()
-    materials = read_materials()
     at_once = _TASKS_ON_A_CLUSTER if params.cluster.scheduler else _TASKS_AT_ONCE
+    materials = {}
+    for entry in read_table(layout.LIBRARIES, TaskLibrary):
+        task = entry.library.task
+        override = overrides.of(task)
+        materials[task] = Material(
+            entry.library, (), entry.labelled, entry.problem, override, ids.meanings(task, override)
+        )
 
     with open_listener(params, layout.cache) as listener, open_threads(1 if params.llm.model else at_once) as threads:
-        retrieved = _retrieve(materials, captions, overrides, listener)
-        narrated = by_task(retrieved)
-        for task, material in materials.items():
-            materials[task] = with_overrides(replace(material, narrated=narrated.get(task, ())), overrides, ids)
+        narrated = _retrieve(materials, captions, listener)
+        for task, rows in narrated.items():
+            materials[task] = replace(materials[task], narrated=rows)
         induce = partial(_induced, TaskVideos(captions.load, listener, layout.cache))
         induced = list(progress(threads.map(induce, materials.values()), "tasks", len(materials)))
 
@@ -62,23 +67,19 @@ def run(params: Params) -> None:
         for remark in induction.remarks:
             log.warning("%s: %s", task, remark)
     write_json(layout.OVERRIDE_IDS, ids)
-    _write_evidence(inductions, materials, retrieved, params)
+    for name in PATH_SETS:
+        write_json_lines(layout.PATHS / f"{name}.jsonl", (own[name] for _, own in induced if own and own[name].paths))
     _write_findings(inductions, narrated, listener)
-    with replacing(layout.PATHS) as folder:
-        for name in PATH_SETS:
-            path_sets = (own[name] for _, own in induced if own and own[name].paths)
-            write_json_lines(folder / f"{name}.jsonl", path_sets)
+    _write_evidence(inductions, materials, params)
 
 
-def _retrieve(
-    materials: dict[str, Material], captions: CaptionStore, overrides: Overrides, listener: Listener
-) -> list[Retrieved]:
+def _retrieve(materials: dict[str, Material], captions: CaptionStore, listener: Listener) -> dict[str, list[Retrieved]]:
     vouched: dict[str, dict[str, str]] = defaultdict(dict)
     for member in read_table(layout.MEMBERS, Member):
         vouched[member.task][member.video_id] = member.found_by
     for task, material in materials.items():
         vouched[task] |= {video.video_id: "labels" for video in material.labelled}
-        vouched[task] |= dict.fromkeys(overrides.of(task).videos.pin, "overrides")
+        vouched[task] |= dict.fromkeys(material.override.videos.pin, "overrides")
     rows = list(
         find_videos(list(materials), captions, vouched, listener.encoder, listener.params.retrieve.k2, layout.cache)
     )
@@ -87,7 +88,7 @@ def _retrieve(
     log.info("%d of %d videos retrieved for some task", len(kept), len(captions.entries))
     for video in sorted(CaptionStore([layout.ARRIVALS]).entries.keys() - kept)[:_MOST_NAMED]:
         log.warning("The video %s matches no task. Put it in %s/TASK NAME/ to give it one.", video, layout.INBOX)
-    return rows
+    return map_reduce(rows, attrgetter("task"))
 
 
 def _induced(videos: TaskVideos, material: Material) -> _Induced:
@@ -101,40 +102,30 @@ def _induced(videos: TaskVideos, material: Material) -> _Induced:
 
     params = videos.listener.params
     key = result_key("graph", "induction", videos.key(material), params.pictures, params.relations, params.split)
-    return videos.cache.remember(key, tuple[Induction, dict[str, PathSet]], induce)
+    return videos.cache.remember(key, _Induced, induce)
 
 
-def _write_evidence(
-    inductions: dict[str, Induction], materials: dict[str, Material], retrieved: list[Retrieved], params: Params
-) -> None:
+def _write_evidence(inductions: dict[str, Induction], materials: dict[str, Material], params: Params) -> None:
     videos = [
         replace(video, held_out=is_held_out(video.video_id, params.split.train_share))
         for induction in inductions.values()
         for video in induction.videos
     ]
-    results = (
-        TaskResult(
-            task,
-            adapter_for(Induction).dump_json(induction, by_alias=True, exclude=_NOT_REPORTED).decode(),
-            materials[task].override.early_digest(),
-        )
-        for task, induction in inductions.items()
-    )
-    scores = narration_scores(pair for induction in inductions.values() for pair in induction.heard_and_labelled)
-    captions = {row.video_id: row.digest for row in retrieved}
+    write_table(layout.GROUNDINGS, Grounding, videos, without=("mentions", "denials", "candidates"))
+    evidence = (claim for video in videos for claim in claims(video, inductions[video.task].library.texts))
+    write_table(layout.EVIDENCE, Claim, evidence)
+    write_table(layout.INDUCTIONS, TaskResult, map(TaskResult.of, materials.values(), inductions.values()))
+    compared = (pair for induction in inductions.values() for pair in induction.heard_and_labelled)
+    write_json(layout.NARRATION_SCORES, narration_scores(compared))
+
+    captions = {row.video_id: row.digest for material in materials.values() for row in material.narrated}
     contents = {
         f"{video.task}/{video.video_id}": digest(video.path) if video.labelled else captions[video.video_id]
         for video in videos
         if video.path
     }
     steps = digest([induction.names for induction in inductions.values()])
-
-    with replacing(layout.GROUNDED) as folder:
-        write_groundings(folder, videos, {task: induction.library.texts for task, induction in inductions.items()})
-        write_table(folder / INDUCTIONS, TaskResult, results)
-        write_table(folder / layout.RETRIEVED.name, Retrieved, retrieved)
-        write_json(folder / layout.CONTENTS.name, {"format": 1, "steps": steps, "videos": contents})
-        write_json(folder / "narration_scores.json", scores)
+    write_json(layout.CONTENTS, {"format": 1, "steps": steps, "videos": contents})  # last, since a review waits for it
     log.info("%d paths over %d tasks", len(contents), len({video.task for video in videos if video.path}))
 
 

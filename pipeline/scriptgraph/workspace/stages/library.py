@@ -15,7 +15,7 @@ from scriptgraph.inputs.segments import label_key
 from scriptgraph.networks.encoder import Embed, Encoder
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.records import Article, Grounding, Library, Segment, Task
+from scriptgraph.records import Article, Library, Segment, Task
 from scriptgraph.report.review_files import review_labels, review_library
 from scriptgraph.steps.article_choice import TitleIndex, choose_articles
 from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps
@@ -96,7 +96,6 @@ def run(params: Params) -> None:
     ids = _label_ids(tasks)
 
     entries = []
-    labelled = []
     of_libraries = ""
     of_labels = ""
     for task, (entry, describe) in zip(tasks, _article_libraries(tasks, overrides, embed, params)):
@@ -105,14 +104,12 @@ def run(params: Params) -> None:
             library, uses = labelled_library(
                 task, entry.library, own, override.labels, override.videos.exclude, embed, params, ids[task.name]
             )
-            entry = TaskLibrary(library)
-            labelled += ground_labelled(task.name, uses, own)
+            entry = TaskLibrary(library, labelled=ground_labelled(task.name, uses, own))
             of_labels += review_labels(library, uses) + "\n"
         entries.append(entry)
         of_libraries += describe(entry.library) + "\n"
 
     write_table(layout.LIBRARIES, TaskLibrary, entries)
-    write_table(layout.LABELLED_GROUNDING, Grounding, labelled)
     write_json(layout.LABEL_IDS, {"format": 1, "labels": ids})
     write_for_review({"libraries": of_libraries, "labels": of_labels or "No task has labelled videos.\n"})
     with_steps = sum(bool(entry.library.steps) for entry in entries)

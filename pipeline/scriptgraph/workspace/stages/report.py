@@ -63,7 +63,7 @@ def _shown(result: TaskResult, matrix: Adjacency | None, params: DecodeParams) -
         entry = task_entry(induction, graph, weights, params, layout.REPORTS)
         return _Shown(entry, exported(graph, layout.GRAPHS) if graph else {}, task_figures(graph, induction.published))
 
-    return layout.cache.remember(result_key("graph", result.as_json, weights.tolist(), params), _Shown, show)
+    return layout.cache.remember(result_key("graph", result.induction_json, weights.tolist(), params), _Shown, show)
 
 
 def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params
     tests = read_path_sets("test")
     _, grounded = read_path_sets("answerable")
     answers, scores = score_predictions(model, *tests, grounded, params.predict.beams, layout.cache)
-    write_json_lines(layout.EVALUATION / "predictions.jsonl", answers)
+    write_json_lines(layout.PREDICTIONS, answers)
     training = model.tasks
     qualities = [
         edge_quality(np.array(matrices[test.task].scored_weights), training[test.task], test.paths, params.decode)
@@ -81,6 +81,6 @@ def _metrics(tasks: list[_Shown], matrices: dict[str, Adjacency], params: Params
     return {
         "format": 1,
         "prediction": scores,
-        "narration_against_labels": read_json(layout.GROUNDED / "narration_scores.json"),
+        "narration_against_labels": read_json(layout.NARRATION_SCORES),
         **graph_metrics([task.figures for task in tasks], qualities),
     }
