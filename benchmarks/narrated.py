@@ -20,13 +20,12 @@ from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params, load_params
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps
 from scriptgraph.reader.trained import Listener, TrainedReader
-from scriptgraph.records import Retrieved, Video
+from scriptgraph.records import Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.text.instructions import clean
-from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import all_captions
-from scriptgraph.workspace.tables import by_task, read_table
+from scriptgraph.workspace.results import read_results
 
 TOLERANCE_SECONDS = 5  # between a word and its deed, as the scorer has it
 Truth = dict[str, list[list[Any]]]  # by video, [step, start, end]
@@ -61,10 +60,11 @@ def by_hash(video: Video) -> str:
 
 def retrieved_videos() -> dict[str, list[Video]]:
     """Each of the corpus's tasks, with the videos that the pipeline finds for it."""
-    with chdir(narrated_workspace("retrieve")):
-        rows = by_task(row for row in read_table(layout.RETRIEVED, Retrieved) if not row.dropped)
+    with chdir(narrated_workspace("ground")):
+        narrated = {task: result.material().narrated for task, result in read_results().items()}
+        kept = {task: [row.video_id for row in rows if not row.dropped] for task, rows in narrated.items()}
         captions = all_captions()
-        return {task: sorted(captions.load(row.video_id for row in own), key=by_hash) for task, own in rows.items()}
+        return {task: sorted(captions.load(videos), key=by_hash) for task, videos in kept.items() if videos}
 
 
 def read(case: Case, params: Params | None = None, pinned: bool = False) -> tuple[EmbeddedSteps, list[Reading]]:

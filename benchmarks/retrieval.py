@@ -26,7 +26,7 @@ def retrieved(wording: str) -> dict[str, set[tuple[str, str]]]:
     embed = Encoder(params.encoder, Cache(WORK / "cache"))
     k2 = params.retrieve.k2
     tasks = list(names)
-    found = find_videos(tasks, CaptionStore([narrated_workspace("ingest") / VIDEOS]), {}, embed, k2)
+    found = find_videos(tasks, CaptionStore([narrated_workspace("ingest") / VIDEOS]), {}, embed, k2, Cache())
     return {
         "paper": {(names[tasks[task]], titles[title]) for task, title, _ in search(embed(titles), embed(tasks), k2)},
         "ours": {(names[row.task], row.title) for row in found if not row.dropped},

@@ -1,7 +1,5 @@
 """What is heard, denied and passed over. The narration is synthetic, and is not among the reader's lessons."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from helpers import records, scriptgraph, vtt, write
@@ -24,8 +22,8 @@ from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.reader.trained import Listener, TrainedReader
 from scriptgraph.records import Denial, Grounding, Library, Mention, Step
 from scriptgraph.storage.hub import fetch
-from scriptgraph.workspace.evidence import EVIDENCE, VIDEOS, Claim, write_groundings
-from scriptgraph.workspace.tables import read_table
+from scriptgraph.workspace.evidence import Claim, claims
+from scriptgraph.workspace.tables import read_table, write_table
 
 WASHER = [
     "Unplug the washer",
@@ -255,9 +253,8 @@ def test_the_evidence_table_holds_all_that_was_grounded(tmp_path):
         Grounding("Soup", "labelled", (Mention(3, 1, 2, 1, "serve"),), labelled=True),
         Grounding("Soup", "silent", dropped="no speech"),
     ]
-    write_groundings(tmp_path, videos, {"Soup": SOUP, "Stew": SOUP})
-    assert list(read_table(tmp_path / VIDEOS, Grounding)) == [replace(one, mentions=(), denials=()) for one in videos]
-    assert list(read_table(tmp_path / EVIDENCE, Claim)) == [
+    write_table(tmp_path / "evidence", Claim, (claim for one in videos for claim in claims(one, SOUP)))
+    assert list(read_table(tmp_path / "evidence", Claim)) == [
         Claim("Soup", "narrated", 1, 0, 4, 0.9, "heard", "stir it", 0.7, SOUP[1]),
         Claim("Soup", "narrated", 0, 5, 9, 0.1, "inferred", "", 0.4, SOUP[0]),
         Claim("Soup", "narrated", 2, 11, 14, 0.8, "denied", "no salt", None, SOUP[2]),

@@ -3,7 +3,6 @@
 import ctypes
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from pathlib import Path
 from sysconfig import get_path
 from typing import TypeVar
 
-from more_itertools import sliced
+from more_itertools import sliced, stagger
 from threadpoolctl import threadpool_limits
 
 from scriptgraph.errors import PassingFault, ScriptgraphError
@@ -133,9 +132,4 @@ def open_in_ctranslate2(name: str, setting: str, open_on: Callable[[str], T]) ->
 
 def ahead(work: Iterable[T], count: int) -> Iterator[T]:
     """The items, each only once `count` later ones have been drawn. If drawing one starts it, so many run at once."""
-    started: deque[T] = deque()
-    for item in work:
-        started.append(item)
-        if len(started) > count:
-            yield started.popleft()
-    yield from started
+    return (item for item, _ in stagger(work, (0, count), longest=True))  # type: ignore[misc]

@@ -16,7 +16,7 @@ from scriptgraph.graph.schema import GraphFile, GraphStep, read_graph_file
 from scriptgraph.params import Params, load_params
 from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
-from scriptgraph.prediction.search import Prediction, predict
+from scriptgraph.prediction.search import predict
 from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.reader.trained import reader_of_remarks
@@ -27,7 +27,8 @@ Done = Iterable[str | int]  # steps in the order done, each in free words or as 
 if TYPE_CHECKING:
     from scriptgraph.api.segments import Segmentation
 
-Files = Iterable[str | PathLike[str]] | str | PathLike[str]  # or folders of them
+StrPath = str | PathLike[str]
+Files = Iterable[StrPath] | StrPath  # or folders of them
 
 
 def as_paths(files: Files) -> list[Path]:
@@ -35,7 +36,7 @@ def as_paths(files: Files) -> list[Path]:
 
 
 def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
-    answer: Prediction = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
+    answer = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
     ranked = zip(answer.next, answer.probabilities)
     following = [NextStep(step, steps[step], chance) for step, chance in ranked if chance]
     return following, () if answer.finished > 0.5 else answer.completion
@@ -131,10 +132,10 @@ class Model:
         return self._ask(task, done, steps)[1]
 
 
-def load_graph(path: str | PathLike[str], *, settings: dict[str, Any] | None = None) -> Graph:
+def load_graph(path: StrPath, *, settings: dict[str, Any] | None = None) -> Graph:
     """A stored graph. `settings` are those of `-S`, by dotted key, for its audits and trackers."""
     return Graph(read_graph_file(Path(path)), load_params(None, settings))
 
 
-def load_model(folder: str | PathLike[str]) -> Model:
+def load_model(folder: StrPath) -> Model:
     return Model(read_model(Path(folder)))

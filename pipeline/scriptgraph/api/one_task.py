@@ -1,12 +1,12 @@
 """The shortest way in: one task's videos become a graph and a page, with no workspace."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from scriptgraph.api.graphs import Files, Graph, as_paths
+from scriptgraph.api.graphs import Files, Graph, StrPath, as_paths
 from scriptgraph.corrections.override_ids import OverrideIds
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.errors import ScriptgraphError
@@ -36,15 +36,17 @@ from scriptgraph.text.words import one_line
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.graph_folder import OVERRIDE_IDS, GraphFolder, Saved
 
-StrPath = str | os.PathLike[str]
 Steps = StrPath | Sequence[str]  # a file, or the steps themselves
 
 
 def _library(task: str, steps: Steps | None, params: Params) -> Library:
     if steps is None:
         return Library(task, ())
-    is_a_file = isinstance(steps, str | os.PathLike)
-    parts = read_methods(Path(steps), task) if is_a_file else [own_article(steps, "The list of steps")]  # type: ignore[arg-type]
+    parts = (
+        read_methods(Path(steps), task)
+        if isinstance(steps, str | PathLike)
+        else [own_article(steps, "The list of steps")]
+    )
     return library_of_procedures(task, parts, params.library)
 
 
@@ -67,7 +69,6 @@ def _with_labels(material: Material, table: Path, listener: Listener) -> Materia
 
 
 def _induce(material: Material, videos: list[Video], listener: Listener, cache: Cache) -> Induction:
-    task = material.library.task
     by_id = {video.video_id: video for video in videos}
     for video in videos:
         if video.damage:
@@ -82,7 +83,7 @@ def _induce(material: Material, videos: list[Video], listener: Listener, cache: 
     if not induction.graph:
         remedy = " Check that the videos and the steps are of one task." if induction.library.steps else ""
         why = why_no_graph(induction.problem, bool(induction.library.steps), induction.videos)
-        raise ScriptgraphError(f"{task}: {why}.{remedy}")
+        raise ScriptgraphError(f"{material.library.task}: {why}.{remedy}")
     return induction
 
 
@@ -96,7 +97,7 @@ def induce_with(
     if not (paths or labels or steps is not None):
         raise ScriptgraphError("There is nothing to make a graph from. Give videos, steps or labels.")
     folder = GraphFolder(out) if out else None
-    lists = [Path(file) for file in (steps, labels) if isinstance(file, str | os.PathLike)]
+    lists = [Path(file) for file in (steps, labels) if isinstance(file, str | PathLike)]
     if folder:
         folder.check([task], [*paths, *lists], with_page=True)
     override = folder.override(task) if folder else Override()
@@ -158,7 +159,7 @@ def induce(
         out: A folder for the graph's files and a page. An overrides.yaml in it is applied.
         settings: Those of `-S`, by dotted key, such as `llm.model`. The graph's audits and trackers use them too.
     """
+    params = load_params(None, settings)
     table = None if labels is None else Path(labels)
     folder = None if out is None else Path(out)
-    params = load_params(None, settings)
     return Graph(induce_with(task, as_paths(videos), steps, table, folder, params), params)

@@ -1,13 +1,12 @@
 """The public API of a workspace: its results as tables, and one more video against what it has learned."""
 
-from dataclasses import asdict, replace
-from os import PathLike
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from scriptgraph.api.graphs import Files, as_paths
+from scriptgraph.api.graphs import Files, StrPath, as_paths
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.audit import departures
 from scriptgraph.graph.queries import Rules
@@ -25,24 +24,25 @@ from scriptgraph.workspace.migrations import stored_claims, stored_params
 from scriptgraph.workspace.tables import open_table
 
 _STEP = ("task", "step", "text", "status", "dropped", "discovered", "videos", "video_seconds")
-_MENTION = ("task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote")
-_EVIDENCE = ("task", "video_id", "step", "text", "start", "end", "chance", "verdict", "quote")
+_MENTION = ["task", "video_id", "step", "text", "start", "end", "score", "heard", "labelled", "quote"]
+_EVIDENCE = ["task", "video_id", "step", "text", "start", "end", "chance", "verdict", "quote"]
 _PATH = ("task", "video_id", "title", "labelled", "held_out", "path", "dropped")
 
 
 class Workspace:
     """A workspace after `dvc repro`. Get one from `load_workspace`. Nothing here changes it."""
 
-    def __init__(self, root: Path, settings: dict[str, Any] | None = None) -> None:
+    def __init__(self, root: Path, settings: dict[str, Any]) -> None:
         layout.require_workspace(root)
         self._root = root
         # A few videos need no cluster.
-        self._params = stored_params(root, (settings or {}) | {"cluster.scheduler": None})
+        self._params = stored_params(root, settings | {"cluster.scheduler": None})
 
     def _graph_files(self, pattern: str = "*") -> list[Path]:
-        if not (self._root / layout.GRAPHS).is_dir():
+        folder = self._root / layout.GRAPHS
+        if not folder.is_dir():
             raise ScriptgraphError(f"{self._root} has no graphs. Run `dvc repro` in it or, if that is running, wait.")
-        return sorted((self._root / layout.GRAPHS).glob(f"{pattern}.json"))
+        return sorted(folder.glob(f"{pattern}.json"))
 
     def _graph(self, task: str) -> GraphFile:
         for pattern in (f"{slugs([task])[task]}*", "*"):  # the first spares reading every graph
@@ -60,19 +60,16 @@ class Workspace:
         )
         return pd.DataFrame(rows, columns=_STEP)
 
-    def _claims(self) -> pd.DataFrame:
-        return pd.DataFrame(map(asdict, stored_claims(self._root)), columns=[*_EVIDENCE, "score"])
-
     def mentions(self) -> pd.DataFrame:
         """The evidence without its denials."""
-        claims = self._claims().query("verdict != 'denied'").reset_index(drop=True)
+        claims = pd.DataFrame(stored_claims(self._root), columns=[*_EVIDENCE, "score"])
         claims["heard"] = claims.verdict != "inferred"
         claims["labelled"] = claims.verdict == "labelled"
-        return claims[list(_MENTION)]
+        return claims.query("verdict != 'denied'").reset_index(drop=True)[_MENTION]
 
     def evidence(self) -> pd.DataFrame:
         """A row for each time that a video's step is heard, denied, labelled or inferred."""
-        return self._claims()[list(_EVIDENCE)]
+        return pd.DataFrame(stored_claims(self._root), columns=_EVIDENCE)
 
     def paths(self) -> pd.DataFrame:
         steps = self.mentions().query("heard").groupby(["task", "video_id"]).step
@@ -116,5 +113,5 @@ class Workspace:
         return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
 
 
-def load_workspace(folder: str | PathLike[str] = ".") -> Workspace:
-    return Workspace(Path(folder))
+def load_workspace(folder: StrPath = ".") -> Workspace:
+    return Workspace(Path(folder), {})

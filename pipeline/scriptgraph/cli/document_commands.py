@@ -3,30 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer, echo
 
 from scriptgraph.cli.options import GraphPath, tell
 
-app = typer.Typer()
+app = Typer()
 
 
 @app.command()
 def review(
     folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", help="A workspace, or a folder that `induce` has written.")
+        Path, Argument(metavar="[DIR]", help="A workspace, or a folder that `induce` has written.")
     ] = Path(),
-    port: Annotated[int, typer.Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
 ) -> None:
     """Serve the page with editing, on 127.0.0.1. Each change goes into the folder's overrides.yaml."""
     from scriptgraph.workspace.review.server import serve_review
 
-    serve_review(folder, port, typer.echo)
+    serve_review(folder, port, echo)
 
 
 @app.command()
-def export(
-    graph: GraphPath, out: Annotated[Path, typer.Option(metavar="FILE", help="A .docx, .md or .html file.")]
-) -> None:
+def export(graph: GraphPath, out: Annotated[Path, Option(metavar="FILE", help="A .docx, .md or .html file.")]) -> None:
     """Write a graph as a document to hand over, with its warnings, steps and pictures."""
     from scriptgraph.workspace.graph_folder import export_document
 

@@ -4,18 +4,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Exit, Option, Typer, echo, get_text_stream
 
-from scriptgraph.cli.options import (
-    Out,
-    Settings,
-    params_of,
-    print_json,
-    tell,
-)
+from scriptgraph.cli.options import Out, Settings, params_of, print_json, tell
 
-app = typer.Typer()
+app = Typer()
 
 Done = Annotated[list[str] | None, Argument(metavar="[STEP]...", help="The steps done, in your own words or as ids.")]
 
@@ -36,11 +29,11 @@ def follow(
     from scriptgraph.graph.schema import read_graph_file
 
     file = read_graph_file(graph)
-    lines = typer.get_text_stream("stdin", "utf-8", "replace")
+    lines = get_text_stream("stdin", "utf-8", "replace")
     if as_json:
         print_json(conversation.follow_as_records(Graph(file, params_of(settings)), lines))
     else:
-        conversation.follow(file, lines, typer.echo, params_of(settings))
+        conversation.follow(file, lines, echo, params_of(settings))
 
 
 @app.command()
@@ -87,7 +80,7 @@ def verify(
 
     check = load_graph(graph).check(_ids_or_words(done), finished=not unfinished)
     print_json([{"ok": check.ok, **asdict(check)}], indent=1)
-    raise typer.Exit(0 if check.ok else 3)
+    raise Exit(0 if check.ok else 3)
 
 
 @app.command()
@@ -96,7 +89,7 @@ def diff(old: Path, new: Path) -> None:
     from scriptgraph.graph.comparison import changes_in_words
     from scriptgraph.graph.schema import read_graphs
 
-    typer.echo(changes_in_words(read_graphs(old), read_graphs(new)))
+    echo(changes_in_words(read_graphs(old), read_graphs(new)))
 
 
 @app.command()

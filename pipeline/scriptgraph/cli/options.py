@@ -12,13 +12,11 @@ if TYPE_CHECKING:
 Settings = Annotated[
     list[str] | None, Option("--set", "-S", metavar="KEY=VALUE", help="Change a default of params.yaml.")
 ]
-Videos = Annotated[
-    list[Path], Argument(metavar="VIDEOS...", help="Caption, audio, video or .npy files, or folders of them.")
-]
+VIDEOS = Argument(metavar="VIDEOS...", help="Caption, audio, video or .npy files, or folders of them.")
+Videos = Annotated[list[Path], VIDEOS]
 GraphPath = Annotated[Path, Argument(metavar="GRAPH", help="A graph's JSON file.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 TaskName = Annotated[str, Option(metavar="NAME", help="The task's name.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 
 
 def changes_of(settings: list[str] | None, flags: dict[str, str | None] | None = None) -> dict[str, Any]:

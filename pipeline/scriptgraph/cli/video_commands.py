@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, BadParameter, Exit, Option, Typer, echo
 
 from scriptgraph.cli.options import (
-    AsJson,
+    VIDEOS,
     GraphPath,
     Out,
     Settings,
@@ -20,16 +19,14 @@ from scriptgraph.cli.options import (
 )
 from scriptgraph.errors import ScriptgraphError
 
-app = typer.Typer()
+app = Typer()
 
 
 @app.command()
 def induce(
     task: TaskName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the graph's files and index.html.")],
-    videos: Annotated[
-        list[Path] | None, Argument(metavar="VIDEOS...", help="Caption, audio, video or .npy files, or folders.")
-    ] = None,
+    videos: Annotated[list[Path] | None, VIDEOS] = None,
     steps: Annotated[
         Path | None, Option(help="The steps: one a line, or a Markdown procedure. Without it, they are discovered.")
     ] = None,
@@ -48,7 +45,7 @@ def induce(
 def audit(
     graph: GraphPath,
     videos: Videos,
-    as_json: AsJson = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON Lines.")] = False,
     settings: Settings = None,
 ) -> None:
     """Say which steps each video is heard to do, to deny or to do out of order. Exits with 3 unless all are ok."""
@@ -61,8 +58,8 @@ def audit(
     if as_json:
         print_json(audits)
     else:
-        typer.echo(in_words(audits, file).encode())
-    raise typer.Exit(0 if all(one.ok for one in audits) else 3)
+        echo(in_words(audits, file).encode())
+    raise Exit(0 if all(one.ok for one in audits) else 3)
 
 
 @app.command()
@@ -96,7 +93,7 @@ def ground(
 
         print_json(Workspace(workspace, changes_of(settings, {"narration.method": method})).ground(task, videos))
     else:
-        raise typer.BadParameter("give either --steps, or --workspace and --task")
+        raise BadParameter("give either --steps, or --workspace and --task")
 
 
 @app.command()
@@ -110,7 +107,7 @@ def discover(videos: Videos, task: TaskName = "", settings: Settings = None) -> 
         found = find_steps(given, Library(task, ()), listener)
     if found.problem:
         raise ScriptgraphError(f"{videos[0]}: {found.problem} yourself.")
-    typer.echo("\n".join(step.text for step in found.steps).encode())
+    echo("\n".join(step.text for step in found.steps).encode())
 
 
 @app.command()

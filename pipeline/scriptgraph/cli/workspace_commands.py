@@ -3,17 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option, Typer, echo
 
-from scriptgraph.cli.options import (
-    Settings,
-    TaskName,
-    changes_of,
-    tell,
-)
+from scriptgraph.cli.options import Settings, TaskName, changes_of, tell
 
-app = typer.Typer()
+app = Typer()
 
 
 @app.command()
@@ -36,15 +30,15 @@ def init(
     from scriptgraph.compute import working_device
     from scriptgraph.workspace.creation import create_workspace
 
-    labelled = [*(crosstask or ()), *(labels or ())]
-    given = {"articles": wikihow, "captions": captions, "titles": titles, "videos": videos, "labelled": labelled}
+    given = {"articles": wikihow, "captions": captions, "titles": titles, "videos": videos}
+    given["labelled"] = (crosstask or []) + (labels or [])
     changes = changes_of(settings, {"train.model": model})
     is_spared = (
         "train.model" not in changes and "model" not in (changes.get("train") or ()) and working_device() == "cpu"
     )
     if is_spared:
         changes["train.model"] = "markov"
-    create_workspace(folder, tasks, {kind: paths or [] for kind, paths in given.items()}, changes)
+    create_workspace(folder, tasks, {kind: paths for kind, paths in given.items() if paths}, changes)
     if is_spared:
         tell("There is no GPU, so the path model is markov. For BART, set train.model: bart in params.yaml.")
     tell(f"Made {folder}. In it, run `scriptgraph check` and then `dvc repro`.")
@@ -61,7 +55,7 @@ def check(
     from scriptgraph.workspace.checks import check_workspace
     from scriptgraph.workspace.entry import open_workspace
 
-    check_workspace(open_workspace(moved_to or []), everything, typer.echo)
+    check_workspace(open_workspace(moved_to or []), everything, echo)
 
 
 @app.command()
@@ -70,7 +64,7 @@ def upgrade() -> None:
     from scriptgraph.workspace import migrations
 
     changes = migrations.upgrade()
-    typer.echo("\n".join([*changes, "Now run `dvc repro`, and commit."]) if changes else "This workspace is current.")
+    echo("\n".join([*changes, "Now run `dvc repro`, and commit."]) if changes else "This workspace is current.")
 
 
 @app.command()
@@ -93,7 +87,7 @@ def correct(
     from scriptgraph.workspace import correction_commands
 
     if not (pin or step):
-        raise typer.BadParameter("give --pin or --step")
+        raise BadParameter("give --pin or --step")
     correction_commands.correct(task, pin or [], step or [])
     tell("Wrote it in overrides.yaml. Now run `dvc repro`.")
 

@@ -21,6 +21,7 @@ from scriptgraph.text.titles import keywords_of, task_key, title_readings
 from scriptgraph.text.words import negated, stem, stem_list, stems, words
 
 _GPU_K = 2048  # the most neighbours that a GPU index returns
+_FEW_PAIRS = 500_000  # are compared in less time than importing FAISS takes
 _TITLES_AT_ONCE = 50_000
 _SOME = 0.1  # of a task's videos
 _ALL_WORDS = 0.15  # less cosine is needed by a title with all of a task's keywords
@@ -29,7 +30,8 @@ _SPOKEN_SHARE = 0.75  # of a task's words, which a video without a title has to 
 
 def search(vectors: np.ndarray, queries: np.ndarray, least: float) -> Iterator[tuple[int, int, float]]:
     """Every (query, vector, cosine) with a cosine above `least`. The search is exact."""
-    if sys.platform == "darwin":  # FAISS and torch each bring an OpenMP there, and are reported to crash together
+    # On macOS, FAISS and torch each bring an OpenMP, and are reported to crash together.
+    if len(vectors) * len(queries) < _FEW_PAIRS or sys.platform == "darwin":
         for query, vector in enumerate(queries):
             cosines = vectors @ vector
             yield from ((query, found, float(cosines[found])) for found in np.flatnonzero(cosines > least).tolist())
@@ -148,7 +150,7 @@ def find_videos(
     vouched: Mapping[str, Mapping[str, str]],
     embed: Embed,
     k2: float,
-    cache: Cache | None = None,
+    cache: Cache,
 ) -> Iterator[Retrieved]:
     """`vouched` has, for a task, the videos that are its own by `overrides`, their `labels` or their `folder`."""
     filed = {video for videos in vouched.values() for video, how in videos.items() if how == "folder"}
@@ -157,7 +159,7 @@ def find_videos(
     own = {title.video_id: title for title in titles if not title.listed}
     listed = [title for title in titles if title.video_id not in own]
     searched = [title for title in (*own.values(), *listed) if title.video_id in loose]
-    found = _by_titles(tasks, searched, store, embed, k2, cache or Cache())
+    found = _by_titles(tasks, searched, store, embed, k2, cache)
 
     untitled = loose - {title.video_id for title in searched}
     if lacking := len(loose - own.keys()):

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -68,15 +67,15 @@ def task_entry(
     in_a_workspace: bool = True,
 ) -> Entry:
     """A task's part of the page that lies in `folder`. `graph` is the induction's, with the edges of `weights`."""
-    library = induction.library
     videos = [_seen_from(folder, video) for video in induction.published]
     details = _details(graph, weights, videos, params, folder, in_a_workspace)
     remarks = induction.remarks
     if graph:
         return Entry.of(graph, details, remarks, [step.text for step in induction.discovery.lacking])
-    why = why_no_graph(induction.problem, bool(library.steps), videos)
-    remedies = for_a_task(library.task, bool(library.steps), videos)
-    return Entry(library.task, 0, why, details, 0, (f"No graph: {why}.", *remarks), tuple(remedies))
+    task = induction.library.task
+    has_steps = bool(induction.library.steps)
+    why = why_no_graph(induction.problem, has_steps, videos)
+    return Entry(task, 0, why, details, 0, (f"No graph: {why}.", *remarks), for_a_task(task, has_steps, videos))
 
 
 def graph_entry(graph: GraphFile, params: DecodeParams, folder: Path) -> Entry:
@@ -138,7 +137,7 @@ def _details(
 
 def page(entries: Sequence[Entry], editing: bool = False) -> str:
     def asset(name: str) -> str:
-        return files("scriptgraph.report").joinpath(name).read_text(encoding="utf-8")
+        return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
     ordered = sorted(entries, key=lambda entry: (bool(entry.problem), entry.task.casefold()))
     scripts = [*_SCRIPTS, *(_REVIEW_SCRIPTS if editing else ()), "page.js"]

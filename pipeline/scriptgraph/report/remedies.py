@@ -43,7 +43,7 @@ def for_a_video(video: Grounding, in_a_workspace: bool) -> Remedy:
     )
 
 
-def for_a_task(task: str, has_steps: bool, videos: Sequence[Grounding]) -> list[Remedy]:
+def for_a_task(task: str, has_steps: bool, videos: Sequence[Grounding]) -> tuple[Remedy, ...]:
     remedies = []
     if not has_steps:
         command = _correcting(task, "step", ["The first step", "The second step"])
@@ -51,4 +51,4 @@ def for_a_task(task: str, has_steps: bool, videos: Sequence[Grounding]) -> list[
     if pinnable := [video.video_id for video in videos if video.dropped not in _A_PIN_WOULD_NOT_HELP]:
         remedies.append(Remedy("To use the dropped videos all the same, run this:", _correcting(task, "pin", pinnable)))
     folder = shlex.quote(f"data/inbox/{task_name(task).replace('/', ' ')}")
-    return [*remedies, Remedy("To add videos, put them in this folder and run `dvc repro`:", f"mkdir -p {folder}")]
+    return *remedies, Remedy("To add videos, put them in this folder and run `dvc repro`:", f"mkdir -p {folder}")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -37,19 +38,20 @@ def _has_weights(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _WEIGHTS)
 
 
-def _download(name: str, revision: str) -> str:
+def _download(name: str, revision: str) -> Path:
     import httpx2
     from huggingface_hub import errors, snapshot_download
 
+    download = partial(snapshot_download, name, revision=revision, allow_patterns=_FILES)
     with suppress(errors.LocalEntryNotFoundError):  # absent, or a download that broke off
-        folder = snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
-        if _has_weights(Path(folder)):
+        folder = Path(download(local_files_only=True))
+        if _has_weights(folder):
             return folder
     log.info("Downloading %s", name)
     for _ in range(_TRIES - 1):
         with suppress(httpx2.TransportError):  # each try keeps the files that came whole
-            return snapshot_download(name, revision=revision, allow_patterns=_FILES)
-    return snapshot_download(name, revision=revision, allow_patterns=_FILES)
+            return Path(download())
+    return Path(download())
 
 
 def _in_hub_cache(name: str, revision: str) -> Path:
@@ -72,11 +74,11 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
 
     Unless it is used `by_choice`, params.yaml does not name it, and no remedy lies there.
     """
-    if Path(name).is_dir():
-        if not _has_weights(Path(name)):
+    if (folder := Path(name)).is_dir():
+        if not _has_weights(folder):
             raise ScriptgraphError(f"{name}: no model.safetensors in this folder. Name a saved model.")
-        files = sorted({file for pattern in _FILES for file in Path(name).rglob(pattern)})
-        return Snapshot(name, digest_files(*files), Path(name))
+        files = sorted({file for pattern in _FILES for file in folder.rglob(pattern)})
+        return Snapshot(name, digest_files(*files), folder)
     with suppress(OSError):  # a seal only saves time, so a cache that cannot be used is no fault
         folder = _in_hub_cache(name, revision)
         if _seal(folder).exists():
@@ -89,7 +91,7 @@ def fetch(name: str, revision: str = "main", by_choice: bool = True) -> Snapshot
     if not by_choice:
         remedy = f"Run `hf download {name} --revision {revision}` while online."
     try:
-        folder = Path(_download(name, revision))
+        folder = _download(name, revision)
     except errors.GatedRepoError as error:
         raise ScriptgraphError(
             f"The model {name} is gated. Accept its terms at huggingface.co, then run `hf auth login`."
@@ -132,6 +134,6 @@ def converted(name: str, key: str, convert: Callable[[Path], None]) -> Path:
             for other in machine_cache().glob("*-*/"):
                 if time.time() - other.stat().st_mtime > _UNUSED_SECONDS:
                     remove(other)
-            with replacing(folder) as partial:
-                convert(partial)
+            with replacing(folder) as scratch:
+                convert(scratch)
     return folder

@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import Path
 from threading import Lock
 
-import pyarrow.compute as pc
 from more_itertools import map_reduce
 
 from scriptgraph.records import Title, Video
@@ -57,27 +56,29 @@ class CaptionStore:
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = folders
-        self._tables = [open_table(folder / "captions.parquet") for folder in folders]
         self._reading = Lock()
-        self._places: dict[str, tuple[int, int]] = {}  # each video's table, and its group of rows there
+        self._places = {}  # each video's table, and its group of rows there
         self.entries: dict[str, Entry] = {}
-        for number, table in enumerate(self._tables):
+        for folder in folders:
+            table = open_table(folder / "captions.parquet")
             self.entries = {video: entry for video, entry in self.entries.items() if not entry.is_recorded}
             for group in range(table.num_row_groups):
-                index = table.read_row_group(group, _INDEX).to_pydict()
-                self._places |= dict.fromkeys(index["video_id"], (number, group))
-                self.entries |= zip(index["video_id"], map(Entry, *index.values()))
+                for entry in map(Entry, *table.read_row_group(group, _INDEX).to_pydict().values()):
+                    self._places[entry.video_id] = table, group
+                    self.entries[entry.video_id] = entry
 
     def titles(self) -> Iterator[Title]:
         for folder in self._folders:
             yield from read_table(folder / "titles.parquet", Title)
 
     def stream(self, video_ids: Iterable[str]) -> Iterator[Video]:
-        """In the order in which they are stored."""
-        for (number, group), wanted in sorted(map_reduce(video_ids, self._places.__getitem__).items()):
+        """Those that are stored together come together."""
+        for (table, group), wanted in map_reduce(video_ids, self._places.__getitem__, reducefunc=set).items():
             with self._reading:
-                rows = self._tables[number].read_row_group(group).filter(pc.field("video_id").isin(wanted))
-            yield from map(adapter_for(Video).validate_python, rows["video"].to_pylist())
+                videos = table.read_row_group(group)["video"]
+            yield from (
+                adapter_for(Video).validate_python(row.as_py()) for row in videos if row["video_id"].as_py() in wanted
+            )
 
     def load(self, video_ids: Sequence[str]) -> list[Video]:
         found = {video.video_id: video for video in self.stream(video_ids)}

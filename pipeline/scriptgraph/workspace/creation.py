@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from scriptgraph.params import TEMPLATE, edit_params, load_params
 from scriptgraph.storage.disk import link, remove, write_text
 from scriptgraph.workspace import layout
 
-_COPIED = (layout.PARAMS, layout.OVERRIDES, layout.DAG, Path("prefect.toml"), Path(".dvcignore"))
-_OWN_SOURCES = Path("data/sources")
+Sources = dict[str, list[Path]]  # by their folder below `sources`, or as `videos`
+_COPIED = (layout.PARAMS, layout.OVERRIDES, layout.DAG, "prefect.toml", ".dvcignore")
+_OWN_SOURCES = "data/sources"
+_SAMPLE = "data/sample"
 
 
 def tool_environment() -> dict[str, str]:
@@ -72,23 +74,23 @@ def _copy_in(source: Path, folder: Path, links: Path | None) -> None:
     skipped.report()
 
 
-def _add_sources(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]]) -> None:
+def _add_sources(root: Path, tasks: Path | None, given: Sources) -> None:
+    sources = root / _OWN_SOURCES
     for kind in layout.SOURCE_FOLDERS:
-        folder = root / _OWN_SOURCES / kind
-        keep_folder(folder)
-        for source in given[kind]:
-            _copy_in(source, folder, None)
+        keep_folder(sources / kind)
+        for source in given.get(kind, ()):
+            _copy_in(source, sources / kind, None)
             names = source.with_name(TASK_IDS)
             needs_names = kind == "titles" and source.is_file() and is_listing(source)
             if needs_names and names.exists() and names not in given[kind]:
-                shutil.copyfile(names, folder / TASK_IDS)
-    for source in given["videos"]:
-        _copy_in(source, root / _OWN_SOURCES / "captions", root / layout.MEDIA)
-    (root / _OWN_SOURCES / layout.TASK_NAMES).write_bytes(tasks.read_bytes() if tasks else b"\n")
-    _run(root, "dvc", "add", "-q", str(_OWN_SOURCES))
+                shutil.copyfile(names, sources / kind / TASK_IDS)
+    for source in given.get("videos", ()):
+        _copy_in(source, sources / "captions", root / layout.MEDIA)
+    (sources / layout.TASK_NAMES).write_bytes(tasks.read_bytes() if tasks else b"\n")
+    _run(root, "dvc", "add", "-q", _OWN_SOURCES)
 
 
-def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]) -> None:
+def _fill(root: Path, tasks: Path | None, given: Sources, changes: dict[str, Any]) -> None:
     for name in _COPIED:
         shutil.copyfile(TEMPLATE / name, root / name)
     ignore_outputs(root)
@@ -97,12 +99,12 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     _run(root, "git", "init", "-q")
     _run(root, "dvc", "init", "-q")
     (root / ".dvc/config").write_text("[core]\n    analytics = false\n    check_update = false\n")
-    if tasks or any(given.values()):
+    if tasks or given:
         _add_sources(root, tasks, given)
-        changes["sources"] = str(_OWN_SOURCES)
+        changes["sources"] = _OWN_SOURCES
     else:
-        changes["sources"] = "data/sample"
-        shutil.copytree(TEMPLATE / "data/sample", root / "data/sample", copy_function=shutil.copyfile)
+        changes["sources"] = _SAMPLE
+        shutil.copytree(TEMPLATE / _SAMPLE, root / _SAMPLE, copy_function=shutil.copyfile)
     edit_params(root / layout.PARAMS, changes)
     _run(root, "git", "add", "-A")
     # `dvc metrics diff` needs a commit. This one is the program's, so it needs no identity from the user.
@@ -110,11 +112,9 @@ def _fill(root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], c
     _run(root, "git", *author, "commit", "-q", "--no-verify", "-m", "Start a scriptgraph workspace")
 
 
-def create_workspace(
-    root: Path, tasks: Path | None, given: Mapping[str, Sequence[Path]], changes: dict[str, Any]
-) -> None:
+def create_workspace(root: Path, tasks: Path | None, given: Sources, changes: dict[str, Any]) -> None:
     load_params(None, changes)
-    for source in filter(None, (tasks, *(path for paths in given.values() for path in paths))):
+    for source in filter(None, chain([tasks], *given.values())):
         if not source.exists():
             raise ScriptgraphError(f"{source}: no such file or folder. Check the path.")
         if root.resolve().is_relative_to(source.resolve()):

@@ -1,11 +1,9 @@
 """The folder that `induce` and `graph` write: graphs, a page for all of them, and what `review` needs to redo each."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import TypeAdapter, ValidationError
 
 from scriptgraph.corrections.overrides import Override, read_overrides, unknown_tasks
 from scriptgraph.errors import ScriptgraphError
@@ -17,7 +15,7 @@ from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.records import Video
 from scriptgraph.report.page import Entry, graph_entry, page
-from scriptgraph.storage.cache import digest
+from scriptgraph.storage.cache import adapter_for, digest
 from scriptgraph.storage.disk import PRIVATE, write_bytes
 from scriptgraph.storage.outputs import Outputs
 from scriptgraph.text.titles import slugs, task_key
@@ -47,9 +45,6 @@ class Saved:
         return [by_id[video] for video in video_ids]
 
 
-_SAVED = TypeAdapter(Saved)
-
-
 class GraphFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -59,14 +54,13 @@ class GraphFolder:
             with suppress(ScriptgraphError):  # any other JSON is the user's
                 self.graphs[file.stem] = read_graph_file(file)
 
-    def _stems(self, tasks: Iterable[str]) -> dict[str, str]:
+    def _stems(self, tasks: Collection[str]) -> dict[str, str]:
         """A task keeps the files that it has here, and takes no other task's."""
         present = {task_key(graph.task): stem for stem, graph in self.graphs.items()}
-        tasks = list(tasks)
         fresh = slugs({*tasks, *(graph.task for graph in self.graphs.values())})
         return {task: present.get(task_key(task), fresh[task]) for task in tasks}
 
-    def check(self, tasks: Iterable[str], inputs: Collection[Path], with_page: bool = False) -> None:
+    def check(self, tasks: Collection[str], inputs: Collection[Path], with_page: bool = False) -> None:
         """Refuse, before any work, if these tasks' files would replace one of the `inputs` or a file of the user's."""
         names = [f"{stem}.{suffix}" for stem in self._stems(tasks).values() for suffix in EXPORTS]
         # Where there are graphs and no ledger, nothing tells which files were changed. They are all set aside.
@@ -82,22 +76,23 @@ class GraphFolder:
         return overrides.of(task)
 
     def write(self, graphs: Mapping[str, GraphFile]) -> None:
-        stems = self._stems(graphs)
-        self.graphs |= {stems[task]: graph for task, graph in graphs.items()}
-        views = {stems[task]: exported(graph, self.folder) for task, graph in graphs.items()}
-        self._outputs.write({f"{stem}.{suffix}": text for stem in views for suffix, text in views[stem].items()})
+        files: dict[str, str] = {}
+        for task, stem in self._stems(graphs).items():
+            self.graphs[stem] = graphs[task]
+            files |= {f"{stem}.{suffix}": text for suffix, text in exported(graphs[task], self.folder).items()}
+        self._outputs.write(files)
 
     def _saved_file(self, task: str) -> Path:
         return self.folder / PRIVATE / "tasks" / digest(task_key(task))
 
     def saved(self, task: str) -> Saved | None:
-        with suppress(OSError, ValidationError):
-            return _SAVED.validate_json(self._saved_file(task).read_bytes())
+        with suppress(OSError, ValueError):
+            return adapter_for(Saved).validate_json(self._saved_file(task).read_bytes())
         return None
 
     def add(self, graph: GraphFile, saved: Saved) -> None:
         """Write a task's graph, and the page anew with every task that is here."""
-        write_bytes(self._saved_file(graph.task), _SAVED.dump_json(saved, by_alias=True))
+        write_bytes(self._saved_file(graph.task), adapter_for(Saved).dump_json(saved, by_alias=True))
         self.write({graph.task: graph})
         entries = []
         for present in self.graphs.values():

@@ -5,14 +5,12 @@ from typing import Any
 
 from scriptgraph.graph.induced import Induction
 from scriptgraph.induction import Material
-from scriptgraph.inputs.files import read_json, read_json_lines
-from scriptgraph.records import PathSet
+from scriptgraph.inputs.files import read_json
 from scriptgraph.storage.cache import adapter_for
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.tables import read_table
 
 _NOT_REPORTED: dict[str, Any] = {"videos": {"__all__": {"candidates"}}, "heard_and_labelled": True, "knowledge": True}
-PATH_SETS = [f"{part}.{kind}" for part in ("train", "test", "answerable", "all") for kind in ("labelled", "narrated")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,16 +36,6 @@ class TaskResult:
 
 def read_results() -> dict[str, TaskResult]:
     return {result.task: result for result in read_table(layout.INDUCTIONS, TaskResult)}
-
-
-def read_path_sets(part: str) -> tuple[list[PathSet], list[PathSet]]:
-    """The labelled and the narrated ones of one of the parts in `PATH_SETS`."""
-
-    def read(kind: str) -> list[PathSet]:
-        lines = read_json_lines(layout.PATHS / f"{part}.{kind}.jsonl")
-        return [adapter_for(PathSet).validate_python(record) for _, record in lines]
-
-    return read("labelled"), read("narrated")
 
 
 def unpublished_paths() -> tuple[list[str], float]:

@@ -43,15 +43,10 @@ def mend_dvc_files() -> None:
         path.unlink()
 
 
-def _is_alive(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
-    return False
-
-
 def _end_with(parent: psutil.Process) -> None:
-    while _is_alive(parent):
-        time.sleep(0.5)
+    with suppress(psutil.Error):
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os.kill(os.getpid(), signal.SIGTERM)
 
 

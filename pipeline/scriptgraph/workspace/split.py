@@ -7,8 +7,8 @@ from scriptgraph.graph.induced import Induction
 from scriptgraph.grounding.task_videos import TaskVideos
 from scriptgraph.induction import Material, gather_evidence
 from scriptgraph.params import defaults
-from scriptgraph.records import PathSet
 from scriptgraph.steps.findings import with_discovered
+from scriptgraph.workspace.path_sets import Split
 
 # Test paths are grounded with the defaults for these, so that runs with other values are scored on the same cases.
 _FIXED_FOR_TESTS = ("topic_similarity", "presence", "min_score", "heard", "denied")
@@ -19,8 +19,8 @@ def is_held_out(video_id: str, train_share: float) -> bool:
     return int.from_bytes(sha256(video_id.encode()).digest()[:8]) / 2**64 >= train_share
 
 
-def split_paths(material: Material, induction: Induction, videos: TaskVideos) -> dict[str, PathSet]:
-    """By the name of their file. The training videos are grounded again alone, and so learn nothing from the others."""
+def split_paths(material: Material, induction: Induction, videos: TaskVideos) -> Split:
+    """The training videos are grounded again alone, and so learn nothing from the others."""
     params = videos.listener.params
     material = replace(material, library=with_discovered(material.library, induction.discovery))
     held_out = {video.video_id for video in induction.videos if is_held_out(video.video_id, params.split.train_share)}
@@ -41,7 +41,5 @@ def split_paths(material: Material, induction: Induction, videos: TaskVideos) ->
         "answerable": [video for video in tested if video.video_id in grounded],
     }
     return {
-        f"{part}.{kind}": induction.paths(own, kind == "labelled")
-        for part, own in parts.items()
-        for kind in ("labelled", "narrated")
+        part: (induction.paths(own, labelled=True), induction.paths(own, labelled=False)) for part, own in parts.items()
     }

@@ -64,7 +64,8 @@ class Review(ExitStack):
         self._recordings = {
             (task.home / video.source).resolve()
             for task in self._tasks.values()
-            for video in (*task.material.narrated, *task.material.labelled)
+            for videos in (task.material.narrated, task.material.labelled)
+            for video in videos
         }
 
     def recording(self, link: str) -> Path | None:

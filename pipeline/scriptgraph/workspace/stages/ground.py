@@ -20,15 +20,16 @@ from scriptgraph.induction import Material, induce_task
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.trained import Listener, open_listener
-from scriptgraph.records import Grounding, PathSet, Retrieved
+from scriptgraph.records import Grounding, Retrieved
 from scriptgraph.report.review_files import review_discovery
 from scriptgraph.storage.cache import digest
-from scriptgraph.storage.disk import replacing, write_bytes, write_json, write_json_lines
+from scriptgraph.storage.disk import replacing, write_bytes, write_json
 from scriptgraph.storage.versions import FORMATS, result_key
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.caption_store import CaptionStore, all_captions
 from scriptgraph.workspace.evidence import Claim, claims
-from scriptgraph.workspace.results import PATH_SETS, TaskResult
+from scriptgraph.workspace.path_sets import Split, write_path_sets
+from scriptgraph.workspace.results import TaskResult
 from scriptgraph.workspace.split import is_held_out, split_paths
 from scriptgraph.workspace.stages.common import write_for_review
 from scriptgraph.workspace.tables import Member, TaskLibrary, read_table, write_table
@@ -36,8 +37,6 @@ from scriptgraph.workspace.tables import Member, TaskLibrary, read_table, write_
 _TASKS_AT_ONCE = 2  # the networks work on one while Python works on another
 _TASKS_ON_A_CLUSTER = 8
 _MOST_NAMED = 20  # inbox videos that match no task
-
-_Induced = tuple[Induction, dict[str, PathSet]]  # with its path sets, by the name of their file
 
 
 def run(params: Params) -> None:
@@ -67,8 +66,7 @@ def run(params: Params) -> None:
         for remark in induction.remarks:
             log.warning("%s: %s", task, remark)
     write_json(layout.OVERRIDE_IDS, ids)
-    for name in PATH_SETS:
-        write_json_lines(layout.PATHS / f"{name}.jsonl", (own[name] for _, own in induced if own and own[name].paths))
+    write_path_sets([split for _, split in induced])
     _write_findings(inductions, narrated, listener)
     _write_evidence(inductions, materials, params)
 
@@ -91,18 +89,18 @@ def _retrieve(materials: dict[str, Material], captions: CaptionStore, listener: 
     return map_reduce(rows, attrgetter("task"))
 
 
-def _induced(videos: TaskVideos, material: Material) -> _Induced:
+def _induced(videos: TaskVideos, material: Material) -> tuple[Induction, Split]:
     if not (material.narrated or material.labelled):
         return Induction(material.library, problem=material.problem), {}
 
-    def induce() -> _Induced:
+    def induce() -> tuple[Induction, Split]:
         log.info("Inducing %s", material.library.task)
         induction = induce_task(material, videos)
         return induction, split_paths(material, induction, videos)
 
     params = videos.listener.params
     key = result_key("graph", "induction", videos.key(material), params.pictures, params.relations, params.split)
-    return videos.cache.remember(key, _Induced, induce)
+    return videos.cache.remember(key, tuple[Induction, Split], induce)
 
 
 def _write_evidence(inductions: dict[str, Induction], materials: dict[str, Material], params: Params) -> None:

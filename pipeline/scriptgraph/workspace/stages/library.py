@@ -1,12 +1,12 @@
 """Each task's steps, from its articles and labels. A step gets its id here."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
+from scriptgraph.compute import open_executor
 from scriptgraph.corrections.overrides import Overrides, read_overrides
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.labelled_videos import ground_labelled
@@ -17,7 +17,7 @@ from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
 from scriptgraph.records import Article, Library, Segment, Task
 from scriptgraph.report.review_files import review_labels, review_library
-from scriptgraph.steps.article_choice import TitleIndex, choose_articles
+from scriptgraph.steps.article_choice import Candidate, TitleIndex, choose_articles
 from scriptgraph.steps.library import library_of_articles, library_of_procedures, library_of_steps
 from scriptgraph.steps.task_labels import labelled_library
 from scriptgraph.steps.wordings import simplify
@@ -28,21 +28,15 @@ from scriptgraph.workspace import layout
 from scriptgraph.workspace.stages.common import write_for_review
 from scriptgraph.workspace.tables import TaskLibrary, article_titles, read_table, write_table
 
+_MOST_HINTED = 1_000  # tasks, since finding the nearest titles takes a look at every title
+
 
 def _from_articles(
-    task: str, articles: Sequence[Article], rewrites: Mapping[str, str], index: TitleIndex, embed: Embed, params: Params
-) -> TaskLibrary:
-    try:
-        if own := [article for article in articles if article.own]:
-            library = library_of_procedures(task, own, params.library)
-        else:
-            library = library_of_articles(task, articles, rewrites, embed, params.library)
-    except ScriptgraphError as error:
-        return TaskLibrary(Library(task, ()), str(error))
-    if library.steps:
-        return TaskLibrary(library)
-    nearest = f" The nearest titles: {'; '.join(index.nearest(task))}." if index.titles else ""
-    return TaskLibrary(library, f"no article with steps.{nearest} Pin one, or give the steps, in overrides.yaml")
+    task: str, articles: Sequence[Article], rewrites: Mapping[str, str], embed: Embed, params: Params
+) -> Library:
+    if own := [article for article in articles if article.own]:
+        return library_of_procedures(task, own, params.library)
+    return library_of_articles(task, articles, rewrites, embed, params.library) if articles else Library(task, ())
 
 
 class _LabelIds(BaseModel):
@@ -61,44 +55,59 @@ def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     return ids
 
 
-def _article_libraries(
-    tasks: Sequence[Task], overrides: Overrides, embed: Embed, params: Params
-) -> Iterator[tuple[TaskLibrary, Callable[[Library], str]]]:
-    """Each task's library before its labels, and a function that describes how the final one came about."""
-    index = TitleIndex(article_titles())
-    candidates = {}
+def _choose(
+    tasks: Sequence[Task], index: TitleIndex, overrides: Overrides, embed: Embed, params: Params
+) -> list[list[Candidate]]:
+    """For each task, the articles that were considered."""
+    embed([task_key(task.name) for task in tasks])  # together they take a fraction of the time, and are then cached
+    candidates = []
     for task in progress(tasks, "articles"):
         override = overrides.of(task.name)
         choice = override.articles
-        candidates[task.name] = (
+        candidates.append(
             [] if override.steps else choose_articles(task, index, embed, params.library, choice.pin, choice.exclude)
         )
-    wanted = {candidate.title for found in candidates.values() for candidate in found if not candidate.dropped}
-    chosen = (article for article in read_table(layout.ARTICLES, Article) if article.title in wanted)
-    articles = map_reduce(chosen, attrgetter("title"))
-    lines = (clean(step) for parts in articles.values() for part in parts if not part.own for step in part.steps)
-    rewrites = simplify(list(lines)) if params.library.simplify else {}
-
-    for task in progress(tasks, "libraries"):
-        if steps := overrides.of(task.name).steps:
-            entry = TaskLibrary(library_of_steps(task.name, steps, params.library))
-        else:
-            parts = [part for found in candidates[task.name] if not found.dropped for part in articles[found.title]]
-            entry = _from_articles(task.name, parts, rewrites, index, embed, params)
-        yield entry, partial(review_library, candidates=candidates[task.name], rewrites=rewrites, problem=entry.problem)
+    return candidates
 
 
 def run(params: Params) -> None:
     overrides = read_overrides(layout.OVERRIDES)
     tasks = list(read_table(layout.TASKS, Task))
+    index = TitleIndex(article_titles())
+    with open_executor(None) as executor:
+        candidates = _choose(tasks, index, overrides, Encoder(params.encoder, layout.cache, executor), params)
+    wanted = {candidate.title for found in candidates for candidate in found if not candidate.dropped}
+    chosen = [article for article in read_table(layout.ARTICLES, Article) if article.title in wanted]
+    articles = map_reduce(chosen, attrgetter("title"))
+    lines = [clean(step) for part in chosen if params.library.simplify and not part.own for step in part.steps]
+    rewrites = simplify(lines) if lines else {}
     embed = Encoder(params.encoder, layout.cache)
     segments = map_reduce(read_table(layout.LABELLED / "segments.parquet", Segment), lambda one: task_key(one.task))
     ids = _label_ids(tasks)
 
-    entries = []
+    def before_labels(task: str, found: list[Candidate]) -> TaskLibrary:
+        if steps := overrides.of(task).steps:
+            return TaskLibrary(library_of_steps(task, steps, params.library))
+        parts = [part for candidate in found if not candidate.dropped for part in articles[candidate.title]]
+        try:
+            library = _from_articles(task, parts, rewrites, embed, params)
+        except ScriptgraphError as error:
+            return TaskLibrary(Library(task, ()), str(error))
+        if library.steps:
+            return TaskLibrary(library)
+        hint = (
+            f" The nearest titles: {'; '.join(index.nearest(task))}."
+            if index.titles and len(entries) < _MOST_HINTED
+            else ""
+        )
+        return TaskLibrary(library, f"no article with steps.{hint} Pin one, or give the steps, in overrides.yaml")
+
+    entries: list[TaskLibrary] = []
     of_libraries = ""
     of_labels = ""
-    for task, (entry, describe) in zip(tasks, _article_libraries(tasks, overrides, embed, params)):
+    for task, found in zip(progress(tasks, "libraries"), candidates):
+        entry = before_labels(task.name, found)
+        problem = entry.problem
         if own := segments.get(task_key(task.name)):
             override = overrides.of(task.name)
             library, uses = labelled_library(
@@ -107,7 +116,7 @@ def run(params: Params) -> None:
             entry = TaskLibrary(library, labelled=ground_labelled(task.name, uses, own))
             of_labels += review_labels(library, uses) + "\n"
         entries.append(entry)
-        of_libraries += describe(entry.library) + "\n"
+        of_libraries += review_library(entry.library, found, rewrites, problem) + "\n"
 
     write_table(layout.LIBRARIES, TaskLibrary, entries)
     write_json(layout.LABEL_IDS, {"format": 1, "labels": ids})

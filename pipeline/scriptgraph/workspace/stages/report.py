@@ -19,7 +19,8 @@ from scriptgraph.storage.outputs import Outputs, names_below
 from scriptgraph.storage.versions import result_key
 from scriptgraph.text.titles import slugs
 from scriptgraph.workspace import layout
-from scriptgraph.workspace.results import TaskResult, read_path_sets, read_results
+from scriptgraph.workspace.path_sets import read_path_sets
+from scriptgraph.workspace.results import TaskResult, read_results
 from scriptgraph.workspace.tables import Adjacency, read_table
 
 _MOST_NAMED = 50  # tasks without a graph
@@ -63,6 +64,8 @@ def _shown(result: TaskResult, matrix: Adjacency | None, params: DecodeParams) -
         entry = task_entry(induction, graph, weights, params, layout.REPORTS)
         return _Shown(entry, exported(graph, layout.GRAPHS) if graph else {}, task_figures(graph, induction.published))
 
+    if not matrix:  # it has no graph to draw
+        return show()
     return layout.cache.remember(result_key("graph", result.induction_json, weights.tolist(), params), _Shown, show)
 
 
