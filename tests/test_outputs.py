@@ -3,12 +3,14 @@
 import shutil
 import sys
 
+import numpy as np
 import pygraphviz
 import pytest
 from helpers import graphs, repro, run, scriptgraph, write, write_lines
 
 from scriptgraph import compute, induce, load_graph
 from scriptgraph.errors import ScriptgraphError
+from scriptgraph.grounding import retrieval
 
 STEPS = "# Make Tea\n\n1. Boil the water\n2. Pour it on the tea\n"
 PATHS = [{"task": "Make Tea", "steps": ["boil", "add tea", "add milk"], "paths": [[0, 1, 2], [0, 2, 1]] * 3}]
@@ -123,3 +125,37 @@ def test_a_gpu_whose_first_kernel_fails_gives_way_to_the_cpu(monkeypatch, reques
     monkeypatch.setattr(compute, "_setting", "cuda")
     with pytest.raises(ScriptgraphError, match=r"no kernel image.*Set `device`"):
         compute.working_device()
+
+
+@pytest.mark.parametrize("fault", [None, RuntimeError("out of memory")])
+def test_titles_go_to_the_first_gpu_or_else_to_the_cpu(monkeypatch, caplog, fault):
+    import faiss
+
+    def to_gpu(_resources, number, index):
+        used.append(number)
+        if fault:
+            raise fault
+        return index
+
+    used = []
+    monkeypatch.setattr(retrieval, "working_device", lambda: "cuda")
+    mocks = {"get_num_gpus": lambda: 2, "StandardGpuResources": object, "index_cpu_to_gpu": to_gpu}
+    for name, mock in mocks.items():
+        monkeypatch.setattr(faiss, name, mock, raising=False)
+    # Whole numbers, so that no sum is rounded. Some queries have more hits than a GPU gives.
+    titles, tasks = (np.random.default_rng(0).integers(0, 4, (count, 3)).astype(np.float32) for count in (5000, 100))
+    hits = titles @ tasks.T > 12.5
+    assert 0 < (hits.sum(axis=0) > 2048).sum() < hits.any(axis=0).sum()
+    found = sorted((title, task) for task, title, _ in retrieval.search(titles, tasks, 12.5))
+    assert (found, used) == (list(zip(*hits.nonzero())), [0])
+    assert ("on the CPU" in caplog.text) == bool(fault)
+
+
+def test_nvidia_smi_on_the_path_costs_no_import_of_torch(tmp_path):
+    write(tmp_path / "nvidia-smi", "#!/bin/sh\n").chmod(0o755)
+    program = """
+import sys
+from scriptgraph import compute
+compute._GPU_DRIVERS = ()
+print(compute.working_device(), "torch" in sys.modules)"""
+    assert run(sys.executable, "-c", program, env={"PATH": str(tmp_path)}).stdout == "cpu False\n"

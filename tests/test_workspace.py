@@ -165,6 +165,18 @@ def test_bad_params_and_missing_files_fail_at_once(workspace, tmp_path):
     assert "params.yaml: decode.edge_threshold" in scriptgraph("stage", "library", cwd=workspace, code=1).stderr
 
 
+@pytest.mark.parametrize(
+    "slip",
+    ["  beams 40", "\tbeams: 40", "   beams: 40", "  beams: [40", '  beams: "40', "  samples: 40", "  beams: @40"],
+)
+def test_a_slip_in_params_is_told_by_its_line(tmp_path, slip):
+    write(tmp_path / "dvc.yaml", (ROOT / "dvc.yaml").read_text())
+    write(tmp_path / "params.yaml", f"decode:\n  samples: 400\n{slip}\n  method: beam\npredict:\n  beams: 8\n")
+    (told,) = scriptgraph("check", cwd=tmp_path, code=1).stderr.splitlines()
+    assert told.startswith("error: params.yaml, line 3: not valid YAML")
+    assert told.endswith("and run again.")
+
+
 def test_the_split_changes_nothing_that_is_published(workspace, built):
     edit_params(workspace / "params.yaml", {"split.train_share": 0.8})
     repro(workspace)

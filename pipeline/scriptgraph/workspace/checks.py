@@ -26,7 +26,7 @@ from scriptgraph.text.titles import names_a_task, task_key, task_name
 from scriptgraph.text.words import stems
 from scriptgraph.workspace import layout
 from scriptgraph.workspace.recordings import first_ids
-from scriptgraph.workspace.results import read_results
+from scriptgraph.workspace.results import TaskResult, read_results
 
 T = TypeVar("T")
 _QUICK = {"article lists": 50_000, "narrated videos": 3_000, "titles": 100_000}  # each a few seconds' reading
@@ -38,32 +38,27 @@ def _candidates(task: Task, index: TitleIndex, override: Override, params: Param
     return {*index.matching(task.name, params.library), *index.titled(task.article), *pinned}
 
 
-def _judge(
-    task: Task, index: TitleIndex, override: Override, labelled: int, hints: list[set[str]], params: Params
-) -> str:
-    articles = _candidates(task, index, override, params)
-    narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
-    steps = "its own steps" if override.steps else f"{len(articles)} candidate articles" if articles else "NO ARTICLE"
-    if not (override.steps or articles) and index.titles:
-        steps += f" (nearest: {'; '.join(index.nearest(task.name))})"
-    videos = f"{labelled} labelled videos, about {narrated} narrated" if labelled or narrated else "NO VIDEOS"
-    return f"  {task.name}: {steps}; {videos}"
+def _steps_of(task: Task, index: TitleIndex, override: Override, params: Params) -> str:
+    if override.steps:
+        return "its own steps"
+    if articles := _candidates(task, index, override, params):
+        return f"{len(articles)} candidate articles"
+    return f"NO ARTICLE (nearest: {'; '.join(index.nearest(task.name))})" if index.titles else "NO ARTICLE"
 
 
 def _named_videos(override: Override) -> set[str]:
     chosen = {video for _, given in override.videos for video in given}
-    return chosen | {entry.video for entry in override.confirm} | {entry.video for entry in override.reject}
+    return chosen | {entry.video for entry in override.confirm + override.reject}
 
 
-def _lost_steps(task: Task, articles: Sequence[Article], override: Override) -> list[str]:
+def _lost_steps(task: Task, articles: Sequence[Article], override: Override, earlier: TaskResult | None) -> list[str]:
     """The steps of an override that a run would not find, as far as that can be told without a model."""
     lines = [line if article.own else clean(line) for article in articles for line in article.steps]
     texts = [*(override.steps or lines), *task.labels, *override.labels.values()]
-    for name, earlier in read_results().items() if layout.INDUCTIONS.exists() else ():
-        for step in earlier.induction().library.steps if task_key(name) == task_key(task.name) else ():
-            is_rewritten = step.name not in texts and any(wording in texts for wording in step.wordings)
-            if is_rewritten or (step.discovered and not override.steps):
-                texts.append(step.name)
+    for step in earlier.induction().library.steps if earlier else ():
+        is_rewritten = step.name not in texts and any(wording in texts for wording in step.wordings)
+        if is_rewritten or (step.discovered and not override.steps):
+            texts.append(step.name)
     names = names_of([*texts, *override.add])
     meanings = OverrideIds.read(layout.OVERRIDE_IDS).meanings(task.name, override)
     override = with_names(override, meanings, names)[0]
@@ -83,10 +78,10 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     """Each source is read, whatever is wrong with the others."""
     sources = Path(params.sources)
     skipped = Skipped()
-    labelled = list[Task]()
-    unreadable = list[str]()
-    faults = list[str]()
-    stopped = list[str]()
+    labelled = []
+    unreadable: list[str] = []
+    faults = []
+    stopped = []
 
     def read(what: str, records: Iterable[T]) -> list[T]:
         limit = None if everything else _QUICK.get(what)
@@ -126,15 +121,21 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
 
     overrides = read_overrides(layout.OVERRIDES)
     names = sources / layout.TASK_NAMES
-    known = {video.video_id for video in videos} | {video for _, video in pairs}
-    known |= first_ids()
+    known = {video.video_id for video in videos} | {video for _, video in pairs} | first_ids()
+    results = (
+        {task_key(task): result for task, result in read_results().items()}
+        if overrides.tasks and layout.INDUCTIONS.exists()
+        else {}
+    )
     for name, override in overrides.tasks.items():
         for video in () if stopped else sorted(_named_videos(override) - known):
             say(f"overrides.yaml, {name}: there is no video {video!r}.")
         task = next((one for one in labelled if task_key(one.name) == task_key(name)), Task(name))
         candidates = _candidates(task, index, override, params)
         chosen = [part for part in articles if part.title in candidates]
-        for line in () if "article lists" in stopped else _lost_steps(task, chosen, override):
+        for line in (
+            () if "article lists" in stopped else _lost_steps(task, chosen, override, results.get(task_key(name)))
+        ):
             say(f"{name}: {line}")
     if videos and not (read_lines(names) or labelled or 0 < len(index.titles) <= FEW_ARTICLES):
         say("The tasks will come from the videos' folders or titles, and their steps from the narration.")
@@ -145,4 +146,8 @@ def check_workspace(params: Params, everything: bool, say: Callable[[str], objec
     hints = [stems(video.title or titles.get(video.video_id) or video.speech) for video in videos]
     say(f"{len(tasks)} tasks, judged by keywords" + (" in the part that was read:" if stopped else ":"))
     for task in tasks:
-        say(_judge(task, index, overrides.of(task.name), counts[task_key(task.name)], hints, params))
+        override = overrides.of(task.name)
+        count = counts[task_key(task.name)]
+        narrated = sum(speaks_of(task.name, said) for said in hints) + len(override.videos.pin)
+        found = f"{count} labelled videos, about {narrated} narrated" if count or narrated else "NO VIDEOS"
+        say(f"  {task.name}: {_steps_of(task, index, override, params)}; {found}")

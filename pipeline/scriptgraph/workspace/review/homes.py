@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.graph.schema import GraphFile, read_graphs
+from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.task_videos import Load
 from scriptgraph.induction import Material
 from scriptgraph.networks.chat import Chat
@@ -31,6 +31,7 @@ class Workspace:
 
     root = Path()
     page_folder = layout.REPORTS
+    graph_folder = layout.GRAPHS
     ids = layout.OVERRIDE_IDS
     written_by_a_run = layout.CONTENTS
     command = "dvc repro"
@@ -42,9 +43,6 @@ class Workspace:
         load = all_captions().load  # opened now, since a run would take them away
         return {task: Task(result.material(), load, self._params) for task, result in read_results().items()}
 
-    def graphs(self) -> dict[str, GraphFile]:
-        return read_graphs(layout.GRAPHS) if layout.GRAPHS.exists() else {}
-
 
 class InducedFolder:
     """Its graphs, exports and page follow each correction."""
@@ -52,11 +50,8 @@ class InducedFolder:
     command = "scriptgraph induce"
 
     def __init__(self, folder: Path) -> None:
-        self.root = self.page_folder = folder.absolute()
+        self.root = self.page_folder = self.graph_folder = folder.absolute()
         self.ids = self.written_by_a_run = self.root / OVERRIDE_IDS
-
-    def graphs(self) -> dict[str, GraphFile]:
-        return {graph.task: graph for graph in GraphFolder(self.root).graphs.values()}
 
     def tasks(self) -> dict[str, Saved]:
         folder = GraphFolder(self.root)

@@ -24,7 +24,7 @@ from scriptgraph.steps.names import StepFinder
 from scriptgraph.storage.cache import Cache, digest
 from scriptgraph.text.words import one_line
 from scriptgraph.workspace import layout, runs
-from scriptgraph.workspace.graph_folder import Saved
+from scriptgraph.workspace.graph_folder import GraphFolder, Saved
 from scriptgraph.workspace.review.homes import InducedFolder, Task, Workspace
 
 _QUESTIONS = 50
@@ -100,8 +100,8 @@ class Review(ExitStack):
 
     def page(self) -> str:
         """Its list of tasks is that of the last run. A task is made anew when it is opened."""
-        graphs = self._home.graphs()
-        entries = [Entry.of(graphs[task]) if task in graphs else Entry(task, 0, "no graph") for task in self._tasks]
+        drawn = {graph.task: Entry.of(graph) for graph in GraphFolder(self._home.graph_folder).graphs.values()}
+        entries = [drawn.get(task) or Entry(task, 0, "no graph") for task in self._tasks]
         return page(entries, editing=True)
 
     def view(self, name: str, new_step: str = "") -> dict[str, object]:

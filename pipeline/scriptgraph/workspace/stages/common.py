@@ -11,14 +11,13 @@ from scriptgraph.workspace import layout
 
 def unless_current(out: Path, key: str, make: Callable[[], object]) -> None:
     """Call `make`, unless `out` holds just what it made the last time that its inputs had this `key`."""
-    cache = layout.cache
 
     def marker() -> str:
-        return digest(key, cache.digest_content(files_in(out)))
+        return digest(key, layout.cache.digest_content(files_in(out)))
 
-    if not (out.exists() and cache.get([marker()])):
+    if not (out.exists() and layout.cache.get([marker()])):
         make()
-        cache.put({marker(): b"made"})
+        layout.cache.put({marker(): b"made"})
 
 
 def write_for_review(texts: Mapping[str, str]) -> None:
