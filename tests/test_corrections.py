@@ -13,8 +13,8 @@ from ruamel.yaml import YAML
 
 from scriptgraph.api.graphs import Graph
 from scriptgraph.corrections import overrides_file
-from scriptgraph.corrections.answers import taught
-from scriptgraph.corrections.edits import Answer, edited_library, resolve, with_added
+from scriptgraph.corrections.answers import Answer, taught
+from scriptgraph.corrections.edits import edited_library, resolve, with_added
 from scriptgraph.corrections.overrides import Override, read_overrides
 from scriptgraph.corrections.overrides_file import append, change_tasks
 from scriptgraph.corrections.yaml_merge import edited, load

@@ -1,8 +1,7 @@
 """Small operations on arrays whose rows are a video's passages."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
-from operator import add
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -58,10 +57,10 @@ def bag(texts: Sequence[Iterable[str]], columns: dict[str, int]) -> sparse.csr_a
     return sparse.csr_array((np.ones(len(flat)), flat, np.cumsum([0, *map(len, found)])), (len(texts), len(columns)))
 
 
-def whitening(videos: Sequence[np.ndarray], spoken: int) -> tuple[np.ndarray, np.ndarray]:
+def whitening(videos: Sequence[Any], spoken: int) -> tuple[np.ndarray, np.ndarray]:
     """The mean [D] of so many passages' vectors, and W [D, D] = (their covariance + shrinkage I)^(-1/2)."""
-    centre = np.sum([vectors.sum(axis=0, dtype=float) for vectors in videos], axis=0) / spoken
-    moments = reduce(add, (part.T @ part for part in (vectors.astype(float) for vectors in videos))) / spoken
+    centre: Any = sum(vectors.sum(axis=0, dtype=float) for vectors in videos) / spoken
+    moments = sum(np.matmul(vectors.T, vectors, dtype=float) for vectors in videos) / spoken
     variances, axes = np.linalg.eigh(moments - np.outer(centre, centre))
     shrinkage = _SHRINKAGE * np.abs(variances).mean() * (1 + len(centre) / spoken) + 1e-9
     whiten = (axes / np.sqrt(np.abs(variances) + shrinkage)) @ axes.T

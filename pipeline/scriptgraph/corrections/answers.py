@@ -6,22 +6,19 @@
 f is the posterior's mode given the answers, found by Newton's method.
 """
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from operator import attrgetter
+from itertools import filterfalse
+from typing import Any, NamedTuple
 
 import numpy as np
-from more_itertools import map_reduce
-from scipy import sparse
+from more_itertools import flatten, map_reduce
 from scipy.special import expit, logit
 
 from scriptgraph.arrays import bag
-from scriptgraph.corrections.edits import Answer
-from scriptgraph.records import IN_USE, Denial, Grounding, Mention
+from scriptgraph.records import IN_USE, Cue, Denial, Grounding, Mention
 from scriptgraph.text.words import stem_list
 
-Lookup = Callable[[Answer], Mention | None]  # the words of a video at an answer's time
 _TASK = 0.05  # a
 _STEP = 0.5  # b
 _WORDS = 6.0  # c
@@ -30,28 +27,39 @@ _NEWTON_STEPS = 8
 _SLACK = 0.5  # seconds
 
 
-def is_at(moment: Mention | Denial, at: float | None) -> bool:
+def is_at(moment: Mention | Denial | Cue, at: float | None) -> bool:
     return at is None or abs(moment.start - at) <= _SLACK or moment.start <= at < moment.end - _SLACK
 
 
-def _word_vectors(quotes: Sequence[Mention]) -> sparse.csr_array:
-    """Of unit length. A word weighs log(quotes / quotes that hold it)."""
+class Answer(NamedTuple):
+    """Whether the words at some time say a step. With no time, it is of the whole video."""
+
+    video: str
+    step: int
+    at: float | None
+    right: bool
+
+    def spares(self, moment: Mention | Denial) -> bool:
+        """Whether the answer is about something else."""
+        return moment.step != self.step or not is_at(moment, self.at)
+
+
+def _word_vectors(quotes: Sequence[Mention]) -> Any:
+    """Sparse, and of unit length. A word weighs log(quotes / quotes that hold it)."""
     said = [stem_list(quote.text) for quote in quotes]
-    holding = Counter(word for own in said for word in set(own))
-    weights = np.log((len(quotes) + 1) / np.array([holding[word] for word in sorted(holding)]))
-    vectors = bag(said, {word: column for column, word in enumerate(sorted(holding))}) * weights
-    return sparse.csr_array(vectors / (np.sqrt((vectors**2).sum(axis=1))[:, None] + 1e-9))
+    held = bag(said, {word: column for column, word in enumerate(sorted(set(flatten(said))))})
+    vectors = held * np.log((len(quotes) + 1) / held.sum(axis=0))
+    return (vectors / (np.sqrt((vectors**2).sum(axis=1))[:, None] + 1e-9)).tocsr()
 
 
-def _shifted(quotes: Sequence[Mention], lessons: Sequence[tuple[Mention, bool]]) -> list[Mention]:
-    every = [*(quote for quote, _ in lessons), *quotes]
-    count = len(lessons)
+def _shifted(quotes: Sequence[Mention], judged: Sequence[Mention], right: Sequence[bool]) -> list[Mention]:
+    every = [*judged, *quotes]
+    count = len(judged)
     vectors = _word_vectors(every)
     steps = np.array([quote.step for quote in every])
     cosines = (vectors @ vectors[:count].T).toarray()
     kernel = _TASK + (steps[:, None] == steps[:count]) * (_STEP + _WORDS * cosines)  # [every, lessons]
     before = logit(np.clip([quote.chance or _UNREAD for quote in every], 0.01, 0.99))
-    right = np.array([is_right for _, is_right in lessons])
     weights = np.zeros(count)
     for _ in range(_NEWTON_STEPS):  # towards weights = right - chances, where f = kernel @ weights
         chances = expit(before[:count] + kernel[:count] @ weights)
@@ -61,24 +69,27 @@ def _shifted(quotes: Sequence[Mention], lessons: Sequence[tuple[Mention, bool]])
     return [replace(quote, chance=chance) for quote, chance in zip(quotes, after)]
 
 
-def _with_mentions(video: Grounding, mentions: Sequence[Mention]) -> Grounding:
+def with_mentions(video: Grounding, mentions: Iterable[Mention]) -> Grounding:
+    """With these in place of its own, in time order. Whether it is silent is judged anew."""
     dropped = "" if video.dropped in IN_USE else video.dropped
-    return replace(video, mentions=tuple(sorted(mentions, key=attrgetter("start"))), dropped=dropped).marked_if_silent()
+    ordered = tuple(sorted(mentions, key=lambda mention: mention.start))
+    return replace(video, mentions=ordered, dropped=dropped).marked_if_silent()
 
 
 def _heard_anew(video: Grounding, least: float) -> Grounding:
     """By the rule of the aligner: a step's best quote has to be sure enough, and surer than its denial."""
     objections = {denial.step: denial.chance for denial in video.denials}
     mentions = list(video.mentions)
-    for step, quotes in map_reduce(video.candidates, attrgetter("step")).items():
+    for step, quotes in map_reduce(video.candidates, lambda quote: quote.step).items():
         best = max(quotes, key=lambda quote: quote.chance or 0)
-        if (best.chance or 0) >= least and (best.chance or 0) > objections.get(step, 0):
+        chance = best.chance or 0
+        if chance >= least and chance > objections.get(step, 0):
             is_the_same = any(one.step == step and one.heard and one.start == best.start for one in mentions)
             mentions = [one for one in mentions if one.step != step or (is_the_same and one.start != best.start)]
             mentions.append(best)
         else:
             mentions = [one for one in mentions if one.step != step or not one.heard]
-    return _with_mentions(video, mentions)
+    return with_mentions(video, mentions)
 
 
 def _confirmed(video: Grounding, quotes: Sequence[Mention]) -> Grounding:
@@ -87,26 +98,22 @@ def _confirmed(video: Grounding, quotes: Sequence[Mention]) -> Grounding:
     others = [one for one in video.mentions if one.step not in steps or video.labelled]
     candidates = tuple(one for one in video.candidates if one.step not in steps)
     sure = (replace(quote, chance=1.0, score=1.0) for quote in quotes)
-    return _with_mentions(replace(video, candidates=candidates), [*others, *sure])
+    return with_mentions(replace(video, candidates=candidates), [*others, *sure])
 
 
 def taught(
-    videos: Sequence[Grounding], answers: Sequence[Answer], least: float, look_up: Lookup
+    videos: Sequence[Grounding], answers: Sequence[Answer], least: float, look_up: Callable[[Answer], Mention | None]
 ) -> tuple[list[Grounding], list[Answer]]:
-    """The videos after the answers, and the answers that fit nothing in them."""
+    """The videos after the answers, and the answers that fit nothing. `look_up` gives the words at an answer's time."""
     by_id = {video.video_id: video for video in videos}
     lessons = []
     idle = []
     confirmed: dict[str, list[Mention]] = {}
     for answer in dict.fromkeys(answers):
         video = by_id[answer.video]
-
-        def is_meant(moment: Mention | Denial, answer: Answer = answer) -> bool:
-            return moment.step == answer.step and is_at(moment, answer.at)
-
-        quote = next(filter(is_meant, video.candidates), None)
+        quote = next(filterfalse(answer.spares, video.candidates), None)
         if not answer.right:
-            by_id[answer.video] = video.keeping(lambda moment: not is_meant(moment))
+            by_id[answer.video] = video.keeping(answer.spares)
             if by_id[answer.video] == video:
                 idle.append(answer)
         elif quote := quote or look_up(answer):
@@ -116,9 +123,10 @@ def taught(
         if quote and answer.at is not None:
             lessons.append((quote, answer.right))
     if lessons:
-        shifted = iter(_shifted([quote for video in by_id.values() for quote in video.candidates], lessons))
-        for video in list(by_id.values()):
-            if video.candidates:
-                video = replace(video, candidates=tuple(next(shifted) for _ in video.candidates))
-                by_id[video.video_id] = _heard_anew(video, least)
-    return [_confirmed(one, confirmed[name]) if name in confirmed else one for name, one in by_id.items()], idle
+        shifted = iter(_shifted([quote for video in by_id.values() for quote in video.candidates], *zip(*lessons)))
+        for name, video in by_id.items():
+            if candidates := tuple(next(shifted) for _ in video.candidates):
+                by_id[name] = _heard_anew(replace(video, candidates=candidates), least)
+    for name, quotes in confirmed.items():
+        by_id[name] = _confirmed(by_id[name], quotes)
+    return list(by_id.values()), idle

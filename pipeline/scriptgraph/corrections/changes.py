@@ -1,8 +1,7 @@
 """What each button of the page does to a task's entry in overrides.yaml."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from more_itertools import collapse
 from pydantic import Field
@@ -12,7 +11,7 @@ from scriptgraph.corrections.overrides_file import Entry, append, move_video
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.tables import seconds
 from scriptgraph.params import Section
-from scriptgraph.records import MAX_STEP_LENGTH, Library, Mention
+from scriptgraph.records import MAX_STEP_LENGTH, Cue, Library
 from scriptgraph.steps.names import StepFinder
 from scriptgraph.text.words import one_line
 
@@ -50,8 +49,7 @@ class Change(Section):
     until: float = 0
 
 
-@dataclass(frozen=True)
-class Editor:
+class Editor(NamedTuple):
     library: Library
     entry: Entry
     find: Callable[[str, str], int | None]  # the step that a name stands for, under some key of the entry
@@ -96,9 +94,8 @@ class Editor:
             place = {"after": [self._name(self._step(key)) for key in change.after or ()]}
         self.entry["move"] = [*(self.entry.get("move") or ()), {"step": name, **place}]
 
-    def _answer(self, change: Change, step: int) -> None:
-        name = self._name(step) if change.kind == "confirm" else self.library.steps[step].name
-        moment = Mention(step, change.at, change.until, 1, "")
+    def _answer(self, change: Change, step: int, name: str) -> None:
+        moment = Cue(change.at, change.until, "")
 
         def is_overruled(key: str, old: dict[str, str]) -> bool:
             is_there = is_at(moment, seconds(old["at"], key)) if "at" in old else change.kind == "confirm"
@@ -118,46 +115,51 @@ class Editor:
             self._move(text, change)
 
     def _change_step(self, step: int, text: str, change: Change) -> None:
-        kind = change.kind
         name = self.library.steps[step].name
-        if kind in ("confirm", "reject"):
-            self._answer(change, step)
-        elif kind == "reword":
-            twin = StepFinder(self.library.texts, {})(text)
-            if twin not in (None, step):
-                raise ScriptgraphError(f"Another step has the words “{text}”. Merge the two, or choose other words.")
-            self._set("reword", step, self._name(step), text)
-        elif kind == "merge":
-            self._remove(step, "required", "optional", "order", "pictures")
-            self._forget_moves(step)
-            self._set("merge", step, name, self._name(self._step(change.other)))
-        elif kind == "drop":
-            append(self.entry, "drop", name)
-        elif kind == "restore":
-            self._add(name, change)
-        elif kind in ("move", "any_order"):
-            self._remove(step, "order")
-            self._forget_moves(step)
-            self._move(self._name(step), change)
-        elif kind in ("picture", "usual_picture"):
-            self._remove(step, "pictures")
-            if kind == "picture":
+        match change.kind:
+            case "confirm":
+                self._answer(change, step, self._name(step))
+            case "reject":
+                self._answer(change, step, name)
+            case "reword":
+                if StepFinder(self.library.texts, {})(text) not in (None, step):
+                    raise ScriptgraphError(
+                        f"Another step has the words “{text}”. Merge the two, or choose other words."
+                    )
+                self._set("reword", step, self._name(step), text)
+            case "merge":
+                self._remove(step, "required", "optional", "order", "pictures")
+                self._forget_moves(step)
+                self._set("merge", step, name, self._name(self._step(change.other)))
+            case "drop":
+                append(self.entry, "drop", name)
+            case "restore":
+                self._add(name, change)
+            case "move" | "any_order":
+                self._remove(step, "order")
+                self._forget_moves(step)
+                self._move(self._name(step), change)
+            case "usual_picture":
+                self._remove(step, "pictures")
+            case "picture":
+                self._remove(step, "pictures")
                 frame = {"video": change.video, "at": f"{change.at:.12g}"} if change.video else {}
                 append(self.entry, "pictures", {"step": self._name(step), **frame})
-        else:
-            self._remove(step, "required", "optional")
-            if kind != "unset":
-                append(self.entry, kind, self._name(step))
+            case status:
+                self._remove(step, "required", "optional")
+                if status != "unset":
+                    append(self.entry, status, self._name(step))
 
     def apply(self, change: Change) -> None:
-        kind = change.kind
         text = one_line(change.text)
-        if kind in ("reword", "add") and not text:
-            raise ScriptgraphError("A step needs some words.")
-        if kind in ("ignore", "include"):
-            was_ignored = change.video in (self.entry.get("videos") or {}).get("ignore", ())
-            move_video(self.entry, change.video, "ignore", "" if was_ignored and kind == "include" else kind)
-        elif kind == "add":
-            self._add(text, change)
-        else:
-            self._change_step(self._step(change.step), text, change)
+        match change.kind:
+            case "reword" | "add" if not text:
+                raise ScriptgraphError("A step needs some words.")
+            case "include" if change.video in (self.entry.get("videos") or {}).get("ignore", ()):
+                move_video(self.entry, change.video, "ignore", "")
+            case "ignore" | "include":
+                move_video(self.entry, change.video, "ignore", change.kind)
+            case "add":
+                self._add(text, change)
+            case _:
+                self._change_step(self._step(change.step), text, change)

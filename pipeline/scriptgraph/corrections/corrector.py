@@ -1,11 +1,11 @@
 """Applying to a task's evidence the corrections that come after grounding."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from operator import attrgetter
+from dataclasses import replace
+from typing import NamedTuple
 
-from scriptgraph.corrections.answers import is_at, taught
-from scriptgraph.corrections.edits import Answer, Edits, edited_library, resolve, with_added, with_merged
+from scriptgraph.corrections.answers import Answer, is_at, taught, with_mentions
+from scriptgraph.corrections.edits import Edits, edited_library, resolve, with_added, with_merged
 from scriptgraph.corrections.override_ids import Meanings, with_names
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.grounding.task_videos import TaskVideos
@@ -13,8 +13,7 @@ from scriptgraph.records import EXCLUDED, IGNORED, IN_USE, Grounding, Library, M
 from scriptgraph.text.clauses import shown_quote
 
 
-@dataclass(frozen=True, slots=True)
-class Corrected:
+class Corrected(NamedTuple):
     library: Library
     videos: list[Grounding]
     edits: Edits
@@ -22,8 +21,7 @@ class Corrected:
     remarks: tuple[str, ...]  # on the corrections that fit nothing
 
 
-@dataclass(frozen=True, slots=True)
-class Corrector:
+class Corrector(NamedTuple):
     """It runs the networks only to hear a step that the user has added, or a video that they have included."""
 
     narrated: Mapping[str, Retrieved]  # by video id
@@ -33,25 +31,19 @@ class Corrector:
         return video_id in self.narrated and bool(self.narrated[video_id].pictures_digest)
 
     def _words_at(self, answer: Answer) -> Mention | None:
-        passages = self.videos.passages(answer.video) if answer.video in self.narrated else ()
-        moments = [Mention(answer.step, part.start, part.end, 1, "") for part in passages]
-        near = [at for at, moment in enumerate(moments) if is_at(moment, answer.at)]
-        if not near:
-            is_seen = self._has_pictures(answer.video)
-            only_labelled = answer.video not in self.narrated
-            moment = Mention(answer.step, answer.at or 0, (answer.at or 0) + 1, 1, "", seen=is_seen)
-            return moment if is_seen or only_labelled else None
-        nearest = min(near, key=lambda at: abs(moments[at].start - (answer.at or 0)))
-        return replace(moments[nearest], text=shown_quote([part.text for part in passages], nearest))
+        at = answer.at or 0
+        if answer.video not in self.narrated:
+            return Mention(answer.step, at, at + 1, 1, "")
+        passages = self.videos.passages(answer.video)
+        if near := [part for part in passages if is_at(part, at)]:
+            nearest = min(near, key=lambda part: abs(part.start - at))
+            quote = shown_quote([part.text for part in passages], passages.index(nearest))
+            return Mention(answer.step, nearest.start, nearest.end, 1, quote)
+        return Mention(answer.step, at, at + 1, 1, "", seen=True) if self._has_pictures(answer.video) else None
 
     def _hear(self, video_ids: Sequence[str], library: Library) -> dict[str, Grounding]:
         hearing = self.videos.hear([self.narrated[video] for video in video_ids], library, pinned=video_ids)
         return {video.video_id: video for video in hearing.videos}
-
-    def _included(self, video: Grounding, library: Library) -> Grounding:
-        if video.labelled or video.dropped in (*IN_USE, EXCLUDED):
-            return video
-        return self._hear([video.video_id], library).get(video.video_id, video)
 
     def _with_step(self, videos: list[Grounding], step: int, library: Library) -> list[Grounding]:
         """An added step is listened for by itself, so that it moves no other step's quotes."""
@@ -61,13 +53,8 @@ class Corrector:
         def joined(video: Grounding) -> Grounding:
             new = with_merged(found[video.video_id], {0: step})
             heard = (mention for mention in new.mentions if mention.heard and not new.labelled)
-            return replace(
-                video,
-                mentions=tuple(sorted((*video.mentions, *heard), key=attrgetter("start"))),
-                denials=video.denials + new.denials,
-                candidates=video.candidates + new.candidates,
-                dropped="",
-            ).marked_if_silent()
+            video = replace(video, denials=video.denials + new.denials, candidates=video.candidates + new.candidates)
+            return with_mentions(video, [*video.mentions, *heard])
 
         return [joined(video) if video.video_id in found else video for video in videos]
 
@@ -79,14 +66,16 @@ class Corrector:
         override, meanings, remarks = with_names(override, known, names)
         edits = resolve(override, library, {video.video_id for video in videos})
 
-        included = override.videos.include
-        videos = [self._included(video, heard_for) if video.video_id in included else video for video in videos]
+        left_out = [one.video_id for one in videos if not one.labelled and one.dropped not in (*IN_USE, EXCLUDED)]
+        for name in set(left_out) & set(override.videos.include):
+            heard = self._hear([name], heard_for)
+            videos = [heard.get(video.video_id, video) for video in videos]
         for step in range(len(heard_for.steps), len(library.steps)):
             videos = self._with_step(videos, step, library)
         library = edited_library(library, edits, params.library)
         videos = [with_merged(video, edits.merged) for video in videos]
 
-        answers = [replace(answer, step=edits.merged.get(answer.step, answer.step)) for answer in edits.answers]
+        answers = [answer._replace(step=edits.merged.get(answer.step, answer.step)) for answer in edits.answers]
         videos, idle = taught(videos, answers, params.narration.heard, self._words_at)
         idle = [answer for answer in idle if not self._has_pictures(answer.video)]  # it may reject what is seen later
         remarks += [*edits.unmatched, *(_fits_nothing(answer, names[answer.step]) for answer in idle)]

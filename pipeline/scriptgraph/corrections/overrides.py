@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
@@ -21,6 +21,16 @@ from scriptgraph.text.titles import task_key
 from scriptgraph.text.words import did_you_mean
 
 Time = Annotated[float, BeforeValidator(lambda given: seconds(str(given), "overrides.yaml, at"))]
+
+
+def _listed(given: Any) -> Any:
+    """One step needs no list."""
+    return [given] if isinstance(given, str) else given
+
+
+def _several_orders(given: Any) -> Any:
+    """One order needs no outer list."""
+    return [given] if isinstance(given, list) and all(isinstance(step, str) for step in given) else given
 
 
 class _Entry(Section):
@@ -58,13 +68,8 @@ class Confirmation(Section):
 
 class Placement(_Entry):
     step: str
-    after: tuple[str, ...] = ()  # with none, it comes first
+    after: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()  # with none, it comes first
     any_order_with: str = ""
-
-    @field_validator("after", mode="before")
-    @classmethod
-    def _one_step_needs_no_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
 
 class Picture(Section):
@@ -84,16 +89,11 @@ class Override(_Entry):
     drop: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
-    order: tuple[tuple[str, ...], ...] = ()
+    order: Annotated[tuple[tuple[str, ...], ...], BeforeValidator(_several_orders)] = ()
     move: tuple[Placement, ...] = ()
     pictures: tuple[Picture, ...] = ()
     confirm: tuple[Confirmation, ...] = ()
     reject: tuple[Rejection, ...] = ()
-
-    @field_validator("order", mode="before")
-    @classmethod
-    def _one_order_needs_no_outer_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, list) and all(isinstance(step, str) for step in value) else value
 
     def early_digest(self) -> str:
         """Of the keys that decide what a task learns from, which only a run can apply."""

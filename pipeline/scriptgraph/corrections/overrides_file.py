@@ -1,15 +1,14 @@
 """Writing to overrides.yaml. Each change starts from the file as it is now, and keeps all else that it says."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from more_itertools import unique_everseen
 from ruamel.yaml import YAMLError
 
 from scriptgraph.corrections.overrides import Overrides, as_overrides, read_overrides
-from scriptgraph.corrections.yaml_merge import edited, load
+from scriptgraph.corrections.yaml_merge import edited, load, plain
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import read_text
 from scriptgraph.storage.disk import write_bytes
@@ -20,8 +19,7 @@ Entry = dict[str, Any]  # a task's overrides, as the file has them
 Document = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Revision:
+class Revision(NamedTuple):
     """The file before and after a change, and what it said each time."""
 
     before: bytes
@@ -50,15 +48,17 @@ def _revise(path: Path, make: Callable[[Document], Document], approve: Callable[
             read_overrides(path)
             text = read_text(path) if before else ""
             said = {"format": "1"} | load(text)
-            wanted = _tidied(make({"format": "1"} | load(text)), said)
+            wanted = _tidied(make(plain(said)), said)
             approve(as_overrides(wanted, path))
-            try:
-                after = before if wanted == said else edited(text, wanted).encode()
-            except YAMLError as error:
-                told = f"{path} is left as it was, since it could not be changed safely: {error}"
-                raise ScriptgraphError(f"{told}. Make the change by hand.") from None
-            if b"\r\n" in before and after != before:
-                after = after.replace(b"\n", b"\r\n")
+            after = before
+            if wanted != said:
+                try:
+                    after = edited(text, wanted).replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
+                except YAMLError as error:
+                    raise ScriptgraphError(
+                        f"{path} is left as it was, since it could not be changed safely: {error}. "
+                        "Make the change by hand."
+                    ) from None
             if _content(path) == before:  # else somebody has just saved it
                 write_bytes(path, after)
                 return Revision(before, after, said, wanted)

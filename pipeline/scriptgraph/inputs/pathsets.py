@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, StrictInt
 from pydantic_core import PydanticCustomError
@@ -78,8 +78,11 @@ def own_article(steps: object, where: Path | str) -> Article:
     return Article("", "", validated(_Steps, {"steps": steps}, where).steps, own=True)
 
 
-def _parts(path: Path, task: str) -> list[Article]:
-    """Those of a document, or else the one list of a plain file or a graph."""
+def read_methods(path: Path, task: str) -> list[Article]:
+    """The parts of a Markdown or Word procedure, or else the one list of a plain file or a graph, whose ids it keeps.
+
+    `task` chooses among the tasks of a file that has several.
+    """
     if suffix_of(path) in (".json", ".jsonl"):
         return [own_article(_steps_of_a_record(path, task), path)]
     text = read_document(path)
@@ -91,7 +94,7 @@ def _parts(path: Path, task: str) -> list[Article]:
 
         parts = list(read_markdown(path, skipped))
     # A plain list may have a `#` comment and a stray bullet or two.
-    has_a_list = sum(len(part.steps) for part in parts) > 1 and (is_a_document or re.search(r"(?m)^2[.)]", text))
+    has_a_list = len(_all_steps(parts)) > 1 and (is_a_document or re.search(r"(?m)^2[.)]", text))
     if not (parts and (has_a_list or is_mostly_lists(re.sub(r"(?m)^#+ .*", "", text)))):
         lines = re.findall(r"(?m)^(?![ \t]*#+ )[^\S\n]*(?:\d+[.)](?!\d)|[-*](?=\s)|[•◦▪‣●·])?+[^\S\n]*(\S.*)", text)
         return [own_article(list(map(one_line, lines)), path)]
@@ -101,27 +104,17 @@ def _parts(path: Path, task: str) -> list[Article]:
         parts = [part for part in parts if task_key(part.title) == task_key(task)]
         if not parts:
             raise ScriptgraphError(f"{path}: it holds several tasks ({'; '.join(titles)}). Name one with --task.")
+    own_article(_all_steps(parts), path)  # the limits are on the whole
     return parts
 
 
-def _joined(parts: list[Article], path: Path) -> Article:
-    whole = own_article([step for part in parts for step in part.steps], path)
-    return replace(parts[0], title="", part="", steps=whole.steps)
+def _all_steps(parts: list[Article]) -> tuple[str, ...]:
+    return sum((part.steps for part in parts), ())
 
 
 def read_procedure(path: Path, task: str = "") -> Article:
-    """The steps of a plain list, of a Markdown or Word procedure, or of a graph, whose ids they keep.
-
-    `task` chooses among the tasks of a file that has several.
-    """
-    return _joined(_parts(path, task), path)
-
-
-def read_methods(path: Path, task: str) -> list[Article]:
-    """The same steps, part by part, as a workspace reads them."""
-    parts = _parts(path, task)
-    _joined(parts, path)  # it checks them as one list
-    return parts
+    """What `read_methods` gives, as one list."""
+    return Article("", "", _all_steps(read_methods(path, task)))
 
 
 def _sequences(path: Path) -> list[list[str]]:
@@ -137,20 +130,15 @@ def _read_released(path: Path) -> Iterator[tuple[str, object]]:
         _sequences(path.with_name(re.sub("(in|out)put(?!.*(in|out)put)", side, path.name)))
         for side in ("input", "output")
     )
-    mismatch = (
-        f"{path}: sequence files come as a matching pair, *input*.json and *output*.json. Put both in one folder."
-    )
-    if not re.search("(in|out)put", path.name) or len(libraries) != len(routes):
-        raise ScriptgraphError(mismatch)
-    tasks: dict[frozenset[str], tuple[int, list[str]]] = {}
-    for library, route in zip(libraries, routes):
-        if not library or not set(route) <= set(library):
-            raise ScriptgraphError(mismatch)
-        number, steps = tasks.setdefault(frozenset(library), (len(tasks) + 1, library))
-        yield (
-            str(path),
-            {"task": f"Task {number}: {steps[0]}", "steps": steps, "paths": [list(map(steps.index, route))]},
+    fitting = (library and set(route) <= set(library) for library, route in zip(libraries, routes))
+    if not (re.search("(in|out)put", path.name) and len(libraries) == len(routes) and all(fitting)):
+        raise ScriptgraphError(
+            f"{path}: sequence files come as a matching pair, *input*.json and *output*.json. Put both in one folder."
         )
+    tasks: dict[frozenset[str], Any] = {}
+    for library, route in zip(libraries, routes):
+        task = tasks.setdefault(frozenset(library), {"task": f"Task {len(tasks) + 1}: {library[0]}", "steps": library})
+        yield str(path), task | {"paths": [list(map(task["steps"].index, route))]}
 
 
 def read_pathsets(path: Path, skipped: Skipped) -> list[PathSet]:

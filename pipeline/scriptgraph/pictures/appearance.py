@@ -4,7 +4,8 @@ Class 0 is the background, and the others are steps.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve
@@ -19,8 +20,7 @@ _DOUBT = 3  # the classes are evened out fully where the best one lacks 1 / this
 _NEVER = -100  # the logit of a class that no second taught
 
 
-@dataclass(frozen=True, slots=True)
-class Appearance:
+class Appearance(NamedTuple):
     centre: np.ndarray  # [D]
     weights: np.ndarray  # [D, C]
     bias: np.ndarray  # [C]
@@ -95,13 +95,12 @@ def fit_appearance(
 
     left_out = []  # for each video, [seconds, C, 2]: the two terms of its logits
     possible = []  # for each video, [seconds, C]: 1 for the classes that a second may show
-    for video, rows in enumerate(features):
-        weights, bias = without[video % folds]
+    for rows, own, is_complete, (weights, bias) in zip(features, classes, are_complete, cycle(without)):
         left_out.append(np.dstack(np.broadcast_arrays(_without_setting(rows - centre, step_seconds) @ weights, bias)))
         meanings = one_hot.copy()
-        if not are_complete[video]:
-            meanings[0, np.setdiff1d(labels, classes[video])] = 1
-        possible.append(meanings[classes[video]])
+        if not is_complete:
+            meanings[0, np.setdiff1d(labels, own)] = 1
+        possible.append(meanings[own])
     terms = np.concatenate(left_out)
     targets = np.concatenate(possible)
 

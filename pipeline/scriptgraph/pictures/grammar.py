@@ -4,7 +4,7 @@ Class 0 is the background. As the step before, it stands for the start, and as t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -22,8 +22,7 @@ _DONE_SPREAD = 0.7  # for a step that is done
 _RULE_SPREAD = 3.0  # for a repeat, and for the plan's order
 
 
-@dataclass(frozen=True, slots=True)
-class Grammar:
+class Grammar(NamedTuple):
     after_last: np.ndarray  # [C, C]: logits of the next step, by the last one
     after_done: np.ndarray  # [C, C]: what each step that is done adds to them
     durations: np.ndarray  # [seconds, C]: log chances of lasting 1, 2, ... seconds

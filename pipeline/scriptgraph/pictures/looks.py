@@ -2,7 +2,7 @@
 
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -25,8 +25,7 @@ _MIN_SHARE_RIGHT = 0.5
 _MAX_LUCK = 0.01
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(NamedTuple):
     """How well the pictures alone told the steps apart, in videos that were left out of learning."""
 
     logits: list[np.ndarray]  # of each video
@@ -35,8 +34,7 @@ class Trial:
     trusted: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Looks:
+class Looks(NamedTuple):
     steps: np.ndarray  # the id of each class's step; the first is `NO_STEP`
     appearance: Appearance
     grammar: Grammar
@@ -58,7 +56,7 @@ class Looks:
 
     def to_text(self) -> str:
         """Safetensors, in base64."""
-        arrays = asdict(self.appearance) | asdict(self.grammar) | {"steps": self.steps}
+        arrays = self.appearance._asdict() | self.grammar._asdict() | {"steps": self.steps}
         return b64encode(save({name: np.array(one, np.float32, order="C") for name, one in arrays.items()})).decode()
 
     @classmethod
@@ -67,8 +65,8 @@ class Looks:
             arrays = load(b64decode(text))
         except (ValueError, SafetensorError):
             raise ScriptgraphError("The graph's `pictures.weights` are damaged. Induce it again.") from None
-        parts = (kind(*(arrays[field.name] for field in fields(kind))) for kind in (Appearance, Grammar))
-        return cls(arrays["steps"], *parts)  # type: ignore[arg-type]
+        parts: Any = (kind._make(arrays[name] for name in kind._fields) for kind in (Appearance, Grammar))
+        return cls(arrays["steps"], *parts)
 
 
 def runs_of(classes: np.ndarray) -> list[Run]:
@@ -80,9 +78,9 @@ def runs_of(classes: np.ndarray) -> list[Run]:
 def _trial(logits: list[np.ndarray], runs: Sequence[Sequence[Run]]) -> Trial:
     taught = [(kind, own[start:end]) for own, video in zip(logits, runs) for kind, start, end in video if kind]
     right = int(sum(kind == 1 + seconds[:, 1:].mean(axis=0).argmax() for kind, seconds in taught))
-    commonest = np.bincount([kind for kind, _ in taught]).max() / len(taught)
-    luck = bdtrc(right - 1, len(taught), commonest)
-    return Trial(logits, len(taught), right, bool(right >= _MIN_SHARE_RIGHT * len(taught) and luck <= _MAX_LUCK))
+    judged = len(taught)
+    luck = bdtrc(right - 1, judged, np.bincount([kind for kind, _ in taught]).max() / judged)  # of the commonest step
+    return Trial(logits, judged, right, right >= _MIN_SHARE_RIGHT * judged and luck <= _MAX_LUCK)
 
 
 def learn_looks(

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from pathlib import Path
 from statistics import mode
 
 import numpy as np
 
-from scriptgraph.corrections.answers import is_at
-from scriptgraph.corrections.edits import Answer
+from scriptgraph.corrections.answers import Answer, with_mentions
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.graph.schema import GraphFile, Pictures
 from scriptgraph.inputs.frames import LAYOUT
@@ -55,7 +53,7 @@ def with_sightings(video: Grounding, sightings: Iterable[Mention]) -> Grounding:
     settled = {*video.path, *(denial.step for denial in video.denials if denial.chance >= _SURELY_SEEN)}
     new = [one for one in sightings if one.step not in settled and one.score >= _SURELY_SEEN]
     old = [one for one in video.mentions if all(one.step != other.step for other in new)]
-    return replace(video, mentions=tuple(sorted(old + new, key=attrgetter("start"))), dropped="") if new else video
+    return with_mentions(replace(video, dropped=""), old + new) if new else video
 
 
 def learn_and_look(
@@ -116,7 +114,7 @@ def learn_and_look(
         sightings = looks.sightings(left_out[name] if name in left_out else looks.appearance.logits(features[name]))
         for answer in answers:
             if answer.video == name and not answer.right:
-                sightings = [one for one in sightings if not (one.step == answer.step and is_at(one, answer.at))]
+                sightings = list(filter(answer.spares, sightings))
         return with_sightings(video, sightings)
 
     pictures = Pictures(

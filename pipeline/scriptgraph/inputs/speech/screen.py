@@ -1,11 +1,10 @@
 """Captions that are drawn on the picture, read by RapidOCR."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
-from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,16 +45,6 @@ def _engine() -> Any:
     )
 
 
-def _looks(path: Path) -> Iterator[tuple[float, np.ndarray]]:
-    due = 0.0
-    for time, frame in picture_frames(path):
-        if time >= due:
-            due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
-            scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
-            picture = frame.reformat(int(frame.width * scale), int(frame.height * scale), "bgr24").to_ndarray()
-            yield time, np.rot90(picture, round(frame.rotation / 90)).copy()  # as a phone held it
-
-
 class _Reading(NamedTuple):
     """A line of text, and its place in widths of the picture."""
 
@@ -66,11 +55,9 @@ class _Reading(NamedTuple):
     bottom: float
 
     def lies_in(self, other: "_Reading") -> bool:
-        _, left, top, right, bottom = other
-        slack = bottom - top
-        return (
-            left - slack <= self.left and self.right <= right + slack and top <= (self.top + self.bottom) / 2 <= bottom
-        )
+        slack = other.bottom - other.top
+        is_level = other.top <= (self.top + self.bottom) / 2 <= other.bottom
+        return is_level and other.left - slack <= self.left and self.right <= other.right + slack
 
 
 def _read(picture: np.ndarray) -> Iterator[_Reading]:
@@ -82,8 +69,15 @@ def _read(picture: np.ndarray) -> Iterator[_Reading]:
 
 def _read_all(path: Path) -> Iterator[tuple[float, list[_Reading]]]:
     """Each time, with its lines from the top."""
+    due = 0.0
     last = np.zeros(0)
-    for time, picture in _looks(path):
+    for time, frame in picture_frames(path):
+        if time < due:
+            continue
+        due = (time // _SECONDS_BETWEEN_LOOKS + 1) * _SECONDS_BETWEEN_LOOKS
+        scale = min(_LONGEST_SIDE / max(frame.width, frame.height), 1)
+        picture = frame.reformat(int(frame.width * scale), int(frame.height * scale), "bgr24").to_ndarray()
+        picture = np.rot90(picture, round(frame.rotation / 90)).copy()  # as a phone held it
         if last.shape != picture.shape or (abs(picture - last).max(2) > _MIN_CHANGE).mean() > _MIN_CHANGED_SHARE:
             last = picture.astype(np.int16)
             lines = list(_read(picture))
@@ -92,7 +86,7 @@ def _read_all(path: Path) -> Iterator[tuple[float, list[_Reading]]]:
 
 def _logos(looks: Collection[list[_Reading]]) -> Iterator[_Reading]:
     """A logo is small, so it is often missed or misread. It is known by its place, and by loose likeness there."""
-    by_text = map_reduce(flatten(looks), attrgetter("text"))
+    by_text = map_reduce(flatten(looks), lambda reading: reading.text)
     for readings in nlargest(10, by_text.values(), key=len):
         line = readings[len(readings) // 2]
         seen = [
@@ -107,21 +101,15 @@ def _logos(looks: Collection[list[_Reading]]) -> Iterator[_Reading]:
             yield line
 
 
-@dataclass
-class _Line:
-    start: float
-    end: float
-    readings: list[str]
-
-    @property
-    def text(self) -> str:
-        return max(self.readings, key=lambda text: self.readings.count(text) * len(text))
+def _likeliest(line: Collection[Cue]) -> str:
+    """The words of a line, from its readings at several looks."""
+    counts = Counter(reading.text for reading in line)
+    return max(counts, key=lambda text: counts[text] * len(text))
 
 
 def _is_the_same(earlier: str, text: str) -> bool:
     """It may be misread by a letter, be partly hidden, or be typed out bit by bit. `Step 1` is not `Step 2`."""
-    earlier = utils.default_process(earlier)
-    text = utils.default_process(text)
+    earlier, text = map(utils.default_process, (earlier, text))
     misread = (
         fuzz.ratio(earlier, text) >= _MIN_LINE_LIKENESS and Levenshtein.distance(earlier, text) <= 1 + len(text) // 25
     )
@@ -136,19 +124,18 @@ def read_screen(path: Path) -> tuple[Cue, ...]:
     """Lines that appear together make a cue."""
     looks = dict(_read_all(path))
     logos = list(_logos(looks.values()))
-    lines = list[_Line]()
+    lines: list[list[Cue]] = []  # each with its readings
     for time, readings in looks.items():
         # A line may be missed at one look.
-        showing = [line for line in lines if line.end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
+        showing = [line for line in lines if line[-1].end >= time - 1.5 * _SECONDS_BETWEEN_LOOKS]
         for text in (one.text for one in readings if not any(map(one.lies_in, logos))):
-            if line := next((one for one in showing if _is_the_same(one.text, text)), None):
+            reading = Cue(time, time + _SECONDS_BETWEEN_LOOKS, text)
+            if line := next((one for one in showing if _is_the_same(_likeliest(one), text)), None):
                 showing.remove(line)
+                line.append(reading)
             else:
-                line = _Line(time, time, [])
-                lines.append(line)
-            line.readings.append(text)
-            line.end = time + _SECONDS_BETWEEN_LOOKS
+                lines.append([reading])
     return tuple(
-        Cue(round(start, 3), round(max(line.end for line in own), 3), " ".join(line.text for line in own))
-        for start, own in map_reduce(lines, attrgetter("start")).items()
+        Cue(round(start, 3), round(max(line[-1].end for line in own), 3), " ".join(map(_likeliest, own)))
+        for start, own in map_reduce(lines, lambda line: line[0].start).items()
     )

@@ -57,29 +57,27 @@ _STORED = TypeAdapter(Transcript)
 
 def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Future[tuple[Cue, ...]] | Transcript]:
     """Its pieces, and then all else that there is to say of it."""
-    from scriptgraph.inputs.speech.sound import Piece, Unplayable, choose_track, pieces
-    from scriptgraph.inputs.speech.subtitle_tracks import embedded_subtitles
-    from scriptgraph.inputs.speech.whisper import transcribe_piece, weigh_languages
+    from scriptgraph.inputs.speech import sound, subtitle_tracks, whisper
 
-    if cues := embedded_subtitles(file, params.translate):
+    if cues := subtitle_tracks.embedded_subtitles(file, params.translate):
         yield Transcript(cues, note="took the subtitles that it holds")
         return
     ending = Transcript()
 
-    def sound() -> Iterator[Piece]:
+    def pieces() -> Iterator[sound.Piece]:
         nonlocal ending
         try:
-            track, note = choose_track(file)
+            track, note = sound.choose_track(file)
             ending = Transcript(note=note)
-            yield from pieces(file, track)
-        except Unplayable as error:
+            yield from sound.pieces(file, track)
+        except sound.Unplayable as error:
             ending = replace(ending, fault=str(error))
 
-    later = sound()
+    later = pieces()
     held = []
     languages = Counter[str]()
     for piece in () if params.language else later:
-        if heard := executor.submit(weigh_languages, params, piece[1]).result():
+        if heard := executor.submit(whisper.weigh_languages, params, piece[1]).result():
             held.append(piece)
             languages += heard
         if languages.total() >= _LANGUAGE_SECONDS or len(held) >= _MAX_HELD_PIECES:
@@ -87,7 +85,7 @@ def _start(file: Path, params: SpeechParams, executor: Executor) -> Iterator[Fut
     if languages:
         params = params.model_copy(update={"language": languages.most_common()[0][0]})
     for piece in chain(held, later):
-        yield executor.submit(transcribe_piece, params, *piece)
+        yield executor.submit(whisper.transcribe_piece, params, *piece)
     yield ending
 
 
@@ -107,10 +105,7 @@ def _transcribe(params: SpeechParams, executor: Executor, total: int, files: lis
 
 
 def _or_from_the_screen(heard: Transcript, file: Path, cache: Cache) -> Transcript:
-    if heard.words > _MAX_STRAY_WORDS or heard.damaged:
-        return heard
-    film = part_with_picture(file)
-    if not film:
+    if heard.words > _MAX_STRAY_WORDS or heard.damaged or not (film := part_with_picture(file)):
         return heard
     if not find_spec("rapidocr"):
         return replace(heard, fault=f"{heard.fault}. {_TO_READ_IT}") if heard.fault else heard
