@@ -43,6 +43,9 @@ def released_code() -> Path:
         WORK.mkdir(parents=True, exist_ok=True)
         run("git", "archive", "--output", archive := WORK / "released.tar", RELEASED, cwd=ROOT)
         shutil.unpack_archive(archive, folder, filter="data")
+    if not (folder / "pipeline/webvtt").exists():  # the one dependency of the release that this code has dropped
+        pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--constraint", "constraints.txt")
+        run(*pip, "--target", "pipeline", "webvtt-py", cwd=folder)
     return folder
 
 

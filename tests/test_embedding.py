@@ -124,7 +124,7 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(cluster, 
     edit_params(workspace / "params.yaml", {"cluster.scheduler": cluster.scheduler_address})
     shutil.rmtree(workspace / ".scriptgraph/cache")
     done = dvc(workspace, "repro", "--force", "--downstream", "ground")
-    assert "Aligned 2 of 2" in done.stderr
+    assert done.stderr.count("Inducing") == 3
     assert {"ground_task", "logits"} <= set(cluster.scheduler.task_prefixes)
     assert graphs(workspace) == graphs(built)
 

@@ -1,6 +1,5 @@
 """The paths that the `ground` stage hands to the path model, in a file for each part of the split and kind of video."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from scriptgraph.inputs.files import read_json_lines
