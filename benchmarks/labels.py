@@ -13,7 +13,6 @@ from benchmarks.regression import choice, logistic
 from scriptgraph.networks.heads import Features, Weights, linear
 from scriptgraph.params import load_params
 from scriptgraph.reader.label_matches import match_labels, pair_features, sure_features
-from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Library, Step
 from scriptgraph.text.instructions import clean
 
@@ -32,7 +31,7 @@ def _library(task: dict[str, Any]) -> Library:
 @cache
 def _features(number: int) -> Features:
     task = matched_tasks()[number]
-    return pair_features(task["labels"], _library(task), TrainedReader())
+    return pair_features(task["labels"], _library(task), cached_encoder())
 
 
 def fit(numbers: Sequence[int]) -> Weights:

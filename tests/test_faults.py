@@ -38,9 +38,7 @@ def test_after_each_stage_is_killed_or_fills_the_disk_the_next_run_is_whole(work
     unbroken = shutil.copytree(built, tmp_path / "unbroken")
     for folder in (workspace, unbroken):
         drop_video(folder, "new")
-        write(
-            folder / "data/sample/labelled/more.csv", "task,video,start,end,label\nRing a Bell,v,0,1,ring it"
-        )
+        write(folder / "data/sample/labelled/more.csv", "task,video,start,end,label\nRing a Bell,v,0,1,ring it")
     before = contents(workspace / "data/sample")
     for stage in STAGES:
         if stage in ("ingest", "report"):

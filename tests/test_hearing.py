@@ -196,6 +196,11 @@ def test_an_audit_tells_a_step_left_out_from_one_done_wrongly(audit):
     assert sure == [(1, "I forgot to feed the hens.", False), (2, "I set the timer to 5 minutes.", True)]
 
 
+@pytest.mark.parametrize(("then", "path"), [("Actually, no, I'll skip that.", ()), ("I didn't sleep well.", (1,))])
+def test_the_next_sentence_may_take_a_step_back(audit, then, path):
+    assert audit(SHED, f"Now I feed the hens. {then}").path == path
+
+
 def test_doing_a_step_does_not_deny_its_opposite(audit):
     found = audit(["Unplug the mixer", "Plug the mixer in"], "I unplug the mixer.", "Now I plug the mixer back in.")
     assert found.path == (0, 1)

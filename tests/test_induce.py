@@ -72,7 +72,7 @@ def test_a_shuffled_list_becomes_the_plan_of_the_videos_which_then_audits_traine
     assert [audit["ok"] for audit in found] == [True, True, *[False] * 5]
     roots = [audit["steps"][ids[3]] for audit in found]
     assert [step["verdict"] for step in roots] == ["heard", "heard", "unheard", "denied", "heard", "unheard", "denied"]
-    assert roots[2] == {"step": ids[3], "verdict": "unheard", "start": None, "end": None, "text": None}
+    assert [roots[2][field] for field in ("step", "start", "end", "text")] == [ids[3], None, None, None]
     assert ("not going to bother" in roots[3]["text"], roots[3]["start"]) == (True, pytest.approx(75, abs=5))
     assert [audit["misordered"] for audit in found] == [[], [], [], [], [ids[5:]], [], []]
 

@@ -146,6 +146,8 @@ def test_our_reader_takes_a_checklist_back(params, tmp_path):
         ("Bake for 20 minutes, turning after 10 minutes", (1200, 1200)),
         ("Boil for 5 minutes or until soft, then rest for 2 minutes", (420, 420)),
         ("Chill (about 2 hours)", (7200, 7200)),
+        ("Heat for another minute", (60, 60)),
+        ("Choose a spot with six hours of sun", None),
         ("Fold the second sheet", None),
         ("Salt it 40 minutes before grilling", None),
         ("Add a second egg, at 240°F", None),

@@ -58,6 +58,7 @@ def heard(tracker, remark):
         "I have eggs at home",
         "I love sugar",
         "not done yet",
+        "ok so now what",
         "lovely weather today",
         "",
     ],
@@ -192,7 +193,9 @@ def test_all_done_finishes_one_method_and_no_optional_step(tap):
     assert (ids(tracker.hear("all done").done), tracker.finished, tracker.next_steps()) == ([0, 5, 6], True, [])
 
 
-@pytest.mark.parametrize(("answers", "done"), [(["the second one"], (5,)), (["no"], ()), (["yes", "yes"], (3,))])
+@pytest.mark.parametrize(
+    ("answers", "done"), [(["the second one"], (5,)), (["second"], (5,)), (["no"], ()), (["yes", "yes"], (3,))]
+)
 def test_a_short_answer_to_its_own_question(file, tracker, answers, done):
     assert tracker.hear("yes").done == ()
     assert ids(tracker.hear("I stirred the mixture").unsure) == [3, 5]

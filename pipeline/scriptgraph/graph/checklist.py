@@ -96,6 +96,8 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     steps = [graph.steps[step] for step in leaves(outline(graph))]
     found = " The steps were found in their narration." if all(step.discovered for step in steps) else ""
     origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
+    if not graph.videos:
+        origin = "As the list has it. No video has confirmed it."
     warnings = [*graph.notes, *(note.text for note in graph.advice if note.step not in leaves(graph.followed_plan))]
     offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
     lost: list[Line | GraphStep] = [

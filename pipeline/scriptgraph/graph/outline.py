@@ -101,7 +101,7 @@ def remarks(step: GraphStep, graph: GraphFile) -> Iterator[str]:
     if amounts := [
         note.text for note in graph.amounts if note.step == step.id and note.text not in in_digits(step.text)
     ]:
-        yield "; ".join(amounts) + "."
+        yield f"Videos give: {'; '.join(amounts)}."
     elif (time := step.spoken_seconds) and not step.stated_seconds:
         yield f"Time, by {counted(time.videos, 'video')}: {lasting(time.low, time.high, time.clip.text)}."
     if step.detail:

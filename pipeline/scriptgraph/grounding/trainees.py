@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 from more_itertools import chunked
@@ -21,7 +22,7 @@ _VIDEOS_AT_ONCE = 50
 def _grounding(task: str, reading: Reading) -> Grounding:
     """Every passage that may do a step is among the `candidates`, and every one that may deny it among the `denials`.
 
-    The `mentions` are the candidates that are sure. All are in time order.
+    The `mentions` are the candidates that are sure. Both are in time order.
     """
     passages = reading.speech.passages
     texts = [passage.text for passage in passages]
@@ -30,11 +31,16 @@ def _grounding(task: str, reading: Reading) -> Grounding:
     denials = []
     for at, step in np.argwhere(np.maximum(verdicts.says, verdicts.denies) >= _MIN_CHANCE).tolist():
         says, denies = (round(float(chances[at, step]), 3) for chances in (verdicts.says, verdicts.denies))
-        moment = step, passages[at].start, passages[at].end
+        words = sentence(texts, at)
+        # Without full stops, the words are those of three passages. The time is that of the one most like the step.
+        quoted = (near for near in range(len(texts))[max(at - 1, 0) : at + 2] if texts[near] and texts[near] in words)
+        heart = passages[max(quoted, key=reading.skimmed[:, step].__getitem__, default=at)]
+        moment = step, heart.start, heart.end
         if says >= _MIN_CHANCE:
-            candidates.append(Mention(*moment, says, sentence(texts, at), chance=says))
+            candidates.append(Mention(*moment, says, words, chance=says))
         if denies >= _MIN_CHANCE:
-            denials.append(Denial(*moment, denies, sentence(texts, at), verdicts.reasons.get(step, "")))
+            denials.append(Denial(*moment, denies, words, verdicts.reasons.get(step, "")))
+    candidates.sort(key=attrgetter("start"))
     mentions = tuple(one for one in candidates if one.score >= SURE_CHANCE)
     found = Grounding(task, reading.video_id, mentions, denials=tuple(denials), candidates=tuple(candidates))
     return found.marked_if_silent()

@@ -38,16 +38,18 @@ def greedy_matches(labels: Sequence[str], steps: Sequence[str], embed: Embed, k1
     return matches
 
 
-def pair_features(labels: Sequence[str], library: Library, reader: TrainedReader) -> Features:
+def pair_features(labels: Sequence[str], library: Library, embed: Embed) -> Features:
     """[steps, labels] each."""
-    names = np.array([reader.against(label, library.texts, Voice.NAME)[:, SAYS] for label in labels]).T
+    names = np.array([TrainedReader().against(label, library.texts, Voice.NAME)[:, SAYS] for label in labels]).T
     last = {step.article: step.place for step in sorted(library.steps, key=lambda step: step.place)}
     places = np.array([[(step.place - 0.5) / max(last[step.article], 1)] for step in library.steps])
     own_words = list(map(stems, labels))
     covered = [[len(own & theirs) / max(len(own), 1) for own in own_words] for theirs in map(stems, library.texts)]
     return {
         "names_the_step": logit(names),
-        "words_covered": 3 * np.array(covered),  # scaled to the log odds, since the weights share one penalty
+        # These two are scaled to the log odds, since the weights share one penalty.
+        "words_covered": 3 * np.array(covered),
+        "cosine": 10 * embed(library.texts) @ embed(labels).T,
         "distance_in_order": np.abs(places - (np.arange(len(labels)) + 0.5) / len(labels)),
     }
 
@@ -67,7 +69,7 @@ def match_labels(
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
     weights = weights or shipped_weights()
-    scores = linear(weights.label_step, pair_features(labels, library, TrainedReader()))
+    scores = linear(weights.label_step, pair_features(labels, library, embed))
     chances = expit(linear(weights.label_sure, sure_features(scores)))
     matches = []
     for label, best, chance in zip(labels, scores.argmax(axis=0).tolist(), chances.round(3).tolist()):

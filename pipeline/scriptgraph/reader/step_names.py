@@ -13,9 +13,11 @@ from scriptgraph.records import MAX_STEP_LENGTH, Route, first_occurrences
 from scriptgraph.text.hedges import is_idle
 from scriptgraph.text.words import words
 
-_MIN_CHANCE = 0.3  # of the step that is chosen
+_MIN_CHANCE = 0.5  # of the step that is chosen
 _MIN_LEAD = 1.4  # the least ratio of its chance to the next step's
-_MAX_CHANCE_UNDONE = 0.1  # words that name a step, and are less likely than this to report it, leave it undone
+# Words that may well name a step, and hardly report it, leave it undone.
+_MIN_CHANCE_NAMED = 0.3
+_MAX_CHANCE_UNDONE = 0.1
 
 
 def _quoted(said: str, steps: Sequence[str]) -> list[int]:
@@ -37,7 +39,7 @@ def _chosen(said: str, steps: Sequence[str], chances: np.ndarray) -> int:
     best, runner_up = [*chances[ranked], 0.0][:2]
     if best >= _MIN_CHANCE and best >= _MIN_LEAD * runner_up:
         return int(ranked[0])
-    trouble = "could be more than one step" if best + runner_up >= 2 * _MIN_CHANCE else "is like no step"
+    trouble = "could be more than one step" if best + runner_up >= _MIN_CHANCE else "is like no step"
     nearest = "; ".join(f"{step}: {steps[step]}" for step in ranked[:3])
     raise ScriptgraphError(f"{said!r} {trouble}. Give an id, or words nearer to one of these. {nearest}")
 
@@ -73,7 +75,7 @@ def _step_done(said: str | int, steps: Sequence[str]) -> int | None:
     if done.sum() >= _MIN_CHANCE:
         return _chosen(said, steps, done)
     named = _read(said, steps, Voice.NAME)
-    if "?" in said or (named.sum() >= _MIN_CHANCE and done.sum() < _MAX_CHANCE_UNDONE):
+    if "?" in said or (named.sum() >= _MIN_CHANCE_NAMED and done.sum() < _MAX_CHANCE_UNDONE):
         return None
     return _chosen(said, steps, named)
 

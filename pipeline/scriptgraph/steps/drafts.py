@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement, compress
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement, compress, pairwise
 from operator import attrgetter
 
-from more_itertools import unique_everseen
+from more_itertools import flatten, unique_everseen
 
 from scriptgraph.networks.writer import WINDOW_WORDS, WORDS_AFTER, Kind, prompt, write
 from scriptgraph.progress import log, progress
@@ -29,6 +29,7 @@ _MIN_CHANCE = 0.1  # that the reader gives a quote of saying its step
 _COST_OF_A_WORD = 0.1  # in a quote, against 1 for each word of the step that it has
 _MARGIN_WORDS = 4  # on either side of a quote, where no full stops show its sentence
 _MAX_QUOTE_WORDS = 100  # however many lines a language model cites
+_BETWEEN_ACTIONS = re.compile(r",? and (?=(?!all|both|half|then)[a-z]{3,} (?:the|an?|your) )")
 _LINKING = set(map(stem, WORDS["linking"]))
 
 
@@ -86,10 +87,18 @@ def _quote(written: Written, spoken: Sequence[Cue]) -> Cue | None:
     return Cue(quoted[0].start, quoted[-1].end, " ".join(word.text for word in quoted))
 
 
+def _apart(written: Written, spoken: Sequence[Cue]) -> list[Written]:
+    """A writer may join two actions that are said in different sentences."""
+    actions = [replace(written, text=text) for text in _BETWEEN_ACTIONS.split(written.text)]
+    quotes = [_quote(action, spoken) for action in actions]
+    are_apart = all(one and later and one.end <= later.start for one, later in pairwise(quotes))
+    return actions if written.kind == "step" and are_apart else [written]
+
+
 def _borne_out(written: Sequence[Written], task: str, video: Video, spoken: Sequence[Cue]) -> Iterator[Item]:
     """A number or a "don't" must be in the quote. A thing must be in the video, since it may stand for an "it"."""
     known = stems(f"{task} {video.title} {video.speech}") | _LINKING
-    for one in written:
+    for one in flatten(_apart(whole, spoken) for whole in written):
         text = one_line(one.text).rstrip(".")
         quote = _quote(one, spoken)
         # Without the verb, which a narrator often leaves out: "and the lid on".

@@ -12,6 +12,7 @@ from scriptgraph.storage.cache import Cache
 from scriptgraph.text.instructions import keeps_meaning
 from scriptgraph.text.words import stems, words
 
+_SURE = 0.7  # a wrong merge loses a step, where a missed one only repeats it
 _WEIGHTS = (1, 1, 2)  # a substitution counts as a deletion and an insertion
 
 
@@ -29,7 +30,7 @@ def merged_ids(texts: Sequence[str], articles: Sequence[str], embed: Embed, para
         )
         adds_detail = stems(a) <= stems(b) or stems(b) <= stems(a)
         is_alike = is_spelled_alike or adds_detail or cosine >= params.paraphrase_similarity
-        return words(a) == words(b) or (is_alike and names_step(a, b) and names_step(b, a))
+        return words(a) == words(b) or (is_alike and names_step(a, b, _SURE) and names_step(b, a, _SURE))
 
     for text, article, cosines in zip(texts, articles, vectors @ vectors.T):
         taken = {step for step, title in zip(ids, articles) if title == article}

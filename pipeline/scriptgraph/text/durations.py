@@ -17,6 +17,7 @@ _AS_NUMBERS = (  # what `alpha2digit` leaves in words
     (rf"\b(?:an? )?half (?:an? )?(?={_UNIT})", "1/2 "),
     (rf"\b(?:a )?quarter (?:of an )?(?={_UNIT})", "1/4 "),
     (rf"\ban? (?={_UNIT})(?!second\b)", "1 "),
+    (rf"\banother (?={_UNIT})", "another 1 "),
     (r"(\d) and (1/[24])", r"\1 \2"),
     (rf"(\d) ({_UNIT}) and a half", r"\1 1/2 \2"),
     (r"\bbetween ([^,;]{1,20}) and ", r"\1 to "),
@@ -24,7 +25,7 @@ _AS_NUMBERS = (  # what `alpha2digit` leaves in words
 _DURATION = re.compile(
     rf"(?P<lead>\b(?:within|every|once|twice|times|per|after|first|last|final) )?(?<![\w.,/-])"
     rf"(?:(?P<low>{_NUMBER}) ?(?P<low_unit>{_UNIT})?(?: to | or | ?[-–] ?))?"
-    rf"(?P<high>{_NUMBER})(?: more)?[ -]?(?P<unit>{_UNIT})(?P<tail> (?:before|ahead|in advance))?"
+    rf"(?P<high>{_NUMBER})(?: more)?[ -]?(?P<unit>{_UNIT})(?P<tail> (?:before|ahead|in advance|of (?!\w+ing\b)))?"
 )
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _OTHERWISE = re.compile(
@@ -56,7 +57,7 @@ def _in_numbers(text: str) -> str:
 
 
 def _spans(plain: str) -> Iterator[tuple[str, float, float]]:
-    """Each with the words before it. "Within 2 days", "every minute" and "an hour before" are not how long it takes."""
+    """Each with the words before it. "Every minute", "an hour before" and "6 hours of sun" are no step's time."""
     for one in _DURATION.finditer(plain):
         if not (one["lead"] or one["tail"]):
             high = _seconds(one["high"], one["unit"])

@@ -148,7 +148,8 @@ class Tracker:
         asked = self._state.asked
         act = self._state.asked_about
         if meaning.act in ORDINALS[: len(asked)] and act != "all":
-            return self._change(act, [asked[ORDINALS.index(meaning.act)]])
+            settle = self._change if meaning.sure >= SURE_OF_THE_ACT else self._ask
+            return settle(act, [asked[ORDINALS.index(meaning.act)]])
         if meaning.act == "yes" or (meaning.act == act and not meaning.is_named):  # as "I did" agrees
             return self._change(act, asked) if act == "all" or len(asked) == 1 else self._ask(act, asked[:1])
         names_one = meaning.is_named and meaning.act in ("none", "choose") and not meaning.question

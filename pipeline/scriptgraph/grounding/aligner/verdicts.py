@@ -78,7 +78,9 @@ def find_mentions(
     where = posterior.where[:, steps]
     order = steps[ranked((where.cumsum(axis=0) - where / 2).T @ where)].tolist()
     places = dict(zip(order, _best_passages(order, near)))
-    heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
+    # Of the words that say a step, those nearest to where it is done. Others are often a preview or a recap.
+    merit = said * (said >= params.heard) * np.sqrt(near + 1e-6)
+    heard = {step: int(merit[:, step].argmax()) for step in order if spoken[step]}
     texts = [passage.text for passage in passages]
 
     def mention(step: int, at: int, chances: np.ndarray, is_heard: bool = True) -> Mention:
