@@ -13,7 +13,7 @@ from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.epochs import Run
 from scriptgraph.prediction.bart.network import Network
 from scriptgraph.prediction.bart.prefix_trees import Packed, decode_trees, losses, pack
-from scriptgraph.prediction.bart.symbols import Fork, Spelled
+from scriptgraph.prediction.bart.symbols import Fork, Spelled, Word
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.records import PathSet, Route
 from scriptgraph.storage.hub import fetch
@@ -27,7 +27,7 @@ _EPOCHS = 2
 class _Begun(Spelled):
     done: Route
 
-    def forks(self, prefix: Route, forced_too: bool) -> Iterator[Fork]:
+    def forks(self, prefix: Route, forced_too: bool) -> dict[Word, Fork]:
         return Spelled.forks(self, self.done + prefix, forced_too)
 
 

@@ -67,10 +67,9 @@ def resolve(override: Override, library: Library, videos: Collection[str]) -> Ed
         return graph
 
     pairs = (steps("merge", *pair) for pair in override.merge.items())
-    into = without_circles(
-        {pair[0]: pair[1] for pair in pairs if len(pair) == 2}.items(), "`merge` puts a step into itself"
-    )
-    merged = {step: list(nx.dfs_preorder_nodes(into, step))[-1] for step, _ in into.edges}
+    merges = {pair[0]: pair[1] for pair in pairs if len(pair) == 2}
+    into = without_circles(merges.items(), "`merge` puts a step into itself")
+    merged = {step: list(nx.dfs_preorder_nodes(into, step))[-1] for step in merges}
 
     def standing(key: str, given: Sequence[str]) -> tuple[int, ...]:
         found = steps(key, *given)

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from more_itertools import unique_everseen
 from rapidfuzz.distance import Levenshtein
 
 from scriptgraph.records import Grounding, Route, first_occurrences
@@ -82,17 +83,16 @@ def narration_scores(videos: Iterable[tuple[Grounding, Grounding]]) -> dict[str,
 
     The figures are those of heard mentions. Inferred ones have their own.
     """
-    heard: list[tuple[float, bool]] = []
-    inferred: list[tuple[float, bool]] = []
+    claims = defaultdict(list)  # by whether they are heard
     lengths = []  # of the labelled paths
     for narrated, labelled in videos:
         lengths.append(len(labelled.path))
-        for found in {mention.step: mention for mention in reversed(narrated.mentions)}.values():
+        for found in unique_everseen(narrated.mentions, lambda mention: mention.step):
             middle = (found.start + found.end) / 2
             spans = (span for span in labelled.mentions if span.step == found.step)
             right = any(span.start - _TOLERANCE_SECONDS <= middle <= span.end + _TOLERANCE_SECONDS for span in spans)
-            (heard if found.heard else inferred).append((found.score, right))
+            claims[found.heard].append((found.score, right))
     if not lengths:
         return {"videos": 0}
     wanted = sum(lengths)
-    return {"videos": len(lengths), **_scores(heard, wanted), "inferred": _scores(inferred, wanted)}
+    return {"videos": len(lengths), **_scores(claims[True], wanted), "inferred": _scores(claims[False], wanted)}

@@ -1,9 +1,9 @@
 """The figures of metrics.json that are read from the graphs and their videos."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ _SELF_CONSISTENCY = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class TaskFigures:
+class TaskFigures(NamedTuple):
     labelled: list[int]  # the length of each video's path
     narrated: list[int]
     size: Scores | None  # of its graph
@@ -67,10 +66,10 @@ def _mean_plan(tasks: Sequence[TaskFigures]) -> dict[str, object]:
     return {"tasks": len(weights), **mean_scores([task.plan for task in tasks if task.plan], weights)}
 
 
-def edge_scores(edges: set[Pair], held_out: Sequence[Route], size: int) -> Scores:
-    counts = move_counts(held_out, size)
-    allowed = float(sum(counts[edge] for edge in edges) / counts.sum())
-    taken = sum(bool(counts[edge]) for edge in edges) / max(len(edges), 1)
+def _edge_scores(edges: set[Pair], counts: np.ndarray) -> Scores:
+    made = [counts[edge] for edge in edges]
+    allowed = sum(made) / counts.sum()
+    taken = sum(map(bool, made)) / max(len(edges), 1)
     return {"transitions_allowed": allowed, "edges_taken": taken, "f1": 2 * allowed * taken / (allowed + taken or 1)}
 
 
@@ -84,7 +83,7 @@ def edge_quality(
         "linear": set(moves(training.linear[0], size)),
         "counts": cut(move_shares(training.paths, size), params),
     }
-    return {name: edge_scores(edges, held_out, size) for name, edges in graphs.items()}
+    return {name: _edge_scores(edges, move_counts(held_out, size)) for name, edges in graphs.items()}
 
 
 def graph_metrics(tasks: Sequence[TaskFigures], qualities: list[dict[str, Scores]]) -> dict[str, object]:

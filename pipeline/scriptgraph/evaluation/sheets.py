@@ -1,7 +1,5 @@
 """The paper's human evaluation (appendix A.4, Tables 2 and 3): a blind sheet of questions, and the raters' scores."""
 
-import csv
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -18,7 +16,7 @@ from scriptgraph.prediction.edges import Node
 from scriptgraph.storage.disk import replacing
 from scriptgraph.text.titles import task_key
 
-_KEY_COLUMNS = ("id", "task", "kind", "system")
+_KEY_COLUMNS = ["id", "task", "kind", "system"]
 _Script = tuple[set[tuple[Node, Node]], set[int], set[tuple[int, int]]]  # edges, optional steps, swaps
 
 
@@ -47,10 +45,11 @@ def _ask(graph: GraphFile, script: _Script) -> Iterator[tuple[str, str]]:
         yield "sequential", f"Is it reasonable that the step {named(step)} follows {earlier} and leads to {later}?"
 
 
-def _write(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as file:
+def _write(path: Path, table: pd.DataFrame) -> None:
+    with replacing(path) as partial:
         # A spreadsheet would run a cell that starts with one of these as a formula.
-        csv.writer(file).writerows([re.sub(r"^(?=\s*[=+\-@])", "'", cell) for cell in row] for row in rows)
+        safe = table.replace(r"^(?=\s*[=+\-@])", "'", regex=True)
+        safe.to_csv(partial, index=False, encoding="utf-8-sig", lineterminator="\r\n")
 
 
 def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
@@ -67,13 +66,11 @@ def write_sheet(graphs: Sequence[GraphFile], folder: Path, seed: int) -> int:
         for system, script in (("ours", ours), ("linear", _linear(graph))):
             for kind, question in _ask(graph, script):
                 raised[graph.task, kind, question].append(system)
-    sheet = [("id", "task", "question", "answer")]
-    key = [_KEY_COLUMNS]
-    for number, (task, kind, question) in enumerate(Random(seed).sample(sorted(raised), len(raised)), 1):
-        sheet.append((f"q{number}", task, question, ""))
-        key += [(f"q{number}", task, kind, system) for system in raised[task, kind, question]]
-    _write(sheet_file, sheet)
-    _write(key_file, key)
+    shuffled = enumerate(Random(seed).sample(sorted(raised), len(raised)), 1)
+    rows = [(f"q{number}", *asked, system, "") for number, asked in shuffled for system in raised[asked]]
+    table = pd.DataFrame(rows, columns=["id", "task", "kind", "question", "system", "answer"])
+    _write(sheet_file, table[["id", "task", "question", "answer"]].drop_duplicates())
+    _write(key_file, table[_KEY_COLUMNS])
     return len(raised)
 
 

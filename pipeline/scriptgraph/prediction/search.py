@@ -66,9 +66,9 @@ def beam_search(scorer: Scorer, prefixes: Sequence[Route], width: int) -> list[B
     while open_paths := sorted({path for beam in beams for _, path in beam}):
         exact: dict[Route, set[int]] = {path: set() for path in open_paths}
         following = dict(zip(exact, scorer.at_most(exact) if isinstance(scorer, Bounding) else scorer(open_paths)))
-        for query, beam in enumerate(beams):
-            stops = [(score + following[path][-1], path) for score, path in beam if path != prefixes[query]]
-            ended[query] = sorted(ended[query] + stops, reverse=True)[:width]
+        for prefix, beam, own in zip(prefixes, beams, ended):
+            stops = [(score + following[path][-1], path) for score, path in beam if path != prefix]
+            own[:] = sorted(own + stops, reverse=True)[:width]
         while True:
             grown = [_grown(beam, following, width, own) for beam, own in zip(beams, ended)]
             unsure = [path for beam in grown for _, path in beam if path[-1] not in exact[path[:-1]]]

@@ -68,7 +68,7 @@ def _groups(network: Network, task: PathSet, random: Random) -> list[list[Route]
     paths = random.sample(task.paths, len(task.paths))
     spelled = network.speller.spell(task.steps, range(len(task.steps)))
     symbols = sum(len(spelled.write(path)) for path in paths)
-    count = max(math.ceil(len(paths) / network.recipe.paths_per_tree), math.ceil(symbols / _SYMBOLS_A_TREE))
+    count = math.ceil(max(len(paths) / network.recipe.paths_per_tree, symbols / _SYMBOLS_A_TREE))
     return [paths[first::count] for first in range(min(count, len(paths)))]
 
 
@@ -131,11 +131,6 @@ def train_epoch(network: Network, run: Run, trees: Sequence[Packed], epoch: int,
     return dict(zip(("loss", "path_loss"), total / _sizes(trees)))
 
 
-@torch.no_grad()
-def _mean_loss(network: Network, trees: Sequence[Packed]) -> float:
-    return sum(losses(network, [tree])[0].item() for tree in trees) / _sizes(trees)[0]
-
-
 def _epochs_since_best(history: list[dict[str, float]]) -> int:
     scores = [row["validation_loss"] for row in history if "validation_loss" in row]
     return len(scores) - 1 - scores.index(min(scores)) if scores else 0
@@ -163,7 +158,9 @@ def train(
         torch.manual_seed(random.getrandbits(63))
         row = train_epoch(network, run, make_trees(network, tasks, random, curriculum(epoch, epochs)), epoch, epochs)
         if held_out:
-            row["validation_loss"] = _mean_loss(network, held_out)
+            with torch.no_grad():
+                entropy = sum(losses(network, [tree])[0].item() for tree in held_out)
+            row["validation_loss"] = entropy / _sizes(held_out)[0]
         run.history.append({"epoch": epoch + 1} | {name: round(value, 5) for name, value in row.items()})
         averaged = epoch + 1 - round(epochs * (1 - network.recipe.averaged_share))
         if averaged > 0 or (held_out and not _epochs_since_best(run.history)):

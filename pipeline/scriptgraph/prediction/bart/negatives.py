@@ -11,7 +11,7 @@ _TRIES = 20
 
 def curriculum(epoch: int, epochs: int) -> Sequence[float]:
     """The chance of each kind. The paper moves a fifth every 5 epochs; here that is every tenth of the run."""
-    moved = min(10, round(10 * epoch / max(epochs - 1, 1))) / 5
+    moved = round(10 * epoch / max(epochs - 1, 1)) / 5
     return max(1 - moved, 0), 1 - abs(1 - moved), max(moved - 1, 0)
 
 

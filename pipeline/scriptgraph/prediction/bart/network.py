@@ -15,12 +15,14 @@ from transformers import BartForConditionalGeneration
 from scriptgraph.compute import working_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import Recipe
+from scriptgraph.paths import done_matrix
 from scriptgraph.prediction.bart.symbols import SEPARATOR, Spelled, Speller, Word
 from scriptgraph.storage.hub import prepare_transformers
 
 _POINTER_FILE = "pointer.safetensors"
 _POINTER_NORM = 2.0  # about the length of BART's own token embeddings
 _POINTER_SHARPNESS = 0.2  # untrained pointer logits are far too sure of themselves
+_TOKENS_AT_ONCE = 4_096  # of the vocabulary, so that their logits stay in the processor's cache
 
 # Self-attention, given a layer's number and the new positions' queries, keys and values [B, N, D].
 SelfAttention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
@@ -104,9 +106,8 @@ class Network(nn.Module):
         tokens = embed(self.tensor(library.tokens))
         if self.recipe.spelling != "pointer":
             return tokens
-        pooling = torch.zeros(len(library.spans), len(library.source), device=self.device)  # [steps, S]
-        for step, span in enumerate(library.spans):
-            pooling[step, span.start : span.stop] = 1 / max(len(span), 1)
+        spans = self.tensor(done_matrix(library.spans, len(library.source) - 1))
+        pooling = spans / spans.sum(1, keepdim=True).clip(1)  # [steps, S]
         words = (pooling @ embed(self.tensor(library.source))).float()
         # Steps of one task share many words. Centring leaves what tells them apart.
         words = functional.normalize(words - words.mean(0), dim=-1) * _POINTER_NORM
@@ -120,8 +121,11 @@ class Network(nn.Module):
         mixed = functional.scaled_dot_product_attention(query, key, value, mask[:, None], dropout)
         return mixed.transpose(1, 2).flatten(2)
 
-    def _drop(self, hidden: Tensor) -> Tensor:
-        return functional.dropout(hidden, self.recipe.dropout, self.training)
+    def _linear(self, inputs: Tensor, *weight_and_bias: Tensor) -> Tensor:
+        """On a CPU, fp32 goes to oneDNN, as bf16 does anyway. On AMD's, torch's default takes twice as long."""
+        if self.device == "cpu" and not self._bf16 and torch.backends.mkldnn.is_available():
+            return functional.linear(inputs.to_mkldnn(), *weight_and_bias).to_dense()
+        return functional.linear(inputs, *weight_and_bias)
 
     def decode(self, encoded: Encoded, batch: Sequence[Iterable[Word]], self_attention: SelfAttention) -> Tensor:
         """Last hidden states [B, N, D], for each library's nodes. A node is named by the symbols up to it."""
@@ -131,24 +135,32 @@ class Network(nn.Module):
             symbols, depths = self.tensor([(node[-1], len(node) - 1) for node in nodes]).T
             # Unlike indexing, `embedding` sums its gradient in a fixed order, so a seed fixes the result.
             inputs.append(functional.embedding(symbols, table) + decoder.embed_positions(None, position_ids=depths)[0])
-        hidden = self._drop(decoder.layernorm_embedding(pad_sequence(inputs, True)))
+        drop = nn.Dropout(self.recipe.dropout).train(self.training)
+        hidden = drop(decoder.layernorm_embedding(pad_sequence(inputs, True)))
+
+        def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
+            return self._linear(inputs, layer.weight, layer.bias)
+
         with self._precision():
             for number, (layer, memory) in enumerate(zip(decoder.layers, encoded.memory)):
                 own = layer.self_attn
                 cross = layer.encoder_attn
-                recalled = self_attention(number, own.q_proj(hidden), own.k_proj(hidden), own.v_proj(hidden))
-                hidden = layer.self_attn_layer_norm(hidden + self._drop(own.out_proj(recalled)))
-                read = self.attend(encoded.mask, cross.q_proj(hidden), *memory)
-                hidden = layer.encoder_attn_layer_norm(hidden + self._drop(cross.out_proj(read)))
-                wide = self._drop(layer.activation_fn(layer.fc1(hidden)))
-                hidden = layer.final_layer_norm(hidden + self._drop(layer.fc2(wide)))
+                parts = (through(part, hidden) for part in (own.q_proj, own.k_proj, own.v_proj))
+                recalled = self_attention(number, *parts)
+                hidden = layer.self_attn_layer_norm(hidden + drop(through(own.out_proj, recalled)))
+                read = self.attend(encoded.mask, through(cross.q_proj, hidden), *memory)
+                hidden = layer.encoder_attn_layer_norm(hidden + drop(through(cross.out_proj, read)))
+                wide = drop(layer.activation_fn(through(layer.fc1, hidden)))
+                hidden = layer.final_layer_norm(hidden + drop(through(layer.fc2, wide)))
         return hidden
 
     def log_probabilities(self, hidden: Tensor, symbols: Tensor, allowed: Any) -> Tensor:
         """[forks, symbols], from hidden states [forks, D]. Entries that are not `allowed` mean nothing."""
         logits = hidden @ symbols.T
         if self.recipe.normalise == "vocabulary":
-            return logits - self.bart.lm_head(hidden).logsumexp(-1, keepdim=True)
+            parts = self.bart.lm_head.weight.split(_TOKENS_AT_ONCE)
+            totals = torch.stack([self._linear(hidden, part).logsumexp(-1, keepdim=True) for part in parts])
+            return logits - totals.logsumexp(0)
         if self.recipe.spelling == "pointer":
             logits *= _POINTER_SHARPNESS
         return logits.where(self.tensor(allowed), -1e9).log_softmax(-1)

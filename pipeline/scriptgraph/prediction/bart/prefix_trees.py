@@ -68,12 +68,12 @@ def pack(
     allowed = []
     taken = []
     for prefix, counts in zip(*next_counts(paths, len(library.words))):
-        for stem, branches in library.forks(prefix, forced_too):
+        for stem, fork in library.forks(prefix, forced_too).items():
             row = np.zeros(last_symbol + 1, dtype=np.float32)
-            row[list(branches)] = [counts[steps].sum() for steps in branches.values()]
+            row[list(fork)] = [counts[steps].sum() for steps in fork.values()]
             if row.any():
                 forks.append(tree[library.write(prefix) + stem][-1])
-                allowed.append(branches)
+                allowed.append(fork)
                 taken.append(row)
     ends = [[tree[word][-1] for word in group] for group in written]
     length = sum(len(word) - 1 for word in written[0])
@@ -92,11 +92,12 @@ def _contrast(network: Network, packed: Packed, hidden: Tensor, mask: Tensor) ->
 
 def decode_trees(network: Network, batch: Sequence[Packed]) -> tuple[Tensor, Encoded, Tensor]:
     """The nodes' last hidden states [B, N, D], the encoded libraries, and the tree masks."""
-    size = max(len(packed.tree) for packed in batch)
-    mask = pad_sequence([network.tensor(done_matrix(packed.tree.values(), size - 1)) for packed in batch], True)
+    trees = [packed.tree for packed in batch]
+    last_node = max(map(len, trees)) - 1
+    mask = pad_sequence([network.tensor(done_matrix(tree.values(), last_node)) for tree in trees], True)
     mask[..., 0] = True  # every node sees the root, and so does padding
     encoded = network.encode([packed.library for packed in batch])
-    hidden = network.decode(encoded, [packed.tree for packed in batch], lambda _, *parts: network.attend(mask, *parts))
+    hidden = network.decode(encoded, trees, lambda _, *parts: network.attend(mask, *parts))
     return hidden, encoded, mask
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from more_itertools import chunked, partition
+from more_itertools import chunked
 from torch import Tensor
 
 from scriptgraph.paths import done_matrix
@@ -22,15 +21,10 @@ from scriptgraph.records import PathSet, Route, first_occurrences
 from scriptgraph.storage.cache import digest
 
 _NODES_A_PASS = 256
-_PREFIXES_A_ROUND = 128
+_FORKS_A_ROUND = 128
 _KEYS_AT_ONCE = 600  # for BART-base, the time hardly changes from 300 to 2,500
 _NODES_KEPT = STEPS_AT_ONCE * 9 // 8  # with room for the openings; 40 kB each for BART-base
 _CUT_STEP = -20.0  # the log probability of a step that did not fit in the input
-
-
-def _is_due(wanted: set[int] | None, fork: Fork) -> bool:
-    """Whether the fork is on the way to a wanted step. The first always is, and `None` wants every step."""
-    return wanted is None or not fork.stem or not wanted.isdisjoint(chain(*fork.branches.values()))
 
 
 class TreeScorer:
@@ -43,7 +37,7 @@ class TreeScorer:
         self._encoded = network.encode([self.library])
         (self._symbols,) = self._encoded.symbols
         self._scores: dict[Route, np.ndarray] = {}
-        self._unweighed: dict[Route, list[Fork]] = {}
+        self._unweighed: dict[Route, dict[Word, Fork]] = {}
         self._tree: Tree = {}
         # Every layer's keys and values, and then the last hidden states, each [nodes, D]
         self._states = [self._symbols[:0]] * (2 * len(self._encoded.memory) + 1)
@@ -91,16 +85,13 @@ class TreeScorer:
         for part in self._states:
             part[: len(kept)] = part[kept]
 
-    def _weigh(self, due: Sequence[tuple[Route, Sequence[Fork]]]) -> None:
-        """Add these forks' log probabilities to the scores of the steps beyond them."""
-        nodes = [self.library.write(prefix) + fork.stem for prefix, forks in due for fork in forks]
-        branches = [fork.branches for _, forks in due for fork in forks]
-        rows = [self._scores[prefix] for prefix, forks in due for _ in forks]
+    def _weigh(self, rows: Sequence[np.ndarray], nodes: Sequence[Word], forks: Sequence[Fork]) -> None:
+        """To each row, add the log probabilities of a node's fork, for the steps beyond it."""
         self._reach(nodes)
         hidden = self._states[-1][[self._tree[node][-1] for node in nodes]]
-        scores = self._network.log_probabilities(hidden, self._symbols, done_matrix(branches, len(self._symbols) - 1))
-        for row, own, chances in zip(rows, branches, scores.tolist()):
-            for symbol, steps in own.items():
+        scores = self._network.log_probabilities(hidden, self._symbols, done_matrix(forks, len(self._symbols) - 1))
+        for row, fork, chances in zip(rows, forks, scores.tolist()):
+            for symbol, steps in fork.items():
                 for step in steps:
                     row[step] += chances[symbol]
 
@@ -114,20 +105,18 @@ class TreeScorer:
         for prefix, steps in sorted(wanted.items()):
             if prefix not in self._scores:
                 self._scores[prefix] = np.where(done_matrix([prefix], len(self.library.words))[0], -np.inf, 0.0)
-                self._unweighed[prefix] = list(
-                    self.library.forks(prefix, self._network.recipe.normalise == "vocabulary")
-                )
-            later, now = map(list, partition(partial(_is_due, steps), self._unweighed[prefix]))
-            self._unweighed[prefix] = later
-            if now:
-                due.append((prefix, now))
-        for some in chunked(due, _PREFIXES_A_ROUND):
+                self._unweighed[prefix] = self.library.forks(prefix, self._network.recipe.normalise == "vocabulary")
+            written = self.library.write(prefix)
+            for stem, fork in list(self._unweighed[prefix].items()):
+                if steps is None or not stem or steps.intersection(chain(*fork.values())):
+                    due.append((self._scores[prefix], written + stem, self._unweighed[prefix].pop(stem)))
+        every = [node for _, node, _ in due]
+        for some in chunked(due, _FORKS_A_ROUND):
+            rows, nodes, forks = zip(*some)
             if len(self._tree) > _NODES_KEPT:
                 # All that are asked about will be asked about again, a step longer. They stay if there is room.
-                written = {prefix: self.library.write(prefix) for prefix, _ in due}
-                staying = due if sum(map(len, written.values())) <= _NODES_KEPT else some
-                self._keep_only([written[prefix] for prefix, _ in staying])
-            self._weigh(some)
+                self._keep_only(every if sum(map(len, every)) <= _NODES_KEPT else nodes)
+            self._weigh(rows, nodes, forks)
         return np.array([self._scores[prefix] for prefix in wanted])
 
     def __call__(self, prefixes: Sequence[Route]) -> np.ndarray:

@@ -2,27 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.records import PathSet, Route
+from scriptgraph.records import PathSet, Route, first_occurrences
 
 SEPARATOR = "<->"
 STOP = 0  # the symbol of `</s>`
 BEGIN = 1  # of `<s>`
 OPENING = (STOP, BEGIN)  # how BART's decoder starts
 Word = tuple[int, ...]
-
-
-class Fork(NamedTuple):
-    """A choice within the next step: after `stem`, each symbol leads to some steps (or to `size`, the end)."""
-
-    stem: Word
-    branches: dict[int, list[int]]
+Fork = dict[int, list[int]]  # a choice within a step: each symbol leads to some steps, or to `size`, the end
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,27 +30,23 @@ class Spelled:
 
     source: list[int]
     spans: list[range]  # where each step lies in `source`
-    tokens: list[int]
+    tokens: Sequence[int]
     words: list[Word]  # each step in symbols; none is the beginning of another
 
     def write(self, path: Route) -> Word:
-        return (*OPENING, *(symbol for step in path for symbol in self.words[step]))
+        return tuple(chain(OPENING, *(self.words[step] for step in path)))
 
-    def forks(self, prefix: Route, forced_too: bool) -> Iterator[Fork]:
-        """The trie of the steps that may follow `prefix`. A symbol without rivals counts only if `forced_too`."""
-        size = len(self.words)
-        waiting: list[tuple[Word, list[int]]] = [((), sorted(set(range(size)) - set(prefix)))]
-        while waiting:
-            stem, steps = waiting.pop()
-            branches: dict[int, list[int]] = {} if stem else {STOP: [size]}
-            for step in steps:
-                branches.setdefault(self.words[step][len(stem)], []).append(step)
-            if len(branches) > 1 or forced_too:
-                yield Fork(stem, branches)
-            for symbol, group in branches.items():
-                unfinished = symbol != STOP and len(self.words[group[0]]) > len(stem) + 1
-                if unfinished and (len(group) > 1 or forced_too):
-                    waiting.append(((*stem, symbol), group))
+    def forks(self, prefix: Route, forced_too: bool) -> dict[Word, Fork]:
+        """The trie of the steps that may follow `prefix`: each fork, by the symbols between the prefix and it.
+
+        A symbol without rivals counts only if `forced_too`.
+        """
+        forks: dict[Word, Fork] = {(): {STOP: [len(self.words)]}}
+        for step in set(range(len(self.words))) - set(prefix):
+            word = self.words[step]
+            for length, symbol in enumerate(word):
+                forks.setdefault(word[:length], {}).setdefault(symbol, []).append(step)
+        return {stem: fork for stem, fork in forks.items() if len(fork) > 1 or forced_too}
 
 
 def _plain(text: str) -> str:
@@ -72,8 +63,7 @@ class Speller(NamedTuple):
         return self.tokenizer.encode(f" {text}", add_special_tokens=False).ids
 
     def _token(self, text: str) -> int:
-        token = self.tokenizer.token_to_id(text)
-        if token is None:
+        if (token := self.tokenizer.token_to_id(text)) is None:
             raise ScriptgraphError(f"The checkpoint's tokenizer lacks {text}. Name a BART checkpoint.")
         return token
 
@@ -89,7 +79,7 @@ class Speller(NamedTuple):
 
     def fitting(self, library: PathSet) -> list[int]:
         """The best supported steps that fit in the network's input together."""
-        support = Counter(step for path in library.paths for step in path)
+        support = Counter(chain(*library.paths))
         lengths = [len(tokens) + (self.spelling == "marker") for tokens in self._steps(library.steps)]
         kept = []
         room = self.positions - len(OPENING)
@@ -118,6 +108,5 @@ class Speller(NamedTuple):
         source.append(end)
         if self.spelling == "pointer":
             return Spelled(source, spans, [end, begin], [(len(OPENING) + step,) for step in range(len(steps))])
-        tokens = list(dict.fromkeys([end, begin, *(token for word in written for token in word)]))
-        symbols = {token: symbol for symbol, token in enumerate(tokens)}
-        return Spelled(source, spans, tokens, [tuple(symbols[token] for token in word) for word in written])
+        tokens = first_occurrences(chain((end, begin), *written))
+        return Spelled(source, spans, tokens, [tuple(map(tokens.index, word)) for word in written])
