@@ -15,6 +15,7 @@ from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Library
 from scriptgraph.text.words import stems, words
 
+_MIN_READ_CHANCE = 0.02  # under which no shared word helps, as in `remove cap` and `Close the cap`
 _NO_STEP = -2.0  # the score of "no step fits", without which the least bad of a few steps would have a sure lead
 
 
@@ -55,10 +56,10 @@ def pair_features(labels: Sequence[str], library: Library, embed: Embed) -> Feat
 
 
 def sure_features(scores: np.ndarray) -> Features:
-    """[labels] each: whether a label's best step is right depends on its score, and on its lead over the next."""
+    """[labels] each: whether a label's best step is right depends on its lead over the next."""
     ranked = np.sort(scores, axis=0)
     rival = ranked[:-1].max(axis=0, initial=_NO_STEP)
-    return {"bias": np.ones(scores.shape[1]), "score": ranked[-1], "lead": ranked[-1] - rival}
+    return {"bias": np.ones(scores.shape[1]), "lead": ranked[-1] - rival}
 
 
 def match_labels(
@@ -69,7 +70,9 @@ def match_labels(
     if params.method == "paper":
         return greedy_matches(labels, library.texts, embed, params.k1)
     weights = weights or shipped_weights()
-    scores = linear(weights.label_step, pair_features(labels, library, embed))
+    pairs = pair_features(labels, library, embed)
+    scores = linear(weights.label_step, pairs)
+    scores[pairs["names_the_step"] < logit(_MIN_READ_CHANCE)] = _NO_STEP
     chances = expit(linear(weights.label_sure, sure_features(scores)))
     matches = []
     for label, best, chance in zip(labels, scores.argmax(axis=0).tolist(), chances.round(3).tolist()):

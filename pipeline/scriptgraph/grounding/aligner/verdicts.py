@@ -19,6 +19,7 @@ _MIN_SECONDS_TO_A_REPEAT = 30
 _CANDIDATES_A_STEP = 3
 _MIN_SHARE_OF_READER = 0.7  # of its chance, which a paraphrase keeps however little the skim makes of it
 _MIN_CANDIDATE_CHANCE = 0.03
+_NEAR_SHARE = 0.2  # of the chance at a step's likeliest place, from which another place is as good
 
 
 def _best_passages(order: Sequence[int], chances: np.ndarray) -> list[int]:
@@ -78,9 +79,7 @@ def find_mentions(
     where = posterior.where[:, steps]
     order = steps[ranked((where.cumsum(axis=0) - where / 2).T @ where)].tolist()
     places = dict(zip(order, _best_passages(order, near)))
-    # Of the words that say a step, those nearest to where it is done. Others are often a preview or a recap.
-    merit = said * (said >= params.heard) * np.sqrt(near + 1e-6)
-    heard = {step: int(merit[:, step].argmax()) for step in order if spoken[step]}
+    heard = {step: int(said[:, step].argmax()) for step in order if spoken[step]}
     texts = [passage.text for passage in passages]
 
     def mention(step: int, at: int, chances: np.ndarray, is_heard: bool = True) -> Mention:
@@ -121,4 +120,7 @@ def heard_chances(emissions: Emissions, posterior: Posterior, weights: Weights) 
     if verdicts.is_final:
         return verdicts.says
     weighed = expit(linear(weights.heard, heard_features(emissions, posterior)))
-    return np.maximum(weighed, _MIN_SHARE_OF_READER * verdicts.says) * (verdicts.says > verdicts.denies)
+    chances = np.maximum(weighed, _MIN_SHARE_OF_READER * verdicts.says) * (verdicts.says > verdicts.denies)
+    # Words that are far from where their step is done are mostly a preview or a recap.
+    near = peaks(emissions, posterior)
+    return chances * np.sqrt(np.minimum(near / near.max(axis=0) / _NEAR_SHARE, 1))
