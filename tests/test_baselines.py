@@ -1,10 +1,12 @@
-"""The trained baselines of Table 1."""
+"""The trained baselines of Table 1, and the benchmark that compares each network with its plain library."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from benchmarks.common import ROOT, run
 from benchmarks.direct import Direct
 from scriptgraph.prediction.markov import fit_markov
 from scriptgraph.records import PathSet
@@ -27,6 +29,12 @@ def test_a_task_without_paths_follows_its_list_and_its_own_paths_overrule_it(par
         assert np.exp(scores).sum(axis=1) == pytest.approx(1)
         firsts.append(scores[0].argmax())
     assert firsts == [2, 1]
+
+
+@pytest.mark.slow
+def test_every_row_of_the_gpu_benchmark_runs_at_a_tiny_size():
+    table = run(sys.executable, "-m", "benchmarks.gpu", "tiny", cwd=ROOT)
+    assert all(row in table for row in ("An epoch", "beams", "Embedding", "Reading", "Writing", "frames"))
 
 
 def test_a_list_that_the_first_paths_contradict_has_no_say(params):
