@@ -201,6 +201,18 @@ def test_rings_are_no_text_but_a_short_word_is():
     assert [cue.text for cue in read_screen(film)] == ["Mix"]
 
 
+@pytest.mark.slow
+def test_transcribe_fails_until_some_recording_has_speech():
+    params = load_params(None, {"speech.model": "openai/whisper-base"})
+    made("in/beeps.wav", BEEPS)
+    for _ in range(2):  # the second time, its empty captions are there already
+        with pytest.raises(ScriptgraphError, match="in: no speech in any of the recordings"):
+            input_files.transcribe([Path("in")], Path("out"), params)
+    spoken("in/talk.wav", "Now pour the water into the pot.")
+    input_files.transcribe([Path("in")], Path("out"), params)
+    assert "water" in Path("out/talk.vtt").read_text()
+
+
 def test_transcribe_stops_at_a_link_that_leads_nowhere(params):
     write(Path("in/a.wav"), "")
     Path("in/b.wav").symlink_to("gone.wav")

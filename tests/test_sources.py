@@ -95,6 +95,20 @@ def test_a_header_may_name_the_unit(tmp_path, header, span):
     assert (segment.start, segment.end) == (10.5, 1210.5)
 
 
+@pytest.mark.parametrize(
+    ("header", "span", "warns"),
+    [
+        ("start,end", "0,250", True),
+        ("start (s),end (s)", "0,250", False),
+        ("start,end", "0:00,4:10", False),
+        ("start,end", "220,250", False),
+    ],
+)
+def test_labels_that_may_be_frame_numbers_are_read_as_seconds_with_a_warning(tmp_path, caplog, header, span, warns):
+    assert read_labelled(table(tmp_path, header, span), Skipped())[1][0].end == 250
+    assert ("line 2: labels usually last 250" in caplog.text) == warns
+
+
 def test_long_labels_in_seconds_are_read_once_the_header_says_so(tmp_path):
     assert read_labelled(table(tmp_path, "start (s),end (s)", "0,1800"), Skipped())[1][0].end == 1800
 

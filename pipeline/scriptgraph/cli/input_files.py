@@ -9,7 +9,7 @@ from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.articles import read_articles
 from scriptgraph.inputs.captions import is_about_videos, read_captions
 from scriptgraph.inputs.documents import DOCUMENTS
-from scriptgraph.inputs.files import Skipped, as_text, files_in, opened, suffix_of
+from scriptgraph.inputs.files import Skipped, as_text, files_in, opened, read_text, suffix_of
 from scriptgraph.inputs.media import is_recording
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.inputs.subtitles import has_times, to_vtt
@@ -120,3 +120,5 @@ def transcribe(paths: Sequence[Path], out: Path, params: Params) -> None:
         raise ScriptgraphError(
             f"{len(failed)} recordings could not be read to their end (first {failed[0]}). Copy them again."
         )
+    if not any("-->" in read_text(target) for target in targets):
+        raise ScriptgraphError(f"{paths[0]}: no speech in any of the recordings, so their captions are empty.")

@@ -12,11 +12,13 @@ from more_itertools import peekable, side_effect
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.inputs.files import opened
+from scriptgraph.progress import log
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_CELL = 4 * 2**20
 _MAX_LINES_ABOVE_HEADER = 30
 _MAX_USUAL_SECONDS = 600  # where a table's rows usually last longer, its times are not in seconds
+_LONG_SECONDS = 90  # from which they may be frames, of steps that last three seconds or more
 _UNIT = r"(?:time(?:stamp)?)?(?:in)?(?:ms|msec|millis|milliseconds|s|secs?|seconds|ssmsec|hhmmssms)?"
 _UNITS_A_SECOND = {r"(?<!ss\.)ms|milli": 1000, r"sec|[\W_]s\b": 1}  # by what a heading says
 _SYNONYMS = (
@@ -100,12 +102,21 @@ def spans(rows: Sequence[Row]) -> list[tuple[float, float]]:
     if rows and not rows[0].units_a_second:
         if all(end < 1 for _, end in found):
             refuse(r"0[.,]\d{3,}|.*[eE]-.*", "{} looks like a spreadsheet's fraction of a day. Write it in seconds.")
-        if median(end - start for start, end in found) >= _MAX_USUAL_SECONDS and not any(end % 1 for _, end in found):
+        usual = 0 if any(end % 1 for _, end in found) else median(end - start for start, end in found)
+        are_labels = "text" not in rows[0].cells  # captions show their unit by the pace of their words
+        if usual >= _MAX_USUAL_SECONDS:
             refuse(r"\d+:\d\d:00", as_hours)
-            if "text" not in rows[0].cells:  # captions show their unit by the pace of their words
+            if are_labels:
                 refuse(
                     r"\d{3,}(?:\.0*)?", "{} may be milliseconds or frames. Name the column `start (ms)` or `start (s)`."
                 )
+        if are_labels and usual >= _LONG_SECONDS and rows[0]["end"].isdecimal():
+            log.warning(
+                "%s: labels usually last %d here, which is read as seconds. If it is frames, divide the times by the "
+                "frame rate. If not, name the column `start (s)`.",
+                rows[0].where,
+                usual,
+            )
     return found
 
 
