@@ -116,8 +116,17 @@ def narrated_workspace(*stages: str) -> Path:
     return folder
 
 
-def watched(pid: int, work: Callable[[], object]) -> dict[str, float]:
-    """The time that `work` takes, and the peak memory meanwhile of the largest of a process and its children."""
+def _processes(pid: int, folder: Path | None) -> list[psutil.Process]:
+    root = psutil.Process(pid)
+    detached = [one for one in psutil.process_iter(["cwd"]) if one.info["cwd"] == str(folder)] if folder else []
+    return [root, *root.children(recursive=True), *detached]
+
+
+def watched(pid: int, work: Callable[[], object], folder: Path | None = None) -> dict[str, float]:
+    """The time that `work` takes, and the peak memory meanwhile of the largest of a process and its children.
+
+    The processes that work in `folder` count too, since the release's stages detach themselves from DVC.
+    """
     peak = 0
     with ThreadPoolExecutor(1) as thread:
         took = thread.submit(seconds, work)
@@ -125,8 +134,7 @@ def watched(pid: int, work: Callable[[], object]) -> dict[str, float]:
         while True:
             is_done = not wait([took], 0.1).not_done
             with suppress(psutil.Error):
-                root = psutil.Process(pid)
-                peak = max(peak, *(one.memory_info().rss for one in (root, *root.children(recursive=True))))
+                peak = max(peak, *(one.memory_info().rss for one in _processes(pid, folder)))
             if is_done:
                 return {"seconds": took.result(), "peak_gb": peak / 1e9}
 

@@ -26,11 +26,11 @@ from unittest.mock import patch
 import httpx2
 import pandas as pd
 
+import scriptgraph
 from benchmarks.common import CORPUS, DATA, RELEASED, ROOT, init_corpus, json_lines, released_code, run, watched
-from benchmarks.generated import noisy_paths
 from scriptgraph.inputs.subtitles import to_vtt
-from scriptgraph.records import Cue, PathSet
-from scriptgraph.storage.disk import write_json_lines, write_text
+from scriptgraph.records import Cue
+from scriptgraph.storage.disk import write_text
 from scriptgraph.text.titles import bare_title, task_key
 from scriptgraph.workspace.creation import tool_environment
 from scriptgraph_flows.dag import process_group
@@ -43,7 +43,7 @@ NARRATION = DATA / "narration/change-a-tire"
 STEPS = NARRATION / "steps.txt"
 GRAPH = "listed/change-a-tire.json"
 _CORPUS_TASKS = {"a middling task": "Make Scrambled Eggs in a Microwave", "the largest task": "Make a Sushi Roll"}
-_REMARKS = 10
+_REMARKS = 7
 _NOT_OK = 3  # the exit code of an audit that finds a fault
 _PYTHON = "import sys\nfor line in sys.stdin:\n    exec(line)\n    print(flush=True)"
 _LINE = "{:<58}{:>7}{:>9}{:>6}{:>8}{:>10}{:>6}{:>8}{:>7}"
@@ -66,7 +66,7 @@ def started(*command: object, cwd: str = ".") -> Iterator[subprocess.Popen[str]]
 
 def command(*words: object, cwd: str = ".") -> Cost:
     with started(*words, cwd=cwd) as process:
-        cost = watched(process.pid, process.communicate)
+        cost = watched(process.pid, process.communicate, None if cwd == "." else Path(cwd).resolve())
         if process.returncode not in (0, _NOT_OK):
             raise subprocess.CalledProcessError(process.returncode, process.args)
     return cost
@@ -105,7 +105,8 @@ def commands(videos: int) -> Rows:
     yield "induce with a list, warm", command(*induce, "listed", "--steps", STEPS)
     yield "induce without a list, cold", command(*induce, "discovered")
     yield "ground", command("scriptgraph", "ground", "--steps", STEPS, "videos")
-    yield "audit", command("scriptgraph", "audit", GRAPH, "videos")
+    trainees = sorted(Path("videos").iterdir())[::4]
+    yield "audit, of every fourth video", command("scriptgraph", "audit", GRAPH, *trainees)
     if "export" in run("scriptgraph", "--help").split():  # the release has none
         yield "export to Word", command("scriptgraph", "export", GRAPH, "--out", "plan.docx")
 
@@ -124,12 +125,10 @@ def python(videos: int) -> Rows:
 
 
 def long_task(steps: int) -> list[str]:
-    """Write a graph of so many real steps, from synthetic paths. Gives remarks that report its first steps."""
+    """Write a graph from a list of so many real steps. Gives remarks that report the first of them."""
     texts = list(dict.fromkeys(step for recipe in json_lines("recipes.jsonl") for step in recipe["steps"]))[:steps]
-    write_json_lines(Path("paths"), [PathSet(TASK, tuple(texts), tuple(noisy_paths(steps, 8)))])
-    run("scriptgraph", "fit", "paths", "--out", "model", "--model", "markov")
-    run("scriptgraph", "graph", "model", "--out", "listed", "-S", "decode.samples=8")
-    return [f"okay, I have been to {text}" for text in texts[: _REMARKS + 1]]
+    scriptgraph.induce(TASK, [], texts, out="listed")  # by this code, since the release needs videos
+    return [f"okay, I did {text}" for text in texts[: _REMARKS + 1]]
 
 
 def assistant(steps: int) -> Rows:
@@ -183,8 +182,13 @@ def review(task: str, step: str) -> Rows:
             client.post("change", json={"task": task, "kind": "add", "text": step}, timeout=None).raise_for_status()
 
         yield "review server, to the first task, cold", watched(server.pid, begin)
-        yield "review server, adding a step, to the answer", watched(server.pid, add)
-        yield "review server, adding a step, then its evidence", watched(server.pid, view)
+        answer = watched(server.pid, add)
+        yield "review server, adding a step, to the answer", answer
+        evidence = watched(server.pid, view)
+        yield (
+            "review server, adding a step, to its evidence",
+            evidence | {"seconds": answer["seconds"] + evidence["seconds"]},
+        )
 
 
 @contextmanager
@@ -260,10 +264,10 @@ class Group:
 
 
 GROUPS = {
-    "commands": Group(commands, "Commands, by videos", (2, 20)),
-    "python": Group(python, "Python, by videos", (2, 20)),
+    "commands": Group(commands, "Commands, by videos", (4, 40)),
+    "python": Group(python, "Python, by videos", (4, 40)),
     "assistant": Group(assistant, "The assistant, by steps", (50, 140, 500)),
-    "workspace": Group(workspace, "A workspace, by videos", (2, 20)),
+    "workspace": Group(workspace, "A workspace, by videos", (4, 40)),
     "corpus": Group(corpus, "The real narrated corpus, by videos", (771,)),
     "tasks": Group(tasks, "Tasks that nearly all lack videos, by tasks", (5_000, 50_000)),
 }
@@ -282,6 +286,7 @@ def rows_by(code: Path, rows: Callable[[int], Rows], size: int) -> Rows:
 def convert_models(videos: int) -> Rows:
     write_videos(videos)
     yield "", command("scriptgraph", "discover", "--task", TASK, "videos")
+    yield from assistant(_REMARKS + 1)
 
 
 def figures(cost: Cost | None, before: Cost | None) -> list[str]:
@@ -316,7 +321,7 @@ def main() -> None:
     release = None if given.alone else released_code()
     with TemporaryDirectory() as scratch, chdir(scratch):
         for code in filter(None, (release, ROOT)):
-            list(rows_by(code, convert_models, 3))
+            list(rows_by(code, convert_models, 4))
         for name in given.groups or _BY_DEFAULT:
             compare(GROUPS[name], release)
 
