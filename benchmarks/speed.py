@@ -1,6 +1,8 @@
 """Training and decoding against plain transformers, as ratios within this run.
 
 Arguments choose `training` or `decoding`, or `whole`, which times the default's commands.
+Each side multiplies matrices as it does in use: ours by oneDNN, and transformers by torch's default, which is slower
+on AMD's processors. On Intel's, expect smaller ratios.
 """
 
 import sys
