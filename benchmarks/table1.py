@@ -68,7 +68,7 @@ def completion_rows(recipe: Recipe) -> Rows:
 
 
 def narrated_paths() -> list[PathSet]:
-    files = sorted((narrated_workspace("paths") / "data/paths").glob("t*.jsonl"))
+    files = sorted((narrated_workspace("ground") / "data/paths").glob("t*.jsonl"))
     by_task: dict[str, list[PathSet]] = {}
     for task in (task for file in files for task in read_pathsets(file, Skipped())):
         by_task.setdefault(task.task, []).append(task)

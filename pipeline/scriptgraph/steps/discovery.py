@@ -16,6 +16,7 @@ from scriptgraph.steps.drafts import MIN_STEPS, Item, draft_videos
 from scriptgraph.steps.findings import DiscoveredStep, Discovery
 from scriptgraph.steps.grouping import group_items, listed_as
 from scriptgraph.steps.library import hazards
+from scriptgraph.steps.wordings import merged_ids
 from scriptgraph.storage.cache import Cache
 from scriptgraph.text.amounts import amounts
 from scriptgraph.text.words import stem_list, stems
@@ -116,6 +117,10 @@ def find_steps(
     else:
         usual_length = median(list(map(len, step_lists)) or [0])
         found = [group for group in groups[: round(_LENGTH_RATIO * usual_length)] if _videos(group) > 1]
+    if len(drafts) > 1 and found:  # videos do one action at different places, which has kept its wordings apart
+        texts = [group[0].text for group in found]
+        same = merged_ids(texts, texts, listener.encoder, listener.params.library)
+        found = [found[same.index(step)] for step in dict.fromkeys(same)]
     if len(found) < MIN_STEPS and not listed:
         fault = "its videos share too few steps" if drafts else "no instructions in English are given"
         return Discovery(problem=f"{fault}, so there is no draft. Add a video that teaches it, or give the steps")
