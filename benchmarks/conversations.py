@@ -19,6 +19,7 @@ from scriptgraph.graph.queries import Rules
 from scriptgraph.params import load_params
 from scriptgraph.paths import move_shares
 from scriptgraph.reader.interface import ORDINALS
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Library, PathSet, Route, Step
 from scriptgraph.text.instructions import is_optional
 from scriptgraph.tracker.tracker import Heard, Tracker
@@ -41,7 +42,7 @@ class Turn:
     named: Route | None  # the steps that its words name; none where the labels do not say
 
     def tracker(self) -> Tracker:
-        return Tracker(self.rules, self.state)
+        return Tracker(self.rules, TrainedReader(), self.state)
 
 
 def _ids(listed: str | None) -> Route:
@@ -62,7 +63,7 @@ def rules_of(task: str, texts: list[str], methods: list[Route]) -> Rules:
 
 
 def _play(rules: Rules, lines: list[str]) -> Iterator[Turn]:
-    tracker = Tracker(rules)
+    tracker = Tracker(rules, TrainedReader())
     asked = ()
     for line in lines:
         if line.startswith("?"):

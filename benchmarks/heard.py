@@ -5,7 +5,8 @@ from pathlib import Path
 
 from benchmarks.common import DATA, show
 from scriptgraph.evaluation.accuracy import narration_scores
-from scriptgraph.grounding.given_videos import ground_videos, open_videos
+from scriptgraph.grounding.given_videos import open_videos
+from scriptgraph.grounding.narration import align_videos
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
 from scriptgraph.records import Grounding, Mention
@@ -17,7 +18,7 @@ def scored(folder: Path) -> dict[str, dict[str, float]]:
     truth = json.loads((folder / "truth.json").read_text())
     library = library_of_steps("", read_procedure(folder / "steps.txt").steps, params.library)
     with open_videos([folder / "raw_caption.json"], params) as (videos, listener):
-        found = list(ground_videos(videos, library, listener))
+        found = list(align_videos(videos, library, listener).videos)
     labels = [
         Grounding("", video.video_id, tuple(Mention(*segment, 1, "") for segment in truth[video.video_id]))
         for video in found

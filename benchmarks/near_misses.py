@@ -14,7 +14,7 @@ from benchmarks.common import json_lines, show
 from benchmarks.narrated import cached_listener
 from scriptgraph.grounding.trainees import SURE_CHANCE, hear_trainees
 from scriptgraph.reader.interface import Situation
-from scriptgraph.reader.remarks import SURE_OF_THE_ACT, steps_meant, understand
+from scriptgraph.reader.remarks import SURE_OF_THE_ACT, steps_meant
 from scriptgraph.records import Cue, Library, Step, Video
 from training.lessons import Contrast, Lesson, contrast_lessons
 
@@ -56,7 +56,7 @@ def outcomes(lesson: Lesson) -> Iterator[Outcome]:
     ):
         step = contrast.step
         situation = Situation([float(other == step) for other in range(len(library.steps))], range(step), [step])
-        meaning = understand(contrast.words, library.texts, situation, listener.reader)
+        meaning = listener.reader.understand(contrast.words, library.task, library.texts, situation)
         is_done = meaning.act == "done" and meaning.sure >= SURE_OF_THE_ACT
         yield Outcome(
             contrast,

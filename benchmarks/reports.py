@@ -9,14 +9,14 @@ from typing import Any
 from benchmarks.common import json_lines, score, show
 from benchmarks.narrated import cached_listener
 from scriptgraph.reader.interface import Situation
-from scriptgraph.reader.remarks import steps_done, understand
+from scriptgraph.reader.remarks import steps_done
 from scriptgraph.storage.disk import to_json, write_text
 from training.lessons import is_held_out_recipe
 
 
 def scored(turns: Sequence[dict[str, Any]], remarks: Sequence[str]) -> dict[str, float]:
     reader = cached_listener().reader
-    meanings = (understand(remark, turn["steps"], Situation(), reader) for turn, remark in zip(turns, remarks))
+    meanings = (reader.understand(remark, "", turn["steps"], Situation()) for turn, remark in zip(turns, remarks))
     with TemporaryDirectory() as folder:
         truth = Path(folder, "truth.jsonl")
         write_text(truth, "".join(to_json(turn) + "\n" for turn in turns))

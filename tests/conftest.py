@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
 from scriptgraph.grounding.narration import listen
+from scriptgraph.networks.backends import embed
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
 from scriptgraph.reader.shortlist import embed_steps
@@ -101,3 +102,16 @@ def browser():
         pytest.skip("needs Chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The texts that reach the encoder's network from now on."""
+    texts = []
+
+    def counting(params, shard):
+        texts.extend(shard)
+        return embed(params, shard)
+
+    monkeypatch.setattr("scriptgraph.networks.encoder.embed", counting)
+    return texts

@@ -44,8 +44,7 @@ def test_a_task_learns_from_one_full_batch_of_usable_videos_and_grounds_them_all
     assert sum(right) >= 20
 
 
-def test_a_video_over_the_limit_is_named_and_not_embedded(ground, encoder):
-    before = encoder.embedded + len(STEPS)
+def test_a_video_over_the_limit_is_named_and_not_embedded(ground, embedded):
     long = Video("long", (Cue(0, 1e6, "word " * (10 * narration.MAX_PASSAGES + 10)),))
     assert ground([long], 400)[0]["long"].dropped == narration.TOO_LONG
-    assert encoder.embedded == before
+    assert sorted(embedded) == sorted(STEPS)

@@ -47,16 +47,17 @@ def test_shares_hold_every_item_in_order_and_a_small_job_has_several(items, most
 
 
 @pytest.mark.slow
-def test_only_new_text_is_embedded_until_the_encoder_changes(tmp_path, params):
-    def embedded(texts, **changes):
+def test_only_new_text_is_embedded_until_the_encoder_changes(tmp_path, params, embedded):
+    def new(texts, **changes):
+        embedded.clear()
         encoder = Encoder(params.encoder.model_copy(update=changes), Cache(tmp_path / "cache"))
         encoder.videos(texts)
-        return encoder.embedded
+        return len(embedded)
 
-    assert embedded([["a", "b"]]) == 2
-    assert embedded([["c"], ["a", "b"]]) == 1
-    assert embedded([["c"]], int8=False) == 1
-    assert embedded([["c"]], model=str(shutil.copytree(fetch(params.encoder.model).folder, tmp_path / "other"))) == 1
+    assert new([["a", "b"]]) == 2
+    assert new([["c"], ["a", "b"]]) == 1
+    assert new([["c"]], int8=False) == 1
+    assert new([["c"]], model=str(shutil.copytree(fetch(params.encoder.model).folder, tmp_path / "other"))) == 1
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 50, 5000, 20_000])
@@ -149,11 +150,11 @@ def test_any_encoder_gives_the_vectors_of_sentence_transformers(tmp_path, params
     assert (ours * true).sum(axis=1).min() > 0.995
 
 
-def test_cached_vectors_are_keyed_on_the_back_end(tmp_path, params, monkeypatch):
+def test_cached_vectors_are_keyed_on_the_back_end(tmp_path, params, monkeypatch, embedded):
     Encoder(params.encoder, Cache(tmp_path))(["a"])
     monkeypatch.setattr("scriptgraph.networks.backends.version", lambda library: "another")
-    (encoder := Encoder(params.encoder, Cache(tmp_path)))(["a"])
-    assert encoder.embedded == 1
+    Encoder(params.encoder, Cache(tmp_path))(["a"])
+    assert embedded == ["a", "a"]
 
 
 def test_losing_the_scheduler_is_a_passing_fault():

@@ -16,7 +16,7 @@ from scriptgraph.reader.backend import logits
 from scriptgraph.reader.interface import Situation, Voice
 from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer
 from scriptgraph.reader.passages import sentence
-from scriptgraph.reader.remarks import steps_done, understand
+from scriptgraph.reader.remarks import steps_done
 from scriptgraph.reader.shortlist import shortlist
 from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.reader.trained import Listener, TrainedReader
@@ -179,7 +179,7 @@ def audit(encoder, reader, params):
 @pytest.mark.parametrize(("step", "words"), REPORTS + NEAR_MISSES)
 def test_an_audit_and_the_tracker_agree_on_what_does_a_step(audit, reader, step, words):
     expected = [step] if (step, words) in REPORTS else []
-    meaning = understand(words, SHED, Situation(offered=[step]), reader)
+    meaning = reader.understand(words, "", SHED, Situation(offered=[step]))
     assert list(audit(SHED, "Right, here we go.", words, "Lovely weather today.").path) == expected
     assert steps_done(meaning)[0] == expected
     assert meaning.act != "done" or meaning.is_named  # or the tracker would take it for the step that it offered
@@ -222,7 +222,7 @@ def test_a_sentence_ends_at_a_full_stop_or_a_silence_and_is_else_the_quote(texts
 
 def test_a_report_in_the_steps_own_words_is_marked(reader):
     steps = ["Choose a slightly larger pot", "Take the plant out of its old pot", "Water the plant"]
-    assert steps_done(understand("I chose a slightly larger pot", steps, Situation(), reader)) == ([0], [])
+    assert steps_done(reader.understand("I chose a slightly larger pot", "", steps, Situation())) == ([0], [])
 
 
 @pytest.mark.parametrize("find", [find_step, find_path])

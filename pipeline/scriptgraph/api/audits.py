@@ -7,7 +7,8 @@ from pathlib import Path
 from scriptgraph.graph.audit import Audit, audit_video
 from scriptgraph.graph.queries import Rules
 from scriptgraph.graph.schema import GraphFile
-from scriptgraph.grounding.given_videos import hear_each_alone
+from scriptgraph.grounding.given_videos import open_videos
+from scriptgraph.grounding.trainees import hear_trainees
 from scriptgraph.params import Params
 from scriptgraph.records import Library, Step
 
@@ -15,7 +16,8 @@ from scriptgraph.records import Library, Step
 def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
     rules = Rules(graph)
     library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
-    videos = list(hear_each_alone(paths, library, params))
+    with open_videos(paths, params) as (given, listener):
+        videos = list(hear_trainees(given, library, listener))
     if graph.pictures:
         from scriptgraph.api.segments import look_at_files
         from scriptgraph.pictures.teaching import with_sightings

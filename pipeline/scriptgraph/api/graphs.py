@@ -68,7 +68,7 @@ class Graph:
 
     def track(self, state: str | None = None) -> Tracker:
         """Follow one person, from the start or from a `Tracker.to_json()`."""
-        return Tracker(self._rules, state, reader_of_remarks(self._params))
+        return Tracker(self._rules, reader_of_remarks(self._params), state)
 
     def _repr_svg_(self) -> str:
         return to_svg(self._file)

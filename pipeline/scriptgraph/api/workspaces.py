@@ -12,7 +12,8 @@ from scriptgraph.graph.audit import departures
 from scriptgraph.graph.queries import Rules
 from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.grounding.aligner.task_model import TaskModel
-from scriptgraph.grounding.given_videos import as_record, ground_videos, open_videos
+from scriptgraph.grounding.given_videos import as_record, open_videos
+from scriptgraph.grounding.narration import align_videos
 from scriptgraph.inputs.files import read_json
 from scriptgraph.records import Library, first_occurrences
 from scriptgraph.steps.library import library_of_steps
@@ -108,7 +109,7 @@ class Workspace:
         graph = self._graph(task)
         rules = Rules(graph)
         with open_videos(as_paths(videos), self._params) as (given, listener):
-            found = ground_videos(given, self._known(graph, listener.encoder.revision), listener)
+            found = align_videos(given, self._known(graph, listener.encoder.revision), listener).videos
         kept = (video.keeping(lambda mention: mention.step in rules.order) for video in found)
         return [as_record(video) | {"departs": departures(video, rules)} for video in kept]
 

@@ -13,7 +13,8 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.inputs.files import read_json_lines
 from scriptgraph.inputs.pathsets import StepTexts, read_procedure
 from scriptgraph.params import Params, validated
-from scriptgraph.reader.remarks import Situation, steps_done, understand
+from scriptgraph.reader.interface import Situation
+from scriptgraph.reader.remarks import steps_done
 from scriptgraph.reader.trained import reader_of_remarks
 from scriptgraph.text.words import printable
 from scriptgraph.tracker import replies
@@ -28,7 +29,7 @@ class _Question(BaseModel):
 def match(questions: Path, params: Params) -> Iterator[dict[str, object]]:
     reader = reader_of_remarks(params)
     for question in [validated(_Question, record, where) for where, record in read_json_lines(questions)]:
-        done, unsure = steps_done(understand(question.said, question.steps, Situation(), reader))
+        done, unsure = steps_done(reader.understand(question.said, "", question.steps, Situation()))
         yield {"done": done, "unsure": unsure}
 
 

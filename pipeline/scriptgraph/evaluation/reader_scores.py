@@ -9,8 +9,9 @@ from more_itertools import flatten, map_reduce
 
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.evaluation.accuracy import narration_scores
-from scriptgraph.grounding.given_videos import ground_videos, open_videos
+from scriptgraph.grounding.given_videos import open_videos
 from scriptgraph.grounding.labelled_videos import ground_labelled
+from scriptgraph.grounding.narration import align_videos
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params
@@ -27,7 +28,7 @@ def _pairs(task: Task, segments: Sequence[Segment], videos: dict[str, Video], li
     uses = [LabelUse(label, step, 1, "") for step, label in enumerate(task.labels)]
     labelled = ground_labelled(task.name, uses, segments)
     library = library_of_steps(task.name, task.labels, listener.params.library)
-    return list(zip(ground_videos([videos[one.video_id] for one in labelled], library, listener), labelled))
+    return list(zip(align_videos([videos[one.video_id] for one in labelled], library, listener).videos, labelled))
 
 
 def _row(reader: str, pairs: Pairs) -> dict[str, object]:

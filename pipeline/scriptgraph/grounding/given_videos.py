@@ -7,16 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from scriptgraph.errors import ScriptgraphError
-from scriptgraph.grounding.aligner.task_model import TaskModel
 from scriptgraph.grounding.narration import align_videos
-from scriptgraph.grounding.trainees import hear_trainees
 from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
 from scriptgraph.progress import log
 from scriptgraph.reader.trained import Listener, open_listener
-from scriptgraph.records import Grounding, Library, Video
+from scriptgraph.records import Grounding, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache
 
@@ -55,19 +53,6 @@ def open_videos(paths: Sequence[Path], params: Params) -> Iterator[tuple[list[Vi
     """The videos, and the means to hear them."""
     with open_listener(params) as listener:
         yield read_videos(paths, listener, Cache()), listener
-
-
-def ground_videos(
-    videos: Sequence[Video], known: Library | TaskModel, listener: Listener, pinned: Collection[str] = ()
-) -> Sequence[Grounding]:
-    """The records of `align_videos`, without what the task has learned."""
-    return align_videos(videos, known, listener, pinned).videos
-
-
-def hear_each_alone(paths: Sequence[Path], library: Library, params: Params) -> Iterator[Grounding]:
-    """Trainees' videos, for audits: each by its speech only, whatever it seems to be about."""
-    with open_videos(paths, params) as (videos, listener):
-        yield from hear_trainees(videos, library, listener)
 
 
 def as_record(video: Grounding) -> dict[str, object]:

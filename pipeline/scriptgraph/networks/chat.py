@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -27,6 +27,8 @@ _KEPT = "The answers so far are kept."
 _LOOPBACK = r"(?i)https?://(([\w.-]+\.)?localhost\.?|127[\d.]*|0\.0\.0\.0|\[[0:]+1?\])(:|/|$)"
 _CHARACTERS_PER_TOKEN = 4
 _SMALLEST_CONTEXT = 128  # a lower count of a prompt's tokens is a placeholder
+_SHARED_LINES = 2  # of two halves, since a step may be spread over them
+_MIN_LINES_TO_HALVE = 8
 
 # Servers share no error codes, so their words tell the faults apart.
 _TOO_LONG = r"(?i)context[ _](length|size|window)|(prompt|input) is too long|too many tokens|maximum number of tokens"
@@ -44,6 +46,7 @@ class Answer(
 
 
 A = TypeVar("A", bound=Answer)
+Lines = Sequence[tuple[int, str]]
 
 
 class TooLong(ScriptgraphError):
@@ -262,6 +265,39 @@ class Chat:
         raise ScriptgraphError(
             f"{asked} answered {self._quoted(text)}, which does not fit the schema. Use a larger model. {_KEPT}"
         )
+
+    def question_on_lines(
+        self, job: str, heading: dict[str, Any], lines: Lines, schema_of: Callable[[int, int], Any], about: str
+    ) -> Question[Any]:
+        """A question on a transcript, which is asked in halves if it is too long.
+
+        Args:
+            job: Our instructions.
+            heading: The data that comes before the transcript.
+            lines: The transcript's, with their numbers.
+            schema_of: Takes the numbers of a first and a last line, and admits only those in between.
+            about: Names the question in messages.
+        """
+        schema = schema_of(lines[0][0], lines[-1][0])
+        question = Question(job, heading | {"transcript": dict(lines)}, schema, about)
+        if len(lines) < _MIN_LINES_TO_HALVE:
+            return question
+
+        def in_halves() -> Any:
+            middle = len(lines) // 2
+            halves = lines[:middle], lines[middle - _SHARED_LINES :]
+            questions = (self.question_on_lines(job, heading, half, schema_of, about) for half in halves)
+            first, second = (self.ask(question).model_dump() for question in questions)
+            # Lists are joined, and a flag holds if either half raises it.
+            return schema(
+                **{
+                    name: own + second[name] if isinstance(own, list) else own or second[name]
+                    for name, own in first.items()
+                }
+            )
+
+        words = sum(len(text.split()) for _, text in lines)
+        return replace(question, in_parts=in_halves, min_calls=1 + words // self.params.window_words)
 
     def _file(self, question: Question[A]) -> Path:
         key = digest(self.params.model, self.params.temperature, question.job, question.text)

@@ -42,13 +42,11 @@ class Encoder:
         self.revision = fetch(params.model, params.revision).revision
         backend = executor.submit(describe).result() if executor else describe()
         self.identity = result_key("embedding", self.revision, params.prefix, backend)
-        self.embedded = 0  # texts that were not in the cache
         self._params = params
         self._cache = cache or Cache()
         self._map = executor.map if executor else map
 
     def _embed(self, shards: Sequence[Sequence[str]], int8: bool) -> Iterable[np.ndarray]:
-        self.embedded += sum(map(len, shards))
         work = partial(embed, self._params.model_copy(update={"revision": self.revision, "int8": int8}))
         return progress(self._map(work, shards), "embedding", len(shards))
 

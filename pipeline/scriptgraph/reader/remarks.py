@@ -5,20 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import logit
 
-from scriptgraph.reader.interface import ORDINALS, Meaning, Reader, Situation
-from scriptgraph.reader.trained import TrainedReader
+from scriptgraph.reader.interface import ORDINALS, Meaning
 
 SURE_OF_THE_ACT = 0.7  # under this, the tracker asks before it changes anything
 _SURE_OF_A_STEP = 0.6
 _WORTH_ASKING = 0.1
 _MIN_LEAD = 0.3  # in log odds, of the one step that is named over the next
-
-
-def understand(
-    remark: str, steps: Sequence[str], situation: Situation, reader: Reader | None = None, task: str = ""
-) -> Meaning:
-    """What the remark means, by this reader or else by the trained one."""
-    return (reader or TrainedReader()).understand(remark, task, steps, situation)
 
 
 def steps_meant(meaning: Meaning, among: Sequence[int] | None = None) -> tuple[list[int], list[int]]:

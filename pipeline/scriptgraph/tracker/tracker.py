@@ -14,7 +14,7 @@ from scriptgraph.graph.queries import NextStep, Rules, graph_scorer
 from scriptgraph.graph.schema import Clip
 from scriptgraph.inputs.files import parse_json, stored
 from scriptgraph.reader.interface import ORDINALS, Meaning, Reader, Situation
-from scriptgraph.reader.remarks import SURE_OF_THE_ACT, steps_meant, understand
+from scriptgraph.reader.remarks import SURE_OF_THE_ACT, steps_meant
 from scriptgraph.reader.step_names import find_step
 from scriptgraph.storage.cache import digest
 from scriptgraph.text.words import stems
@@ -59,7 +59,7 @@ class _State(BaseModel):
 class Tracker:
     """Follows one person through a task. Get one from `Graph.track`."""
 
-    def __init__(self, rules: Rules, state: str | None = None, reader: Reader | None = None) -> None:
+    def __init__(self, rules: Rules, reader: Reader, state: str | None = None) -> None:
         self._whole = rules
         self._graph = rules.graph
         self._reader = reader
@@ -212,7 +212,7 @@ class Tracker:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
         if not text.strip():
             return Heard()
-        meaning = understand(text, self._texts, self._situation(), self._reader, self._graph.task)
+        meaning = self._reader.understand(text, self._graph.task, self._texts, self._situation())
         heard = (self._answered(meaning) if self._state.asked else None) or self._acted(meaning)
         if not meaning.question:
             return heard
