@@ -59,7 +59,7 @@ retrieve:
 discover:
   max_videos: 12  # so many of a task's videos are drafted; beside an article or a list, four at most
   max_steps: 25  # of several videos' steps, the best supported are kept, and the log names the others
-  add_to_articles: true  # add the steps that many videos say and the article or list lacks; false only reports them
+  add_to_articles: true  # offer the steps that many videos say and the article or list lacks; false only reports them
 
 narration:
   method: joint  # or `paper`: each window goes to its nearest step

@@ -94,7 +94,11 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
         return step.text, f"{support(step, graph)} {quoted} {against}".strip()
 
     steps = [graph.steps[step] for step in leaves(outline(graph))]
-    found = " The steps were found in their narration." if all(step.discovered for step in steps) else ""
+    found = (
+        " The steps are a draft from their narration, so check each one."
+        if all(step.discovered for step in steps)
+        else ""
+    )
     origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
     if not graph.videos:
         origin = "As the list has it. No video has confirmed it."
@@ -111,7 +115,7 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
         "Warnings": [f"- {_plain(text)}" for text in warnings if text not in texts],
         "Steps": list(_steps(graph, folder)),
         "Found in the videos": offered
-        and ["The list lacks these. They are no part of the plan until you add them.", "", *offered],
+        and ["The list may lack these. They are no part of the plan until you add them.", "", *offered],
         "Left out of the plan": _table("Step | Why", ((one.text, _plain(one.dropped)) for one in lost)),
         "Where the videos disagree": [f"{_plain(note)}\n" for note in graph.disagreements],
         "Evidence": _table("Step | In the videos", [*map(evidence, steps), *said]) if graph.videos else [],

@@ -14,7 +14,7 @@ from scriptgraph.reader.shortlist import Reading, embed_steps
 from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Denial, Grounding, Library, Mention, Video
 
-SURE_CHANCE = 0.7  # from which words are taken to do a step. One in forty held-out near misses reaches it.
+SURE_CHANCE = 0.6  # from which words are taken to do a step
 _MIN_CHANCE = 0.1  # from which they are worth showing as unsure
 _VIDEOS_AT_ONCE = 50
 
