@@ -7,17 +7,23 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 import numpy as np
 
-from benchmarks.common import DATA, RELEASED, ROOT, measured, released_code, score, show
-from benchmarks.narrated import TOLERANCE_SECONDS, Case, read, said_cases, said_labels, said_tasks
+from benchmarks.common import DATA, score, seconds, show, threads
+from benchmarks.narrated import TOLERANCE_SECONDS, Case, read, said_cases, said_labels
 from scriptgraph.grounding.given_videos import as_record
 from scriptgraph.grounding.narration import ground_task
 from scriptgraph.networks.heads import Weights, shipped_weights
 from scriptgraph.params import load_params
+from scriptgraph.reader.interface import Voice
+from scriptgraph.reader.pairs import BASE, REVISION
+from scriptgraph.reader.passages import quote
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Grounding
+from scriptgraph.storage.hub import fetch
 from training.fit_aligner import fit_heard, read_quotes
 
 Ground = Callable[[Case, Weights], Sequence[Grounding]]
@@ -96,14 +102,22 @@ def left_out() -> None:
 
 
 def speed() -> None:
-    """`ground` from a cold start, beside the last release. Each has converted its models already."""
-    folders = [*(DATA / "said" / task for task in said_tasks()), *sorted((DATA / "narration").iterdir())]
-    rows = {}
-    for folder in folders[:1] + folders:
-        ground = ("-m", "scriptgraph", "ground", "--steps", folder / "steps.txt", folder / "raw_caption.json")
-        old, new = (measured(sys.executable, *ground, cwd=root / "pipeline") for root in (released_code(), ROOT))
-        rows[folder.name] = {RELEASED: old["seconds"], **new, "ratio": new["seconds"] / old["seconds"]}
-    show("Seconds to ground", rows)
+    """The pairs that one task's videos bring, on every core, beside Sentence Transformers with the same network."""
+    from sentence_transformers import CrossEncoder
+
+    case = said_cases()[0]
+    pairs = [
+        (quote(video.speech.wording, at), case.steps[step])
+        for video in read(case)[1]
+        for at, step in np.argwhere(video.verdicts.says)
+    ]
+    plain = CrossEncoder(str(fetch(BASE, REVISION).folder), device="cpu").predict
+    ours = partial(TrainedReader(executor=threads()).logits, voice=Voice.NARRATOR)
+    for work in (plain, ours):
+        work(pairs[:8])  # warms up
+    theirs = seconds(plain, pairs)
+    mine = seconds(ours, pairs)
+    show(f"Reading {len(pairs)} pairs", {"seconds": {"plain": theirs, "ours": mine, "times_faster": theirs / mine}})
 
 
 if __name__ == "__main__":
