@@ -73,7 +73,7 @@ class Rules:
 
     def ruled_out(self, done: Collection[int]) -> np.ndarray:
         """[K]: the rivals of what is done."""
-        return self.rivals[:, list(done)].any(axis=1)
+        return np.any(self.rivals[:, list(done)], axis=1)
 
     def passed(self, done: Collection[int]) -> np.ndarray:
         """[K]: the steps that come before one that is done."""

@@ -123,7 +123,7 @@ class TrainedReader:
     def _done_by_clause(self, remark: str, steps: Sequence[str], whole: np.ndarray, turn: np.ndarray) -> np.ndarray:
         """[K]: each clause's chance for the step that it fits best. Read whole, a report of two steps blurs both."""
         clauses = list(filter(stems, _BETWEEN_CLAUSES.split(respelled(remark, steps))))
-        touched = np.flatnonzero(whole[:, SAYS] + whole[:, WRONG] >= _MIN_TOUCH)
+        touched = np.flatnonzero(whole[:, SAYS] + whole[:, WRONG] >= _MIN_TOUCH).tolist()
         done = np.zeros(len(steps))
         for clause in clauses if min(len(clauses), len(touched)) > 1 else ():
             says = self.against(clause, [steps[step] for step in touched], Voice.FOLLOWER)[:, SAYS]
