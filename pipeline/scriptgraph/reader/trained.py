@@ -32,7 +32,7 @@ from scriptgraph.text.words import stem_list, stems
 CALIBRATION = Path(__file__).with_name("calibration.json")
 _PAIRS_A_SHARE = {"cpu": 16, "cuda": 256, "mps": 64}  # that one worker reads at a time
 _STEPS_A_REMARK = 30  # that are read, of a longer task
-_TURN_WEIGHT = 0.3  # of a step's log chance to come next. It parts steps that the words fit alike, and does no more.
+_TURN_WEIGHT = 0.6  # of a step's log chance to come next. It parts steps that the words fit alike, and does no more.
 _SURE_BESIDE_A_QUESTION = 0.95
 _MIN_TOUCH = 0.15  # the whole remark's chance for a step, from which its clauses are read with that step
 _SURE_CLAUSE = 0.8
