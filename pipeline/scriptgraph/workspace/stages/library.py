@@ -71,17 +71,20 @@ def _choose(
 
 
 def run(params: Params) -> None:
+    with open_executor(None) as executor:
+        _write_libraries(Encoder(params.encoder, layout.cache, executor), params)
+
+
+def _write_libraries(embed: Embed, params: Params) -> None:
     overrides = read_overrides(layout.OVERRIDES)
     tasks = list(read_table(layout.TASKS, Task))
     index = TitleIndex(article_titles())
-    with open_executor(None) as executor:
-        candidates = _choose(tasks, index, overrides, Encoder(params.encoder, layout.cache, executor), params)
+    candidates = _choose(tasks, index, overrides, embed, params)
     wanted = {candidate.title for found in candidates for candidate in found if not candidate.dropped}
     chosen = [article for article in read_table(layout.ARTICLES, Article) if article.title in wanted]
     articles = map_reduce(chosen, attrgetter("title"))
-    lines = [clean(step) for part in chosen if params.library.simplify and not part.own for step in part.steps]
-    rewrites = simplify(lines) if lines else {}
-    embed = Encoder(params.encoder, layout.cache)
+    lines = (clean(step) for part in chosen if not part.own for step in part.steps)
+    rewrites = simplify(list(lines)) if params.library.simplify else {}
     segments = map_reduce(read_table(layout.LABELLED / "segments.parquet", Segment), lambda one: task_key(one.task))
     ids = _label_ids(tasks)
 
@@ -95,11 +98,8 @@ def run(params: Params) -> None:
             return TaskLibrary(Library(task, ()), str(error))
         if library.steps:
             return TaskLibrary(library)
-        hint = (
-            f" The nearest titles: {'; '.join(index.nearest(task))}."
-            if index.titles and len(entries) < _MOST_HINTED
-            else ""
-        )
+        is_hinted = index.titles and len(entries) < _MOST_HINTED
+        hint = f" The nearest titles: {'; '.join(index.nearest(task))}." if is_hinted else ""
         return TaskLibrary(library, f"no article with steps.{hint} Pin one, or give the steps, in overrides.yaml")
 
     entries: list[TaskLibrary] = []
