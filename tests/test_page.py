@@ -238,10 +238,10 @@ def test_the_pages_sentences_agree_with_its_plan(tab, made):
         made(library.texts, paths * 20, library=library)
         expect(tab.locator("#summary")).to_contain_text(headline)
         assert ("In any order" in tab.locator("#checklist").inner_text()) == ("varies" in headline)
-    # Lines without a label are listed as left out of the plan, and nowhere taken for a verdict of the videos.
-    assert (
-        tab.locator("main").inner_text().count(NO_LABEL) == tab.locator("#checklist td", has_text="Rest").count() == 9
-    )
+    # Lines without a label are grey in the article, and nowhere taken for a verdict of the videos.
+    expect(tab.locator("#article li.quiet")).to_have_text(["Rest"] * 9)
+    expect(tab.locator("#checklist")).not_to_contain_text("Rest")
+    expect(tab.locator("main")).not_to_contain_text(NO_LABEL)
     expect(tab.locator("#article li").nth(1)).to_contain_text("matched automatically to the label “Wipe”")
 
 
