@@ -23,8 +23,8 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.networks.chat import Chat
 from scriptgraph.params import load_params
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import make_passages
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Cue, Library, Video
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.storage.cache import Cache, digest

@@ -30,8 +30,8 @@ from scriptgraph.inputs.captions import read_captions
 from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.reader.shortlist import Reading, embed_steps
-from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Library, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache, digest

@@ -18,8 +18,9 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import Params, load_params
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps
-from scriptgraph.reader.trained import Listener, TrainedReader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache, digest

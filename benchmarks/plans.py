@@ -23,7 +23,7 @@ from scriptgraph.grounding.narration import align_videos
 from scriptgraph.inputs.pathsets import read_procedure
 from scriptgraph.params import load_params
 from scriptgraph.paths import move_shares, path_set
-from scriptgraph.reader.trained import open_listener
+from scriptgraph.reader.listener import open_listener
 from scriptgraph.records import Denial, Grounding, Library, Mention
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache

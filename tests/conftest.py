@@ -11,8 +11,9 @@ from scriptgraph.grounding.narration import listen
 from scriptgraph.networks.backends import embed
 from scriptgraph.networks.encoder import Encoder
 from scriptgraph.params import load_params
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.shortlist import embed_steps
-from scriptgraph.reader.trained import Listener, TrainedReader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.hub import fetch

@@ -7,7 +7,7 @@ from test_alignment import STEPS, VIDEOS, said, video
 
 from scriptgraph.grounding import narration
 from scriptgraph.grounding.narration import OFF_TOPIC, ground_task
-from scriptgraph.reader.trained import Listener
+from scriptgraph.reader.listener import Listener
 from scriptgraph.records import Cue, Video
 
 CHATTER = [

@@ -11,7 +11,7 @@ from test_llm import completion, open_stub
 from scriptgraph import induce
 from scriptgraph.networks import writer
 from scriptgraph.params import load_params
-from scriptgraph.reader.trained import open_listener
+from scriptgraph.reader.listener import open_listener
 from scriptgraph.records import Cue, Library, Video
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.library import library_of_steps

@@ -14,12 +14,13 @@ from scriptgraph.grounding.trainees import SURE_CHANCE, hear_trainees
 from scriptgraph.networks.heads import linear
 from scriptgraph.reader.backend import logits
 from scriptgraph.reader.interface import Situation, Voice
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.pairs import BASE, REVISION, SAYS, WEIGHTS, PairTokenizer
 from scriptgraph.reader.passages import sentence
 from scriptgraph.reader.remarks import steps_done
 from scriptgraph.reader.shortlist import shortlist
 from scriptgraph.reader.step_names import find_path, find_step
-from scriptgraph.reader.trained import Listener, TrainedReader
+from scriptgraph.reader.trained import TrainedReader
 from scriptgraph.records import Denial, Grounding, Library, Mention, Step
 from scriptgraph.storage.hub import fetch
 from scriptgraph.workspace.evidence import Claim, claims

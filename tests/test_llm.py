@@ -24,9 +24,9 @@ from scriptgraph.networks.chat import Answer, Chat, Question, TooLong
 from scriptgraph.params import load_params
 from scriptgraph.reader.interface import Situation, Verdicts, Voice
 from scriptgraph.reader.language_model import ChatReader
+from scriptgraph.reader.listener import open_listener
 from scriptgraph.reader.passages import Speech
 from scriptgraph.reader.remarks import steps_done
-from scriptgraph.reader.trained import open_listener
 from scriptgraph.records import OFF_TOPIC, Cue, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache

@@ -18,8 +18,8 @@ from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import predict
 from scriptgraph.procedure.tree import as_json
+from scriptgraph.reader.listener import reader_of_remarks
 from scriptgraph.reader.step_names import find_path, find_step
-from scriptgraph.reader.trained import reader_of_remarks
 from scriptgraph.records import Route
 from scriptgraph.tracker.tracker import Tracker
 

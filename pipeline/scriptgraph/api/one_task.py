@@ -23,7 +23,7 @@ from scriptgraph.inputs.pathsets import own_article, read_methods
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params, load_params
 from scriptgraph.progress import log
-from scriptgraph.reader.trained import Listener, open_listener
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.records import MAX_TASK_NAME, Library, Retrieved, Video
 from scriptgraph.report.page import task_entry
 from scriptgraph.report.summary import why_no_graph

@@ -14,8 +14,8 @@ from scriptgraph.inputs.files import read_json_lines
 from scriptgraph.inputs.pathsets import StepTexts, read_procedure
 from scriptgraph.params import Params, validated
 from scriptgraph.reader.interface import Situation
+from scriptgraph.reader.listener import reader_of_remarks
 from scriptgraph.reader.remarks import steps_done
-from scriptgraph.reader.trained import reader_of_remarks
 from scriptgraph.text.words import printable
 from scriptgraph.tracker import replies
 from scriptgraph.tracker.tracker import MAX_REMARK, Heard, Tracker

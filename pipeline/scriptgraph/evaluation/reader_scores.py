@@ -16,7 +16,7 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.reader.trained import Listener
+from scriptgraph.reader.listener import Listener
 from scriptgraph.records import Grounding, LabelUse, Segment, Task, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.text.titles import task_key

@@ -13,7 +13,7 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.reader.trained import Listener, open_listener
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.records import Grounding, Video
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache

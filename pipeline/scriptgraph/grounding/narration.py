@@ -18,9 +18,9 @@ from scriptgraph.params import NarrationParams
 from scriptgraph.progress import progress
 from scriptgraph.reader.interface import Verdicts, Voice
 from scriptgraph.reader.languages import OTHER_LANGUAGE, glossed, in_another_language, shares_few_words
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import Speech, embed_videos, make_passages
 from scriptgraph.reader.shortlist import EmbeddedSteps, Reading, embed_steps, read_speech
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import (
     MAX_CELLS,
     MAX_PASSAGES,

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from scriptgraph.grounding.narration import align_videos
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import make_passages
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Cue, Grounding, Library, Retrieved, Video
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.findings import Discovery

@@ -9,9 +9,9 @@ from more_itertools import chunked
 
 from scriptgraph.grounding.narration import listen
 from scriptgraph.reader.interface import Voice
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import cut_at_sentences, sentence
 from scriptgraph.reader.shortlist import Reading, embed_steps
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Denial, Grounding, Library, Mention, Video
 
 SURE_CHANCE = 0.6  # from which words are taken to do a step

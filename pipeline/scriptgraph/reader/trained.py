@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -13,15 +11,11 @@ import numpy as np
 from more_itertools import flatten
 from scipy.special import expit, logit, softmax
 
-from scriptgraph.compute import open_executor, working_device
+from scriptgraph.compute import working_device
 from scriptgraph.networks.backends import cached_rows, describe
-from scriptgraph.networks.chat import Chat
-from scriptgraph.networks.encoder import Encoder
-from scriptgraph.params import Params
 from scriptgraph.progress import progress
 from scriptgraph.reader.backend import Pair, logits
-from scriptgraph.reader.interface import KINDS, ORDINALS, Meaning, Reader, Situation, Verdicts, Voice
-from scriptgraph.reader.language_model import ChatReader
+from scriptgraph.reader.interface import KINDS, ORDINALS, Meaning, Situation, Verdicts, Voice
 from scriptgraph.reader.pairs import DENIES, NEITHER, OUTPUTS, SAYS, WEIGHTS, WRONG
 from scriptgraph.reader.passages import Speech, quote, sentence, with_full_stops
 from scriptgraph.storage.cache import Cache, digest, digest_files
@@ -167,38 +161,3 @@ def _trainee_verdicts(says: np.ndarray, denies: np.ndarray, wrong: np.ndarray) -
 def names_step(name: str, step: str, min_chance: float = 0.5) -> bool:
     """Whether these words mean that step."""
     return bool(TrainedReader().against(name, [step], Voice.NAME)[0, SAYS] >= min_chance)
-
-
-@dataclass(frozen=True, slots=True)
-class Listener:
-    """The networks that hear narration, ready to run."""
-
-    encoder: Encoder
-    reader: TrainedReader
-    executor: Executor
-    params: Params
-    chat: Chat | None = None
-
-    @property
-    def chosen_reader(self) -> Reader:
-        """The language model, where the settings have it read, and else the trained reader."""
-        return ChatReader(self.chat, self.reader) if self.chat and self.params.llm.reads else self.reader
-
-
-def reader_of_remarks(params: Params) -> Reader:
-    """As `Listener.chosen_reader`, for a conversation, which needs no executor and has no end."""
-    trained = TrainedReader()
-    return ChatReader(Chat(params.llm), trained) if params.llm.model and params.llm.reads else trained
-
-
-@contextmanager
-def open_listener(params: Params, cache: Cache | None = None) -> Iterator[Listener]:
-    chat = Chat(params.llm) if params.llm.model else None
-    with open_executor(params.cluster.scheduler) as executor:
-        encoder = Encoder(params.encoder, cache, executor)
-        reader = TrainedReader(params.encoder.int8, cache, executor)
-        try:
-            yield Listener(encoder, reader, executor, params, chat)
-        finally:
-            if chat:
-                chat.report()

@@ -9,8 +9,8 @@ from more_itertools import map_reduce, unique_everseen
 
 from scriptgraph.arrays import unit
 from scriptgraph.progress import log
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import embed_videos
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import MAX_STEPS, Advice, Library, Video
 from scriptgraph.steps.drafts import MIN_STEPS, Item, draft_videos
 from scriptgraph.steps.findings import DiscoveredStep, Discovery

@@ -10,9 +10,9 @@ from more_itertools import flatten, unique_everseen
 
 from scriptgraph.networks.writer import WINDOW_WORDS, WORDS_AFTER, Kind, prompt, write
 from scriptgraph.progress import log, progress
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.pairs import SAYS
 from scriptgraph.reader.passages import cut_evenly, make_passages
-from scriptgraph.reader.trained import Listener
 from scriptgraph.records import Cue, Video
 from scriptgraph.steps.model_drafts import Written, ask_for_drafts
 from scriptgraph.storage.cache import Cache

@@ -13,8 +13,8 @@ import numpy as np
 from more_itertools import map_reduce
 
 from scriptgraph.arrays import unit
+from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.pairs import SAYS
-from scriptgraph.reader.trained import Listener
 from scriptgraph.steps.drafts import Item
 from scriptgraph.text.words import stem
 

@@ -16,8 +16,8 @@ from scriptgraph.graph.induced import Induction
 from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.induction import induce_task
 from scriptgraph.procedure.questions import questions
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.reader.passages import make_passages
-from scriptgraph.reader.trained import Listener, open_listener
 from scriptgraph.records import Cue, Library, Retrieved
 from scriptgraph.report.page import Entry, page, task_entry
 from scriptgraph.steps.names import StepFinder

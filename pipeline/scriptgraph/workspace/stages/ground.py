@@ -19,7 +19,7 @@ from scriptgraph.grounding.task_videos import TaskVideos
 from scriptgraph.induction import Material, induce_task
 from scriptgraph.params import Params
 from scriptgraph.progress import log, progress
-from scriptgraph.reader.trained import Listener, open_listener
+from scriptgraph.reader.listener import Listener, open_listener
 from scriptgraph.records import Grounding, Retrieved
 from scriptgraph.report.review_files import review_discovery
 from scriptgraph.storage.cache import digest
