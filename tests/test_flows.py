@@ -99,8 +99,8 @@ def test_a_day_of_service(service, workspace):
     assert "access-control-allow-origin" not in service.api.options(start, headers=foreign).headers
     assert service.api.post(start, json={}, auth=None).status_code == 401
     assert service.api.post(start, json={}, headers={"Prefect-Csrf-Token": ""}).status_code == 403
-    elsewhere = {"overrides": {"llm": {"base_url": "http://127.0.0.1:9/v1", "model": "other"}}}
-    refused = service.finish(service.api.post(start, json={"parameters": elsewhere}).json()["id"], "FAILED")
+    elsewhere = json.dumps({"llm": {"base_url": "http://127.0.0.1:9/v1", "model": "other"}})
+    refused = service.finish(service.start("induce/howto100m", "--param", f"overrides={elsewhere}"), "FAILED")
     assert "where data is sent" in service.whole_log(refused)
     assert load_params(workspace / "params.yaml").llm.model is None
     assert ".env" not in run("git", "status", "--porcelain", cwd=workspace).stdout
