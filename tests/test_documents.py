@@ -36,7 +36,7 @@ def graph_of(steps, params, **fields):
 
 def stills(recording, params):
     said = Grounding(TEA, "tea", tuple(Mention(step, 5 * step, 5 * step + 2, 1, "words") for step in range(5)))
-    row = Retrieved(TEA, "tea", "", "folder", 1, "", source=str(recording))
+    row = Retrieved(TEA, "tea", "", "folder", "", source=str(recording))
     return [step.still for step in with_stills(graph_of(STEPS, params), [said], [row], {}, Cache()).steps]
 
 

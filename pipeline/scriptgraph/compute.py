@@ -105,6 +105,15 @@ def _tried_device(setting: str) -> str:
     return name
 
 
+def has_bfloat16(device: str) -> bool:
+    """Whether it has instructions for half precision, which is then twice as fast. Emulated, it is slower."""
+    import torch
+
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+
 def open_in_ctranslate2(name: str, setting: str, open_on: Callable[[str], T]) -> T:
     """A model on the GPU, if the setting allows that and it works, and else on the CPU.
 

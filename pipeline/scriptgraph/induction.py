@@ -13,7 +13,18 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.grounding.task_videos import Hearing, TaskVideos
 from scriptgraph.paths import move_shares, path_set
 from scriptgraph.procedure.support import dropped_steps, without_dropped
-from scriptgraph.records import DROPPED, EXCLUDED, MERGED, NO_STEPS, VOUCHED_FOR, Grounding, Library, Retrieved
+from scriptgraph.records import (
+    DROPPED,
+    EXCLUDED,
+    MERGED,
+    NO_STEPS,
+    VOUCHED_FOR,
+    Grounding,
+    Library,
+    Retrieved,
+    by_video,
+    is_a_file,
+)
 from scriptgraph.steps.findings import Discovery, with_discovered, with_drafted_moments
 
 
@@ -62,7 +73,7 @@ def induce_task(material: Material, videos: TaskVideos) -> Induction:
             graph = graph_of(evidence) or graph
         graph = graph.model_copy(update={"pictures": pictures})
 
-    recorded = [row for row in material.narrated if row.source and "://" not in row.source]
+    recorded = [row for row in material.narrated if is_a_file(row.source)]
     if graph and recorded:
         from scriptgraph.graph.stills import with_stills
 
@@ -114,8 +125,8 @@ def gather_evidence(
     hearing = videos.hear(used, library, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
 
     drafted = with_drafted_moments(hearing.videos, library, discovery or Discovery())
-    heard = {video.video_id: video for video in drafted}
-    found = {video.video_id: video for video in material.labelled}
+    heard = by_video(drafted)
+    found = by_video(material.labelled)
     for excluded in found.keys() & material.override.videos.exclude:
         found[excluded] = replace(found[excluded], mentions=(), dropped=EXCLUDED)
     for row in rows:
@@ -126,5 +137,5 @@ def gather_evidence(
             video = replace(labels, title=row.title, denials=video.denials)
         found[row.video_id] = replace(video, source=row.source or video.source)
 
-    correct = Corrector({row.video_id: row for row in rows}, videos)
+    correct = Corrector(by_video(rows), videos)
     return correct(library, list(found.values()), material.override, material.meanings), hearing

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 Route = tuple[int, ...]  # step ids in the order done, none twice
 Pair = tuple[int, int]
+OfAVideo = TypeVar("OfAVideo", bound=Any)
 
 MAX_STEPS = 500
 MAX_STEP_LENGTH = 2_000
@@ -68,7 +69,7 @@ class Video:
     @property
     def recording(self) -> str:
         """Its `source`, if that is a file."""
-        return "" if "://" in self.source else self.source
+        return self.source if is_a_file(self.source) else ""
 
     @property
     def speech(self) -> str:
@@ -191,7 +192,6 @@ class Retrieved:
     video_id: str
     title: str
     found_by: str
-    similarity: float
     digest: str  # of its captions; empty if it has none
     dropped: str = ""
     source: str = ""
@@ -254,9 +254,8 @@ class Grounding:
     source: str = ""
     denials: tuple[Denial, ...] = ()
     on_screen: bool = False  # its words were read from the picture
-    candidates: tuple[
-        Mention, ...
-    ] = ()  # each step's best few quotes, heard or not, for a user's answers to weigh anew
+    # Each step's best few quotes, heard or not, for a user's answers to weigh anew
+    candidates: tuple[Mention, ...] = ()
 
     @property
     def path(self) -> Route:
@@ -282,3 +281,13 @@ class PathSet:
 
 def first_occurrences(steps: Iterable[int]) -> Route:
     return tuple(dict.fromkeys(steps))
+
+
+def by_video(records: Iterable[OfAVideo]) -> dict[str, OfAVideo]:
+    """By their `video_id`. Of two with one id, the later stays."""
+    return {record.video_id: record for record in records}
+
+
+def is_a_file(source: str) -> bool:
+    """Whether a video's source is a recording on this machine, and no address."""
+    return bool(source) and "://" not in source

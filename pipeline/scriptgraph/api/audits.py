@@ -15,7 +15,7 @@ from scriptgraph.records import Library, Step
 
 def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
     rules = Rules(graph)
-    library = Library(graph.task, tuple(Step(step.text) for step in graph.steps))
+    library = Library(graph.task, tuple(map(Step, graph.texts)))
     with open_videos(paths, params) as (given, listener):
         videos = list(hear_trainees(given, library, listener))
     if graph.pictures:

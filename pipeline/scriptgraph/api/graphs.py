@@ -1,5 +1,6 @@
 """The public API: ask a graph or a model what comes next, in your own words."""
 
+import json
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -17,10 +18,10 @@ from scriptgraph.params import Params, load_params
 from scriptgraph.prediction.model_folder import FittedModel, read_model
 from scriptgraph.prediction.scorers import Scorer
 from scriptgraph.prediction.search import predict
-from scriptgraph.procedure.tree import as_json
 from scriptgraph.reader.listener import reader_of_remarks
 from scriptgraph.reader.step_names import find_path, find_step
 from scriptgraph.records import Route
+from scriptgraph.storage.disk import to_json
 from scriptgraph.tracker.tracker import Tracker
 
 Done = Iterable[str | int]  # steps in the order done, each in free words or as an id
@@ -51,7 +52,7 @@ class Graph:
         self._rules = Rules(file)
         self.task = file.task
         self.warnings = file.notes
-        self.steps = tuple(step.text for step in file.steps)  # a step's id is its position
+        self.steps = file.texts  # a step's id is its position
         self.optional = file.optional
         self.interchangeable = file.interchangeable
         self.requires = file.requires
@@ -60,7 +61,7 @@ class Graph:
     @property
     def plan(self) -> Any:
         """A step id, or `{"kind": "sequence" | "any_order" | "one_of", "parts": [...]}`; without dropped steps."""
-        return as_json(self._rules.plan)
+        return json.loads(to_json(self._rules.plan))
 
     def step(self, step: int | str) -> GraphStep:
         """All that the graph file holds of a step: its status, clips, durations and more."""

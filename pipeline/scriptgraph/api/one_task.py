@@ -24,7 +24,7 @@ from scriptgraph.inputs.segments import read_labelled
 from scriptgraph.params import Params, load_params
 from scriptgraph.progress import log
 from scriptgraph.reader.listener import Listener, open_listener
-from scriptgraph.records import MAX_TASK_NAME, Library, Retrieved, Video
+from scriptgraph.records import MAX_TASK_NAME, Library, Retrieved, Video, by_video
 from scriptgraph.report.page import task_entry
 from scriptgraph.report.summary import why_no_graph
 from scriptgraph.steps.library import library_of_procedures, library_of_steps
@@ -69,7 +69,7 @@ def _with_labels(material: Material, table: Path, listener: Listener) -> Materia
 
 
 def _induce(material: Material, videos: list[Video], listener: Listener, cache: Cache) -> Induction:
-    by_id = {video.video_id: video for video in videos}
+    by_id = by_video(videos)
     for video in videos:
         if video.damage:
             raise ScriptgraphError(f"{video.media}: {video.damage}. Copy it again, or leave it out.")
@@ -119,7 +119,6 @@ def induce_with(
                 video.video_id,
                 video.title,
                 "folder",
-                1.0,
                 captions_digest(video),
                 "",
                 video.source,

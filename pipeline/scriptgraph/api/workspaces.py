@@ -89,7 +89,7 @@ class Workspace:
 
     def _known(self, graph: GraphFile, encoder_revision: str) -> Library | TaskModel:
         """What the task has learned or, if it has had no narrated video, just its steps."""
-        texts = tuple(step.text for step in graph.steps)
+        texts = graph.texts
         file = self._root / layout.LEARNED / layout.task_model_file(graph.task)
         plain = replace(library_of_steps(graph.task, texts, self._params.library), methods=graph.linear)
         if not file.exists() or self._params.narration.method == "paper":

@@ -9,7 +9,7 @@ from scriptgraph.text.words import printable
 
 
 def _lines(audit: Audit, rules: Rules) -> Iterator[str]:
-    texts = [step.text for step in rules.graph.steps]
+    texts = rules.graph.texts
     yield f"{audit.video_id}: {'ok' if audit.ok else 'to review'}" + (f" ({audit.problem})" if audit.problem else "")
     if not any(step.text is not None or step.unsure for step in audit.steps):
         return

@@ -16,7 +16,7 @@ from more_itertools import flatten, map_reduce
 from scipy.special import expit, logit
 
 from scriptgraph.arrays import bag
-from scriptgraph.records import IN_USE, Cue, Denial, Grounding, Mention
+from scriptgraph.records import IN_USE, Cue, Denial, Grounding, Mention, by_video
 from scriptgraph.text.words import stem_list
 
 _TASK = 0.05  # a
@@ -105,7 +105,7 @@ def taught(
     videos: Sequence[Grounding], answers: Sequence[Answer], least: float, look_up: Callable[[Answer], Mention | None]
 ) -> tuple[list[Grounding], list[Answer]]:
     """The videos after the answers, and the answers that fit nothing. `look_up` gives the words at an answer's time."""
-    by_id = {video.video_id: video for video in videos}
+    by_id = by_video(videos)
     lessons = []
     idle = []
     confirmed: dict[str, list[Mention]] = {}

@@ -9,7 +9,7 @@ from scriptgraph.corrections.edits import Edits, edited_library, resolve, with_a
 from scriptgraph.corrections.override_ids import Meanings, with_names
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.grounding.task_videos import TaskVideos
-from scriptgraph.records import EXCLUDED, IGNORED, IN_USE, Grounding, Library, Mention, Retrieved, Step
+from scriptgraph.records import EXCLUDED, IGNORED, IN_USE, Grounding, Library, Mention, Retrieved, Step, by_video
 from scriptgraph.text.clauses import shown_quote
 
 
@@ -43,7 +43,7 @@ class Corrector(NamedTuple):
 
     def _hear(self, video_ids: Sequence[str], library: Library) -> dict[str, Grounding]:
         hearing = self.videos.hear([self.narrated[video] for video in video_ids], library, pinned=video_ids)
-        return {video.video_id: video for video in hearing.videos}
+        return by_video(hearing.videos)
 
     def _with_step(self, videos: list[Grounding], step: int, library: Library) -> list[Grounding]:
         """An added step is listened for by itself, so that it moves no other step's quotes."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from scriptgraph.corrections.overrides import Override
-from scriptgraph.inputs.files import read_json, stored
+from scriptgraph.inputs.files import read_stored
 from scriptgraph.storage.versions import FORMATS
 from scriptgraph.text.titles import task_key
 
@@ -46,7 +46,7 @@ class OverrideIds(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "OverrideIds":
-        return stored(cls, _KIND, read_json(path), path) if path.exists() else cls()
+        return read_stored(cls, _KIND, path)
 
     def meanings(self, task: str, override: Override) -> Meanings:
         """A new id is one of the last run or, if the user lists the steps, of their list."""

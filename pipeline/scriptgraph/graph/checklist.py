@@ -102,7 +102,7 @@ def to_checklist(graph: GraphFile, folder: Path = Path()) -> str:
     origin = f"From {counted(graph.videos, 'video')}, automatically.{found} {NOT_ADVICE} {graph.caveat}".strip()
     if not graph.videos:
         origin = "As the list has it. No video has confirmed it."
-    warnings = [*graph.notes, *(note.text for note in graph.advice if note.step not in leaves(graph.followed_plan))]
+    warnings = [*graph.notes, *(note.text for note in graph.advice if note.step not in graph.planned)]
     offered = _table("Step | Evidence", (evidence(step) for step in graph.steps if step.dropped == OFFERED))
     lost: list[Line | GraphStep] = [
         line for line in graph.article if line.dropped not in ("", NO_LABEL) and not is_warning(line.text)

@@ -8,7 +8,6 @@ from itertools import product
 from more_itertools import always_iterable
 
 from scriptgraph.graph.schema import GraphFile, GraphStep
-from scriptgraph.procedure.tree import leaves
 from scriptgraph.text.words import negated, stems
 
 _SAME_STEP = 0.75  # of the shorter wording's words are in the other
@@ -52,7 +51,7 @@ def _facts(graph: GraphFile, texts: Sequence[str]) -> dict[str, float]:
     def text(node: int | str) -> str:
         return texts[node] if isinstance(node, int) else node
 
-    steps = graph.drawn if graph.plan is None else sorted(leaves(graph.followed_plan))
+    steps = graph.drawn if graph.plan is None else sorted(graph.planned)
     facts = {f"step: {text(step)}": 0.0 for step in steps}
     facts |= {f"edge: {text(edge.source)} -> {text(edge.target)}": edge.weight for edge in graph.edges}
     for kind in ("optional", "repeatable", "interchangeable", "alternatives"):
@@ -62,7 +61,7 @@ def _facts(graph: GraphFile, texts: Sequence[str]) -> dict[str, float]:
 
 
 def compare(old: GraphFile, new: GraphFile) -> Changes:
-    texts = [step.text for step in new.steps]
+    texts = new.texts
     same = _counterparts(old, new)
     in_new_words = [texts[same[step.id]] if step.id in same else step.text for step in old.steps]
     before = _facts(old, in_new_words)

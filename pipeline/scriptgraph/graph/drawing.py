@@ -12,7 +12,6 @@ from scriptgraph.graph.schema import NOT_ADVICE, GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.paths import move_counts
 from scriptgraph.prediction.edges import Node, edge_weights, graph_edges
-from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import Grounding
 from scriptgraph.text.words import printable
 
@@ -55,7 +54,7 @@ def layout(graph: GraphFile, upright: bool = True, with_notices: bool = True) ->
         drawing.graph_attr.update(splines="line", nslimit="1", nslimit1="1", mclimit="0.1")
     drawing.node_attr.update(shape="box", fontname=_FONT, fontsize="12", color=_INK, margin="0.16,0.07", height="0.35")
     drawing.edge_attr.update(fontname=_FONT, fontsize="9", color=_INK, fontcolor="#52606f", arrowsize="0.65")
-    usual = [*graph.likeliest_order, *leaves(graph.followed_plan), *graph.drawn]
+    usual = [*graph.likeliest_order, *graph.planned, *graph.drawn]
     order: list[Node] = ["START", *sorted(graph.drawn, key=usual.index), "END"]
     choices = {step for pair in graph.alternatives for step in pair}
     for end in ("START", "END"):

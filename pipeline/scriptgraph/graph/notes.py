@@ -5,12 +5,12 @@ from typing import Any
 
 from scriptgraph.graph.moments import clip_of
 from scriptgraph.graph.schema import Note
-from scriptgraph.records import Advice, Grounding, Library, Mention
+from scriptgraph.records import Advice, Grounding, Library, Mention, by_video
 
 
 def note_fields(advice: Sequence[Advice], videos: Sequence[Grounding], library: Library) -> dict[str, Any]:
     """The graph's `advice`, `needs` and `amounts`. Where the user's procedure lists what it needs, that list stands."""
-    by_id = {video.video_id: video for video in videos}
+    by_id = by_video(videos)
     notes: dict[str, list[Note]] = {"caution": [], "need": [], "amount": []}
     for one in advice:
         if video := by_id.get(one.video_id):

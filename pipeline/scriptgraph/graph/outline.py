@@ -35,7 +35,7 @@ def _choice_heading(choice: Group, graph: GraphFile) -> str:
     rivals = pairs(choice, "one_of", len(graph.steps))
     if any(rivals[pair] for pair in graph.conflicts):
         return "Only one of these, since some must never be combined"
-    settled = (*graph.alternatives, *either_or([step.text for step in graph.steps]))
+    settled = (*graph.alternatives, *either_or(graph.texts))
     is_settled = any(rivals[pair] for pair in settled) or rivals[list(chain(*graph.methods))].any()
     return "One of these" if is_settled else "Probably one of these, though the videos do not settle it"
 

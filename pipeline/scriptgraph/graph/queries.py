@@ -151,7 +151,7 @@ def graph_scorer(rules: Rules) -> Scorer:
 
 
 def check_path(rules: Rules, path: Route, finished: bool) -> Check:
-    texts = [step.text for step in rules.graph.steps]
+    texts = rules.graph.texts
     return Check(
         tuple(texts[step] for step in sorted(rules.needed(path) if finished else rules.missed(path))),
         tuple((texts[a], texts[b]) for a, b in rules.misordered(path)),

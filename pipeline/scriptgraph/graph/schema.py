@@ -204,8 +204,17 @@ class GraphFile(BaseModel, frozen=True):
         return whole if kept is None else kept
 
     @property
+    def planned(self) -> list[int]:
+        """The steps of that plan, in its order."""
+        return leaves(self.followed_plan)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(step.text for step in self.steps)
+
+    @property
     def hazards(self) -> tuple[str, ...]:
-        return conflict_warnings(self.conflicts, [step.text for step in self.steps])
+        return conflict_warnings(self.conflicts, self.texts)
 
     @property
     def drawn(self) -> list[int]:

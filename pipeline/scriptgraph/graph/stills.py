@@ -16,7 +16,7 @@ from scipy.ndimage import laplace
 from scriptgraph.corrections.overrides import Picture
 from scriptgraph.graph.schema import GraphFile, GraphStep, Still
 from scriptgraph.inputs.media import open_media, origin, pictures
-from scriptgraph.records import Grounding, Retrieved
+from scriptgraph.records import Grounding, Retrieved, by_video
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
 
@@ -101,7 +101,7 @@ def with_stills(
         chosen: The user's own choices, by step.
         cache: With it, a recording that has gone keeps its stills.
     """
-    recordings = {row.video_id: row for row in rows}
+    recordings = by_video(rows)
     filmed = [video for video in videos if video.timed and video.video_id in recordings]
 
     def still_of(step: GraphStep) -> Still | None:

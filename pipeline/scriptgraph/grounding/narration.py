@@ -31,6 +31,7 @@ from scriptgraph.records import (
     Library,
     Mention,
     Video,
+    by_video,
 )
 from scriptgraph.storage.cache import digest
 
@@ -193,7 +194,7 @@ def align_videos(
         running.append(listener.executor.submit(ground_task, steps, batch, params, model=model))
         model = model or running[0].result().model
     found.extend(video for future in running for video in future.result().videos)
-    by_id = {video.video_id: video for video in found}
+    by_id = by_video(found)
     labels = listener.params.labels
     whole = (with_chapters(by_id[one.video_id], one, library, listener.encoder, labels) for one in videos)
     return Alignment(tuple(whole), model)

@@ -14,7 +14,7 @@ from scriptgraph.compute import working_device
 from scriptgraph.networks.encoder import Embed
 from scriptgraph.progress import log, progress
 from scriptgraph.reader.trained import names_step
-from scriptgraph.records import Retrieved, Title, Video
+from scriptgraph.records import Retrieved, Title, Video, by_video
 from scriptgraph.storage.cache import Cache
 from scriptgraph.storage.versions import result_key
 from scriptgraph.text.titles import keywords_of, task_key, title_readings
@@ -120,27 +120,27 @@ class VideoStore(Protocol):
     def stream(self, video_ids: Iterable[str]) -> Iterator[Video]: ...
 
 
-_Found = dict[str, dict[str, tuple[str, float, str]]]  # by task and video: how it was found, the cosine, why dropped
+_Found = dict[str, dict[str, tuple[str, str]]]  # by task and video: how it was found, and why it is dropped
 
 
 def _by_titles(
     tasks: Sequence[str], titles: Iterable[Title], store: VideoStore, embed: Embed, k2: float, cache: Cache
 ) -> _Found:
     by_text = map_reduce(titles, attrgetter("text"))
-    similar: dict[str, dict[str, tuple[Title, float]]] = defaultdict(dict)
-    for (task, text), cosine in sorted(similar_titles(tasks, sorted(by_text), embed, k2).items(), key=itemgetter(1)):
-        similar[task] |= {title.video_id: (title, cosine) for title in by_text[text]}
+    similar: dict[str, dict[str, Title]] = defaultdict(dict)
+    for (task, text), _ in sorted(similar_titles(tasks, sorted(by_text), embed, k2).items(), key=itemgetter(1)):
+        similar[task] |= by_video(by_text[text])  # a video's best title comes last
 
     def settled(task: str, titles: dict[str, str]) -> dict[str, str]:
         return settle(task, titles, {video.video_id: video.speech for video in store.stream(titles)})
 
     found: _Found = defaultdict(dict)
     for task, videos in progress(similar.items(), "titles"):
-        texts = {video: title.text for video, (title, _) in videos.items()}
+        texts = {video: title.text for video, title in videos.items()}
         key = result_key("evidence", task, texts, [store.entries[video].digest for video in texts])
         reasons = cache.remember(key, dict[str, str], settled, task, texts)
-        for video, (title, cosine) in videos.items():
-            found[task][video] = "task id" if title.listed else "title", cosine, reasons[video]
+        for video, title in videos.items():
+            found[task][video] = "task id" if title.listed else "title", reasons[video]
     return found
 
 
@@ -169,13 +169,11 @@ def find_videos(
         said = stems(video.speech)
         for task in tasks:
             if speaks_of(task, said):
-                found[task][video.video_id] = "captions", 0.0, ""
+                found[task][video.video_id] = "captions", ""
 
     for task in tasks:
-        found[task] |= {video_id: (how, 1.0, "") for video_id, how in vouched.get(task, {}).items()}
-        for video_id, (how, cosine, dropped) in sorted(found[task].items()):
+        found[task] |= {video_id: (how, "") for video_id, how in vouched.get(task, {}).items()}
+        for video_id, (how, dropped) in sorted(found[task].items()):
             if entry := store.entries.get(video_id):
                 title = own[video_id].text if video_id in own else ""
-                yield Retrieved(
-                    task, video_id, title, how, cosine, entry.digest, dropped, entry.source, entry.pictures_digest
-                )
+                yield Retrieved(task, video_id, title, how, entry.digest, dropped, entry.source, entry.pictures_digest)

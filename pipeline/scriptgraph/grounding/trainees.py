@@ -12,7 +12,7 @@ from scriptgraph.reader.interface import Voice
 from scriptgraph.reader.listener import Listener
 from scriptgraph.reader.passages import cut_at_sentences, sentence
 from scriptgraph.reader.shortlist import Reading, embed_steps
-from scriptgraph.records import Denial, Grounding, Library, Mention, Video
+from scriptgraph.records import Denial, Grounding, Library, Mention, Video, by_video
 
 SURE_CHANCE = 0.6  # from which words are taken to do a step
 _MIN_CHANCE = 0.1  # from which they are worth showing as unsure
@@ -53,5 +53,5 @@ def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener)
         videos = list(map(cut_at_sentences, videos))
     for some in chunked(videos, _VIDEOS_AT_ONCE):
         readings, dropped = listen(some, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)
-        found = {one.video_id: one for one in (*dropped, *(_grounding(library.task, own) for own in readings))}
+        found = by_video((*dropped, *(_grounding(library.task, own) for own in readings)))
         yield from (replace(found[one.video_id], timed=one.timed, on_screen=one.on_screen) for one in some)

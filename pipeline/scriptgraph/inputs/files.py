@@ -175,3 +175,8 @@ def stored(kind: type[M], name: str, document: Any, where: str | Path) -> M:
     """What scriptgraph itself wrote, in the format called `name`."""
     check_version(document.get("format") if isinstance(document, dict) else None, where, name)
     return validated(kind, document, where)
+
+
+def read_stored(kind: type[M], name: str, path: Path) -> M:
+    """The same from a file that a run keeps for the next. Before the first, it has only its defaults."""
+    return stored(kind, name, read_json(path), path) if path.exists() else kind()

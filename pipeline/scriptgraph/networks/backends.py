@@ -39,13 +39,11 @@ def cached_rows(
         share_size: The most items that one worker gets at a time.
         cache: Where the rows are kept, as they come.
     """
-    known = cache.get(keys.values())
-    missing = [item for item, key in keys.items() if key not in known]
-    for some in chunked(zip(missing, flatten(run(in_shares(missing, share_size)))), _ROWS_A_WRITE):
-        fresh = {keys[item]: row.tobytes() for item, row in some}
-        cache.put(fresh)
-        known |= fresh
-    return {item: known[key] for item, key in keys.items()}
+
+    def compute(missing: list[T]) -> Iterable[bytes]:
+        return map(np.ndarray.tobytes, flatten(run(in_shares(missing, share_size))))
+
+    return dict(zip(keys, cache.map(list(keys.values()), keys, compute, _ROWS_A_WRITE)))
 
 
 def exported(exporter: str, name: str, revision: str, *sources: Path, remedy: str) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from more_itertools import chunked
 
-from scriptgraph.compute import working_device
+from scriptgraph.compute import has_bfloat16, working_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.storage.hub import Snapshot, prepare_transformers
 
@@ -33,10 +33,8 @@ def encode_frames(model: Snapshot, frames: Iterable[np.ndarray]) -> np.ndarray:
     import torch
 
     device = working_device()
-    # Where the processor has instructions for it, half precision is twice as fast.
-    has_bfloat16 = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     rows = []
-    with _running, torch.inference_mode(), torch.autocast("cpu", enabled=has_bfloat16):
+    with _running, torch.inference_mode(), torch.autocast("cpu", enabled=has_bfloat16("cpu")):
         try:
             processor, network = _load(model.folder, device)
             across = SIDE // network.config.patch_size

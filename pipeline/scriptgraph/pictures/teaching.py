@@ -14,7 +14,7 @@ from scriptgraph.inputs.frames import LAYOUT
 from scriptgraph.params import PictureParams
 from scriptgraph.pictures.features import check_width, features_of, pictures_file
 from scriptgraph.pictures.looks import NO_STEP, learn_looks
-from scriptgraph.procedure.tree import leaves, pairs
+from scriptgraph.procedure.tree import pairs
 from scriptgraph.progress import log
 from scriptgraph.records import IN_USE, Grounding, Mention, Video
 from scriptgraph.storage.hub import fetch
@@ -68,7 +68,7 @@ def learn_and_look(
         answers: The user's. What they reject is not seen.
         params: The image encoder, and how many videos must teach.
     """
-    steps = set(leaves(graph.followed_plan))
+    steps = set(graph.planned)
     usable = {one.video_id: one for one in evidence if one.dropped in IN_USE and one.timed}
     lessons = {name: _lessons(one, steps) for name, one in usable.items()}
     # Features that came in files are of an unknown network, so no recording can be compared with them.

@@ -53,7 +53,3 @@ def pairs(plan: Plan, kind: PartKind, size: int) -> np.ndarray:
             part = np.repeat(range(len(one.parts)), [len(leaves(part)) for part in one.parts])
             found[np.ix_(leaves(one), leaves(one))] |= part[:, None] < part
     return found if kind == "sequence" else found | found.T
-
-
-def as_json(plan: Plan) -> object:
-    return {"kind": plan.kind, "parts": [as_json(part) for part in plan.parts]} if isinstance(plan, Group) else plan

@@ -18,8 +18,7 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.params import DecodeParams
 from scriptgraph.prediction.edges import edge_weights
 from scriptgraph.procedure.support import OFFERED
-from scriptgraph.procedure.tree import leaves
-from scriptgraph.records import Grounding
+from scriptgraph.records import Grounding, is_a_file
 from scriptgraph.report.remedies import Remedy, for_a_task, for_a_video
 from scriptgraph.report.summary import differences, summary, to_review, why_no_graph
 from scriptgraph.storage.disk import to_json
@@ -55,7 +54,7 @@ class Entry:
         cls, graph: GraphFile, details: str = "", remarks: Sequence[str] = (), lacking: Sequence[str] = ()
     ) -> "Entry":
         review = tuple(to_review(graph, remarks, lacking))
-        return cls(graph.task, graph.videos, "", details, len(leaves(graph.followed_plan)), review)
+        return cls(graph.task, graph.videos, "", details, len(graph.planned), review)
 
 
 def task_entry(
@@ -85,7 +84,7 @@ def graph_entry(graph: GraphFile, params: DecodeParams, folder: Path) -> Entry:
 
 def _seen_from(folder: Path, video: Grounding) -> Grounding:
     """With the path of its recording as a link in that folder needs it."""
-    if not video.source or "://" in video.source:
+    if not is_a_file(video.source):
         return video
     return replace(video, source=Path(os.path.relpath(video.source, folder)).as_posix())
 

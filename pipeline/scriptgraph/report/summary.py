@@ -11,7 +11,7 @@ from scriptgraph.graph.schema import GraphFile
 from scriptgraph.paths import listed_order
 from scriptgraph.procedure.precedence import misplaced
 from scriptgraph.procedure.support import OFFERED
-from scriptgraph.procedure.tree import leaves, pairs
+from scriptgraph.procedure.tree import pairs
 from scriptgraph.records import Grounding, Pair
 from scriptgraph.steps.labels import NO_LABEL
 
@@ -20,7 +20,7 @@ def _moves(graph: GraphFile) -> list[Pair]:
     """For each step that has moved, a pair that the plan has this way round and the list the other."""
     size = len(graph.steps)
     listed = listed_order(filter(None, [graph.article_order]), size) < 0
-    return misplaced(pairs(graph.followed_plan, "sequence", size) & listed, leaves(graph.followed_plan))
+    return misplaced(pairs(graph.followed_plan, "sequence", size) & listed, graph.planned)
 
 
 def differences(graph: GraphFile) -> list[str | None]:
@@ -42,7 +42,7 @@ def differences(graph: GraphFile) -> list[str | None]:
 
 def summary(graph: GraphFile) -> list[str]:
     """The sentences that head a graph."""
-    steps = leaves(graph.followed_plan)
+    steps = graph.planned
     lines = [f"{counted(len(steps), 'step')} from {counted(graph.videos, 'video')}."]
     moves = _moves(graph)
     if moves and (graph.list_trust or 0) < 0.5 and not graph.label_order:

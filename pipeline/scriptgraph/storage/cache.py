@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
 
-from more_itertools import map_reduce
+from more_itertools import chunked, map_reduce
 from pydantic import TypeAdapter
 
 from scriptgraph.errors import ScriptgraphError
@@ -121,16 +121,17 @@ class Cache:
         self._for_keys("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", rows)
 
     def map(
-        self, keys: Sequence[str], items: Sequence[T], compute: Callable[[list[T]], Iterable[bytes]]
+        self, keys: Sequence[str], items: Iterable[T], compute: Callable[[list[T]], Iterable[bytes]], at_once: int = 1
     ) -> Iterator[bytes]:
-        """The value under each key. `compute` gets the items that have none, and each is stored as it comes."""
+        """The value under each key. `compute` gets the items that have none, and `at_once` are stored as they come."""
         known = self.get(keys)
         missing = {key: item for key, item in zip(keys, items) if key not in known}
-        fresh = iter(compute(list(missing.values())))
+        batches = map(dict, chunked(zip(missing, compute(list(missing.values()))), at_once))
         for key in keys:
             if key not in known:
-                known[key] = next(fresh)
-                self.put({key: known[key]})
+                fresh = next(batches)
+                self.put(fresh)
+                known |= fresh
             yield known[key]
 
     def remember(self, key: str, kind: type[T], compute: Callable[..., T], *arguments: object) -> T:
@@ -145,11 +146,8 @@ class Cache:
         stats = [file.stat() for file in files]
         names = [ascii(file.as_posix()) for file in files]
         keys = [digest(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in zip(names, stats)]
-        known = self.get(keys)
-        fresh = {key: digest_files(file).encode() for key, file in zip(keys, files) if key not in known}
-        self.put(fresh)
-        known |= fresh
-        return digest(names, [known[key].decode() for key in keys])
+        digests = self.map(keys, files, lambda new: (digest_files(file).encode() for file in new), len(files))
+        return digest(names, list(map(bytes.decode, digests)))
 
     def prune(self, days: int) -> int:
         """Remove the entries that were not used in the last `days` days, and count them."""

@@ -28,7 +28,7 @@ _ASKING_WORDS = stems("what which why when where do does should can need have su
 def asking(graph: GraphFile, act: str, steps: Sequence[int]) -> str:
     if act == "all":
         return "Have you finished the whole task?"
-    texts = [step.text for step in graph.steps]
+    texts = graph.texts
     # Steps with the same words are told apart by the step before each.
     names = (
         f"“{texts[step]}”" + (f" after “{texts[step - 1]}”" if step and texts.count(texts[step]) > 1 else "")

@@ -64,7 +64,7 @@ class Tracker:
         self._graph = rules.graph
         self._reader = reader
         self._rules_without = lru_cache(maxsize=1)(partial(Rules, rules.graph))
-        self._texts = [step.text for step in self._graph.steps]
+        self._texts = self._graph.texts
         self._state = _State(task=self._graph.task)
         if state is not None:
             self._state = stored(_State, "tracker", parse_json(state, _WHERE), _WHERE)

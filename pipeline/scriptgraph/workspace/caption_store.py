@@ -8,7 +8,7 @@ from threading import Lock
 
 from more_itertools import map_reduce
 
-from scriptgraph.records import Title, Video
+from scriptgraph.records import Title, Video, by_video, is_a_file
 from scriptgraph.storage.cache import adapter_for, captions_digest, pictures_digest
 from scriptgraph.storage.disk import replacing
 from scriptgraph.workspace import layout
@@ -27,11 +27,6 @@ class Entry:
     source: str
     pictures_digest: str = ""
     video: Video | None = None
-
-    @property
-    def is_recorded(self) -> bool:
-        """Whether it has a recording on this machine."""
-        return bool(self.source) and "://" not in self.source
 
 
 def write_videos(folder: Path, videos: Iterable[Video], titles: Iterable[Title]) -> int:
@@ -61,7 +56,7 @@ class CaptionStore:
         self.entries: dict[str, Entry] = {}
         for folder in folders:
             table = open_table(folder / "captions.parquet")
-            self.entries = {video: entry for video, entry in self.entries.items() if not entry.is_recorded}
+            self.entries = {video: entry for video, entry in self.entries.items() if not is_a_file(entry.source)}
             for group in range(table.num_row_groups):
                 for entry in map(Entry, *table.read_row_group(group, _INDEX).to_pydict().values()):
                     self._places[entry.video_id] = table, group
@@ -81,7 +76,7 @@ class CaptionStore:
             )
 
     def load(self, video_ids: Sequence[str]) -> list[Video]:
-        found = {video.video_id: video for video in self.stream(video_ids)}
+        found = by_video(self.stream(video_ids))
         return [found[video] for video in video_ids]
 
 

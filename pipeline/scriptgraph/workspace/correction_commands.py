@@ -6,7 +6,6 @@ from functools import partial
 from scriptgraph.corrections.overrides import read_overrides
 from scriptgraph.corrections.overrides_file import Entry, append, change_tasks, move_video
 from scriptgraph.graph.induced import Induction
-from scriptgraph.procedure.tree import leaves
 from scriptgraph.records import DROPPED, MERGED
 from scriptgraph.text.titles import task_named
 from scriptgraph.workspace import layout
@@ -34,7 +33,7 @@ def _freeze(induction: Induction, entry: Entry) -> None:
     assert graph
     by_the_user = [step.id for step in graph.steps if step.dropped.startswith((DROPPED, MERGED))]
     if not graph.article:
-        entry["steps"] = [induction.names[step] for step in (*leaves(graph.followed_plan), *by_the_user)]
+        entry["steps"] = [induction.names[step] for step in (*graph.planned, *by_the_user)]
         return
     for step in graph.steps:
         if step.discovered and step.videos:

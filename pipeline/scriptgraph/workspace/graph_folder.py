@@ -13,7 +13,7 @@ from scriptgraph.graph.schema import GraphFile, read_graph_file
 from scriptgraph.induction import Material
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.records import Video
+from scriptgraph.records import Video, by_video
 from scriptgraph.report.page import Entry, graph_entry, page
 from scriptgraph.storage.cache import adapter_for, digest
 from scriptgraph.storage.disk import PRIVATE, write_bytes
@@ -41,7 +41,7 @@ class Saved:
         return Path(self.base if Path(self.base).is_dir() else "")
 
     def load(self, video_ids: Sequence[str]) -> list[Video]:
-        by_id = {video.video_id: video for video in self.videos}
+        by_id = by_video(self.videos)
         return [by_id[video] for video in video_ids]
 
 

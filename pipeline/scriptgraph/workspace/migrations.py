@@ -120,7 +120,7 @@ def _remember_step_ids() -> None:
     """An id that is written into overrides.yaml before the next run is one of the graphs that are there now."""
     ids = OverrideIds.read(layout.OVERRIDE_IDS)
     for task, graph in read_graphs(layout.GRAPHS).items() if layout.GRAPHS.exists() else ():
-        ids.steps.setdefault(task_key(task), names_of(step.text for step in graph.steps))
+        ids.steps.setdefault(task_key(task), names_of(graph.texts))
     write_json(layout.OVERRIDE_IDS, ids)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from scriptgraph.inputs.files import read_json, stored
+from scriptgraph.inputs.files import read_stored
 from scriptgraph.progress import log
 from scriptgraph.records import Video
 from scriptgraph.storage.cache import sampled_digest
@@ -29,12 +29,11 @@ class _Known:
 
 
 class _Stored(BaseModel):
-    recordings: dict[str, _Known]  # by mark
+    recordings: dict[str, _Known] = {}  # by mark
 
 
 def _known() -> dict[str, _Known]:
-    path = layout.RECORDINGS
-    return stored(_Stored, _KIND, read_json(path), path).recordings if path.exists() else {}
+    return read_stored(_Stored, _KIND, layout.RECORDINGS).recordings
 
 
 def first_ids() -> set[str]:

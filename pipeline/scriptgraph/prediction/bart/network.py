@@ -12,7 +12,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BartForConditionalGeneration
 
-from scriptgraph.compute import working_device
+from scriptgraph.compute import has_bfloat16, working_device
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import Recipe
 from scriptgraph.paths import done_matrix
@@ -34,13 +34,6 @@ class Encoded(NamedTuple):
     memory: list[tuple[Tensor, Tensor]]  # cross-attention keys and values of each layer, [B, S, D]
     mask: Tensor  # [B, 1, S]
     symbols: list[Tensor]  # for each library, its symbols' embeddings [symbols, D]
-
-
-def _has_bf16(device: str) -> bool:
-    """Emulated, bf16 is slower than fp32."""
-    if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 class Network(nn.Module):
@@ -66,7 +59,7 @@ class Network(nn.Module):
         if (folder / _POINTER_FILE).exists():
             self.context.load_state_dict(load_file(folder / _POINTER_FILE))
         self.device = working_device()
-        self._bf16 = recipe.mixed_precision and _has_bf16(self.device)
+        self._bf16 = recipe.mixed_precision and has_bfloat16(self.device)
         if "encoder" in recipe.frozen:
             self.freeze(self.bart.model.encoder)
         self.bart.model.shared.requires_grad_("embeddings" not in recipe.frozen)

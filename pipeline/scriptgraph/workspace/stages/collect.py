@@ -10,7 +10,7 @@ from scriptgraph.inputs.files import Skipped
 from scriptgraph.inputs.speech.transcription import transcribe
 from scriptgraph.params import Params
 from scriptgraph.progress import log
-from scriptgraph.records import Video
+from scriptgraph.records import Video, by_video, is_a_file
 from scriptgraph.storage.disk import write_json
 from scriptgraph.text.titles import task_key
 from scriptgraph.workspace import layout
@@ -22,9 +22,9 @@ from scriptgraph.workspace.task_names import folder_task, name_tasks
 def run(params: Params) -> None:
     sources = CaptionStore([layout.VIDEOS])
     once_recorded = first_ids()
-    recorded = (video for video, entry in sources.entries.items() if entry.is_recorded or video in once_recorded)
-    videos = {video.video_id: video for video in sources.stream(recorded)}
-    videos |= {video.video_id: video for video in _apart_from(sources, _read_inbox())}
+    recorded = (video for video, entry in sources.entries.items() if is_a_file(entry.source) or video in once_recorded)
+    videos = by_video(sources.stream(recorded))
+    videos |= by_video(_apart_from(sources, _read_inbox()))
     write_videos(layout.ARRIVALS, _transcribed(with_first_ids(videos.values()), params), ())
     name_tasks(params)
 

@@ -10,7 +10,7 @@ from scriptgraph.compute import open_executor
 from scriptgraph.corrections.overrides import Overrides, read_overrides
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.grounding.labelled_videos import ground_labelled
-from scriptgraph.inputs.files import read_json, stored
+from scriptgraph.inputs.files import read_stored
 from scriptgraph.inputs.segments import label_key
 from scriptgraph.networks.encoder import Embed, Encoder
 from scriptgraph.params import Params
@@ -40,13 +40,12 @@ def _from_articles(
 
 
 class _LabelIds(BaseModel):
-    labels: dict[str, list[str]]
+    labels: dict[str, list[str]] = {}
 
 
 def _label_ids(tasks: Sequence[Task]) -> dict[str, list[str]]:
     """More videos may change the labels' usual order, but a label that has an id keeps it."""
-    path = layout.LABEL_IDS
-    earlier = stored(_LabelIds, "list of label ids", read_json(path), path).labels if path.exists() else {}
+    earlier = read_stored(_LabelIds, "list of label ids", layout.LABEL_IDS).labels
     ids = {}
     for task in tasks:
         if keys := list(map(label_key, task.labels)):
