@@ -9,10 +9,12 @@ from helpers import vtt, write
 from test_llm import completion, open_stub
 
 from scriptgraph import induce
+from scriptgraph.grounding.task_videos import TaskVideos
+from scriptgraph.induction import Material, induce_task
 from scriptgraph.networks import writer
 from scriptgraph.params import load_params
 from scriptgraph.reader.listener import open_listener
-from scriptgraph.records import Cue, Library, Video
+from scriptgraph.records import Cue, Library, Retrieved, Video, by_video
 from scriptgraph.steps.discovery import find_steps
 from scriptgraph.steps.library import library_of_steps
 from scriptgraph.storage.cache import Cache
@@ -115,6 +117,19 @@ def test_a_list_gains_only_what_it_lacks(listener, params, cache):
     assert verbs(added) == ["Pour", "Wash"]
     reported = find_steps(FENCES, library, listener, may_add=False, cache=cache)
     assert (reported.steps, reported.lacking) == ((), added)
+
+
+def test_offered_steps_are_counted_and_change_nothing_in_the_lists_evidence(listener, params, cache):
+    listed = ["Sweep the dirt off the fence", "Sand the boards", "Stir the paint well", "Leave the fence to dry"]
+    by_id = by_video(FENCES)
+    videos = TaskVideos(lambda ids: [by_id[name] for name in ids], listener, cache)
+    rows = [Retrieved(TASK, name, title="", found_by="folder", digest=name) for name in by_id]
+    material = Material(library_of_steps(TASK, listed, params.library), rows)
+    reporting = replace(listener, params=load_params(None, {"discover.add_to_articles": False}))
+    offering = induce_task(material, videos)
+    plain = induce_task(material, replace(videos, listener=reporting))
+    assert [step.videos > 2 for step in offering.graph.steps[4:]] == [True, True]
+    assert [video.keeping(lambda moment: moment.step < 4) for video in offering.videos] == plain.videos
 
 
 def test_the_steps_beyond_the_limit_are_named(listener, cache, caplog):

@@ -299,3 +299,46 @@ def test_the_mcp_tools_with_the_official_client(tap, tmp_path):
             assert "no run" in await call("hear", run="gone", remark="done")
 
     asyncio.run(talk())
+
+
+WHEEL = ("Loosen the nuts", "Raise the jack", "Take the nuts off", "Remove the tire")
+OFFERED = (
+    "Loosen the nuts with a wrench",
+    "Pump the jack up",
+    "Pull the tire off",
+    "Switch on the hazards",
+)
+WHEEL_REPORTS = ("I loosened the nuts", "I raised the jack", "I took the nuts off", "I pulled the tire off")
+
+
+def wheel_graph(params, offered=()):
+    """The offered steps come first, so that the plan's have other ids."""
+    texts = (*offered, *WHEEL)
+    paths = (tuple(range(len(offered), len(texts))),) * 9
+    dropped = ["found in the videos"] * len(offered) + [""] * len(WHEEL)
+    task = PathSet("Change a Tire", texts, paths)
+    return Graph(build_graph(task, move_shares(paths, len(texts)), params, dropped=dropped))
+
+
+def test_steps_outside_the_plan_take_no_words_from_it(params, tmp_path):
+    trainee = write(tmp_path / "trainee.txt", "I loosened the nuts.\nI pumped the jack up.\nI pulled the tire off.\n")
+
+    def answers(graph):
+        tracker = graph.track()
+        (audit,) = graph.audit(trainee)
+        return {
+            "check": graph.check(WHEEL_REPORTS).missing,
+            "complete": graph.complete(WHEEL_REPORTS[:1]),
+            "next": graph.next_steps(WHEEL_REPORTS[:1])[0].text,
+            "audit": [(graph.steps[one.step], one.verdict, one.chance) for one in audit.steps],
+            "tracker": [step.text for step in tracker.hear(" and ".join(WHEEL_REPORTS[:2])).done],
+        }
+
+    plain = answers(wheel_graph(params))
+    assert (plain["check"], plain["next"], plain["tracker"]) == ((), WHEEL[1], list(WHEEL[:2]))
+    assert answers(wheel_graph(params, OFFERED)) == plain
+
+
+def test_a_step_outside_the_plan_may_still_be_named_and_completes_none_in_it(params):
+    graph = wheel_graph(params, OFFERED)
+    assert graph.check([OFFERED[0], "I switched the hazards on", 1]).missing == WHEEL

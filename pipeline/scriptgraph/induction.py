@@ -25,7 +25,7 @@ from scriptgraph.records import (
     by_video,
     is_a_file,
 )
-from scriptgraph.steps.findings import Discovery, with_discovered, with_drafted_moments
+from scriptgraph.steps.findings import Discovery, with_discovered, with_drafted_moments, without_offers
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +122,10 @@ def gather_evidence(
     library = material.library
     rows = _screened(material)
     used = [row for row in rows if not row.dropped]
-    hearing = videos.hear(used, library, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
+    # Offered steps would take quotes from the list's, so they are heard afterwards. But a language model is paid for
+    # each reading, and gets them all at once.
+    heard_for = without_offers(library) if videos.listener.chosen_reader is videos.listener.reader else library
+    hearing = videos.hear(used, heard_for, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
 
     drafted = with_drafted_moments(hearing.videos, library, discovery or Discovery())
     heard = by_video(drafted)
@@ -138,4 +141,4 @@ def gather_evidence(
         found[row.video_id] = replace(video, source=row.source or video.source)
 
     correct = Corrector(by_video(rows), videos)
-    return correct(library, list(found.values()), material.override, material.meanings), hearing
+    return correct(library, heard_for, list(found.values()), material.override, material.meanings), hearing

@@ -266,6 +266,16 @@ class Grounding:
         kept = replace(self, mentions=tuple(filter(wanted, self.mentions)), denials=tuple(filter(wanted, self.denials)))
         return replace(kept, candidates=tuple(filter(wanted, self.candidates))).marked_if_silent()
 
+    def renumbered(self, ids: dict[int, int]) -> "Grounding":
+        """Where two steps that get one id were heard in the same words, those count once."""
+        if not ids:
+            return self
+        moments = {}
+        for kind in ("mentions", "denials", "candidates"):
+            moved = (replace(one, step=ids.get(one.step, one.step)) for one in getattr(self, kind))
+            moments[kind] = tuple({(one.step, one.start, one.text): one for one in moved}.values())
+        return replace(self, **moments)  # type: ignore[arg-type]
+
     def marked_if_silent(self) -> "Grounding":
         return self if self.path or self.dropped else replace(self, dropped=NOTHING_HEARD)
 

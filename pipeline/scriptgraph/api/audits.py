@@ -15,9 +15,10 @@ from scriptgraph.records import Library, Step
 
 def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
     rules = Rules(graph)
-    library = Library(graph.task, tuple(map(Step, graph.texts)))
+    planned = sorted(rules.order)  # a step outside the plan often rewords one in it, and would take its words
+    library = Library(graph.task, tuple(Step(graph.steps[step].text) for step in planned))
     with open_videos(paths, params) as (given, listener):
-        videos = list(hear_trainees(given, library, listener))
+        videos = [video.renumbered(dict(enumerate(planned))) for video in hear_trainees(given, library, listener)]
     if graph.pictures:
         from scriptgraph.api.segments import look_at_files
         from scriptgraph.pictures.teaching import with_sightings

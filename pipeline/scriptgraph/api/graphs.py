@@ -78,19 +78,22 @@ class Graph:
         """Nodes are step ids, `START` and `END`, each with its `text`. Edges have `weight`, `weak` and `videos`."""
         return to_networkx(self._file)
 
+    def _path(self, done: Done) -> Route:
+        return find_path(done, self.steps, sorted(self._rules.order))
+
     def next_steps(self, done: Done = ()) -> list[NextStep]:
         """The steps that may come next, likeliest first."""
-        return _ask(graph_scorer(self._rules), self.steps, done)[0]
+        return _ask(graph_scorer(self._rules), self.steps, self._path(done))[0]
 
     def complete(self, done: Done = ()) -> list[str]:
         """The rest of the task. It holds every step that is left and is not known to be optional."""
-        path = find_path(done, self.steps)
+        path = self._path(done)
         likely = _ask(graph_scorer(self._rules), self.steps, path)[1]
         return [self.steps[step] for step in self._rules.completed(path, likely)]
 
     def check(self, done: Done, *, finished: bool = True) -> Check:
         """Missing and misordered steps. Unless `finished`, a step is missing only if a later one needed it."""
-        return check_path(self._rules, find_path(done, self.steps), finished)
+        return check_path(self._rules, self._path(done), finished)
 
     def audit(self, videos: Files) -> list[Audit]:
         """For each caption file or recording, which steps are heard, denied or unheard, and which are out of order."""

@@ -102,7 +102,7 @@ class Workspace:
             raise ScriptgraphError(
                 f"{self._root}: its steps or its encoder have changed since its graphs. Run `dvc repro`."
             )
-        return model if len(learned) >= len(keys) else plain  # it has learned nothing of a step that was added
+        return model if len(learned) > max(graph.planned) else plain  # it has learned nothing of a later step
 
     def ground(self, task: str, videos: Files) -> list[dict[str, Any]]:
         """The records of `scriptgraph ground` in the graph's step ids, each with how it `departs` from the plan."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from scriptgraph.corrections.answers import Answer, is_at, taught, with_mentions
-from scriptgraph.corrections.edits import Edits, edited_library, resolve, with_added, with_merged
+from scriptgraph.corrections.edits import Edits, edited_library, resolve, with_added
 from scriptgraph.corrections.override_ids import Meanings, with_names
 from scriptgraph.corrections.overrides import Override
 from scriptgraph.grounding.task_videos import TaskVideos
@@ -22,7 +22,7 @@ class Corrected(NamedTuple):
 
 
 class Corrector(NamedTuple):
-    """It runs the networks only to hear a step that the user has added, or a video that they have included."""
+    """It runs the networks only to hear a step that is offered or added, or a video that the user has included."""
 
     narrated: Mapping[str, Retrieved]  # by video id
     videos: TaskVideos
@@ -45,23 +45,25 @@ class Corrector(NamedTuple):
         hearing = self.videos.hear([self.narrated[video] for video in video_ids], library, pinned=video_ids)
         return by_video(hearing.videos)
 
-    def _with_step(self, videos: list[Grounding], step: int, library: Library) -> list[Grounding]:
-        """An added step is listened for by itself, so that it moves no other step's quotes."""
+    def _with_steps(self, videos: list[Grounding], steps: Sequence[int], library: Library) -> list[Grounding]:
+        """They are listened for by themselves, so that they move no other step's quotes."""
         narrated = [video.video_id for video in videos if not video.labelled and video.dropped in IN_USE]
-        found = self._hear(narrated, Library(library.task, (Step(library.texts[step]),)))
+        found = self._hear(narrated, Library(library.task, tuple(Step(library.texts[step]) for step in steps)))
 
         def joined(video: Grounding) -> Grounding:
-            new = with_merged(found[video.video_id], {0: step})
+            new = found[video.video_id].renumbered(dict(enumerate(steps)))
             heard = (mention for mention in new.mentions if mention.heard and not new.labelled)
             video = replace(video, denials=video.denials + new.denials, candidates=video.candidates + new.candidates)
             return with_mentions(video, [*video.mentions, *heard])
 
         return [joined(video) if video.video_id in found else video for video in videos]
 
-    def __call__(self, heard_for: Library, videos: list[Grounding], override: Override, known: Meanings) -> Corrected:
-        """`videos` were grounded on the library `heard_for`. `known` has what the override's ids stand for."""
+    def __call__(
+        self, given: Library, heard_for: Library, videos: list[Grounding], override: Override, known: Meanings
+    ) -> Corrected:
+        """`videos` were grounded on `heard_for`, with which `given` begins. `known` has the override's ids."""
         params = self.videos.listener.params
-        library = with_added(heard_for, override)
+        library = with_added(given, override)
         names = [step.name for step in library.steps]
         override, meanings, remarks = with_names(override, known, names)
         edits = resolve(override, library, {video.video_id for video in videos})
@@ -70,10 +72,11 @@ class Corrector(NamedTuple):
         for name in set(left_out) & set(override.videos.include):
             heard = self._hear([name], heard_for)
             videos = [heard.get(video.video_id, video) for video in videos]
-        for step in range(len(heard_for.steps), len(library.steps)):
-            videos = self._with_step(videos, step, library)
+        videos = self._with_steps(videos, range(len(heard_for.steps), len(given.steps)), library)
+        for step in range(len(given.steps), len(library.steps)):
+            videos = self._with_steps(videos, [step], library)
         library = edited_library(library, edits, params.library)
-        videos = [with_merged(video, edits.merged) for video in videos]
+        videos = [video.renumbered(edits.merged) for video in videos]
 
         answers = [answer._replace(step=edits.merged.get(answer.step, answer.step)) for answer in edits.answers]
         videos, idle = taught(videos, answers, params.narration.heard, self._words_at)

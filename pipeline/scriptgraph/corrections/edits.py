@@ -11,7 +11,7 @@ from scriptgraph.corrections.answers import Answer
 from scriptgraph.corrections.overrides import Override, Picture
 from scriptgraph.errors import ScriptgraphError
 from scriptgraph.params import LibraryParams
-from scriptgraph.records import MAX_STEPS, Corrections, Grounding, Library, Move, Step, first_occurrences
+from scriptgraph.records import MAX_STEPS, Corrections, Library, Move, Step, first_occurrences
 from scriptgraph.steps.library import with_hazards
 from scriptgraph.steps.names import StepFinder, named
 from scriptgraph.text.instructions import is_optional
@@ -121,14 +121,3 @@ def edited_library(library: Library, edits: Edits, params: LibraryParams) -> Lib
     conflicts = {(min(pair), max(pair)) for pair in map(ids, library.conflicts) if len(pair) == 2}
     lines = tuple(replace(line, steps=ids(line.steps)) for line in library.lines)
     return replace(library, conflicts=tuple(sorted(conflicts)), lines=lines)
-
-
-def with_merged(video: Grounding, merged: dict[int, int]) -> Grounding:
-    """Where both steps were heard in the same words, those count once."""
-    if not merged:
-        return video
-    moments = {}
-    for kind in ("mentions", "denials", "candidates"):
-        renumbered = (replace(one, step=merged.get(one.step, one.step)) for one in getattr(video, kind))
-        moments[kind] = tuple({(one.step, one.start, one.text): one for one in renumbered}.values())
-    return replace(video, **moments)  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Which step a name means, or a list of steps done. An id or a quotation needs no model; the rest is read."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from numbers import Integral
 
 import numpy as np
@@ -80,7 +81,18 @@ def _step_done(said: str | int, steps: Sequence[str]) -> int | None:
     return _chosen(said, steps, named)
 
 
-def find_path(done: Iterable[str | int], steps: Sequence[str]) -> Route:
-    """What is denied, asked or only intended is left out, unless a step is worded so."""
-    found = (_step_done(said, steps) for said in ([done] if isinstance(done, str) else done))
+def find_path(done: Iterable[str | int], steps: Sequence[str], planned: Sequence[int] = ()) -> Route:
+    """What is denied, asked or only intended is left out, unless a step is worded so.
+
+    Other words mean one of the `planned` steps if they can, since a step outside a plan often rewords one in it.
+    """
+
+    def meant(said: str | int) -> int | None:
+        if planned and isinstance(said, str) and said not in steps:
+            with suppress(ScriptgraphError):
+                place = _step_done(said, [steps[step] for step in planned])
+                return None if place is None else planned[place]
+        return _step_done(said, steps)
+
+    found = map(meant, [done] if isinstance(done, str) else done)
     return first_occurrences(step for step in found if step is not None)

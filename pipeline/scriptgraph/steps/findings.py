@@ -35,6 +35,12 @@ def with_discovered(library: Library, discovery: Discovery) -> Library:
     return replace(library, steps=placed, methods=(tuple(range(len(placed))),))
 
 
+def without_offers(library: Library) -> Library:
+    """Without the steps that were found beside its list. A draft has no list, and stays whole."""
+    listed = tuple(step for step in library.steps if not step.discovered)
+    return replace(library, steps=listed, conflicts=()) if listed else library
+
+
 def with_drafted_moments(videos: Iterable[Grounding], library: Library, discovery: Discovery) -> Iterator[Grounding]:
     """Where the steps are a draft, each is heard where it was written from, and not elsewhere in that video."""
     is_a_draft = len(library.steps) == len(discovery.steps)

@@ -25,7 +25,7 @@ FORMATS = {
 }
 
 # Raise a number when the code gives that result otherwise. The kinds after it rest on it, and are made again too.
-RESULTS = {"embedding": 1, "reading": 1, "captions": 3, "evidence": 1, "path model": 1, "graph": 2}
+RESULTS = {"embedding": 1, "reading": 1, "captions": 3, "evidence": 2, "path model": 1, "graph": 2}
 
 # Transcripts cost hours, so they rest on nothing else. Users' caches hold them under this value.
 TRANSCRIPTS = "a5e7bb6c9b6c37a59e093ecb29447a0c"

@@ -206,13 +206,24 @@ class Tracker:
             return f"{replies.coming(graph, following)} {'' if following else missed}", None
         return replies.about_a_step(kind, question, graph, (named or following)[0])
 
+    def _understood(self, text: str) -> Meaning:
+        """Only the plan's steps are read, since a step outside it often rewords one in it."""
+        planned = sorted(self._whole.order)
+        now = self._situation()
+        done = [planned.index(step) for step in now.done if step in planned]
+        situation = Situation(np.take(now.expected, planned).tolist(), done, list(map(planned.index, now.offered)))
+        meaning = self._reader.understand(text, self._graph.task, [self._texts[step] for step in planned], situation)
+        chances = np.zeros(len(self._texts))
+        chances[planned] = meaning.steps
+        return replace(meaning, steps=chances)
+
     def hear(self, text: str) -> Heard:
         """A remark that names no step means the first of `next_steps` or, if it takes back, the last change."""
         if len(text) > MAX_REMARK:
             raise ScriptgraphError(f"A remark is at most {MAX_REMARK:,} characters. Give it in parts.")
         if not text.strip():
             return Heard()
-        meaning = self._reader.understand(text, self._graph.task, self._texts, self._situation())
+        meaning = self._understood(text)
         heard = (self._answered(meaning) if self._state.asked else None) or self._acted(meaning)
         if not meaning.question:
             return heard
