@@ -124,7 +124,7 @@ def gather_evidence(
     used = [row for row in rows if not row.dropped]
     # Offered steps would take quotes from the list's, so they are heard afterwards. But a language model is paid for
     # each reading, and gets them all at once.
-    heard_for = without_offers(library) if videos.listener.chosen_reader is videos.listener.reader else library
+    heard_for = library if videos.listener.chat_reads else without_offers(library)
     hearing = videos.hear(used, heard_for, pinned=[row.video_id for row in used if row.found_by in VOUCHED_FOR])
 
     drafted = with_drafted_moments(hearing.videos, library, discovery or Discovery())

@@ -15,7 +15,7 @@ from scriptgraph.records import Library, Step
 
 def audit_files(graph: GraphFile, paths: Sequence[Path], params: Params) -> list[Audit]:
     rules = Rules(graph)
-    planned = sorted(rules.order)  # a step outside the plan often rewords one in it, and would take its words
+    planned = rules.step_ids
     library = Library(graph.task, tuple(Step(graph.steps[step].text) for step in planned))
     with open_videos(paths, params) as (given, listener):
         videos = [video.renumbered(dict(enumerate(planned))) for video in hear_trainees(given, library, listener)]

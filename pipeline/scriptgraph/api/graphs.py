@@ -36,8 +36,8 @@ def as_paths(files: Files) -> list[Path]:
     return [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
 
 
-def _ask(scorer: Scorer, steps: Sequence[str], done: Done) -> tuple[list[NextStep], Route]:
-    answer = predict(scorer, [find_path(done, steps)], load_params().predict.beams)[0]
+def _ask(scorer: Scorer, steps: Sequence[str], path: Route) -> tuple[list[NextStep], Route]:
+    answer = predict(scorer, [path], load_params().predict.beams)[0]
     ranked = zip(answer.next, answer.probabilities)
     following = [NextStep(step, steps[step], chance) for step, chance in ranked if chance]
     return following, () if answer.finished > 0.5 else answer.completion
@@ -79,7 +79,7 @@ class Graph:
         return to_networkx(self._file)
 
     def _path(self, done: Done) -> Route:
-        return find_path(done, self.steps, sorted(self._rules.order))
+        return find_path(done, self.steps, self._rules.step_ids)
 
     def next_steps(self, done: Done = ()) -> list[NextStep]:
         """The steps that may come next, likeliest first."""
@@ -124,7 +124,7 @@ class Model:
 
     def _ask(self, task: str, done: Done, steps: Sequence[str] | None) -> tuple[list[NextStep], list[str]]:
         library = self._fitted.library_for(self._fitted.folder, task, tuple(steps) if steps else None)
-        following, rest = _ask(self._fitted.scorer(library), library.steps, done)
+        following, rest = _ask(self._fitted.scorer(library), library.steps, find_path(done, library.steps))
         return following, [library.steps[step] for step in rest]
 
     def next_steps(self, task: str, done: Done = (), *, steps: Sequence[str] | None = None) -> list[NextStep]:

@@ -54,7 +54,7 @@ def score_readers(labels: Path, paths: Sequence[Path], params: Params) -> Iterat
         by_task = map_reduce(usable, lambda segment: task_key(segment.task))
         named = {task_key(task.name): task for task in tasks}
         readers = {"trained": replace(listener, chat=None)}
-        if listener.chat and params.llm.reads:
+        if listener.chat_reads:
             readers[f"llm: {params.llm.model}"] = listener
         for name, own in readers.items():
             began = time.monotonic()

@@ -50,6 +50,8 @@ class Rules:
         self.plan = Group("sequence", ()) if plan is None else plan
         size = len(graph.steps)
         self.order = leaves(self.plan)
+        # Words are read against these alone: a step outside the plan often rewords one in it, and would take its words.
+        self.step_ids = sorted(self.order)
         # A warning that stands among the steps, such as "Never touch the blade", is nothing to be done.
         self._is_work = np.array([not is_warning(step.text) for step in graph.steps])
         of_work = np.outer(self._is_work, self._is_work)

@@ -80,7 +80,6 @@ def listen(
         voice: Who speaks in them.
     """
     params = listener.params.narration
-    reader = listener.chosen_reader
     task = steps.library.task
     texts = steps.library.texts
     max_passages = min(MAX_PASSAGES, MAX_CELLS // len(texts))
@@ -89,7 +88,7 @@ def listen(
     usable = []
     for video in embed_videos(list(fitting), listener.encoder, params):
         # A language model judges the topic for itself.
-        if reason := unusable(video, steps, params, video.video_id in pinned or reader is not listener.reader):
+        if reason := unusable(video, steps, params, video.video_id in pinned or listener.chat_reads):
             dropped.append(Grounding(task, video.video_id, dropped=reason))
         elif shares_few_words(video, texts) and in_another_language(video, texts):
             usable.append(glossed(video, texts, steps.scale, listener.encoder))
@@ -98,7 +97,7 @@ def listen(
     if params.method == "paper" and voice is Voice.NARRATOR:
         return [Reading(video, np.zeros(0), Verdicts(np.zeros(0), np.zeros(0))) for video in usable], dropped
     readings = []
-    for reading in read_speech(usable, steps, reader, voice):
+    for reading in read_speech(usable, steps, listener.chosen_reader, voice):
         if reading.verdicts.on_topic or reading.video_id in pinned:
             readings.append(reading)
         else:

@@ -49,7 +49,7 @@ def _grounding(task: str, reading: Reading) -> Grounding:
 def hear_trainees(videos: Sequence[Video], library: Library, listener: Listener) -> Iterator[Grounding]:
     """A record for each video, in their order. No video's result depends on the others."""
     steps = embed_steps(library, listener.encoder)
-    if listener.chosen_reader is listener.reader:  # it reads a sentence at a time
+    if not listener.chat_reads:  # the trained reader reads a sentence at a time
         videos = list(map(cut_at_sentences, videos))
     for some in chunked(videos, _VIDEOS_AT_ONCE):
         readings, dropped = listen(some, steps, listener, {one.video_id for one in some}, Voice.TRAINEE)

@@ -26,9 +26,14 @@ class Listener:
     chat: Chat | None = None
 
     @property
+    def chat_reads(self) -> bool:
+        """Whether the language model reads in place of the trained reader."""
+        return self.chat is not None and self.params.llm.reads
+
+    @property
     def chosen_reader(self) -> Reader:
         """The language model, where the settings have it read, and else the trained reader."""
-        return ChatReader(self.chat, self.reader) if self.chat and self.params.llm.reads else self.reader
+        return ChatReader(self.chat, self.reader) if self.chat and self.chat_reads else self.reader
 
 
 def reader_of_remarks(params: Params) -> Reader:

@@ -207,8 +207,8 @@ class Tracker:
         return replies.about_a_step(kind, question, graph, (named or following)[0])
 
     def _understood(self, text: str) -> Meaning:
-        """Only the plan's steps are read, since a step outside it often rewords one in it."""
-        planned = sorted(self._whole.order)
+        """Only the plan's steps are read. The others get no chance."""
+        planned = self._whole.step_ids
         now = self._situation()
         done = [planned.index(step) for step in now.done if step in planned]
         situation = Situation(np.take(now.expected, planned).tolist(), done, list(map(planned.index, now.offered)))
